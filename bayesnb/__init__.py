@@ -1,0 +1,61 @@
+"""Bayesian naive Bayes, with full parameter posteriors and credible intervals."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from bayesnb.errors import BayesNBWarning, ConvergenceError, UndefinedError
+    from bayesnb.estimator import BayesianNB, load
+    from bayesnb.families import (
+        Bernoulli,
+        Categorical,
+        Gaussian,
+        LogNormal,
+        Multinomial,
+        Poisson,
+        Text,
+    )
+    from bayesnb.presets import BernoulliNB, CategoricalNB, GaussianNB, MultinomialNB
+    from bayesnb.prior import Prior
+    from bayesnb.smoothing import smoothing_table
+
+__version__ = "0.1.0"
+
+__all__ = [
+    "BayesNBWarning",
+    "BayesianNB",
+    "Bernoulli",
+    "BernoulliNB",
+    "Categorical",
+    "CategoricalNB",
+    "ConvergenceError",
+    "Gaussian",
+    "GaussianNB",
+    "LogNormal",
+    "Multinomial",
+    "MultinomialNB",
+    "Poisson",
+    "Prior",
+    "Text",
+    "UndefinedError",
+    "load",
+    "smoothing_table",
+]
+
+# Names load on first use, so that `bayesnb --help` does not wait for scikit-learn.
+_HOMES = ("errors", "prior", "families", "estimator", "presets", "smoothing")
+
+
+def __getattr__(name: str) -> Any:
+    if name in ("datasets", "plots"):
+        return import_module(f"bayesnb.{name}")
+    if name in __all__:
+        for home in _HOMES:
+            module = import_module(f"bayesnb.{home}")
+            if hasattr(module, name):
+                return getattr(module, name)
+    raise AttributeError(f"module 'bayesnb' has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return [*__all__, "datasets", "plots"]

@@ -1,0 +1,111 @@
+"""Leave-one-out without refitting: each row is taken out of its class's statistics."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from bayesnb import limits
+from bayesnb.errors import UndefinedError
+from bayesnb.families.base import Block
+from bayesnb.inference.parts import Mixed, Sampled
+from bayesnb.inference.posterior import Posterior, leading_terms
+from bayesnb.numerics import WORKING_CELLS, Array, log_softmax, log_sum_exp, spans
+from bayesnb.statistics import Statistics
+from bayesnb.table import Table
+from bayesnb.target import Target
+
+
+def check_training_rows(statistics: Statistics, table: Table, target: Target) -> None:
+    if not statistics.matches(statistics.collect(table, target)):
+        raise ValueError(
+            "These are not the training rows: their statistics differ from the model's. "
+            "Leave-one-out needs the X, y and sample_weight that were fitted, all of them. To "
+            "compare or diagnose on other rows, pass method='test'."
+        )
+
+
+def _without_own_row(block: Block, x: Any, target: Target, estimate: str) -> Array:
+    """The order m and log c of `Block.vanishing`, stacked, with each row left out."""
+    shape = (len(target.codes), len(block.classes))
+    terms = np.stack([np.broadcast_to(each, shape) for each in block.vanishing(x, estimate)])
+    own = np.arange(shape[0]), target.codes
+    terms[0][own], terms[1][own] = block.left_out(x, target, estimate)
+    return terms
+
+
+def loo_log_proba(posterior: Posterior, table: Table, target: Target, estimate: str) -> Array:
+    """(n, K): each row's class probabilities from all the other rows."""
+    if estimate == "predictive" and not posterior.conjugate:
+        pieces = []
+        for rows, log_proba in _log_proba_draws(posterior, table, target):
+            # Dividing a draw by P(y | x, θ) makes it forget the row's label. The cap on the
+            # weights keeps one draw from deciding the answer (truncated importance sampling).
+            weights = -np.take_along_axis(log_proba, target.codes[rows, None, None], axis=1)
+            weights = np.minimum(weights, log_sum_exp(weights, 2) - np.log(posterior.size) / 2)
+            pieces.append(log_softmax(log_sum_exp(log_proba + weights, axis=2)[..., 0]))
+        return np.concatenate(pieces)
+    if estimate != "mle" and not all(block.conjugate for block in posterior.blocks):
+        raise UndefinedError(f"Leave-one-out of the {estimate!r} plug-in needs conjugate priors.")
+    terms = (_without_own_row(b, b.encode(table), target, estimate) for b in posterior.blocks)
+    order, logs = sum(terms, np.array(0.0))
+    return log_softmax(leading_terms(order, logs))
+
+
+def _log_proba_draws(
+    posterior: Posterior, table: Table, target: Target
+) -> Iterator[tuple[slice, Array]]:
+    """(n, K, S): log P(y | x, D less the row, θ), where θ is only what has no closed form."""
+    if np.any(target.weights != 1):
+        raise UndefinedError(
+            "Leave-one-out with sample_weight needs conjugate priors. Repeat the rows instead, "
+            "or score a test set."
+        )
+    exact, by_node, sampled = np.zeros((len(table), len(posterior.classes))), [], []
+    for part in posterior.parts:
+        x = part.block.encode(table)
+        if isinstance(part, Mixed):
+            logs = [_without_own_row(each, x, target, "predictive")[1] for each in part.at_nodes()]
+            by_node.append((np.stack(logs, axis=2), part.alpha))
+        elif isinstance(part, Sampled) and not part.block.conjugate:
+            sampled.append((part, x))
+        else:
+            exact += _without_own_row(part.block, x, target, "predictive")[1]
+    for rows in spans(len(table), WORKING_CELLS // (len(posterior.classes) * posterior.size)):
+        joint = exact[rows, :, None] + sum(alpha.between(logs[rows]) for logs, alpha in by_node)
+        joint = joint + sum(
+            part.block.draw_log_likelihood(x[rows], part.all) for part, x in sampled
+        )
+        yield rows, log_softmax(joint)
+
+
+def loo(posterior: Posterior, table: Table, target: Target) -> Any:
+    import arviz as az
+    import xarray as xr
+
+    n, own = len(table), (np.arange(len(table)), target.codes)
+    coords = {"row": np.arange(n)}
+    if not posterior.conjugate:
+        limits.check_drawn_values(n * posterior.size, "Leave-one-out", "Score a test set instead.")
+        logs = np.empty((n, posterior.size))
+        for rows, log_proba in _log_proba_draws(posterior, table, target):
+            logs[rows] = log_proba[np.arange(len(log_proba)), target.codes[rows]]
+        # ArviZ cannot fit a tail to equal weights, as those of a row that is certain in every draw.
+        logs -= 1e-9 * np.random.default_rng(0).random(logs.shape)
+        shape = (posterior.solution.chains, posterior.solution.draws, n)
+        values = xr.Dataset({"y": (("chain", "draw", "row"), logs.T.reshape(shape))}, coords)
+        return az.loo(xr.DataTree.from_dict({"log_likelihood": values}), pointwise=True, reff=1.0)
+    pointwise = loo_log_proba(posterior, table, target, "predictive")[own]
+    in_sample = log_softmax(posterior.log_scores(table.plain(), "predictive"))[own]
+    with np.errstate(invalid="ignore"):  # alpha=0 can give a label probability zero
+        return az.ELPDDataLOO(
+            elpd=float(pointwise.sum()),
+            se=float(np.sqrt(n * pointwise.var())),
+            p=float((in_sample - pointwise).sum()),
+            n_samples=posterior.size,
+            n_data_points=n,
+            scale="log",
+            warning=False,
+            good_k=0.7,
+            elpd_i=xr.DataArray(pointwise, coords, name="y"),
+        )

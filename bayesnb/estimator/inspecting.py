@@ -1,0 +1,193 @@
+"""Looking inside a fitted model, checking it, and saving it. The work is done elsewhere."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from sklearn.utils.validation import check_is_fitted
+
+from bayesnb import description, simulation, tables
+from bayesnb.arguments import one_of, probability, whole_number
+from bayesnb.checking import comparison, diagnosis, loo
+from bayesnb.estimator.fitting import as_generator
+from bayesnb.estimator.predicting import Predicting
+from bayesnb.explanation import Explanation, explain, one_row
+from bayesnb.inference import build_blocks
+from bayesnb.inference.evidence import chosen_alphas, with_alpha
+from bayesnb.inference.posterior import Posterior
+from bayesnb.numerics import Array, log_softmax
+from bayesnb.table import Table
+from bayesnb.target import Target
+
+SAVED_DRAWS = 1_000_000  # a file includes draws for ArviZ up to this many values
+
+
+class Inspecting(Predicting):
+    @property
+    def _fitted(self) -> Posterior:
+        check_is_fitted(self)
+        return self.posterior_
+
+    def __str__(self) -> str:
+        if not self.__sklearn_is_fitted__():
+            return repr(self)
+        return description.describe(type(self).__name__, self.posterior_, self.statistics_)
+
+    @property
+    def log_evidence_(self) -> float:
+        """The exact log marginal likelihood of the training rows and labels."""
+        return self._fitted.log_evidence()
+
+    @property
+    def alpha_(self) -> Any:
+        """The λ in use: as given, as chosen by the evidence, or its posterior mean."""
+        alphas = self._fitted.solution.alphas
+        return (
+            float(np.mean(alphas["alpha"]))
+            if "alpha" in alphas
+            else self._fitted_arguments.get("alpha", 1.0)
+        )
+
+    def resolved_priors(self) -> pd.DataFrame:
+        """Each column's family and resolved prior, as `print(model)` shows them."""
+        rows = description.priors(self._fitted, self.statistics_)
+        return pd.DataFrame(rows, columns=["column", "family", "prior"])
+
+    def estimates(self, ci_prob: float = 0.95) -> pd.DataFrame:
+        """A row for each parameter: its counts, MLE, MAP, posterior mean and interval."""
+        return tables.estimates(self._fitted, probability("ci_prob", ci_prob))
+
+    def contrasts(self, a: Any, b: Any, ci_prob: float = 0.95) -> pd.DataFrame:
+        """Class `a` against `b`: each level's likelihood ratio, and each difference in means.
+
+        `prob_greater` is the probability that a's is the larger, and `prob_direction` that of the
+        likelier direction.
+        """
+        return tables.contrasts(self._fitted, a, b, probability("ci_prob", ci_prob))
+
+    def explain(self, x: Any, estimate: str | None = None) -> Explanation:
+        """One prediction, factor by factor. The row may be a dict, a Series or a flat list."""
+        posterior = self._fitted
+        table = self._rows(one_row(x, self.statistics_.columns))
+        return explain(posterior, self.loss_, table, self._estimate(estimate))
+
+    def to_datatree(self, X: Any = None, y: Any = None, features: Any = None) -> Any:
+        """ArviZ's DataTree, with `posterior`, `prior`, and `sample_stats` after MCMC.
+
+        X adds `predictions`. With y too, it gains `observed_data`, `log_likelihood` and the
+        predictive groups. `features` keeps some columns, or some levels named as "color=green".
+        """
+        from bayesnb import datatree
+
+        keeps = datatree.select(self._fitted, self.statistics_.columns, features)
+        if X is None and y is not None:
+            raise ValueError("y needs its rows: pass X too.")
+        table = None if X is None else self._rows(X)
+        codes = None if table is None or y is None else self._labelled(table, y, None).codes
+        tree = datatree.to_datatree(self.posterior_, keeps, table, codes)
+        if table is not None:
+            table.give_warnings()
+        return tree
+
+    def pymc_model(self, X: Any, y: Any) -> Any:
+        """The generative `pm.Model`, with these rows observed.
+
+        A fitted model gives its own priors. Otherwise they are resolved from X and y.
+        """
+        from bayesnb.inference.textbook import textbook_model
+
+        if self.__sklearn_is_fitted__():
+            statistics, blocks = self.statistics_, self.posterior_.blocks
+        else:
+            statistics = self._collect(X, y, None, None)
+            blocks = build_blocks(statistics, self._settings())
+            alphas = chosen_alphas(blocks)
+            blocks = [with_alpha(block, alphas) for block in blocks]
+        table = self._table(X, statistics.columns)
+        codes = Target.of(y, None, len(table)).among(statistics.classes).codes
+        return textbook_model(
+            blocks, lambda build, block, theta: block.observe_rows(build, theta, table, codes)
+        )
+
+    def sample(
+        self, n: int, *, prior: bool = False, one_draw: bool = False, random_state: Any = None
+    ) -> tuple[Any, Any]:
+        """New rows and their labels, `(X, y)`, from the posterior or the prior predictive.
+
+        Each row has its own draw of the parameters. With `one_draw`, they share one, as the rows
+        of a real data set do. Without `random_state`, the model's is used.
+        """
+        rng = as_generator(self.random_state if random_state is None else random_state)
+        n = whole_number("n", n, 1)
+        return simulation.sample(self._fitted, self.statistics_, n, prior, one_draw, rng)
+
+    def _labelled(self, table: Table, y: Any, sample_weight: Any) -> Target:
+        target = Target.of(y, sample_weight, len(table))
+        target.check_comparable(self.classes_)
+        return target.among(self.classes_)
+
+    def _held_out(
+        self, X: Any, y: Any, sample_weight: Any, method: str
+    ) -> tuple[Table, Target, Callable[[str], Array]]:
+        """The rows that have weight, and a function from an estimate to their log P(y | x)."""
+        table, posterior = self._rows(X), self.posterior_
+        target = self._labelled(table, y, sample_weight)
+        if not target.weights.all():
+            table, target = table.rows(target.weights > 0), target[target.weights > 0]
+        if one_of("method", method, ("loo", "test")) == "loo":
+            loo.check_training_rows(self.statistics_, table, target)
+            return table, target, partial(loo.loo_log_proba, posterior, table, target)
+
+        def log_proba(estimate: str) -> Array:
+            return self._each_chunk(table, lambda x: log_softmax(posterior.log_scores(x, estimate)))
+
+        return table, target, log_proba
+
+    def loo(self, X: Any, y: Any, sample_weight: Any = None) -> Any:
+        """Leave-one-out log P(y | x) of the training rows, as ArviZ's ELPD object.
+
+        It is exact under conjugate priors, and otherwise from `az.loo`. A row leaves with all its
+        weight, and counts once in the total.
+        """
+        table, target, _ = self._held_out(X, y, sample_weight, "loo")
+        return loo.loo(self.posterior_, table, target)
+
+    def compare_estimates(
+        self, X: Any, y: Any, sample_weight: Any = None, *, method: str = "loo"
+    ) -> pd.DataFrame:
+        """Score the MLE, MAP, posterior mean and predictive on the same rows.
+
+        `method="loo"` takes the training rows, and `"test"` any others. `zero_rows` counts rows
+        whose true class was given probability zero.
+        """
+        _, target, log_proba = self._held_out(X, y, sample_weight, method)
+        return comparison.compare(log_proba, target)
+
+    def diagnose(
+        self, X: Any, y: Any, sample_weight: Any = None, *, method: str = "loo"
+    ) -> diagnosis.Diagnosis:
+        """Check the naive assumption: overconfidence, and dependent pairs of columns."""
+        table, target, log_proba = self._held_out(X, y, sample_weight, method)
+        return diagnosis.diagnose(self.posterior_, table, target, log_proba("predictive"), method)
+
+    def save(self, path: Any) -> None:
+        """Write one netCDF file, atomically. `bayesnb.load` and `az.from_netcdf` open it."""
+        from bayesnb import storage
+
+        arguments, posterior = self._arguments(), self.posterior_
+        if isinstance(arguments["random_state"], np.random.RandomState | np.random.Generator):
+            arguments["random_state"] = posterior.solution.seed
+        content = {
+            "estimator": next(
+                c.__name__ for c in type(self).__mro__ if c.__module__.startswith("bayesnb.")
+            ),
+            "arguments": arguments,
+            "statistics": self.statistics_,
+            "solution": posterior.solution,
+            "classes_declared": self._classes_declared,
+            "metadata": self.metadata_,
+        }
+        small = sum(block.size for block in posterior.blocks) * posterior.size <= SAVED_DRAWS
+        storage.write(path, content, self.to_datatree(features=None if small else []))

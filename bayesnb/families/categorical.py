@@ -1,0 +1,222 @@
+"""Categorical columns.
+
+    θ ~ Dirichlet(α),   x ~ Categorical(θ)
+
+A level seen n times among a class's N cells has the predictive probability
+
+    P(x | class, D) = (n + α) / (N + Sα),
+
+which is Laplace smoothing with λ = α. `dirichlet.py` has the other estimates.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import chain
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+
+from bayesnb import cells, limits
+from bayesnb.arguments import is_sequence
+from bayesnb.errors import listing, show
+from bayesnb.families.base import Block, Builder, Context, Draws, Factor, Family
+from bayesnb.families.dirichlet import Dirichlet
+from bayesnb.families.dirichlet_block import DirichletBlock
+from bayesnb.families.level_counts import LevelCounts, count_levels, spread_over
+from bayesnb.numerics import Array, by_rows
+from bayesnb.table import Table
+from bayesnb.target import Target
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Categorical(Family):
+    """One of a few levels, with a Dirichlet prior on their probabilities.
+
+    `alpha` overrides the model's. It may be keyed by level, or by class and then by level.
+    `levels` declares the levels; otherwise they are a `category`'s, or those seen in training.
+    """
+
+    alpha: Any = None
+    levels: Sequence[Any] | None = None
+
+    def collect(self, table: Table, positions: Array, target: Target) -> LevelCounts:
+        columns = [column for column in count_levels(table, positions, target) if column]
+        if self.levels is not None:
+            declared = self._declared_levels()
+            for position, (seen, _) in zip(positions, columns, strict=True):
+                cells.check_one_type(f"{table.name(position)}, with levels=,", declared + seen[:1])
+            columns = [(declared, spread_over(column, declared)) for column in columns]
+        return LevelCounts.join(columns, len(target.classes))
+
+    def blocks(self, statistics: LevelCounts, context: Context) -> list[Block]:
+        return categorical_blocks(self, statistics, context, np.zeros(len(context.columns), bool))
+
+    def _declared_levels(self) -> tuple[Any, ...]:
+        given: Any = self.levels
+        levels = tuple(map(cells.as_level, given)) if is_sequence(given) else ()
+        if not levels or len(set(levels)) < len(levels) or any(map(pd.isna, given)):
+            raise ValueError(f"levels must list each level once, with no blank: {show(given)}.")
+        return levels
+
+
+def categorical_blocks(
+    family: Categorical, statistics: LevelCounts, context: Context, guessed: Array
+) -> list[Block]:
+    """`guessed` marks columns of numbers that were taken for codes."""
+    sizes = statistics.sizes
+    if sizes.max() > limits.LEVELS:
+        raise ValueError(
+            f"Column {show(context.columns[sizes.argmax()])} has {sizes.max():,} levels, past the "
+            f"limit of {limits.LEVELS:,}. Leave it out if it is an identifier, or declare it Text."
+        )
+    kept = sizes > 0
+    if not kept.any():
+        return []
+    return [CategoricalBlock(family, context.select(kept), statistics.select(kept), guessed[kept])]
+
+
+class CategoricalBlock(DirichletBlock):
+    """x is (n, d): each cell's place among the L levels, or −1 where it is no evidence."""
+
+    names = ("level_prob",)
+    dim = "level"
+
+    def __init__(
+        self, family: Categorical, context: Context, statistics: LevelCounts, guessed: Array
+    ) -> None:
+        self.levels = statistics.levels
+        self.starts = np.cumsum(statistics.sizes) - statistics.sizes
+        self.guessed = guessed
+        super().__init__(family, context, Dirichlet(statistics.counts, statistics.sizes))
+
+    def labels(self) -> tuple[Array, Array]:
+        columns = np.repeat(self.context.columns.to_numpy(dtype=object), self.dirichlet.sizes)
+        return columns, np.fromiter(chain(*self.levels), dtype=object)
+
+    def describe(self, column: int) -> str:
+        prior = self.describe_alpha(self._span(column))
+        return f"{prior} over {listing(self.levels[column], most=5)}"
+
+    def _span(self, column: int) -> slice:
+        return slice(self.starts[column], self.starts[column] + len(self.levels[column]))
+
+    @cached_property
+    def _places(self) -> list[dict[Any, int]]:
+        return [
+            {level: start + i for i, level in enumerate(levels)}
+            for start, levels in zip(self.starts.tolist(), self.levels, strict=True)
+        ]
+
+    def _lookup(self, table: Table) -> tuple[Array, Array]:
+        x = np.empty((len(table), len(self.positions)), dtype=np.intp)
+        unseen = np.zeros(len(self.positions), dtype=int)
+        for j, position in enumerate(self.positions):
+            codes, levels = table.levels(position)
+            cells.check_one_type(table.name(position), [self.levels[j][0], *levels[:1]])
+            x[:, j] = places = cells.recode(codes, levels, self._places[j])
+            unseen[j] = np.count_nonzero(places < 0) - np.count_nonzero(codes < 0)
+        return x, unseen
+
+    def _note_unseen(self, table: Table, unseen: Array) -> None:
+        for j in np.flatnonzero(self.guessed & (unseen > 0)):
+            name = show(self.context.columns[j])
+            table.note(
+                f"column {name} holds a number that training never saw, which is no evidence: "
+                f"its few whole numbers were taken for codes. If it is a measurement, declare "
+                f"it Gaussian: families={{{name}: Gaussian()}}.",
+                unseen[j],
+            )
+
+    def encode(self, table: Table) -> Array:
+        x, unseen = self._lookup(table)
+        self._note_unseen(table, unseen)
+        return x
+
+    def observed(self, table: Table) -> Array:
+        x = self.encode(table)
+        return np.where(x >= 0, x - self.starts, np.nan)
+
+    def unseen(self, table: Table) -> Array:
+        return self._lookup(table)[1]
+
+    def total(self, x: Array, values: Array) -> Array:
+        n, d = x.shape
+        one_hot = sparse.csr_array(
+            ((x >= 0).ravel() * 1.0, np.maximum(x, 0).ravel(), np.arange(n + 1) * d),
+            shape=(n, self.width),
+        )
+        # With few levels and many draws, a dense product is several times faster.
+        dense = self.width <= 8 * d and values.shape[1] > self.width
+        return (one_hot.toarray() if dense else one_hot) @ values
+
+    def column_log_likelihood(self, x: Array, estimate: str) -> Array:
+        factors = np.where(x[..., None] >= 0, self.log_probabilities(estimate)[x], 0.0)
+        return factors.transpose(0, 2, 1)
+
+    def compiled_log_likelihood(self, table: Table, estimate: str) -> Array | None:
+        if (table.kinds[self.positions] != cells.NUMBER).any():
+            return None
+        from bayesnb.kernels.codes import sum_codes
+
+        x = table.unchecked_numbers(self.positions)
+        result = sum_codes(x, self.levels, self.log_probabilities(estimate))
+        if result is None:
+            return None
+        self._note_unseen(table, result[1])
+        return result[0]
+
+    def left_out(self, x: Array, target: Target, estimate: str) -> tuple[Any, Array]:
+        def own_class(rows: Array) -> Array:
+            k, weight = target.codes[rows, None], target.weights[rows, None]
+            factors = self.level_left_out(k, x[rows], weight, estimate)
+            return np.where(x[rows] >= 0, factors, 0).sum(axis=2).T
+
+        order, logs = by_rows(own_class, np.arange(len(x)), x.shape[1]).T
+        return order, logs
+
+    def working(self, table: Table, estimate: str) -> list[Factor]:
+        x, unseen = self._lookup(table)
+        logs = self.column_log_likelihood(x, estimate)[0].T
+        factors = []
+        for j, (column, level) in enumerate(zip(self.context.columns, x[0], strict=True)):
+            codes, levels = table.levels(self.positions[j])
+            value = levels[codes[0]] if codes[0] >= 0 else None
+            if level >= 0:
+                factors.append(Factor(column, value, logs[j], self.ratios(level, estimate)))
+            else:
+                factors.append(
+                    Factor(column, value, logs[j], None, "unseen" if unseen[j] else "blank")
+                )
+        return factors
+
+    def simulate(self, rng: np.random.Generator, draws: Draws, draw: Array, y: Array) -> Any:
+        columns = {}
+        for j, levels in enumerate(self.levels):
+            codes = pick(rng, np.exp(draws["level_prob"][..., self._span(j)]), draw, y)
+            columns[j] = pd.Categorical.from_codes(codes, pd.Index(levels))
+        return pd.DataFrame(columns)
+
+    def observe_rows(self, build: Builder, theta: dict[str, Any], table: Table, y: Array) -> None:
+        x = self.encode(table)
+        for size in np.unique(self.dirichlet.sizes):
+            # Only observed cells: PyMC would make a blank a discrete unknown, which NUTS can't do.
+            row, column = np.nonzero((x >= 0) & (self.dirichlet.sizes == size))
+            start = self.starts[column]
+            logits = theta["level_prob"][y[row, None], start[:, None] + np.arange(size)]
+            if size > 1:
+                observed = x[row, column] - start
+                build.observe(f"x_of_{size}", "Categorical", observed, p=build.math.exp(logits))
+
+
+def pick(rng: np.random.Generator, probabilities: Array, draw: Array, y: Array) -> Array:
+    """For each i, a level picked with probabilities[draw[i], y[i]]."""
+    _, n_classes, n_levels = probabilities.shape
+    # Distribution number g occupies (g, g + 1] of one long cumulative sum.
+    cumulative = np.cumsum(probabilities, axis=2).reshape(-1, n_levels)
+    cumulative = np.minimum(cumulative, 1) + np.arange(len(cumulative))[:, None]
+    which = draw * n_classes + y
+    found = np.searchsorted(cumulative.ravel(), which + rng.random(len(which)), side="right")
+    return np.clip(found - which * n_levels, 0, n_levels - 1)

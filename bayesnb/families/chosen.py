@@ -1,0 +1,93 @@
+"""Columns whose family the user left to us.
+
+Labels are Categorical. Numbers are Gaussian, unless they look like codes. The choice is made from
+the running statistics, so it does not depend on how the rows were batched.
+"""
+
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+import pandas as pd
+
+from bayesnb import cells
+from bayesnb.errors import show
+from bayesnb.families.base import Block, Context, Family, Sufficient
+from bayesnb.families.categorical import Categorical, categorical_blocks
+from bayesnb.families.gaussian import Gaussian
+from bayesnb.families.level_counts import LevelCounts, count_levels
+from bayesnb.families.moments import Moments
+from bayesnb.numerics import Array
+from bayesnb.table import Table
+from bayesnb.target import Target
+
+MOST_CODES = 7
+ROWS_PER_CODE = 4
+
+
+@dataclass(frozen=True, eq=False)
+class Candidates(Sufficient):
+    """Both families' statistics. A column of numbers keeps its counts while they could be codes."""
+
+    counts: LevelCounts
+    moments: Moments
+    labelled: Array  # (d,): has held labels
+    measured: Array  # (d,): has held numbers that cannot be codes
+
+    def merge(self, other: Self, columns: pd.Index) -> Self:
+        labelled, measured = self.labelled | other.labelled, self.measured | other.measured
+        for j in np.flatnonzero(labelled & measured)[:1]:
+            labels, numbers = (self, other) if self.labelled[j] else (other, self)
+            values = [labels.counts.levels[j][0], float(numbers.moments.maximum[:, j].max())]
+            raise cells.mixed_types(
+                f"Column {show(columns[j])}", *(values if labels is self else values[::-1])
+            )
+        counts = self.counts.merge(other.counts, columns)
+        measured |= ~labelled & (counts.sizes > MOST_CODES)
+        moments = self.moments.merge(other.moments, columns)
+        return type(self)(counts.clear(measured), moments, labelled, measured)
+
+    def place_classes(self, places: Array, n_classes: int) -> Self:
+        counts, moments = (s.place_classes(places, n_classes) for s in (self.counts, self.moments))
+        return replace(self, counts=counts, moments=moments)
+
+    def matches(self, other: Self) -> bool:
+        return self.counts.matches(other.counts) and self.moments.matches(other.moments)
+
+    def categorical(self) -> Array:
+        sizes = self.counts.sizes
+        enough = self.moments.n.sum(axis=0) >= ROWS_PER_CODE * sizes * (1 - 1e-12)
+        return self.labelled | ((sizes > 0) & enough)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Chosen(Family):
+    def collect(self, table: Table, positions: Array, target: Target) -> Candidates:
+        n_classes, numeric = len(target.classes), table.kinds[positions] == cells.NUMBER
+        moments, measured = Moments.blank(n_classes, len(positions)), np.zeros_like(numeric)
+        if numeric.any():
+            found = Gaussian().collect(table, positions[numeric], target)
+            for name, values in found.arrays().items():
+                getattr(moments, name)[:, numeric] = values
+            # A fractional extreme settles most measurements without counting their values.
+            extremes = np.nan_to_num([moments.minimum, moments.maximum], posinf=0, neginf=0)
+            measured = (extremes % 1 != 0).any(axis=(0, 1))
+        nothing = ((), np.zeros((n_classes, 0)))
+        columns = [nothing] * len(positions)
+        counted = count_levels(table, positions[~measured], target, MOST_CODES)
+        for j, column in zip(np.flatnonzero(~measured), counted, strict=True):
+            if column is None or (numeric[j] and any(level % 1 for level in column[0])):
+                measured[j] = True
+            else:
+                columns[j] = column
+        counts = LevelCounts.join(columns, n_classes)
+        return Candidates(counts, moments, ~numeric & (counts.sizes > 0), measured)
+
+    def blocks(self, statistics: Candidates, context: Context) -> list[Block]:
+        blocks, codes = [], statistics.categorical()
+        if codes.any():
+            counts, guessed = statistics.counts.select(codes), ~statistics.labelled[codes]
+            blocks += categorical_blocks(Categorical(), counts, context.select(codes), guessed)
+        if not codes.all():
+            blocks += Gaussian().blocks(statistics.moments.select(~codes), context.select(~codes))
+        return blocks

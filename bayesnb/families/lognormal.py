@@ -1,0 +1,43 @@
+"""Skewed positive columns, whose logarithm is Gaussian."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from bayesnb.families.base import Block, Builder, Context, Draws
+from bayesnb.families.gaussian import Gaussian, GaussianBlock
+from bayesnb.families.moments import Moments
+from bayesnb.numerics import Array
+from bayesnb.table import Table
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class LogNormal(Gaussian):
+    """Positive values such as incomes. The arguments, `mu` and `sigma2` are all on the log scale."""
+
+    def read(self, table: Table, positions: Array) -> Array:
+        x = table.numbers(positions)
+        table.refuse(x <= 0, x, positions, "LogNormal takes positive values: try Gaussian.")
+        return np.log(x)
+
+    read_unchecked = read
+
+    def block(self, context: Context, statistics: Moments, epsilon: float) -> Block:
+        return LogNormalBlock(self, context, statistics, epsilon)
+
+
+class LogNormalBlock(GaussianBlock):
+    """x holds the logarithms."""
+
+    contrast = "difference in mean logarithms"
+
+    def log_jacobian(self, x: Array) -> Any:
+        return -x
+
+    def simulate(self, rng: np.random.Generator, draws: Draws, draw: Array, y: Array) -> Any:
+        # A Student t's tails reach past what a float can hold, once exponentiated.
+        return np.exp(super().simulate(rng, draws, draw, y).clip(-230, 230))
+
+    def observe_values(self, build: Builder, x: Array, mu: Any, sigma: Any) -> None:
+        build.observe("x", "LogNormal", np.exp(x), mu=mu, sigma=sigma)

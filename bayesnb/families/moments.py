@@ -1,0 +1,99 @@
+"""Count, mean, scatter and range: the statistics of Gaussian columns.
+
+The scatter Σ(x − mean)² is kept centred. Raw sums of squares lose every digit at an offset of 1e9.
+"""
+
+from dataclasses import dataclass
+from typing import ClassVar, Self
+
+import numpy as np
+import pandas as pd
+
+from bayesnb.families.base import Sufficient
+from bayesnb.numerics import Array, divide, remove
+from bayesnb.target import Target
+
+
+@dataclass(frozen=True, eq=False)
+class Moments(Sufficient):
+    """Each field is (K, d). A class with no cells has a mean of 0."""
+
+    n: Array
+    mean: Array
+    scatter: Array
+    minimum: Array
+    maximum: Array
+    empty: ClassVar[dict[str, float]] = {"minimum": np.inf, "maximum": -np.inf}
+
+    @classmethod
+    def blank(cls, n_classes: int, n_columns: int) -> Self:
+        values = (0.0, 0.0, 0.0, np.inf, -np.inf)
+        return cls(*(np.full((n_classes, n_columns), value) for value in values))
+
+    @classmethod
+    def of(cls, x: Array, target: Target) -> Self:
+        result = cls.blank(len(target.classes), x.shape[1])
+        order = np.argsort(target.codes, kind="stable")
+        classes, starts = np.unique(target.codes[order], return_index=True)
+        for k, rows in zip(classes, np.split(order, starts[1:]), strict=False):
+            values, weights = x[rows], target.weights[rows]
+            present = ~np.isnan(values)
+            n = result.n[k] = weights @ present
+            low = result.minimum[k] = np.fmin.reduce(values, axis=0, initial=np.inf)
+            high = result.maximum[k] = np.fmax.reduce(values, axis=0, initial=-np.inf)
+            mean = np.zeros(x.shape[1])
+            for _ in range(2):  # the second pass recovers what the first lost to rounding
+                mean += divide(weights @ np.where(present, values - mean, 0), n, 0)
+            # Equal values must have exactly their own mean, and so exactly no scatter.
+            mean = result.mean[k] = np.where(low == high, low, mean)
+            result.scatter[k] = weights @ np.where(present, values - mean, 0) ** 2
+        return result
+
+    def merge(self, other: Self, columns: pd.Index) -> Self:
+        n = self.n + other.n
+        share, gap = divide(other.n, n, 0), other.mean - self.mean
+        return type(self)(
+            n,
+            # Step from the heavier side, so that a light outlier does not cost it digits.
+            np.where(share < 0.5, self.mean + share * gap, other.mean - divide(self.n, n, 0) * gap),
+            self.scatter + other.scatter + self.n * share * gap**2,
+            np.minimum(self.minimum, other.minimum),
+            np.maximum(self.maximum, other.maximum),
+        )
+
+    def overall(self) -> tuple[Array, Array, Array]:
+        """Each column's mean and variance over all classes, and whether it varies at all."""
+        n = self.n.sum(axis=0)
+        low = self.minimum.min(axis=0)
+        varies = self.maximum.max(axis=0) > low
+        mean = np.where(varies | (n == 0), divide((self.n * self.mean).sum(axis=0), n, 0), low)
+        scatter = (self.scatter + self.n * (self.mean - mean) ** 2).sum(axis=0)
+        return mean, divide(scatter, n, 0), varies
+
+    def matches(self, other: Self) -> bool:
+        spread = np.sqrt(divide(self.scatter, self.n, 0))
+        rounding = 1e-9 * spread + 1e-14 * np.abs(self.mean)
+        return bool(
+            np.allclose(self.n, other.n, rtol=1e-9, atol=0)
+            and np.allclose([self.minimum, self.maximum], [other.minimum, other.maximum], 1e-14, 0)
+            and np.all(np.abs(self.mean - other.mean) <= rounding)
+            and np.all(np.abs(self.scatter - other.scatter) <= 2 * self.n * spread * rounding)
+        )
+
+
+def moments_without(moments: Moments, x: Array, target: Target) -> tuple[Array, Array, Array]:
+    """(n, d): the count, mean and scatter of each row's class, less the row."""
+    k = target.codes
+    n, mean, scatter = moments.n[k], moments.mean[k], moments.scatter[k]
+    weight = target.weights[:, None] * ~np.isnan(x)
+    rest, gap = remove(n, weight), np.nan_to_num(x - mean)
+    step = divide(weight, rest, 0) * gap
+    new_mean, new_scatter = mean - step, np.where(rest > 0, scatter - n * step * gap, 0)
+    # Where the row was nearly all of the scatter or the weight, subtraction leaves only rounding.
+    lost = (n > weight) & ((new_scatter < 1e-4 * scatter) | (rest < 1e-4 * n))
+    for i in np.flatnonzero(lost.any(axis=1)):
+        others = np.flatnonzero((k == k[i]) & (np.arange(len(k)) != i))
+        exact = Moments.of(x[np.ix_(others, lost[i])], target[others])
+        rest[i, lost[i]], new_mean[i, lost[i]] = exact.n[k[i]], exact.mean[k[i]]
+        new_scatter[i, lost[i]] = exact.scatter[k[i]]
+    return rest, new_mean, new_scatter

@@ -1,0 +1,127 @@
+"""A column of raw text: a Multinomial over the words seen in training."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import chain
+from typing import Any, ClassVar
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+
+from bayesnb import cells
+from bayesnb.errors import listing, show
+from bayesnb.families.base import Block, Context, Draws, Factor, Family
+from bayesnb.families.dirichlet import Dirichlet
+from bayesnb.families.level_counts import LevelCounts, tally
+from bayesnb.families.multinomial import MultinomialBlock
+from bayesnb.numerics import Array
+from bayesnb.table import Table
+from bayesnb.target import Target
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Text(Family):
+    """Raw text, as a bag of words with a Dirichlet prior.
+
+    `alpha` overrides the model's, and may be keyed by word. The other arguments are those of
+    scikit-learn's `CountVectorizer`. For Chinese, use `analyzer="char", ngram_range=(1, 2)`.
+    """
+
+    alpha: Any = None
+    analyzer: str | Callable[[str], list[str]] = "word"
+    ngram_range: Sequence[int] = (1, 1)
+    lowercase: bool = True
+    stop_words: str | Sequence[str] | None = None
+    strip_accents: str | None = None
+    token_pattern: str = r"(?u)\b\w\w+\b"
+    separable: ClassVar[bool] = False
+
+    def partition(self, positions: Array) -> list[Array]:
+        return list(positions[:, None])
+
+    def tokenise(self, table: Table, position: int) -> tuple[Array, Array, list[str]]:
+        """For each word in the column, its row and its code; and the sorted words."""
+        from sklearn.feature_extraction.text import CountVectorizer
+
+        options = {name: value for name, value in vars(self).items() if name != "alpha"}
+        self._check_options()
+        analyse = CountVectorizer(**options).build_analyzer()
+        documents = []
+        for text in pd.Series(table.values(position)).astype(object).fillna(""):
+            if not isinstance(text, str):
+                raise ValueError(
+                    f"{table.name(position)} holds the {type(text).__name__} {show(text)}, but "
+                    "Text takes strings (str). Convert the column, or choose another family."
+                )
+            documents.append(analyse(text))
+        row = np.repeat(np.arange(len(documents)), [len(words) for words in documents])
+        words = list(chain.from_iterable(documents))
+        vocabulary = sorted(set(words))
+        places = {word: i for i, word in enumerate(vocabulary)}
+        return row, np.array([places[word] for word in words], dtype=np.intp), vocabulary
+
+    def _check_options(self) -> None:
+        sizes = np.asarray(self.ngram_range)
+        if sizes.shape != (2,) or sizes.dtype.kind != "i" or not 1 <= sizes[0] <= sizes[1]:
+            raise ValueError(f"ngram_range must be like (1, 2), not {show(self.ngram_range)}.")
+        if self.analyzer != "word" and (
+            self.stop_words or self.token_pattern != Text.token_pattern
+        ):
+            raise ValueError("stop_words and token_pattern need analyzer='word'.")
+
+    def collect(self, table: Table, positions: Array, target: Target) -> LevelCounts:
+        row, codes, words = self.tokenise(table, positions[0])
+        return LevelCounts((tuple(words),), tally(codes, len(words), target[row]))
+
+    def blocks(self, statistics: LevelCounts, context: Context) -> list[Block]:
+        return [TextBlock(self, context, statistics)] if statistics.levels[0] else []
+
+
+class TextBlock(MultinomialBlock):
+    def __init__(self, family: Text, context: Context, statistics: LevelCounts) -> None:
+        self.words = np.array(statistics.levels[0], dtype=object)
+        super().__init__(family, context, Dirichlet(statistics.counts, statistics.sizes))
+
+    def labels(self) -> tuple[Array, Array]:
+        return np.repeat(self.context.columns.to_numpy(dtype=object), self.width), self.words
+
+    def alpha_keys(self) -> Sequence[Any]:
+        return self.words.tolist()
+
+    @cached_property
+    def _places(self) -> dict[str, int]:
+        return {word: i for i, word in enumerate(self.words)}
+
+    def _lookup(self, table: Table) -> tuple[Array, Array]:
+        row, codes, words = self.family.tokenise(table, self.positions[0])
+        return row, cells.recode(codes, words, self._places)
+
+    def encode(self, table: Table) -> sparse.csr_array:
+        row, word = self._lookup(table)
+        known = word >= 0
+        cell = (row[known], word[known])
+        return sparse.csr_array((np.ones(known.sum()), cell), shape=(len(table), self.width))
+
+    def compiled_log_likelihood(self, table: Table, estimate: str) -> Array | None:
+        return None
+
+    def unseen(self, table: Table) -> Array:
+        return np.array([np.count_nonzero(self._lookup(table)[1] < 0)])
+
+    def working(self, table: Table, estimate: str) -> list[Factor]:
+        column, nothing = self.context.columns[0], np.zeros(len(self.classes))
+        words = self.family.tokenise(table, self.positions[0])[2]
+        if not words:
+            return [Factor(column, None, nothing, skipped="blank")]
+        factors = super().working(table, estimate)
+        if unseen := [word for word in words if word not in self._places]:
+            factors.append(Factor(column, listing(unseen, most=4), nothing, None, "unseen", True))
+        return factors
+
+    def simulate(self, rng: np.random.Generator, draws: Draws, draw: Array, y: Array) -> Any:
+        x = super().simulate(rng, draws, draw, y)
+        words = np.split(np.repeat(self.words[x.indices], x.data), np.cumsum(x.sum(axis=1))[:-1])
+        space = " " if self.family.analyzer == "word" else ""
+        return pd.DataFrame({0: [space.join(rng.permutation(row)) for row in words]})

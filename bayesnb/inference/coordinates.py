@@ -1,0 +1,47 @@
+"""Readable names for parameters, shared by the DataTree and the PyMC model.
+
+Users' names appear only as coordinate values, so no column can clash with a variable.
+"""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+import numpy as np
+
+from bayesnb.families.base import Block
+from bayesnb.numerics import Array
+
+
+def coordinate(feature: Any, level: Any) -> str:
+    return str(feature) if level is None else f"{feature}={level}"
+
+
+def as_coordinate(values: Array) -> Array:
+    return values.astype(str) if values.dtype.kind in "OT" else values
+
+
+def distinct(names: Iterable[str]) -> Array:
+    """Number the repeats: the columns 1 and "1" read the same."""
+    seen: Counter[str] = Counter()
+    result = []
+    for name in names:
+        seen[name] += 1
+        result.append(name if seen[name] == 1 else f"{name} ({seen[name]})")
+    return np.array(result, dtype=str)
+
+
+def coordinates(blocks: Sequence[Block], keeps: Sequence[Any]) -> dict[str, tuple[str, Array]]:
+    """Each coordinate's dimension and values, for the parameters `keeps` of each block."""
+    labels: dict[str, list[tuple[Any, Any]]] = {}
+    for block, keep in zip(blocks, keeps, strict=True):
+        if block.dim is not None:
+            features, levels = block.labels()
+            labels.setdefault(block.dim, []).extend(zip(features[keep], levels[keep], strict=True))
+    coords = {"class_label": ("class_label", as_coordinate(blocks[0].classes))}
+    for dim, pairs in labels.items():
+        if pairs:
+            coords[dim] = (dim, distinct(coordinate(*pair) for pair in pairs))
+        if pairs and dim in ("level", "term"):
+            coords[f"{dim}_feature"] = (dim, np.array([str(feature) for feature, _ in pairs]))
+    return coords

@@ -1,0 +1,108 @@
+"""Run NUTS, compiling once for each model structure."""
+
+from threading import Lock
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from bayesnb import limits
+from bayesnb.errors import warn
+from bayesnb.families.base import Block
+from bayesnb.inference.evidence import sharing, with_alpha
+from bayesnb.inference.posterior import Solution
+from bayesnb.numerics import Array
+from bayesnb.threads import thread_count
+
+if TYPE_CHECKING:
+    from bayesnb.inference import Settings
+
+_compiled: dict[tuple[Any, ...], Any] = {}
+_compiling = Lock()
+
+
+def sample(blocks: list[Any], alphas: dict[str, Any], settings: "Settings", seed: int) -> Solution:
+    """`alphas` are the values of λ that the evidence has already chosen."""
+    learned = {name: group for name, group in sharing(blocks).items() if name not in alphas}
+    sampled: dict[int, Block] = {
+        number: with_alpha(block, alphas)
+        for number, block in enumerate(blocks)
+        if block.names and not (block.learns and block.learns[0] in learned)
+    }
+    size = sum(block.size for block in sampled.values())
+    if size > limits.MCMC_PARAMETERS:
+        raise ValueError(
+            f"This model has {size:,} parameters, and MCMC is impractical past "
+            f"{limits.MCMC_PARAMETERS:,}. inference='conjugate' gives the exact posterior in "
+            "closed form."
+        )
+    total = settings.chains * settings.draws
+    limits.check_drawn_values(size * total, "The draws", "Use fewer draws or chains.")
+    from bayesnb.inference.sampler_model import SamplerModel
+    from bayesnb.inference.textbook import check_samplable
+
+    check_samplable(blocks)
+    found: dict[Any, dict[str, Array]] = {}
+    stats: dict[str, Array] = {}
+    if sampled or learned:
+        model = SamplerModel(sampled, learned)
+        trace = _run(model, settings, seed)
+        for key, (owner, name) in model.outputs.items():
+            values = trace.posterior[key].to_numpy()
+            found.setdefault(owner, {})[name] = values.reshape(total, *values.shape[2:])
+        stats = {
+            str(name): values.to_numpy()
+            for name, values in trace.sample_stats.data_vars.items()
+            if values.dims == ("chain", "draw") and values.dtype.kind in "fiub"
+        }
+        if divergences := int(stats["diverging"].sum()):
+            warn(
+                f"NUTS had {divergences:,} divergences in {total:,} draws, so it may have missed "
+                "part of the posterior. Raise target_accept towards 0.99, or use firmer priors."
+            )
+    samples = [
+        sampled[i].from_sampler(found[i]) if i in sampled else None for i in range(len(blocks))
+    ]
+    alphas = alphas | {name: found[name][name] for name in learned}
+    return Solution(alphas, samples, stats, settings.chains, settings.draws, seed)
+
+
+def _run(model: Any, settings: "Settings", seed: int) -> Any:
+    import nutpie
+
+    key = tuple(model.structure)
+    with _compiling:
+        if key not in _compiled:
+            _compiled[key] = nutpie.compile_pymc_model(model.model, var_names=list(model.outputs))
+    compiled = _compiled[key]
+    used = {variable.name for variable in compiled.shared_var_keys}
+    return nutpie.sample(
+        compiled.with_data(**{name: v for name, v in model.values.items() if name in used}),
+        draws=settings.draws,
+        tune=settings.tune,
+        chains=settings.chains,
+        cores=thread_count(),
+        seed=seed,
+        target_accept=settings.target_accept,
+        save_warmup=False,
+        progress_bar=settings.progress,
+    )
+
+
+def worst_rhat(solution: Solution) -> tuple[float, str]:
+    """The largest R-hat, and the parameter that has it."""
+    import arviz as az
+
+    draws = [item for sample in solution.samples if sample for item in sample.items()]
+    draws += [(name, lam) for name, lam in solution.alphas.items() if np.ndim(lam)]
+    worst = (1.0, "")
+    for name, values in draws:
+        # A single chain is compared with itself, half against half.
+        chains = max(solution.chains, 2)
+        length = len(values) // chains
+        values = values[: chains * length].reshape(chains, length, -1)
+        values = values[..., np.ptp(values, axis=(0, 1)) > 0]  # a single level is certain
+        if values.size and name != "log_density":
+            with np.errstate(all="ignore"):
+                rhat = np.nan_to_num(az.rhat(values, chain_axis=0, draw_axis=1), nan=np.inf)
+            worst = max(worst, (float(rhat.max()), name))
+    return worst

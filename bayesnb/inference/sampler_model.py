@@ -1,0 +1,118 @@
+"""The model that NUTS samples: the families' priors, observed through the statistics.
+
+It has the same posterior as the textbook model, in coordinates where every unknown is roughly a
+standard Normal. Every number enters as `pm.Data`, so one compilation serves any data.
+"""
+
+from typing import Any
+
+import numpy as np
+import pymc as pm
+import pytensor.tensor as pt
+
+from bayesnb.families.base import Block
+from bayesnb.inference.evidence import evidence_terms
+from bayesnb.prior import Prior
+
+
+class SamplerModel:
+    """A `Builder`. `structure` tells apart the models that cannot share a compilation."""
+
+    math = pm.math
+
+    def __init__(self, blocks: dict[int, Block], learned: dict[str, list[Any]]) -> None:
+        self.values: dict[str, Any] = {}
+        self.structure: list[Any] = []
+        self.outputs: dict[str, tuple[Any, str]] = {}  # a variable's owner, and its name there
+        self.terms: list[Any] = []
+        with pm.Model(model=None) as self.model:
+            for number, block in blocks.items():
+                self._add_block(number, block)
+            for name, group in learned.items():
+                self._add_alpha(name, group)
+            pm.Potential("log_density", sum(term.sum() for term in self.terms))
+
+    def _add_block(self, number: int, block: Block) -> None:
+        self.classes, self.density = block.classes, 0.0
+        self.structure.append(type(block))
+        theta = block.pymc_prior(self)
+        likelihood = block.statistics_log_likelihood(self, theta)
+        self.terms.append(likelihood)
+        if not block.conjugate:  # the best draw stands in for the MAP
+            theta = {**theta, "log_density": self.density + likelihood}
+        for name, value in theta.items():
+            self._output(number, name, value)
+
+    def _add_alpha(self, name: str, blocks: list[Any]) -> None:
+        """With the Dirichlets summed out, λ is the only unknown, and its likelihood the evidence."""
+        self.classes, one = np.array(["all"]), np.ones((1, 1))
+        lam = self.variable(name, blocks[0].learns[1], one, one / 2)[0, 0]
+        times, size, count = map(self.data, evidence_terms(blocks))
+        self.terms.append(times * (pt.gammaln(size * lam + count) - pt.gammaln(size * lam)))
+        self._output(name, name, lam)
+
+    def _output(self, owner: Any, name: str, value: Any) -> None:
+        key = f"output_{len(self.outputs)}"
+        self.outputs[key] = (owner, name)
+        pm.Deterministic(key, value)
+
+    def _unknown(self, shape: tuple[int, ...]) -> Any:
+        self.structure.append(shape)
+        return pm.Flat(f"z_{len(self.model.free_RVs)}", shape=shape)
+
+    def data(self, values: Any) -> Any:
+        if isinstance(values, pt.TensorVariable):
+            return values
+        name = f"data_{len(self.values)}"
+        self.values[name] = np.array(values, dtype=np.float64)
+        return pm.Data(name, self.values[name])
+
+    def variable(self, name: str, prior: Prior, guess: Any, spread: Any) -> Any:
+        self.structure.append((name, prior.name, *prior.parameters))
+        z, arrays = self._unknown(guess.shape), prior.arrays(self.classes, guess.shape[1])
+        parameters = {key: self.data(value) for key, value in arrays.items()}
+        guess, spread = self.data(guess), self.data(spread)
+        with pm.Model(model=None) as scratch:
+            variable = getattr(pm, prior.name)("x", **parameters)
+        transform, inputs = scratch.rvs_to_transforms[variable], variable.owner.inputs
+        if transform is None:
+            value, log_jacobian = guess + spread * z, pt.log(spread)
+        else:
+            centre = transform.forward(guess, *inputs)
+            inside = pt.abs(centre) < np.inf  # the prior may rule the guess out
+            centre = pt.switch(inside, centre, 0.0)
+            step = pt.minimum(spread * pt.exp(-transform.log_jac_det(centre, *inputs)), 1.0)
+            step = pt.switch(inside, step, 1.0)
+            value = transform.backward(centre + step * z, *inputs)
+            log_jacobian = transform.log_jac_det(centre + step * z, *inputs) + pt.log(step)
+        log_prior = pm.logp(getattr(pm, prior.name).dist(**parameters), value)
+        self.density += log_prior
+        self.terms.append(log_prior + log_jacobian)
+        return value
+
+    def derive(self, name: str, value: Any, log_jacobian: Any) -> Any:
+        self.density -= log_jacobian
+        return value
+
+    def dirichlet(self, block: Any) -> Any:
+        """Logs of independent Gamma(α) weights, which are a Dirichlet once divided by their total.
+
+        The division waits until after sampling. Leaving it out of the likelihood changes only the
+        distribution of the total, which is independent of the probabilities, and it keeps the
+        weights uncorrelated however many rows there are.
+        """
+        alpha = np.broadcast_to(block.dirichlet.alpha, block.dirichlet.counts.shape)
+        shape = alpha + block.dirichlet.counts
+        z = self._unknown(shape.shape)
+        centre, step = self.data(np.log1p(shape)), self.data(np.sqrt(shape) / (1 + shape))
+        # The log of a Gamma(0.01) has a tail hundreds long. The last term stretches z to match.
+        stretch = self.data(1 / shape)
+        log_weight = centre + step * z - stretch * pt.softplus(-z)
+        log_jacobian = pt.log(step + stretch * pt.sigmoid(-z))
+        self.terms.append(self.data(alpha) * log_weight - pt.exp(log_weight) + log_jacobian)
+        return log_weight
+
+    def observe(self, *args: Any, **kwargs: Any) -> None:
+        raise TypeError("The sampler observes statistics, not rows.")
+
+    potential = observe

@@ -1,0 +1,95 @@
+"""Kernels for sparse counts. The matrices may be unsorted, and may store a cell twice."""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from bayesnb import limits
+from bayesnb.kernels import kernel
+from bayesnb.numerics import Array
+from bayesnb.target import Target
+
+MAGNITUDE = limits.MAGNITUDE
+MOST_FACTORS = 16  # past this count, two log-Gammas are cheaper than multiplying
+
+
+def _arrays(x: Any) -> tuple[Array, Array, Array]:
+    return x.indptr, x.indices, x.data.view(np.uint8) if x.dtype == bool else x.data
+
+
+def count_terms(x: Any, target: Target) -> Array | None:
+    """(K, L): the weighted sum of each class's rows."""
+    limits.check_parameters(len(target.classes), x.shape[1])
+    counts = np.zeros((len(target.classes), x.shape[1]))
+    # One class at a time, so that its counts stay in the cache.
+    order = np.argsort(target.codes.astype(np.uint16), kind="stable")
+    return counts if _count(*_arrays(x), order, target.codes, target.weights, counts) else None
+
+
+@kernel
+def _count(
+    indptr: Array, indices: Array, data: Array, order: Array, y: Array, weights: Array,
+    counts: Array,
+) -> bool:  # fmt: skip
+    for i in order:
+        own, weight = counts[y[i]], weights[i]
+        for cell in range(np.uint64(indptr[i]), np.uint64(indptr[i + 1])):
+            value = data[cell]
+            if 0 <= value <= MAGNITUDE:
+                own[np.uint64(indices[cell])] += weight * value
+            elif value == value:
+                return False
+    return True
+
+
+def sum_log_rising(x: Any, a: Array) -> tuple[Array, Array] | None:
+    """(n, K) sums of log Γ(a + x) − log Γ(a) over each row's words, and the rows' lengths."""
+    total, lengths = np.zeros((x.shape[0], a.shape[1])), np.zeros(x.shape[0])
+    # This many factors, each below a.max() + 1000, can be multiplied within a float's range.
+    safe = int(690 / max(-np.log(a.min()), np.log(a.max() + 1000 + MOST_FACTORS)))
+    if safe < 1:
+        return None
+    return (total, lengths) if _sum_log_rising(*_arrays(x), a, safe, total, lengths) else None
+
+
+@kernel
+def _sum_log_rising(
+    indptr: Array, indices: Array, data: Array, a: Array, safe: int, total: Array, lengths: Array
+) -> bool:
+    """Γ(a + x)/Γ(a) is a(a + 1)…(a + x − 1), so one logarithm can serve many words."""
+    product, earlier = np.ones(a.shape[1]), np.zeros(len(a))
+    for i in range(len(lengths)):
+        out, factors = total[i], 0
+        stored = range(np.uint64(indptr[i]), np.uint64(indptr[i + 1]))
+        for cell in stored:
+            word, count = np.uint64(indices[cell]), np.float64(data[cell])
+            if count != count:
+                continue
+            if not 0 <= count <= MAGNITUDE:
+                return False
+            own, before = a[word], earlier[word]
+            earlier[word] += count
+            lengths[i] += count
+            if count > MOST_FACTORS or before > 1000 or count != int(count):
+                for k in range(len(out)):
+                    out[k] += math.lgamma(own[k] + before + count) - math.lgamma(own[k] + before)
+                continue
+            for step in range(int(count)):
+                for k in range(len(out)):
+                    product[k] *= own[k] + (before + step)
+                factors += 1
+                if factors == safe:
+                    _flush(product, out)
+                    factors = 0
+        _flush(product, out)
+        for cell in stored:
+            earlier[np.uint64(indices[cell])] = 0.0
+    return True
+
+
+@kernel
+def _flush(product: Array, out: Array) -> None:
+    for k in range(len(out)):
+        out[k] += math.log(product[k])
+        product[k] = 1.0

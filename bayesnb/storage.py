@@ -1,0 +1,153 @@
+"""The saved file: one netCDF, holding a JSON manifest and plain arrays. docs/format.md has more.
+
+Nothing in a file is run. Only the classes that `_classes` lists can be built from it.
+"""
+
+import hashlib
+import json
+import os
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import xarray as xr
+
+from bayesnb import __version__
+from bayesnb.atomic import replacing
+from bayesnb.errors import show
+from bayesnb.families.base import Family, Sufficient
+from bayesnb.inference.posterior import Solution
+from bayesnb.numerics import Array
+from bayesnb.prior import Prior
+from bayesnb.statistics import Statistics
+
+FORMAT_VERSION = 1
+GROUP = "bayesnb"
+
+type PathLike = str | os.PathLike[str]
+
+
+def _classes() -> dict[str, type]:
+    found: list[type] = [Family, Sufficient]
+    for each in found:
+        found += each.__subclasses__()
+    return {each.__name__: each for each in [*found, Statistics, Solution]}
+
+
+def _encode(value: Any, arrays: list[Array]) -> Any:
+    """JSON in which every list and scalar is itself, and everything else a tagged object."""
+
+    def each(values: Any) -> list[Any]:
+        return [_encode(item, arrays) for item in values]
+
+    match value:
+        case np.generic():
+            return _encode(value.item(), arrays)
+        case None | bool() | int() | float() | str():
+            return value
+        case list():
+            return each(value)
+        case tuple():
+            return {"tuple": each(value)}
+        case range():
+            return {"range": [value.start, value.stop, value.step]}
+        case set() | frozenset():
+            return each(sorted(value))
+        case dict() | pd.Series():
+            return {"dict": [each(item) for item in value.items()]}
+        case pd.DataFrame():
+            return {"frame": each([value.to_numpy(), value.index, value.columns])}
+        case pd.RangeIndex():
+            return {"index": _encode(range(value.start, value.stop, value.step), arrays)}
+        case pd.Index():
+            return {"index": each(value)}
+        case np.ndarray() if value.dtype.kind in "fiub":
+            arrays.append(value)
+            return {"array": [len(arrays) - 1, value.dtype.name, list(value.shape)]}
+        case np.ndarray():
+            return {
+                "objects": [each(value.tolist()), "str" if value.dtype.kind == "U" else "object"]
+            }
+        case Prior():
+            return {"prior": each([value.name, value.parameters])}
+        case _ if _classes().get(type(value).__name__) is type(value):
+            return {"object": each([type(value).__name__, vars(value)])}
+    raise TypeError(
+        f"The model holds {show(value)}, a {type(value).__name__}, which cannot be saved. Names "
+        "must be strings or numbers, and an analyzer must be one of scikit-learn's."
+    )
+
+
+def _decode(value: Any, arrays: list[Array]) -> Any:
+    if isinstance(value, list):
+        return [_decode(item, arrays) for item in value]
+    if not isinstance(value, dict):
+        return value
+    ((tag, content),) = value.items()
+    content = _decode(content, arrays)
+    build: dict[str, Any] = {
+        "tuple": lambda: tuple(content),
+        "range": lambda: range(*content),
+        "dict": lambda: dict(content),
+        "frame": lambda: pd.DataFrame(*content),
+        "index": lambda: pd.Index(content),
+        "array": lambda: arrays[content[0]].astype(content[1]).reshape(content[2]),
+        "objects": lambda: np.array(content[0], dtype=content[1]),
+        "prior": lambda: Prior(content[0], **content[1]),
+        "object": lambda: _classes()[content[0]](**content[1]),
+    }
+    return build[tag]()
+
+
+def _checksum(arrays: list[Array]) -> str:
+    digest = hashlib.sha256()
+    for array in arrays:
+        digest.update(np.ascontiguousarray(array, array.dtype.newbyteorder("<")))
+    return digest.hexdigest()
+
+
+def write(path: PathLike, content: dict[str, Any], tree: xr.DataTree) -> None:
+    """Save `content` beside the groups of `tree`, which are there for ArviZ."""
+    arrays: list[Array] = []
+    manifest = np.frombuffer(json.dumps(_encode(content, arrays)).encode(), np.uint8)
+    flat = {"manifest": manifest} | {f"array_{i}": a.ravel() for i, a in enumerate(arrays)}
+    tree[GROUP] = xr.Dataset({name: (f"{name}_size", values) for name, values in flat.items()})
+    tree.attrs = {
+        "bayesnb_format": FORMAT_VERSION,
+        "bayesnb_version": __version__,
+        "bayesnb_sha256": _checksum(list(flat.values())),
+    }
+    packed = {name: {"zlib": True, "complevel": 1} for name, v in flat.items() if v.size > 1000}
+    with replacing(path) as draft:
+        tree.to_netcdf(draft, engine="h5netcdf", encoding={f"/{GROUP}": packed})
+
+
+def read(path: PathLike) -> dict[str, Any]:
+    with open(path, "rb") as file:  # a missing file keeps its own error
+        try:
+            with xr.open_datatree(file, engine="h5netcdf", phony_dims="sort") as tree:
+                attrs = dict(tree.attrs)
+                known = attrs.get("bayesnb_format") == FORMAT_VERSION
+                stored = (
+                    {k: v.to_numpy() for k, v in tree[GROUP].data_vars.items()} if known else {}
+                )
+        except Exception as error:  # HDF5 reports damage under many names
+            raise damaged(path, "it is truncated or damaged, or is not a netCDF file") from error
+    if "bayesnb_format" not in attrs:
+        raise damaged(path, "it is a netCDF file, but was not written by bayesnb's save")
+    if not known:
+        raise ValueError(
+            f"{path} has format version {attrs['bayesnb_format']}, from a newer bayesnb. This "
+            f"one reads version {FORMAT_VERSION}: upgrade bayesnb."
+        )
+    try:
+        arrays = [stored[f"array_{i}"] for i in range(len(stored) - 1)]
+        if _checksum([stored["manifest"], *arrays]) != attrs["bayesnb_sha256"]:
+            raise ValueError("the checksum differs")
+        return _decode(json.loads(stored["manifest"].tobytes()), arrays)
+    except (KeyError, IndexError, TypeError, ValueError) as error:
+        raise damaged(path, f"its contents are damaged ({error})") from error
+
+
+def damaged(path: PathLike, reason: str) -> ValueError:
+    return ValueError(f"{path} cannot be loaded as a model: {reason}.")
