@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     )
     from bayesnb.presets import BernoulliNB, CategoricalNB, GaussianNB, MultinomialNB
     from bayesnb.prior import Prior
+    from bayesnb.reading import read_table
     from bayesnb.smoothing import smoothing_table
 
 __version__ = "0.1.0"
@@ -39,11 +40,12 @@ __all__ = [
     "Text",
     "UndefinedError",
     "load",
+    "read_table",
     "smoothing_table",
 ]
 
 # Names load on first use, so that `bayesnb --help` does not wait for scikit-learn.
-_HOMES = ("errors", "prior", "families", "estimator", "presets", "smoothing")
+_HOMES = ("errors", "prior", "families", "estimator", "presets", "smoothing", "reading")
 
 
 def __getattr__(name: str) -> Any:

@@ -4,6 +4,8 @@ import io
 
 import pandas as pd
 
+__all__ = ["china", "docstrings", "iris", "li_hang", "penguins", "watermelon"]
+
 type Labelled = tuple[pd.DataFrame, pd.Series]
 
 _WATERMELON = """\
@@ -86,7 +88,7 @@ def china() -> Labelled:
 
 
 def docstrings() -> Labelled:
-    """First paragraphs of the docstrings in five of Python's standard packages, labelled by package.
+    """The docstrings' first paragraphs in five of Python's packages, labelled by package.
 
     A real corpus that needs no download. It is the Python Software Foundation's text, read from
     the running Python, so it differs a little between versions.

@@ -5,6 +5,7 @@ LEVELS = 100_000  # in one categorical column
 PARAMETERS = 100_000_000
 MCMC_PARAMETERS = 10_000
 DRAWN_VALUES = 250_000_000  # 2 GB of draws handed to the user at once
+CELL_CHARACTERS = 10_000_000  # in one cell of a text file
 MAGNITUDE = 1e100  # sums of squares stay far from overflow
 
 

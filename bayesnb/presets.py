@@ -5,7 +5,7 @@ mean, since the predictive itself plugs in no point.
 """
 
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 
@@ -15,7 +15,7 @@ from bayesnb.errors import show
 from bayesnb.estimator import BayesianNB
 from bayesnb.families import Bernoulli, Categorical, Family, Gaussian, Multinomial
 from bayesnb.families.base import Block, Context
-from bayesnb.families.level_counts import LevelCounts, spread_over
+from bayesnb.families.level_counts import Column, LevelCounts, spread_over
 from bayesnb.inference import Settings
 from bayesnb.numerics import Array, log
 from bayesnb.table import Table
@@ -220,12 +220,12 @@ class Codes(Categorical):
     """Categorical, with the levels 0 up to each column's largest code, or `min_categories`."""
 
     min_categories: Any = None
+    truncates: ClassVar[bool] = True  # as scikit-learn does
 
     def collect(self, table: Table, positions: Array, target: Target) -> LevelCounts:
-        counts = super().collect(table, positions, target)
-        for position, levels in zip(positions, counts.levels, strict=True):
-            check_codes(table.name(position), levels)
-        return counts
+        columns = zip(positions, super().collect(table, positions, target).columns(), strict=True)
+        whole = [_truncate(table.name(position), column) for position, column in columns]
+        return LevelCounts.join(whole, len(target.classes))
 
     def blocks(self, statistics: LevelCounts, context: Context) -> list[Block]:
         least = 1 if self.min_categories is None else self.min_categories
@@ -240,16 +240,20 @@ class Codes(Categorical):
         return super().blocks(LevelCounts.join(columns, len(context.classes)), context)
 
 
-def check_codes(what: str, levels: Any) -> None:
+def _truncate(what: str, column: Column) -> Column:
+    levels, counts = column
     for level in levels:
-        if not isinstance(level, str) and level < 0:
-            raise ValueError(f"Negative values in data cannot be codes. {what} holds {level}.")
-    for level in levels:
-        if not isinstance(level, int):
+        if isinstance(level, str):
             raise ValueError(
                 f"{what} holds {show(level)}, but CategoricalNB takes the codes 0, 1, 2 and so "
                 "on. BayesianNB(Categorical()) takes any levels."
             )
+        if level < 0:
+            raise ValueError(f"Negative values in data cannot be codes. {what} holds {level}.")
+    codes, code = np.unique([int(level) for level in levels], return_inverse=True)
+    merged = np.zeros((len(counts), len(codes)))
+    np.add.at(merged.T, code, counts.T)
+    return tuple(codes.tolist()), merged
 
 
 class CategoricalNB(DiscreteNB):

@@ -36,7 +36,8 @@ class Prior:
         """Each of the distribution's parameters, for every class and column."""
         return {
             key: value
-            if getattr(value, "ndim", 0) == 2  # a family's own prior has them already
+            # A family's own prior has them already, as an array or a PyMC expression.
+            if getattr(value, "ndim", 0) == 2 or hasattr(value, "owner")
             else np.repeat(by_class(f"{key} of {self!r}", value, classes), columns, axis=1)
             for key, value in self.parameters.items()
         }

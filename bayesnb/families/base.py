@@ -77,6 +77,7 @@ class Family(ABC):
     """A likelihood and its prior, as the user declares them."""
 
     separable: ClassVar[bool] = True  # whether each column has parameters of its own
+    takes: ClassVar[str] = "numbers"  # or "levels" or "text": how a file's cells are read for it
 
     def partition(self, positions: Array) -> list[Array]:
         """How the declared columns split into blocks."""

@@ -13,7 +13,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import chain
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 import pandas as pd
@@ -41,6 +41,8 @@ class Categorical(Family):
 
     alpha: Any = None
     levels: Sequence[Any] | None = None
+    takes: ClassVar[str] = "levels"
+    truncates: ClassVar[bool] = False  # whether 2.7 is the level 2
 
     def collect(self, table: Table, positions: Array, target: Target) -> LevelCounts:
         columns = [column for column in count_levels(table, positions, target) if column]
@@ -116,6 +118,8 @@ class CategoricalBlock(DirichletBlock):
         for j, position in enumerate(self.positions):
             codes, levels = table.levels(position)
             cells.check_one_type(table.name(position), [self.levels[j][0], *levels[:1]])
+            if self.family.truncates:
+                levels = [level // 1 for level in levels]
             x[:, j] = places = cells.recode(codes, levels, self._places[j])
             unseen[j] = np.count_nonzero(places < 0) - np.count_nonzero(codes < 0)
         return x, unseen
@@ -163,7 +167,7 @@ class CategoricalBlock(DirichletBlock):
 
         x = table.unchecked_numbers(self.positions)
         result = sum_codes(x, self.levels, self.log_probabilities(estimate))
-        if result is None:
+        if result is None or (self.family.truncates and result[1].any()):
             return None
         self._note_unseen(table, result[1])
         return result[0]

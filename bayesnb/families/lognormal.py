@@ -14,7 +14,7 @@ from bayesnb.table import Table
 
 @dataclass(frozen=True, eq=False, repr=False)
 class LogNormal(Gaussian):
-    """Positive values such as incomes. The arguments, `mu` and `sigma2` are all on the log scale."""
+    """Positive values such as incomes. The priors and parameters are on the log scale."""
 
     def read(self, table: Table, positions: Array) -> Array:
         x = table.numbers(positions)

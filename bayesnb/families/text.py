@@ -37,6 +37,7 @@ class Text(Family):
     strip_accents: str | None = None
     token_pattern: str = r"(?u)\b\w\w+\b"
     separable: ClassVar[bool] = False
+    takes: ClassVar[str] = "text"
 
     def partition(self, positions: Array) -> list[Array]:
         return list(positions[:, None])

@@ -47,8 +47,9 @@ def sample(blocks: list[Any], alphas: dict[str, Any], settings: "Settings", seed
         model = SamplerModel(sampled, learned)
         trace = _run(model, settings, seed)
         for key, (owner, name) in model.outputs.items():
+            shape = (len(sampled[owner].classes), -1) if owner in sampled else ()
             values = trace.posterior[key].to_numpy()
-            found.setdefault(owner, {})[name] = values.reshape(total, *values.shape[2:])
+            found.setdefault(owner, {})[name] = values.reshape(total, *shape)
         stats = {
             str(name): values.to_numpy()
             for name, values in trace.sample_stats.data_vars.items()
@@ -73,10 +74,9 @@ def _run(model: Any, settings: "Settings", seed: int) -> Any:
     with _compiling:
         if key not in _compiled:
             _compiled[key] = nutpie.compile_pymc_model(model.model, var_names=list(model.outputs))
-    compiled = _compiled[key]
-    used = {variable.name for variable in compiled.shared_var_keys}
+    data = {variable.name: variable.get_value() for variable in model.model.data_vars}
     return nutpie.sample(
-        compiled.with_data(**{name: v for name, v in model.values.items() if name in used}),
+        _compiled[key].with_data(**data),
         draws=settings.draws,
         tune=settings.tune,
         chains=settings.chains,

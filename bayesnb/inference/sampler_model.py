@@ -1,7 +1,8 @@
 """The model that NUTS samples: the families' priors, observed through the statistics.
 
 It has the same posterior as the textbook model, in coordinates where every unknown is roughly a
-standard Normal. Every number enters as `pm.Data`, so one compilation serves any data.
+standard Normal. Every number enters through `pm.Data`, so one compilation serves any data. Each
+(K, L) array is flattened, and all share one `pm.Data`: nutpie compiles a wrapper for every input.
 """
 
 from typing import Any
@@ -19,36 +20,45 @@ class SamplerModel:
     """A `Builder`. `structure` tells apart the models that cannot share a compilation."""
 
     math = pm.math
+    density: Any  # the current block's prior, over its parameters: the MAP maximises this
+    log_prior: Any  # the same, over the sampler's coordinates
 
     def __init__(self, blocks: dict[int, Block], learned: dict[str, list[Any]]) -> None:
-        self.values: dict[str, Any] = {}
+        self.values = np.empty(0)
         self.structure: list[Any] = []
         self.outputs: dict[str, tuple[Any, str]] = {}  # a variable's owner, and its name there
         self.terms: list[Any] = []
         with pm.Model(model=None) as self.model:
+            self.inputs = pm.Data("inputs", self.values)
             for number, block in blocks.items():
                 self._add_block(number, block)
             for name, group in learned.items():
                 self._add_alpha(name, group)
             pm.Potential("log_density", sum(term.sum() for term in self.terms))
+        self.inputs.set_value(self.values)
 
     def _add_block(self, number: int, block: Block) -> None:
-        self.classes, self.density = block.classes, 0.0
+        self.classes, self.density, self.log_prior = block.classes, 0.0, 0.0
         self.structure.append(type(block))
         theta = block.pymc_prior(self)
         likelihood = block.statistics_log_likelihood(self, theta)
-        self.terms.append(likelihood)
+        self.terms.append(self.log_prior + likelihood)
         if not block.conjugate:  # the best draw stands in for the MAP
             theta = {**theta, "log_density": self.density + likelihood}
         for name, value in theta.items():
             self._output(number, name, value)
 
     def _add_alpha(self, name: str, blocks: list[Any]) -> None:
-        """With the Dirichlets summed out, λ is the only unknown, and its likelihood the evidence."""
-        self.classes, one = np.array(["all"]), np.ones((1, 1))
-        lam = self.variable(name, blocks[0].learns[1], one, one / 2)[0, 0]
-        times, size, count = map(self.data, evidence_terms(blocks))
-        self.terms.append(times * (pt.gammaln(size * lam + count) - pt.gammaln(size * lam)))
+        """With the Dirichlets summed out, λ is the only unknown. Its likelihood is the evidence."""
+        self.classes, self.density, self.log_prior = np.array(["all"]), 0.0, 0.0
+        one = np.ones((1, 1))
+        lam = self.variable(name, blocks[0].learns[1], one, one / 2)[0]
+        # The number of terms depends on the data, so they cannot be a fixed slice of the inputs.
+        terms = pm.Data(f"{name}_evidence", np.stack(evidence_terms(blocks)))
+        times, size, count = terms[0], terms[1], terms[2]
+        evidence = times * (pt.gammaln(size * lam + count) - pt.gammaln(size * lam))
+        self.terms += [self.log_prior, evidence]
+        self.structure.append(name)
         self._output(name, name, lam)
 
     def _output(self, owner: Any, name: str, value: Any) -> None:
@@ -58,14 +68,13 @@ class SamplerModel:
 
     def _unknown(self, shape: tuple[int, ...]) -> Any:
         self.structure.append(shape)
-        return pm.Flat(f"z_{len(self.model.free_RVs)}", shape=shape)
+        return pm.Flat(f"z_{len(self.model.free_RVs)}", shape=shape[0] * shape[1])
 
     def data(self, values: Any) -> Any:
         if isinstance(values, pt.TensorVariable):
             return values
-        name = f"data_{len(self.values)}"
-        self.values[name] = np.array(values, dtype=np.float64)
-        return pm.Data(name, self.values[name])
+        start, self.values = len(self.values), np.append(self.values, values)
+        return self.inputs[start : len(self.values)]
 
     def variable(self, name: str, prior: Prior, guess: Any, spread: Any) -> Any:
         self.structure.append((name, prior.name, *prior.parameters))
@@ -87,7 +96,7 @@ class SamplerModel:
             log_jacobian = transform.log_jac_det(centre + step * z, *inputs) + pt.log(step)
         log_prior = pm.logp(getattr(pm, prior.name).dist(**parameters), value)
         self.density += log_prior
-        self.terms.append(log_prior + log_jacobian)
+        self.log_prior += log_prior + log_jacobian
         return value
 
     def derive(self, name: str, value: Any, log_jacobian: Any) -> Any:
@@ -109,7 +118,7 @@ class SamplerModel:
         stretch = self.data(1 / shape)
         log_weight = centre + step * z - stretch * pt.softplus(-z)
         log_jacobian = pt.log(step + stretch * pt.sigmoid(-z))
-        self.terms.append(self.data(alpha) * log_weight - pt.exp(log_weight) + log_jacobian)
+        self.log_prior += self.data(alpha) * log_weight - pt.exp(log_weight) + log_jacobian
         return log_weight
 
     def observe(self, *args: Any, **kwargs: Any) -> None:

@@ -1,0 +1,34 @@
+# Each target does its own set-up. Any python3 can install uv, which then finds Python 3.12 or later.
+UV := .tools/bin/uv
+BIN := .venv/bin
+
+.PHONY: demo test lint notebooks
+
+demo: .venv/.library
+	mkdir -p output
+	$(BIN)/bayesnb fit models/penguins.toml --plot output/penguins.png --report output/penguins.html
+
+test: .venv/.dev
+	$(BIN)/pytest -n 2 --dist loadfile
+
+lint: .venv/.dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+
+# Run the lessons, and store their outputs.
+notebooks: .venv/.dev
+	$(BIN)/python notebooks/run.py --save
+
+$(UV):
+	python3 -m venv .tools
+	.tools/bin/pip install --quiet --disable-pip-version-check uv
+
+.venv/.library: pyproject.toml | $(UV)
+	test -x $(BIN)/python || $(UV) venv --quiet --python '>=3.12' .venv
+	$(UV) pip install --quiet --python .venv --editable .
+	touch $@
+
+.venv/.dev: .venv/.library
+	$(UV) pip install --quiet --python .venv --editable . --group dev
+	touch $@

@@ -1,0 +1,5 @@
+import sys
+
+from bayesnb.cli import main
+
+sys.exit(main())

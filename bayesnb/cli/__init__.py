@@ -1,0 +1,120 @@
+"""The `bayesnb` command. Heavy imports wait until the arguments are parsed, so --help is quick."""
+
+import argparse
+import os
+import sys
+import warnings
+from collections.abc import Sequence
+from importlib import import_module
+from pathlib import Path
+from typing import Any, NoReturn
+
+from bayesnb import __version__
+from bayesnb.errors import ConvergenceError, printable
+
+
+class Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        self.exit(2, f"{self.prog}: {printable(message)}. See {self.prog} --help.\n")
+
+
+def say(message: Any) -> None:
+    """Messages go to standard error, so that standard output holds only results."""
+    print(printable(message), file=sys.stderr)
+
+
+def _reading_options(parser: Parser) -> Any:
+    group = parser.add_argument_group("reading the file (options with a value can be repeated)")
+    add = group.add_argument
+    add("--sheet", help="the sheet of a workbook (default: the first)")
+    add("--encoding", help="such as gbk, cp1252 or utf-16 (default: utf-8)")
+    add("--delimiter", help="one character, or tab (default: recognised)")
+    add("--decimal", choices=[".", ","], metavar="MARK", help=". or , (default: recognised)")
+    add("--header", action=argparse.BooleanOptionalAction, help="whether the first row has names")
+    add("--names", type=lambda text: text.split(","), metavar="A,B,C", help="name the columns")
+    add("--skip", type=int, metavar="N", help="rows above the table (default: any title)")
+    for option, value, text in [
+        ("--missing", "VALUE", "read it as blank, as NA, N/A, NaN and ? are"),
+        ("--not-missing", "VALUE", "read it as a value, such as NA for Namibia"),
+        ("--merge-case", "COLUMN", "Yes and yes are one level"),
+        ("--keep-case", "COLUMN", "Aa and AA are two levels"),
+    ]:
+        add(option, action="append", metavar=value, help=text)
+    return add
+
+
+def parser() -> Parser:
+    top = Parser(prog="bayesnb", description="Bayesian naive Bayes, with credible intervals.")
+    top.add_argument("--version", action="version", version=f"bayesnb {__version__}")
+    commands = top.add_subparsers(dest="command", required=True)
+
+    fit = commands.add_parser(
+        "fit",
+        help="fit a model to a file, and describe it",
+        epilog="example: bayesnb fit survey.xlsx --target outcome --save model.nc --report r.html",
+    )
+    add = fit.add_argument
+    add("data", type=Path, help="a CSV, TSV, xlsx or Parquet file, or a TOML recipe")
+    add("--target", metavar="COLUMN", help="the column to predict")
+    add("--save", type=Path, metavar="MODEL.nc", help="write the model")
+    add("--report", type=Path, metavar="REPORT.html", help="write a report")
+    add("--plot", type=Path, metavar="PLOT.png", help="write a plot of the credible intervals")
+    add = fit.add_argument_group("the model (these override a recipe)").add_argument
+    add(
+        "--alpha", "--lambda", metavar="λ", help="the smoothing: a number, or evidence (default: 1)"
+    )
+    add("--inference", choices=["conjugate", "mcmc"], help="closed form (the default), or NUTS")
+    add(
+        "--family",
+        action="append",
+        metavar="COLUMN=FAMILY",
+        help="categorical, gaussian, lognormal, poisson, bernoulli, multinomial or text",
+    )
+    add("--draws", type=int, metavar="N", help="draws in each of 4 chains (default: 1000)")
+    add("--seed", type=int, metavar="N", dest="random_state", help="fixes the draws (default: 0)")
+    add = _reading_options(fit)
+    add("--drop", action="append", metavar="COLUMN", help="leave it out")
+    add(
+        "--keep",
+        action="append",
+        metavar="COLUMN",
+        help="use it, though it looks like an ID or date",
+    )
+
+    predict = commands.add_parser(
+        "predict",
+        help="predict each row of a file, with intervals",
+        epilog="example: bayesnb predict model.nc new.csv --output predictions.csv",
+    )
+    add = predict.add_argument
+    add("model", type=Path, help="a model saved by fit")
+    add("data", type=Path, help="a CSV, TSV, xlsx or Parquet file")
+    add("--output", type=Path, help="a .csv, .tsv, .xlsx or .parquet (default: standard output)")
+    add("--ci-prob", type=float, default=0.95, metavar="P", help="of the intervals (default: 0.95)")
+    add("--carry", action="append", metavar="COLUMN", help="copy it to the output, as IDs are")
+    _reading_options(predict)
+    return top
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    for stream in (sys.stdout, sys.stderr):  # λ, and users' text, whatever the locale
+        stream.reconfigure(encoding="utf-8")  # type: ignore[union-attr]
+    options = {k: v for k, v in vars(parser().parse_args(arguments)).items() if v is not None}
+    try:
+        with warnings.catch_warnings():
+            # Other libraries' notices to programmers are no use to someone at a terminal.
+            warnings.simplefilter("ignore")
+            warnings.filterwarnings("default", category=import_module("bayesnb").BayesNBWarning)
+            warnings.showwarning = lambda message, *_, **__: say(f"Warning: {message}")
+            import_module(f"bayesnb.cli.{options.pop('command')}").run(**options)
+            sys.stdout.flush()
+    except BrokenPipeError:  # such as `| head`
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 1
+    except KeyboardInterrupt:
+        say("bayesnb: interrupted.")
+        return 130
+    except (ValueError, TypeError, OSError, MemoryError, ConvergenceError) as error:
+        say(f"bayesnb: {' '.join(str(error).splitlines()) or type(error).__name__}")
+        return 1
+    return 0

@@ -1,0 +1,106 @@
+"""Write tables of predictions, and keep outputs off the inputs."""
+
+import os
+import re
+import sys
+from collections.abc import Iterable, Iterator, Mapping
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from bayesnb.atomic import replacing
+from bayesnb.errors import listing, printable
+
+SHEET_ROWS = 1_048_575
+# A spreadsheet runs a cell that starts with one of these, unless it is a number or only signs.
+_FORMULA = re.compile(r"\s*[=+\-@＝＋－＠]|[\t\r]")
+_HARMLESS = re.compile(r"[-+]?(\d+[.,]?\d*|[.,]\d+)([eE][-+]?\d+)?%?|[-+/]+|[=@]")
+
+
+def check_outputs(outputs: Mapping[str, Path | None], inputs: Iterable[Path | None]) -> None:
+    """Refuse, before any work, an output that cannot be written or would destroy something."""
+    taken = {path: "an input" for path in inputs if path}
+    for option, path in outputs.items():
+        if path is None:
+            continue
+        for other, use in taken.items():
+            linked = path.exists() and other.exists() and path.samefile(other)
+            if linked or path.resolve() == other.resolve():
+                raise ValueError(f"{option} {path} would overwrite {use}. Choose another name.")
+        if path.is_dir() or not os.access(path.resolve().parent, os.W_OK):
+            raise ValueError(
+                f"{option} {path} must be a file in a folder that exists and is writable."
+            )
+        taken[path] = f"the output of {option}"
+
+
+def check_suffix(option: str, path: Path | None, suffixes: Iterable[str]) -> None:
+    if path is not None and path.suffix.lower() not in suffixes:
+        raise ValueError(f"{option} {path} must end in one of {listing(suffixes)}.")
+
+
+def neutralise(value: Any) -> Any:
+    """A leading apostrophe makes a spreadsheet show a formula as text."""
+    risky = isinstance(value, str) and _FORMULA.match(value) and not _HARMLESS.fullmatch(value)
+    return f"'{value}" if risky else value
+
+
+def _map_text(frame: pd.DataFrame, change: Any) -> pd.DataFrame:
+    text = frame.select_dtypes(exclude=["number", "bool"])
+    frame = frame.copy()
+    for name in text:
+        frame[name] = text[name].map(change, na_action="ignore")
+    return frame.rename(columns=change)
+
+
+def _delimited(frames: Iterator[pd.DataFrame], file: Any, separator: str) -> None:
+    for i, frame in enumerate(frames):
+        frame = _map_text(frame, neutralise)
+        if file.isatty():
+            frame = _map_text(frame, printable)
+        frame.to_csv(file, sep=separator, header=i == 0, index=False, lineterminator="\n")
+
+
+def _parquet(frames: Iterator[pd.DataFrame], path: Path) -> None:
+    import pyarrow as pa
+    import pyarrow.parquet as pq
+
+    tables = (pa.Table.from_pandas(frame, preserve_index=False) for frame in frames)
+    first = next(tables)
+    with pq.ParquetWriter(path, first.schema) as writer:
+        writer.write_table(first)
+        for table in tables:
+            writer.write_table(table)
+
+
+def _workbook(frames: Iterator[pd.DataFrame], path: Path) -> None:
+    import openpyxl
+    from openpyxl.cell import WriteOnlyCell
+    from openpyxl.cell.cell import ILLEGAL_CHARACTERS_RE
+
+    book = openpyxl.Workbook(write_only=True)
+    sheet = book.create_sheet("predictions")
+
+    def cell(value: Any) -> Any:
+        if not isinstance(value, str):
+            return None if pd.isna(value) else value
+        text = WriteOnlyCell(sheet, ILLEGAL_CHARACTERS_RE.sub(lambda m: printable(m[0]), value))
+        text.data_type = "s"  # never a formula, whatever it starts with
+        return text
+
+    for i, frame in enumerate(frames):
+        for row in [*([frame.columns] * (i == 0)), *frame.itertuples(index=False)]:
+            sheet.append([cell(value) for value in row])
+    book.save(path)
+
+
+def write(frames: Iterator[pd.DataFrame], path: Path | None) -> None:
+    if path is None:
+        return _delimited(frames, sys.stdout, ",")
+    suffix = path.suffix.lower()
+    with replacing(path) as draft:
+        if suffix in (".parquet", ".xlsx"):
+            return (_parquet if suffix == ".parquet" else _workbook)(frames, draft)
+        with draft.open("w", encoding="utf-8", newline="") as file:
+            return _delimited(frames, file, "\t" if suffix == ".tsv" else ",")

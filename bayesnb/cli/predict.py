@@ -1,0 +1,120 @@
+"""`bayesnb predict`: one row out for each row in."""
+
+import warnings
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from bayesnb.arguments import probability
+from bayesnb.cli import output as writing
+from bayesnb.cli import say
+from bayesnb.cli.progress import progress
+from bayesnb.errors import show
+from bayesnb.estimator import BayesianNB, load
+from bayesnb.numerics import WORKING_CELLS, spans
+from bayesnb.reading.columns import LEVELS, NUMBERS, TEXT, TRUTHS, Wanted
+from bayesnb.reading.options import Options
+from bayesnb.reading.reader import Reader
+
+ROWS_AT_ONCE = 20_000
+
+
+def run(
+    model: Path,
+    data: Path,
+    ci_prob: float,
+    output: Path | None = None,
+    carry: Sequence[str] = (),
+    **given: Any,
+) -> None:
+    writing.check_outputs({"--output": output}, [model, data])
+    writing.check_suffix("--output", output, (".csv", ".tsv", ".txt", ".xlsx", ".parquet"))
+    probability("--ci-prob", ci_prob)
+    fitted = load(model)
+    reader = _reader(fitted, data, given)
+    reader.require(carry)
+    with progress("Reading") as advance:
+        reader.survey(advance)
+    for note in reader.notes:
+        say(note)
+    if output and output.suffix.lower() == ".xlsx" and reader.rows > writing.SHEET_ROWS:
+        raise ValueError(f"{reader.rows:,} rows are too many for a sheet. Use a .csv output.")
+    identifiers = {*reader.identifiers, *fitted.metadata_.get("identifiers", ()), *carry}
+    carried = [name for name in reader.names if name in identifiers]
+    unseen: Counter[str] = Counter()
+    with progress("Predicting", reader.rows) as advance:
+        writing.write(_predictions(fitted, reader, carried, ci_prob, unseen, advance), output)
+    for name, count in (+unseen).items():
+        say(f"Column {show(name)} has {count:,} unseen value(s) or word(s), taken as no evidence.")
+    say(f"Predicted {reader.rows:,} rows" + (f" into {output}." if output else "."))
+
+
+def _reader(model: BayesianNB, data: Path, given: dict[str, Any]) -> Reader:
+    """Read columns as the fit did. A model made in Python has no record, but has its levels."""
+    wanted = {}
+    for block in model.posterior_.blocks[1:]:
+        levels = pd.Series(block.labels()[1]).groupby(list(map(str, block.labels()[0]))).agg(list)
+        for name in map(str, block.context.columns):
+            first = levels[name][0]
+            kind = (
+                LEVELS if isinstance(first, str) else TRUTHS if isinstance(first, bool) else NUMBERS
+            )
+            if block.family.takes == "text":
+                kind = TEXT
+            wanted[name] = Wanted(kind, levels[name] if kind == LEVELS else (), strict=True)
+    record = model.metadata_.get("reading", {})
+    options = {}
+    for name, value in record.items():
+        if isinstance(value, tuple):
+            options[name] = [
+                *(v for v in value if "case" not in name or v in wanted),
+                *given.pop(name, ()),
+            ]
+        elif name not in given and data.suffix.lower() not in (".xlsx", ".parquet"):
+            options[name] = value
+            say(f"Reading with {name} = {show(value)}, as for the fit. --{name} changes that.")
+    every = model.metadata_.get("names") or list(map(str, model.statistics_.columns))
+    unlabelled = [name for name in every if name != model.metadata_.get("target")]
+    orders = [every, unlabelled]
+    return Reader(data, Options(**options | given), None, wanted, only_wanted=True, orders=orders)
+
+
+def _predictions(
+    model: BayesianNB,
+    reader: Reader,
+    carried: list[str],
+    ci_prob: float,
+    unseen: Counter[str],
+    advance: Callable[[int], None],
+) -> Iterator[pd.DataFrame]:
+    columns = model.statistics_.columns
+    most = min(ROWS_AT_ONCE, WORKING_CELLS // len(model.classes_))
+    nothing = [(pd.DataFrame(), pd.DataFrame(columns=carried))]
+    for frame, verbatim in reader.frames(carried) if reader.rows else nothing:
+        # Columns that were no evidence in training need not be in the file.
+        frame = frame.reindex(columns=list(map(str, columns))).set_axis(columns, axis=1)
+        unseen.update(model.count_unseen(frame).to_dict())
+        for rows in spans(len(frame), most):
+            with warnings.catch_warnings():
+                warnings.filterwarnings("ignore", ".*taken for codes")  # counted as unseen
+                result = _table(model, frame[rows], ci_prob)
+            own = verbatim[rows].rename(columns=lambda n, r=result: f"input_{n}" if n in r else n)
+            yield pd.concat([own, result], axis=1)
+            advance(len(result))
+
+
+def _table(model: BayesianNB, rows: pd.DataFrame, ci_prob: float) -> pd.DataFrame:
+    intervals = model.predict_interval(rows, ci_prob)
+    # The decision comes from the probabilities beside it, unless a plug-in was asked for.
+    proba = intervals["probability"].to_numpy()
+    decided = model.loss_.decide(proba) if model.estimate == "predictive" else model.predict(rows)
+    table = {"decision": decided.astype(str) if decided.dtype == object else decided}
+    values = intervals.to_numpy().reshape(len(rows), 3, len(model.classes_))
+    for k, label in enumerate(model.classes_.tolist()):
+        for part, name in enumerate(("probability", "lower", "upper")):
+            table[f"{name}_{label}"] = np.ascontiguousarray(values[:, part, k])
+    return pd.DataFrame(table, rows.index)

@@ -1,0 +1,139 @@
+"""A recipe: the data, the target, how to read the file, and the model. docs/cli.md has the keys."""
+
+import tomllib
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, fields
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from bayesnb import datasets, families
+from bayesnb.errors import nearest, show
+from bayesnb.estimator import BayesianNB
+from bayesnb.families import Family
+from bayesnb.prior import Prior
+from bayesnb.reading.columns import EITHER, NUMBERS, TEXT, Wanted
+from bayesnb.reading.options import Options
+from bayesnb.reading.reader import Reader
+
+FAMILIES = {name.lower(): getattr(families, name) for name in families.__all__ if name != "Family"}
+KINDS = {"numbers": NUMBERS, "levels": EITHER, "text": TEXT}  # from `Family.takes`
+READING = [field.name for field in fields(Options) if field.name != "text"]
+MODEL = [name for name in BayesianNB().get_params() if name not in ("families", "progress")]
+OWN = ["title", "data", "dataset", "target", "families", "examples"]
+
+
+@dataclass(frozen=True)
+class Recipe:
+    title: str
+    path: Path | None  # of the data, unless that is built in
+    reader: Reader
+    model: BayesianNB
+    examples: list[dict[str, Any]]
+
+
+def load(path: Path, given: dict[str, Any]) -> Recipe:
+    """From a TOML file or a data file, and the command line's options, which win."""
+    keys: dict[str, Any] = {"data": path.name}
+    if path.suffix.lower() == ".toml":
+        try:
+            keys = tomllib.loads(path.read_text(encoding="utf-8-sig"))
+        except ValueError as error:
+            raise ValueError(f"{path} is not valid TOML in UTF-8: {error}.") from error
+        _check_keys(f"{path}", keys, [*OWN, *READING, *MODEL])
+    for name, kind in {"title": str, "data": str, "families": dict, "examples": list}.items():
+        if not isinstance(keys.get(name, kind()), kind):
+            raise TypeError(f"In {path}, {name} cannot be {show(keys[name])}.")
+    declared = keys.get("families", {}) | dict(map(_family_option, given.pop("family", [])))
+    for name, value in given.items():
+        earlier = keys.get(name, []) if isinstance(value, list) and name != "names" else None
+        keys[name] = (
+            value
+            if earlier is None
+            else [*([earlier] if isinstance(earlier, str) else earlier), *value]
+        )
+    if "alpha" in given:
+        keys["alpha"] = _alpha_option(given["alpha"])
+    data, target = _data(path, keys)
+    chosen = _families(declared)
+    wanted = {
+        name: Wanted(KINDS[family.takes]) for names, family in chosen.items() for name in names
+    }
+    if target in wanted:
+        raise ValueError(f"{show(target)} is the target, so it takes no family.")
+    reader = Reader(data, Options(**{k: keys[k] for k in READING if k in keys}), target, wanted)
+    if target is None:
+        raise ValueError(f"Name the column to predict with --target. {nearest('', reader.names)}")
+    arguments = {"random_state": 0} | {k: _with_priors(keys[k]) for k in MODEL if k in keys}
+    model = BayesianNB(chosen or None, **arguments)
+    model._settings()  # refuse a bad argument before a long read
+    source = data if isinstance(data, Path) else None
+    title = keys.get("title", keys.get("dataset") or Path(keys["data"]).name)
+    return Recipe(title, source, reader, model, keys.get("examples", []))
+
+
+def _check_keys(where: str, keys: Collection[str], known: Collection[str]) -> None:
+    for key in keys:
+        if key not in known:
+            raise ValueError(f"{where} has the unknown key {show(key)}. {nearest(key, known)}")
+
+
+def _data(path: Path, keys: dict[str, Any]) -> tuple[Path | pd.DataFrame, str | None]:
+    if ("data" in keys) == ("dataset" in keys):
+        raise ValueError(f"{path} needs either data, a file, or dataset, a built-in table.")
+    target = str(keys["target"]) if "target" in keys else None
+    if "data" in keys:
+        return path.parent / keys["data"], target
+    if keys["dataset"] not in datasets.__all__:
+        raise ValueError(
+            f"There is no dataset {show(keys['dataset'])}. {nearest(keys['dataset'], datasets.__all__)}"
+        )
+    X, y = getattr(datasets, keys["dataset"])()
+    return pd.concat([X, y], axis=1), target or y.name
+
+
+def _family_option(text: str) -> tuple[str, str]:
+    column, _, family = text.rpartition("=")
+    if not column:
+        raise ValueError(f"--family takes COLUMN=FAMILY, such as note=text, not {show(text)}.")
+    return column, family
+
+
+def _alpha_option(text: str) -> float | str:
+    try:
+        return float(text)
+    except ValueError:  # "evidence", or else the model refuses it by name
+        return text
+
+
+def _families(declared: Mapping[str, Any]) -> dict[tuple[str, ...], Family]:
+    """Each entry is a family's name, or a table of `family`, `columns` and its arguments."""
+    chosen: dict[tuple[str, ...], Family] = {}
+    counts = tuple(name for name, entry in declared.items() if str(entry).lower() == "multinomial")
+    for name, entry in declared.items():
+        entry = dict(entry) if isinstance(entry, dict) else {"family": entry}
+        kind, where = str(entry.pop("family", "")).lower(), f"The family of {show(name)}"
+        if kind not in FAMILIES:
+            raise ValueError(f"{where} cannot be {show(kind)}. {nearest(kind, FAMILIES)}")
+        make = FAMILIES[kind]
+        known = ["columns", *(field.name for field in fields(make))]
+        _check_keys(where, entry, [*known, "guess"] if hasattr(make, "from_guess") else known)
+        # Columns that are simply called multinomial are counts of one kind, so they share a block.
+        columns = entry.pop("columns", counts if name in counts else [name])
+        if not isinstance(columns, list | tuple):
+            raise TypeError(f"{where} needs a list of columns, not {show(columns)}.")
+        if guess := entry.pop("guess", None):
+            _check_keys(f"The guess for {show(name)}", guess, ["mean", "sd", "n"])
+            entry = {
+                k: v for k, v in vars(make.from_guess(**guess)).items() if v is not None
+            } | entry
+        chosen[tuple(map(str, columns))] = make(**{k: _with_priors(v) for k, v in entry.items()})
+    return chosen
+
+
+def _with_priors(value: Any) -> Any:
+    """`{ prior = "LogNormal", mu = 0, sigma = 1 }` is a `Prior`."""
+    if isinstance(value, dict) and isinstance(value.get("prior"), str):
+        return Prior(value["prior"], **{k: v for k, v in value.items() if k != "prior"})
+    return value

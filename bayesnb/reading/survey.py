@@ -1,0 +1,115 @@
+"""What one column holds, gathered over the whole file before any of it is converted."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterable
+from typing import Any
+
+import pyarrow.compute as pc
+
+from bayesnb import limits
+from bayesnb.errors import listing, show
+from bayesnb.numerics import Array
+from bayesnb.reading.numbers import PATTERNS, UNITS
+
+TRUTHS = {"true", "false"}
+
+
+class Survey:
+    def __init__(self, name: str) -> None:
+        self.name, self.present = name, 0
+        self.numbers = dict.fromkeys(PATTERNS, 0)  # cells that are numbers, by decimal mark
+        self.stray: dict[str, tuple[int, str]] = {}  # the first that is not, and its row
+        self.separated: str | None = None  # a number with a point or a comma in it
+        self.code: str | None = None  # digits that a number would not keep, such as 007
+        self.units: set[str] = set()
+        self.varied = False  # whether it has more different numbers than codes would
+        self.words: Counter[str] = Counter()  # the values that are not numbers
+
+    def add(self, cells: Any, rows: Array) -> None:
+        present = len(cells) - cells.null_count
+        self.present += present
+        if not present or self._add_plain_numbers(cells, present):
+            return
+        values, counts = pc.value_counts(cells.drop_null()).flatten()
+        valid = {mark: pc.match_substring_regex(values, PATTERNS[mark]) for mark in PATTERNS}
+        for mark, matches in valid.items():
+            self.numbers[mark] += pc.sum(counts.filter(matches), min_count=0).as_py()
+            if mark not in self.stray and not pc.all(matches).as_py():
+                value = values.filter(pc.invert(matches))[0]
+                self.stray[mark] = int(rows[pc.index(cells, value).as_py()]), value.as_py()
+        numeric = pc.or_(*valid.values())
+        numbers, others = values.filter(numeric), pc.invert(numeric)
+        self.varied |= len(numbers) > 7
+        self.separated = self.separated or _first(numbers, "[.,]")
+        self.code = self.code or _first(numbers, r"^(0\d+|\d{16,})$")
+        units = pc.replace_substring_regex(numbers, "[^" + UNITS[1:], "")
+        self.units.update(pc.unique(units).to_pylist())
+        words = (each.filter(others).to_pylist() for each in (values, counts))
+        self.words.update(dict(zip(*words, strict=True)))
+        if len(self.words) > limits.LEVELS:
+            raise ValueError(
+                f"Column {show(self.name)} has over {limits.LEVELS:,} different values, which is "
+                f"past the limit. Use {flag('--drop', self.name)}, or "
+                f"{flag('--family', self.name + '=text')}."
+            )
+
+    def _add_plain_numbers(self, cells: Any, present: int) -> bool:
+        """Once a column is known to have decimal points, a cast is all the checking it needs."""
+        if self.stray.keys() != {","} or self.units != {""}:
+            return False
+        try:
+            finite = pc.all(pc.is_finite(cells.cast("float64"))).as_py()
+        except ValueError:
+            return False
+        self.numbers["."] += present * finite
+        return finite
+
+    @property
+    def marks(self) -> list[str]:
+        """The decimal marks under which every cell is a number."""
+        return [mark for mark in PATTERNS if mark not in self.stray]
+
+    @property
+    def mostly_numbers(self) -> bool:
+        few_words = self.varied and len(self.words) <= 3  # such as a dash for each blank
+        return few_words or 2 * max(self.numbers.values()) > self.present
+
+    @property
+    def truths(self) -> bool:
+        only_words = self.words.total() == self.present
+        return only_words and {word.lower() for word in self.words} <= TRUTHS
+
+    def first_stray(self) -> tuple[int, str]:
+        return self.stray[max(self.stray, key=self.numbers.__getitem__)]
+
+    def spellings(self, known: Iterable[str] = ()) -> dict[str, str]:
+        """Each value that differs only by case from a `known` one, or else from a commoner one."""
+        groups, known = defaultdict(list), set(known)
+        for word in [*sorted(known), *sorted(self.words, key=lambda w: (-self.words[w], w))]:
+            groups[word.casefold()].append(word)
+        return {
+            word: first
+            for first, *rest in groups.values()
+            for word in rest
+            if word not in known and (first in known or not known)
+        }
+
+    def check_units(self) -> None:
+        if len(self.units) > 1:
+            raise ValueError(
+                f"Column {show(self.name)} mixes numbers with the units {listing(sorted(self.units))}"
+                f". Write them alike, or use {flag('--family', self.name + '=categorical')}."
+            )
+
+
+def _first(values: Any, pattern: str) -> str | None:
+    found = values.filter(pc.match_substring_regex(values, pattern))
+    return found[0].as_py() if len(found) else None
+
+
+def flag(option: str, value: str) -> str:
+    """An option as it would be typed."""
+    if not re.fullmatch(r"[\w.=+/:%@-]+", value):
+        value = "'" + value.replace("'", "'\\''") + "'"
+    return f"{option}={value}" if value.lstrip("'").startswith("-") else f"{option} {value}"

@@ -1,0 +1,183 @@
+"""Awkward values, types and numbers, each with its right result."""
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pytest
+from numpy.testing import assert_allclose
+from scipy import sparse
+
+from bayesnb import (
+    BayesianNB,
+    BayesNBWarning,
+    Categorical,
+    Gaussian,
+    Multinomial,
+    Text,
+    datasets,
+)
+from tests.support import ESTIMATES, assert_same_model
+
+Y = [0, 0, 1, 1]
+
+
+def families(model):
+    return model.resolved_priors()["family"][1:].tolist()
+
+
+def test_an_unseen_level_is_a_blank():
+    model = BayesianNB().fit(*datasets.li_hang())
+    assert_allclose(model.predict_proba([[2, "XL"]]), model.predict_proba([[2, None]]))
+    assert model.count_unseen([[2, "XL"], [2, None]]).tolist() == [0, 1]
+
+
+def test_an_unseen_code_says_how_to_declare_a_measurement():
+    model = BayesianNB().fit(*datasets.li_hang())
+    with pytest.warns(BayesNBWarning, match="'X1': Gaussian"):
+        model.predict([[4, "S"]])
+
+
+def test_renamed_and_floating_codes_are_the_same_levels():
+    X, y = datasets.li_hang()
+    model = BayesianNB().fit(X.replace({"X1": {1: 100}}), y)
+    assert_allclose(model.predict_proba([[2.0, "S"]])[0, 0], 28 / 43)
+
+
+@pytest.mark.parametrize(
+    "convert",
+    [
+        lambda X: X.convert_dtypes(),
+        lambda X: X.convert_dtypes(dtype_backend="pyarrow"),
+        lambda X: X.astype(object),
+        lambda X: X.astype({"island": "category", "sex": "category", "year": "category"}),
+        pa.Table.from_pandas,
+    ],
+)
+def test_dtypes_do_not_matter(convert):
+    X, y = datasets.penguins()
+    assert_same_model(BayesianNB().fit(convert(X), y), BayesianNB().fit(X, y), convert(X))
+
+
+@pytest.mark.parametrize(
+    ("values", "family"),
+    [
+        ([1, 2] * 4, "Categorical"),
+        ([1, 2, 3, 1, 2, 3, 1, 2], "Gaussian"),
+        ([1.5, 2] * 4, "Gaussian"),
+        (list(range(7)) * 4, "Categorical"),
+        (list(range(8)) * 4, "Gaussian"),
+        ([True, False], "Categorical"),
+    ],
+)
+def test_the_choice_of_family(values, family):
+    model = BayesianNB().fit(pd.DataFrame({"x": values}), np.arange(len(values)) % 2)
+    assert families(model) == [family]
+
+
+def test_constant_columns_leave_the_class_probability():
+    X = pd.DataFrame({"x": [1.5] * 8, "s": ["a"] * 8})
+    assert_allclose(BayesianNB().fit(X, [0] * 6 + [1] * 2).predict_proba(X[:1]), [[0.7, 0.3]])
+
+
+def test_columns_are_matched_by_name():
+    X, y = datasets.watermelon()
+    model = BayesianNB().fit(X, y)
+    assert_allclose(model.predict_proba(X[X.columns[::-1]]), model.predict_proba(X))
+    with pytest.raises(ValueError, match=r"lacks the column.*'sugar'"):
+        model.predict(X.rename(columns={"sugar": "suger"}))
+
+
+@pytest.mark.parametrize("value", ["a", 1.5])
+def test_one_of_everything(value):
+    model = BayesianNB(draws=10).fit([[value]], ["only"])
+    assert model.predict_interval([[value]]).to_numpy().tolist() == [[1, 1, 1]]
+    assert model.predict_draws([[value]]).shape == (4, 10, 1, 1)
+
+
+def test_one_class_order_everywhere():
+    X, y = [["a"], ["a"], ["b"], ["b"]], ["yes", "yes", "no", "no"]
+    model = BayesianNB(class_prior={"yes": 0.9, "no": 0.1}).fit(X, y)
+    assert model.classes_.tolist() == ["no", "yes"]
+    assert_allclose(model.predict_proba([[None]]), [[0.1, 0.9]])
+    assert model.predict_interval(X)["lower"].columns.tolist() == ["no", "yes"]
+    assert model.predict_risk(X)["risk"].columns.tolist() == ["no", "yes"]
+
+
+@pytest.mark.parametrize("change", [lambda x: x * 1e6, lambda x: x + 1e9])
+def test_scale_and_offset(change):
+    X = pd.DataFrame([(0, 1), (1, 3), (10, 1), (11, 3)], columns=["a", "b"])
+    other = X.assign(b=change(X.b))
+    assert_allclose(*(BayesianNB().fit(t, Y).predict_proba(t) for t in (X, other)), rtol=1e-9)
+
+
+def test_a_column_constant_within_a_class():
+    model = BayesianNB().fit([[1], [1], [0], [2]], Y)
+    assert_allclose(*model.predict_proba([[1], [1.001]]), rtol=1e-4)
+    with pytest.raises(ValueError, match=r"Column 0 has no spread in class 0"):
+        model.predict([[1]], "mle")
+    assert "Undefined" in model.compare_estimates([[1], [1], [0], [2]], Y).loc["mle", "note"]
+
+
+@pytest.mark.parametrize("estimate", ESTIMATES)
+def test_a_constant_column_ignores_an_outlier(estimate):
+    model = BayesianNB(Gaussian()).fit([(0, 5), (1, 5), (2, 5), (3, 5)], Y)
+    assert_allclose(*model.predict_proba([(3, 1e5), (3, 5)], estimate))
+
+
+def test_rounding_does_not_decide_the_prior():
+    X, y = np.c_[[0.1] * 20 + np.linspace(-1, 1, 20).tolist()], np.repeat([0, 1], 20)
+    whole, stream = BayesianNB().fit(X, y), BayesianNB()
+    for i in range(40):
+        stream.partial_fit(X[i : i + 1], y[i : i + 1])
+    assert_same_model(stream, whole, [[0.101]])
+    assert whole.predict_proba([[0.101]])[0, 0] > 0.5
+
+
+def test_two_thousand_columns_do_not_underflow():
+    model = BayesianNB(draws=100).fit(np.tile(np.c_[[0, 2, 1, 3]], 2000), Y)
+    result = model.predict_interval(np.full((1, 2000), 1.5))
+    assert_allclose(result["probability"], 0.5)
+    assert np.isfinite(result).all(axis=None)
+
+
+@pytest.mark.parametrize("form", [np.array, sparse.csr_array])
+@pytest.mark.parametrize("estimate", ESTIMATES)
+def test_zero_times_log_zero_is_zero(form, estimate):
+    model = BayesianNB(Multinomial(), alpha=0, class_alpha=1).fit(form([[2, 0], [0, 2]]), [0, 1])
+    assert model.predict_proba(form([[0, 1]]), estimate).tolist() == [[0, 1]]
+
+
+def test_when_every_class_is_vetoed_the_result_is_a_limit():
+    X, query = [["a", "c"], ["a", "c"], ["a", "c"], ["b", "d"]], [["a", "d"]]
+    model = BayesianNB(alpha=0).fit(X, [0, 0, 0, 1])
+    assert np.isneginf(model.predict_joint_log_proba(query)).all()
+    with pytest.warns(BayesNBWarning, match="every class has probability zero"):
+        proba = model.predict_proba(query)
+    assert_allclose(proba, model.with_params(alpha=1e-10).predict_proba(query))
+    with pytest.raises(ValueError, match="improper"):
+        model.predict_interval(query)
+    assert "prior" not in model.to_datatree()
+    assert not hasattr(model, "log_evidence_")
+
+
+def test_a_tiny_alpha_has_finite_intervals():
+    X, y = datasets.watermelon()
+    assert np.isfinite(BayesianNB(alpha=1e-4).fit(X, y).predict_interval(X)).all(axis=None)
+
+
+def test_an_unseen_word_is_no_evidence():
+    model = BayesianNB(Text()).fit([["aa bb cc dd aa"], ["aa bb"], ["cc"]], [0, 0, 1])
+    assert_allclose(*model.predict_proba([["aa zebra"], ["aa"]]))
+
+
+def test_declared_levels_count_in_the_denominator():
+    X = pd.DataFrame({"x": pd.Categorical(["a", "a", "b", "b"], ["a", "b", "c"])})
+    for model in (BayesianNB().fit(X, Y), BayesianNB(Categorical(levels=list("abc"))).fit(X, Y)):
+        assert model.estimates().query("level == 'a'")["mean"].tolist() == [3 / 5, 1 / 5]
+
+
+def test_a_row_without_weight_contributes_nothing():
+    X, y = datasets.watermelon()
+    extra = pd.concat([X, X[:1].assign(color="pink", density=1e6)])
+    weighted = BayesianNB().fit(extra, [*y, "maybe"], [1] * 17 + [0])
+    assert_same_model(weighted, BayesianNB().fit(X, y), X)

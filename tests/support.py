@@ -1,0 +1,102 @@
+"""Small tables for every family, and comparisons that several test files need."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from numpy.testing import assert_allclose
+
+from bayesnb import (
+    BayesianNB,
+    Bernoulli,
+    Categorical,
+    Gaussian,
+    LogNormal,
+    Multinomial,
+    Poisson,
+    Text,
+)
+
+ESTIMATES = ("mle", "map", "mean", "predictive")
+WORDS = np.array(["ant", "bee", "cat", "dog", "eel", "fox"])
+Z = 5  # standard errors allowed: one false alarm in 1.7 million comparisons
+
+
+@dataclass
+class Case:
+    """A family with a prior that does not depend on the data, and a way to make its columns."""
+
+    family: object
+    columns: object
+
+    def table(self, n=30, seed=0, blanks=0.1):
+        rng = np.random.default_rng(seed)
+        y = rng.permutation(np.arange(n) % 3)
+        X = pd.DataFrame(self.columns(rng, y))
+        return X.mask(rng.random(X.shape) < blanks), np.array(["a", "b", "c"])[y]
+
+    def model(self, **arguments):
+        return BayesianNB(self.family, random_state=0, **arguments)
+
+
+def _levels(rng, y):
+    return {
+        "colour": np.array(["red", "green", "blue"])[(y + rng.binomial(2, 0.3, len(y))) % 3],
+        "shade": np.array(["red", "blue"])[rng.binomial(1, 0.2 + y / 4)],
+    }
+
+
+def _texts(rng, y):
+    pick = [(k + rng.binomial(5, 0.3, rng.integers(2, 7))) % 6 for k in y]
+    return {"note": [" ".join(WORDS[words]) for words in pick]}
+
+
+CASES = {
+    "categorical": Case(Categorical(levels=["blue", "green", "red"]), _levels),
+    "gaussian": Case(
+        Gaussian(1, 0.5, 3, 2), lambda rng, y: {"u": rng.normal(y), "v": rng.normal(1, 1 + y)}
+    ),
+    "lognormal": Case(
+        LogNormal(1, 0.5, 3, 2),
+        lambda rng, y: {"p": rng.lognormal(y), "q": rng.lognormal(1, 1 + y)},
+    ),
+    "bernoulli": Case(
+        Bernoulli(),
+        lambda rng, y: {f"has{j}": rng.binomial(1, 0.2 + (y == j) / 2) for j in range(3)},
+    ),
+    "multinomial": Case(
+        Multinomial(), lambda rng, y: {f"w{j}": rng.poisson(0.7 + (y == j)) for j in range(4)}
+    ),
+    "text": Case(Text(), _texts),
+    "poisson": Case(
+        Poisson(2, 1), lambda rng, y: {"calls": rng.poisson(1 + y), "bugs": rng.poisson(3 - y)}
+    ),
+}
+
+
+def every_family(n=30, seed=0, **arguments):
+    """An unfitted model that mixes all the families, and its table."""
+    tables = [case.table(n, seed) for case in CASES.values()]
+    families = {tuple(X): case.family for case, (X, _) in zip(CASES.values(), tables, strict=True)}
+    model = BayesianNB(families, **({"random_state": 0, "progress": False} | arguments))
+    return model, pd.concat([X for X, _ in tables], axis=1), tables[0][1]
+
+
+def assert_same_model(first, second, X):
+    assert first.classes_.tolist() == second.classes_.tolist()
+    pd.testing.assert_frame_equal(first.estimates(), second.estimates(), rtol=1e-9, atol=1e-12)
+    assert_allclose(first.predict_proba(X), second.predict_proba(X), rtol=1e-9)
+
+
+def assert_mean(draws, expected, effective=None):
+    """The mean over axis 0 is `expected`, within Z standard errors."""
+    error = draws.std(axis=0) / np.sqrt(len(draws) if effective is None else effective)
+    excess = np.abs(draws.mean(axis=0) - expected) - Z * error
+    assert excess.max() <= 1e-12, (draws.mean(axis=0), expected, error)
+
+
+def assert_share(observed, expected, n):
+    """Shares of n trials agree with their probability, within Z standard errors."""
+    assert np.abs(np.asarray(observed) - expected).max() <= Z * np.sqrt(
+        expected * (1 - expected) / n
+    )

@@ -1,0 +1,46 @@
+import tracemalloc
+
+import arviz as az
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose
+
+from bayesnb import BayesianNB, datasets
+from benchmarks.calibration import covered
+from tests.support import assert_share
+
+
+@pytest.mark.parametrize("columns", [4, 200])
+@pytest.mark.parametrize("kind", ["categorical", "gaussian"])
+def test_intervals_cover_a_truth_drawn_from_the_prior(kind, columns):
+    rng, trials = np.random.default_rng(columns), 300
+    hits = [covered(rng, kind, columns, rows=20, draws=100) for _ in range(trials)]
+    assert_share(np.mean(hits), 0.9, trials)
+
+
+def test_the_shortest_interval_is_arvizs():
+    X, y = datasets.li_hang()
+    model = BayesianNB().fit(X, y)
+    expected = az.hdi(model.predict_draws(X), prob=0.9)
+    result = model.predict_interval(X, 0.9, "hdi")
+    assert_allclose(result["lower"], expected.sel(ci_bound="lower"))
+    assert_allclose(result["upper"], expected.sel(ci_bound="upper"))
+
+
+def test_intervals_keep_the_index_and_use_the_predictive():
+    X, y = datasets.penguins()
+    model = BayesianNB(estimate="mle").fit(X, y)
+    result = model.predict_interval(X[::50])
+    assert result.index.equals(X[::50].index)
+    assert_allclose(result["probability"], model.predict_proba(X[::50], "predictive"))
+
+
+def test_memory_does_not_grow_with_the_rows():
+    X, y = datasets.iris()
+    model, peaks = BayesianNB().fit(X, y), []
+    for copies in (2, 20):
+        tracemalloc.start()
+        model.predict_interval(np.tile(X, (copies, 1)))
+        peaks.append(tracemalloc.get_traced_memory()[1])
+        tracemalloc.stop()
+    assert peaks[1] < 1.5 * peaks[0]  # all the draws at once would be ten times as much

@@ -1,0 +1,98 @@
+import json
+from pathlib import Path
+
+import arviz as az
+import h5py
+import pandas as pd
+import pytest
+import xarray as xr
+from numpy.testing import assert_allclose
+
+import bayesnb
+from bayesnb import BayesianNB, CategoricalNB, Text, datasets
+from tests.support import assert_same_model
+
+FIXTURES = Path(__file__).parent / "fixtures"
+
+
+@pytest.fixture
+def path(tmp_path):
+    BayesianNB(draws=20).fit(*datasets.watermelon()).save(tmp_path / "model.nc")
+    return tmp_path / "model.nc"
+
+
+@pytest.mark.parametrize("name", ["version_1", "version_1_mcmc"])
+def test_a_version_1_file_opens(name):
+    """These files were written by the first release. Never write them again."""
+    model = bayesnb.load(FIXTURES / f"{name}.nc")
+    expected = json.loads((FIXTURES / f"{name}.json").read_text())
+    X = pd.DataFrame(expected["rows"])
+    assert_allclose(model.predict_proba(X), expected["probability"], rtol=1e-9)
+    assert model.predict(X).tolist() == expected["decision"]
+    assert_allclose(model.estimates()["mean"], expected["mean"], rtol=1e-9)
+    assert (model.predict_interval(X)["upper"] > 0).all(axis=None)
+    rows = model.class_count_.sum()
+    more = model.with_params(inference="conjugate", alpha=1).partial_fit(X, ["a"] * len(X))
+    assert more.class_count_.sum() == rows + len(X)
+
+
+def test_arviz_opens_it(path):
+    assert "mu[yes, sugar]" in az.summary(az.from_netcdf(path), kind="stats").index
+
+
+@pytest.mark.parametrize("labels", [[1, 2], ["1", "2"], [False, True], [1.0, 2.0]])
+def test_types_survive(path, labels):
+    X = pd.DataFrame({"chain": [1, 2] * 4, "m/s": ["1", "2"] * 4, 3: [True, False] * 4})
+    model = BayesianNB(draws=5).fit(X, labels * 4)
+    model.save(path)
+    loaded = bayesnb.load(path)
+    assert repr(loaded.predict(X).tolist()) == repr(labels * 4)
+    assert repr(loaded.estimates()["level"].tolist()) == repr(model.estimates()["level"].tolist())
+    assert_same_model(loaded, model, X)
+
+
+def test_a_preset_comes_back_as_itself(path):
+    CategoricalNB(min_categories=4).fit([[0], [1]], [0, 1]).save(path)
+    assert bayesnb.load(path).n_categories_.tolist() == [4]
+
+
+def newer(path):
+    with h5py.File(path, "r+") as file:
+        file.attrs["bayesnb_format"] = 2
+
+
+def altered(path):
+    with h5py.File(path, "r+") as file:
+        file["bayesnb/array_0"][0] = 7
+
+
+@pytest.mark.parametrize(
+    ("damage", "message"),
+    [
+        (lambda path: path.write_bytes(path.read_bytes()[:5000]), "truncated"),
+        (lambda path: path.write_bytes(b""), "truncated"),
+        (lambda path: path.write_text("a,b\n1,2\n"), "not a netCDF file"),
+        (lambda path: xr.Dataset({"a": 1}).to_netcdf(path, engine="h5netcdf"), "not written by"),
+        (newer, "newer bayesnb"),
+        (altered, "checksum"),
+    ],
+)
+def test_a_bad_file_is_named(path, damage, message):
+    damage(path)
+    with pytest.raises(ValueError, match=rf"model\.nc.*{message}"):
+        bayesnb.load(path)
+
+
+def test_a_failed_save_leaves_the_old_file(path, monkeypatch):
+    def disk_full(self, draft, **options):
+        draft.write_bytes(b"half")
+        raise OSError("No space left on device")
+
+    before, model = path.read_bytes(), bayesnb.load(path)
+    with pytest.raises(TypeError, match="cannot be saved"):
+        BayesianNB(Text(analyzer=lambda text: [text])).fit([["a"]], [0]).save(path)
+    monkeypatch.setattr(xr.DataTree, "to_netcdf", disk_full)
+    with pytest.raises(OSError, match="No space"):
+        model.save(path)
+    assert path.read_bytes() == before
+    assert list(path.parent.iterdir()) == [path]
