@@ -41,7 +41,7 @@ class Diagnosis:
         return self.overconfident or bool(self.pairs["flagged"].any())
 
     def sentences(self) -> list[str]:
-        verdict = "are overconfident" if self.overconfident else "show no overconfidence"
+        verdict = "are overconfident" if self.overconfident else "show no clear overconfidence"
         kind = "leave-one-out probabilities" if self.method == "loo" else "probabilities"
         said = [
             f"The {kind} {verdict}: of the {self.confident_rows:,} rows on "
@@ -66,7 +66,7 @@ class Diagnosis:
             )
         elif len(self.pairs):
             said.append("No pair of columns shows a strong dependence within a class.")
-        if self.columns_examined < self.columns:
+        if 1 < self.columns_examined < self.columns:
             said.append(
                 f"Pairs were sought among {self.columns_examined} of the {self.columns:,} columns: "
                 "the most informative, apart from text and word counts."

@@ -99,6 +99,7 @@ def parser() -> Parser:
 def main(arguments: Sequence[str] | None = None) -> int:
     for stream in (sys.stdout, sys.stderr):  # λ, and users' text, whatever the locale
         stream.reconfigure(encoding="utf-8")  # type: ignore[union-attr]
+    os.environ["MPLBACKEND"] = "Agg"  # figures only go to files
     options = {k: v for k, v in vars(parser().parse_args(arguments)).items() if v is not None}
     try:
         with warnings.catch_warnings():

@@ -38,18 +38,14 @@ def run(
         reader.survey(advance)
     if len(reader.columns) == 1:
         raise ValueError(" ".join(["No column is left to predict from.", *reader.notes[-3:]]))
-    for note in reader.notes:
-        say(note)
     if job.model.inference == "mcmc":  # type: ignore[attr-defined]
         say("Compiling and sampling. The first run of a model takes about half a minute.")
     model, checked_model, X, y = _fit(job.model, reader)
-    notes = _family_notes(model, reader)
+    notes = [*reader.notes, *_family_notes(model, reader)]
     for note in notes:
         say(note)
     model.metadata_ = _record(reader)
-    findings = Findings(
-        job.title, model, checked_model, X, y, [*reader.notes, *notes], job.examples
-    )
+    findings = Findings(job.title, model, checked_model, X, y, notes, job.examples)
     if save:
         model.save(save)
         say(f"Wrote {save}.")

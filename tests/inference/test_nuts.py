@@ -110,7 +110,7 @@ def test_chains_that_disagree_are_an_error_that_carries_the_run():
 
 
 def test_divergences_get_a_warning():
-    model, X, y = melons(target_accept=0.3, draws=4000, alpha=0.01)
+    model, X, y = melons(target_accept=0.05, draws=10_000, alpha=0.01)
     with pytest.warns(BayesNBWarning, match="divergences"):
         model.fit(X, y)
 

@@ -1,0 +1,109 @@
+"""How well the estimates predict."""
+
+import warnings
+from typing import Any
+
+import matplotlib.pyplot as plt
+import numpy as np
+import pandas as pd
+from matplotlib.figure import Figure
+from scipy import stats
+from sklearn.base import clone
+
+from bayesnb.arguments import ESTIMATES, whole_number
+from bayesnb.checking import diagnosis
+from bayesnb.errors import BayesNBWarning, UndefinedError
+from bayesnb.estimator import BayesianNB
+from bayesnb.estimator.fitting import as_generator
+from bayesnb.explanation import TITLES
+from bayesnb.plots.style import COLOURS, DASHES, WIDTH, legend, log_x, styled
+
+MOST_TEST_ROWS = 2000
+
+
+def learning_scores(model: BayesianNB, X: Any, y: Any, repeats: int, seed: Any) -> pd.DataFrame:
+    """`compare_estimates` on the other rows, for training sets of 2, 3, 5, … rows a class."""
+    table = model._rows(X)
+    target, rng = model._labelled(table, y, None), as_generator(seed)
+    labels, sizes = target.classes[target.codes], np.bincount(target.codes)
+    most = 0.7 * np.median(sizes[sizes > 0])
+    if most < 3:
+        raise ValueError("Learning curves need at least five rows in most classes.")
+    fresh, scores = clone(model).set_params(inference="conjugate"), {}
+    for repeat in range(whole_number("repeats", repeats, 1)):
+        order = rng.permutation(len(table))
+        rank = pd.Series(target.codes[order]).groupby(target.codes[order]).cumcount().to_numpy()
+        for size in np.unique(np.geomspace(2, min(most, 1000), 7).round().astype(int)):
+            train, test = order[rank < size], order[rank >= size][:MOST_TEST_ROWS]
+            with warnings.catch_warnings():
+                warnings.simplefilter("ignore", BayesNBWarning)  # the MLE's zeros are the point
+                fresh.fit(table.rows(train).data, labels[train])
+                rows = table.rows(test).data
+                scores[size, repeat] = fresh.compare_estimates(rows, labels[test], method="test")
+    return pd.concat(scores, names=["size", "repeat"]).drop(columns="note")
+
+
+@styled
+def learning_curves(
+    model: BayesianNB, X: Any, y: Any, repeats: int = 20, random_state: Any = 0
+) -> Figure:
+    """The four estimates' test error and Brier score, as the training set grows.
+
+    The Brier score stands in for the log loss, which the MLE's zeros make infinite. A point is
+    left out where its estimate was undefined in most repeats.
+    """
+    scores = learning_scores(model, X, y, repeats, random_state).groupby(["estimate", "size"])
+    means = scores.mean().where(scores.count() >= repeats / 2)
+    figure, axes = plt.subplots(1, 2, figsize=(WIDTH, 3.8))
+    for estimate in ESTIMATES:
+        own = means.loc[estimate]
+        style = {"color": COLOURS[estimate], "ls": DASHES[estimate], "marker": "o", "ms": 4}
+        axes[0].plot(1 - own["accuracy"], label=TITLES[estimate], **style)
+        axes[1].plot(own["brier"], **style)
+    for ax, title in zip(axes, ("Share of test rows wrong", "Brier score"), strict=True):
+        log_x(ax)
+        ax.set(title=title, xlabel="training rows in each class", xticks=own.index, ylim=(0, None))
+        ax.minorticks_off()
+    legend(figure, axes[0])
+    return figure
+
+
+@styled
+def reliability(model: BayesianNB, X: Any, y: Any, *, method: str = "loo") -> Figure:
+    """How often the likeliest class was right, against how sure the model was.
+
+    `method` is as for `compare_estimates`. The bars are 90% intervals for the true share.
+    """
+    _, target, log_proba = model._held_out(X, y, None, method)
+    figure, ax = plt.subplots(figsize=(WIDTH, 4.6))
+    ax.plot([0, 1], [0, 1], ":", color="0.5", label="perfectly calibrated")
+    least = 0.5
+    for estimate in ("mle", "predictive"):
+        try:
+            proba = np.exp(log_proba(estimate))
+        except UndefinedError:
+            continue
+        bands = diagnosis.reliability(proba, target)
+        right = bands["accuracy"] * bands["rows"]
+        ends = stats.beta.ppf([[0.05], [0.95]], right + 0.5, bands["rows"] - right + 0.5)
+        ends = np.fmin(ends[0], bands["accuracy"]), np.fmax(ends[1], bands["accuracy"])
+        ax.vlines(bands["confidence"], *ends, color=COLOURS[estimate], alpha=0.4, lw=2)
+        ax.plot(
+            "confidence",
+            "accuracy",
+            "o-",
+            data=bands,
+            color=COLOURS[estimate],
+            label=TITLES[estimate],
+        )
+        least = min(least, bands["confidence"].min())
+    ax.set(
+        xlim=(least - 0.03, 1.02),
+        ylim=(-0.02, 1.02),
+        title="Points below the line are overconfident",
+    )
+    ax.set(
+        xlabel="probability given to the likeliest class", ylabel="share of rows that were right"
+    )
+    legend(figure, ax)
+    return figure

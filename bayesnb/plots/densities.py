@@ -1,0 +1,244 @@
+"""Priors, posteriors and predictives, drawn as exact curves wherever they are known."""
+
+from typing import Any
+
+import matplotlib.pyplot as plt
+import numpy as np
+import pandas as pd
+from matplotlib.figure import Figure
+from scipy import stats
+
+from bayesnb.errors import UndefinedError
+from bayesnb.estimator import BayesianNB
+from bayesnb.explanation import TITLES
+from bayesnb.families import Categorical
+from bayesnb.families.gaussian import GaussianBlock
+from bayesnb.inference.parts import Exact, Mixed
+from bayesnb.inference.posterior import Stream
+from bayesnb.numerics import Array
+from bayesnb.plots.choosing import Parameter, choose
+from bayesnb.plots.style import COLOURS, DASHES, WIDTH, legend, short, shown_classes, styled
+from bayesnb.simulation import prior_draws
+from bayesnb.smoothing import plain_counts
+
+POINTS = ("mle", "map", "mean")
+MARKERS = {"mle": "X", "map": "D", "mean": "o"}
+
+
+def _draws(model: BayesianNB, own: Parameter, prior: bool) -> Array:
+    posterior, keep = model.posterior_, np.array([own.j])
+    part, rng = posterior.parts[own.number], posterior.rng(Stream.PRIOR)
+    if prior:
+        keeps = [np.arange(1)] * len(posterior.parts)
+        keeps[own.number] = keep
+        draws = prior_draws(posterior, rng, posterior.size, keeps)[0][own.number]
+    else:
+        draws = part.draws(rng, slice(0, posterior.size), keep)
+    return part.block.public(draws)[own.name][:, own.k, 0]
+
+
+def _exact_curves(ax: Any, model: BayesianNB, own: Parameter) -> Array:
+    prior, posterior = own.marginal(model, prior=True), own.marginal(model)
+    low, high = posterior.ppf([0.001, 0.999])
+    if not np.isfinite(low + high):
+        raise UndefinedError(f"{own.title(model)} has no posterior density to draw.")
+    least, most = posterior.support()
+    low, high = max(low - (high - low) / 2, least), min(high + (high - low) / 2, most)
+    if most == 1 and high - low > 0.3:
+        low, high = 0, 1
+    x = np.linspace(low, high, 601)[1:-1]
+    density = posterior.pdf(x)
+    top = min(density.max(), 8 / (high - low) + density[30:-30].max())  # a pole must not flatten it
+    if own.block(model).proper:
+        ax.fill_between(x, prior.pdf(x), color=COLOURS["prior"], alpha=0.3, lw=0)
+        ax.plot(x, prior.pdf(x), color=COLOURS["prior"], label="prior")
+        # Bayes' rule backwards. Any other parameter is integrated out.
+        logs = posterior.logpdf(x) - prior.logpdf(x)
+        likelihood = top * np.exp(logs - logs.max())
+        ax.plot(x, likelihood, ":", color=COLOURS["likelihood"], lw=2, label="likelihood (scaled)")
+        top = max(top, min(prior.pdf(x[30:-30]).max(), 3 * top))
+    ax.fill_between(x, density, color=COLOURS["posterior"], alpha=0.3, lw=0)
+    ax.plot(x, density, color=COLOURS["posterior"], lw=2, label="posterior")
+    ax.set_ylim(0, 1.1 * top)
+    return np.linspace(low, high, 61)
+
+
+@styled
+def prior_posterior(
+    source: Any,
+    feature: Any = None,
+    level: Any = None,
+    label: Any = None,
+    *,
+    parameter: str | None = None,
+    alpha: float | None = None,
+) -> Figure:
+    """A parameter's prior, likelihood and posterior, with the MLE, MAP and mean marked.
+
+    `source` is a fitted model, or counts such as `{"white": 7, "red": 3}` with the prior `alpha`.
+    What is not named is chosen: the most informative parameter. `parameter` is a name such as
+    "sigma2" or "class_prob". After MCMC, the draws are laid over the curve.
+    """
+    if hasattr(source, "fit"):
+        if alpha is not None:
+            raise ValueError("alpha is for plain counts. For a model, use with_params(alpha=...).")
+        model, own = source, choose(source, feature, level, label, parameter)
+        title = own.title(model)
+    else:
+        levels, counted = plain_counts(source)
+        level = next(each for each in (level, feature, levels[0]) if each is not None)
+        model = BayesianNB(Categorical(levels=levels), alpha=1 if alpha is None else alpha)
+        weights = np.append(
+            counted.counts[0], 1
+        )  # a blank row, so that no counts can be fitted too
+        model.fit([[each] for each in (*levels, None)], [0] * len(weights), weights)
+        own, title = choose(model, 0, level), f"P({short(level)})"
+    figure, ax = plt.subplots(figsize=(WIDTH, 4))
+    part = model.posterior_.parts[own.number]
+    if part.block.conjugate and not isinstance(part, Mixed):
+        bins = _exact_curves(ax, model, own)
+    else:
+        low, high = np.quantile(_draws(model, own, prior=False), [0.001, 0.999])
+        bins = np.linspace(low, high, 61)
+        _histogram(ax, _draws(model, own, prior=True), bins, COLOURS["prior"], "prior draws")
+    if type(part) is not Exact:
+        _histogram(ax, _draws(model, own, prior=False), bins, "#1b5e87", "MCMC draws")
+    for estimate in POINTS:
+        if np.isfinite(value := own.point(model, estimate)):
+            name = f"{TITLES[estimate]} {value:.4g}"
+            ax.axvline(value, color=COLOURS[estimate], ls=DASHES[estimate], lw=2, label=name)
+    ax.set(xlabel=title, ylabel="density")
+    legend(figure, ax, columns=3)
+    return figure
+
+
+def _histogram(ax: Any, draws: Array, bins: Array, colour: str, name: str) -> None:
+    ax.stairs(
+        np.histogram(draws, bins)[0] / len(draws) / np.diff(bins), bins, color=colour, label=name
+    )
+
+
+def _class_panels(model: BayesianNB, height: float, **options: Any) -> tuple[Figure, Any, str]:
+    """A panel for each class shown, as (place, axes) pairs."""
+    places, remark = shown_classes(model)
+    rows = -(-len(places) // 3)
+    columns = -(-len(places) // rows)
+    size = (WIDTH, rows * height + 1)
+    figure, axes = plt.subplots(rows, columns, figsize=size, squeeze=False, **options)
+    for ax in axes.flat[len(places) :]:
+        ax.remove()
+    for k, ax in zip(places, axes.flat, strict=False):
+        ax.set_title(short(model.classes_[k], 22))
+    return figure, list(zip(places, axes.flat, strict=False)), remark
+
+
+def _mark_points(ax: Any, points: dict[str, Any]) -> None:
+    for (estimate, point), size in zip(points.items(), (12, 6, 7), strict=True):
+        style = {"color": COLOURS[estimate], "mec": "white", "ms": size, "clip_on": False}
+        ax.plot(*point, MARKERS[estimate], label=TITLES[estimate], **style)
+
+
+def _shade(ax: Any, x: Array, y: Array, density: Array) -> None:
+    """The regions of highest density that hold 50%, 80% and 95%."""
+    order = np.argsort(density)
+    below = np.cumsum(density[order]) / density.sum()
+    levels = np.unique([*density[order][np.searchsorted(below, [0.05, 0.2, 0.5])], np.inf])
+    levels[-1] = 2 * density.max()
+    colours = [(COLOURS["posterior"], alpha) for alpha in (0.25, 0.5, 0.9)]
+    ax.tricontourf(x, y, density, np.append(levels[:-1] * (1 - 1e-9), levels[-1]), colors=colours)
+
+
+@styled
+def simplex(model: BayesianNB, feature: Any = None) -> Figure:
+    """Each class's Dirichlet posterior on a triangle, for a column with three levels."""
+
+    def three(block: Any) -> Any:
+        return block.dim == "level" and block.dirichlet.n_levels == 3
+
+    own = choose(model, feature, suits=three, needs="a column with three levels")
+    block, part = own.block(model), model.posterior_.parts[own.number]
+    block.check_posterior()
+    features, levels = block.labels()
+    span = np.flatnonzero([each == features[own.j] for each in features])
+    corners = np.array([[0, 0], [1, 0], [0.5, np.sqrt(0.75)]])
+    a, b = np.triu_indices(200)
+    grid = (np.stack([a, b - a, 199 - b]) + 1 / 3) / 200
+    concentration = (block.dirichlet.counts + block.dirichlet.alpha)[:, span]
+    figure, panels, remark = _class_panels(model, 2.8)
+    for k, ax in panels:
+        logs = (concentration[k] - 1) @ np.log(grid)
+        _shade(ax, *(corners.T @ grid), np.exp(logs - logs.max()))
+        ax.fill(*corners.T, fill=False, color="0.3")
+        _mark_points(ax, {e: part.point(e)[own.name][k, span] @ corners for e in POINTS})
+        places = [(-0.1, -0.11, "left"), (1.1, -0.11, "right"), (0.5, 0.92, "center")]
+        for level, (x, y, side) in zip(levels[span], places, strict=True):
+            ax.text(x, y, short(level, 16 if y > 0 else 30 // min(len(panels), 3)), ha=side, size=9)
+        ax.set(aspect=1, xlim=(-0.1, 1.1), ylim=(-0.15, 1.02))
+        ax.axis("off")
+    figure.suptitle(f"The levels of {short(features[own.j])}: 50%, 80% and 95% regions{remark}")
+    legend(figure, panels[0][1])
+    return figure
+
+
+def _gaussian(model: BayesianNB, feature: Any) -> tuple[Parameter, GaussianBlock, Any]:
+    def suits(block: Any) -> bool:
+        return isinstance(block, GaussianBlock) and block.conjugate
+
+    own = choose(model, feature, suits=suits, needs="a Gaussian column with a conjugate prior")
+    return own, own.block(model), own.block(model).context.columns[own.j]
+
+
+def _axis_name(block: GaussianBlock, feature: Any) -> str:
+    return short(feature) if block.log_jacobian(np.ones(())) == 0 else f"log {short(feature)}"
+
+
+@styled
+def predictive(model: BayesianNB, feature: Any = None, X: Any = None, y: Any = None) -> Figure:
+    """The Student-t predictive against the MLE's Gaussian. X and y add the rows, as ticks."""
+    own, block, feature = _gaussian(model, feature)
+    curve, mle = block.curve("predictive"), block.point("mle")
+    figure, panels, remark = _class_panels(model, 2.6, sharex=True, sharey=True)
+    centre = curve.centre[[k for k, _ in panels], own.j]
+    width = (1 / curve.scale / np.sqrt(2 * block.posterior.a))[[k for k, _ in panels], own.j]
+    x = np.linspace((centre - 4.5 * width).min(), (centre + 4.5 * width).max(), 800)
+    for k, ax in panels:
+        student = type(curve)(*(part[k, own.j] for part in curve[:4]), True)
+        name = "posterior predictive (Student t)"
+        ax.plot(x, np.exp(student.log_density(x)), color=COLOURS["predictive"], lw=2, label=name)
+        if (variance := mle["sigma2"][k, own.j]) > 0:
+            normal = stats.norm.pdf(x, mle["mu"][k, own.j], np.sqrt(variance))
+            ax.plot(x, normal, "--", color=COLOURS["mle"], label="MLE (Gaussian)")
+        if X is not None:
+            values = block.encode(model._rows(X))[np.asarray(y) == model.classes_[k], own.j][:500]
+            ax.plot(values, np.zeros(len(values)), "|", color="0.2", ms=14, label="rows")
+        ax.set(xlabel=_axis_name(block, feature), xlim=x[[0, -1]])
+        ax.locator_params("x", nbins=4)
+    panels[0][1].set_ylabel("density")
+    figure.suptitle(f"The next value of {short(feature)}{remark}")
+    legend(figure, *(ax for _, ax in panels))
+    return figure
+
+
+@styled
+def normal_inverse_gamma(model: BayesianNB, feature: Any = None) -> Figure:
+    """Each class's joint posterior of a Gaussian column's mean and variance."""
+    own, block, feature = _gaussian(model, feature)
+    figure, panels, remark = _class_panels(model, 2.8)
+    for k, ax in panels:
+        centre, kappa, a, b = (values[k, own.j] for values in block.posterior)
+        variance = stats.invgamma(a, scale=b)
+        reach = stats.t.ppf(0.998, 2 * a) * np.sqrt(b / a / kappa)
+        mu, sigma2 = np.meshgrid(
+            np.linspace(centre - reach, centre + reach, 100),
+            np.linspace(*variance.ppf([1e-5, 0.995]), 100),
+        )
+        density = variance.pdf(sigma2) * stats.norm.pdf(mu, centre, np.sqrt(sigma2 / kappa))
+        _shade(ax, mu.ravel(), sigma2.ravel(), density.ravel())
+        points = {e: pd.Series(block.point(e)).map(lambda v, k=k: v[k, own.j]) for e in POINTS}
+        _mark_points(ax, points)
+        ax.set_xlabel("mean μ")
+        ax.locator_params("x", nbins=3)
+    panels[0][1].set_ylabel("variance σ²")
+    figure.suptitle(f"{_axis_name(block, feature)}: 50%, 80% and 95% posterior regions{remark}")
+    legend(figure, panels[0][1])
+    return figure

@@ -1,0 +1,137 @@
+"""ArviZ's forest plot, with a panel for each column and the MLE beside each interval."""
+
+from typing import Any
+
+import arviz as az
+import matplotlib.pyplot as plt
+import numpy as np
+import xarray as xr
+from matplotlib.figure import Figure
+
+from bayesnb.arguments import probability, whole_number
+from bayesnb.datatree import select
+from bayesnb.estimator import BayesianNB
+from bayesnb.inference.posterior import Stream
+from bayesnb.numerics import Array, spans
+from bayesnb.plots.choosing import SYMBOLS
+from bayesnb.plots.style import COLOURS, WIDTH, legend, short, shown_classes, styled
+
+PANEL_ROWS = 30
+
+type Panel = tuple[str, list[str], Array, Array]  # title, row names, (S, rows) draws, MLEs
+
+
+def _most_informative(model: BayesianNB, keeps: list[Array], most: int) -> list[Array]:
+    """Whole columns where they are small, and otherwise single levels or words."""
+    scores = []
+    for block, keep in zip(model.posterior_.blocks[1:], keeps[1:], strict=True):
+        nats = block.information()
+        if block.dim == "level":
+            groups: Any = block.dirichlet  # type: ignore[attr-defined]
+            nats = np.where(groups.n_levels <= 4, groups.expand(groups.reduce(nats)), nats)
+        scores.append(nats[keep])
+    joined = np.concatenate([[], *scores])
+    best = np.isin(np.arange(len(joined)), np.argsort(-joined, kind="stable")[:most])
+    chosen = np.split(best, np.cumsum([len(each) for each in scores])[:-1])
+    return [keeps[0], *(keep[own] for keep, own in zip(keeps[1:], chosen, strict=False))]
+
+
+def _panels(model: BayesianNB, keeps: list[Array], classes: Array) -> list[Panel]:
+    posterior, panels = model.posterior_, []
+    labels = [short(label, 14) for label in model.classes_[classes]]
+    for number, (part, keep) in enumerate(zip(posterior.parts, keeps, strict=True)):
+        if not len(keep) or not part.block.names:
+            continue
+        block, name = part.block, part.block.names[0]
+        rng = posterior.rng(Stream.POSTERIOR, number)
+        draws = block.public(part.draws(rng, slice(0, posterior.size), keep))[name][:, classes]
+        mle = part.point("mle")[name][np.ix_(classes, keep)]
+        features, levels = (each[keep] for each in block.labels())
+        if block.dim == "term" and levels[0] is None:  # count columns share one panel
+            features, levels = np.full(len(keep), "the counts"), features
+        for feature in dict.fromkeys(features):
+            own = np.flatnonzero([each == feature for each in features])
+            title = f"{SYMBOLS.get(name, 'Shares')} of {short('the classes' if feature is None else feature)}"
+            for some in (own[span] for span in spans(len(own), PANEL_ROWS // len(labels))):
+                names = [
+                    label if level is None else f"{short(level, 15)} | {label}"
+                    for level in levels[some]
+                    for label in labels
+                ]
+                flat = draws[..., some].transpose(0, 2, 1).reshape(len(draws), -1)
+                panels.append((title, names, flat, mle[:, some].T.ravel()))
+    return panels
+
+
+def _draw(ax: Any, panel: Panel, ci_prob: float) -> None:
+    title, names, draws, mle = panel
+    rows = np.arange(len(names))
+    data = xr.Dataset({"value": (("chain", "draw", "row"), draws[None])}, {"row": rows})
+    targets = xr.DataArray(np.array([ax, ax]), coords={"column": ["labels", "forest"]})
+    viz = xr.DataTree(xr.Dataset({"figure": np.array(ax.figure, dtype=object), "plot": targets}))
+    blue = {"color": COLOURS["mean"]}
+    az.plot_forest(
+        xr.DataTree.from_dict({"posterior": data}),
+        plot_collection=az.PlotCollection(
+            data, viz, aes={"y": ["row"]}, y=rows, backend="matplotlib"
+        ),
+        combined=True,
+        labels=[],
+        point_estimate="mean",
+        ci_kind="eti",
+        ci_probs=(min(0.5, ci_prob), ci_prob),
+        visuals={
+            "twig": blue | {"width": 1.2},
+            "trunk": blue | {"width": 3.5},
+            "point_estimate": blue,
+            "ticklabels": False,
+            "remove_axis": False,
+        },
+    )
+    ax.plot(mle, rows + 0.33, "^", color=COLOURS["mle"], ms=5, label="MLE")
+    ax.plot(
+        [], [], "o-", mfc="white", label=f"posterior mean, 50% and {ci_prob:.0%} intervals", **blue
+    )
+    ax.set_yticks(rows, names, size=9)
+    ax.tick_params(labelleft=True, left=False)
+    ax.set(title=title, ylim=(len(rows) - 0.3, -0.6))
+    ax.locator_params("x", nbins=4)
+
+
+@styled
+def forest(
+    model: BayesianNB, features: Any = None, ci_prob: float = 0.95, most: int = 54
+) -> Figure:
+    """Credible intervals of the probabilities, means and rates, with the MLE beside each.
+
+    `features` is as for `to_datatree`. Past `most` rows, the most informative are shown.
+    """
+    probability("ci_prob", ci_prob)
+    classes, remark = shown_classes(model._fitted and model)
+    keeps = select(model.posterior_, model.statistics_.columns, features)
+    per_class = max(whole_number("most", most, 1) // len(classes) - 1, 1)
+    if (total := sum(map(len, keeps[1:]))) > (per_class := min(per_class, 20)):
+        keeps = _most_informative(model, keeps, per_class)
+        remark += f"\nThe {per_class} most informative of {total:,} columns, levels or words"
+    panels = _panels(model, keeps, classes)
+    # Two stacks of panels, each panel going on the shorter. A title takes three rows' room.
+    stacks: list[list[Panel]] = [[] for _ in panels[:2]]
+
+    def height(stack: list[Panel]) -> int:
+        return sum(len(panel[1]) + 3 for panel in stack)
+
+    for panel in panels:
+        min(stacks, key=height).append(panel)
+    tallest = max(map(height, stacks))
+    figure = plt.figure(figsize=(WIDTH + 1, 1.1 + 0.21 * tallest))
+    for side, stack in zip(
+        figure.subfigures(1, len(stacks), squeeze=False)[0], stacks, strict=True
+    ):
+        ratios = [len(panel[1]) + 0.3 for panel in stack]
+        spare = [tallest - height(stack) - 1] if tallest - height(stack) > 3 else []
+        grid = side.add_gridspec(len(ratios + spare), height_ratios=ratios + spare)
+        for i, panel in enumerate(stack):
+            _draw(side.add_subplot(grid[i]), panel, ci_prob)
+    figure.suptitle(f"What each class is like{remark}")
+    legend(figure, figure.axes[0])
+    return figure

@@ -1,0 +1,58 @@
+"""Everything that λ moves, against λ."""
+
+from typing import Any
+
+import matplotlib.pyplot as plt
+import numpy as np
+from matplotlib.figure import Figure
+
+from bayesnb.estimator import BayesianNB
+from bayesnb.explanation import TITLES
+from bayesnb.inference.parts import tails
+from bayesnb.plots.choosing import alphas, as_row, at_alpha, smoothed_parameter
+from bayesnb.plots.style import COLOURS, DASHES, WIDTH, legend, log_x, short, styled
+
+
+@styled
+def smoothing_path(
+    model: BayesianNB,
+    x: Any,
+    feature: Any = None,
+    level: Any = None,
+    label: Any = None,
+    ci_prob: float = 0.95,
+) -> Figure:
+    """Against λ: a probability's three estimates, the row x's class probability, and the evidence."""
+    row = as_row(model, x)
+    own = smoothed_parameter(model, model._rows(row), feature, level, label)
+    grid, current = alphas(model)
+    fits = [at_alpha(model, lam) for lam in grid]
+    figure, (first, second, third) = plt.subplots(3, figsize=(WIDTH, 7.5), sharex=True)
+    band = {"alpha": 0.2, "lw": 0, "label": f"{ci_prob:.0%} credible band"}
+
+    results = [fit.predict_interval(row, ci_prob).to_numpy().reshape(3, -1) for fit in fits]
+    probability, lower, upper = np.array(results)[:, :, own.k].T
+    second.fill_between(grid, lower, upper, color=COLOURS["posterior"], **band)
+    second.plot(grid, probability, color=COLOURS["predictive"], lw=2, label=TITLES["predictive"])
+    second.set(title=f"P({short(model.classes_[own.k])} | the row)", ylim=(-0.03, 1.03))
+
+    ends = np.array([own.marginal(fit).ppf(tails(ci_prob)) for fit in fits])
+    first.fill_between(grid, *ends.T, color=COLOURS["posterior"], **band)
+    for estimate in ("mle", "map", "mean"):
+        points = [own.point(fit, estimate) for fit in fits]
+        first.plot(
+            grid, points, DASHES[estimate], color=COLOURS[estimate], lw=2, label=TITLES[estimate]
+        )
+    first.set_title(own.title(model))
+
+    # A block that ignores λ adds a constant, and may have no evidence of its own.
+    evidence = [sum(b.log_evidence() for b in fit.posterior_.blocks if b.proper) for fit in fits]
+    best = int(np.argmax(evidence))
+    third.plot(grid, np.subtract(evidence, evidence[best]), color="0.25", lw=2)
+    third.plot(grid[best], 0, "o", color="0.25")
+    third.set(title=f"Log evidence, relative to its peak near λ = {grid[best]:.3g}", xlabel="λ")
+    for ax in (first, second, third):
+        ax.axvline(current, color="0.6", ls=":", label=f"the model's λ, {current:.3g}")
+        log_x(ax)
+    legend(figure, first, second, columns=3)
+    return figure

@@ -1,0 +1,144 @@
+"""A file as people save it gives the clean file's table, or a message that names the cause."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from bayesnb import BayesNBWarning, datasets, read_table
+from bayesnb.reading import sources
+
+CLEAN = pd.concat(datasets.watermelon(), axis=1)
+CLEAN.loc[3, "sugar"], CLEAN.loc[5, "color"] = np.nan, np.nan
+CSV = CLEAN.to_csv(index=False)
+
+
+@pytest.fixture(params=[sources.PIECE_CELLS, 100], ids=["whole", "in pieces"])
+def read(request, tmp_path, monkeypatch):
+    monkeypatch.setattr(sources, "PIECE_CELLS", request.param)
+
+    def read(content, name="table.csv", **options):
+        path = tmp_path / name
+        if callable(content):
+            content(path)
+        else:
+            path.write_bytes(content if isinstance(content, bytes) else content.encode())
+        return read_table(path, **options)
+
+    return read
+
+
+SAVED = {
+    "semicolons": CLEAN.to_csv(index=False, sep=";", decimal=","),
+    "tabs": CLEAN.to_csv(index=False, sep="\t"),
+    "quoted decimal commas": CLEAN.to_csv(index=False, decimal=","),
+    "byte-order mark": "\ufeff" + CLEAN.to_csv(index=False, quoting=1),
+    "CR": CSV.replace("\n", "\r"),
+    "CRLF": CSV.replace("\n", "\r\n"),
+    "spaces": CSV.replace(",", " , "),
+    "spaces around quotes": CLEAN.to_csv(index=False, quoting=1).replace(",", " , "),
+    "title": "Melons, 2016\n\n" + CSV,
+    "padded title": "Melons,,,,,,,,\n,,,,,,,,\n" + CSV,
+    "empty rows": CSV.replace("\nlight", "\n\n,,,,,,,,\nlight") + "\n\n",
+    "empty columns": "".join(f",{line},\n" for line in CSV.splitlines()),
+    **{marker: CLEAN.to_csv(index=False, na_rep=marker) for marker in ("NA", "N/A", "?")},
+}
+
+
+@pytest.mark.parametrize("content", SAVED.values(), ids=SAVED)
+def test_forms_of_text(read, content):
+    pd.testing.assert_frame_equal(read(content, target="ripe"), CLEAN)
+
+
+def test_workbooks_and_parquet(read):
+    def workbook(path):
+        with pd.ExcelWriter(path) as book:
+            pd.DataFrame({"notes": ["none"]}).to_excel(book, sheet_name="About", index=False)
+            CLEAN.to_excel(book, sheet_name="Data", index=False, startrow=2, startcol=1)
+            book.sheets["Data"]["A1"] = "Melons"
+
+    pd.testing.assert_frame_equal(read(workbook, "table.xlsx", sheet="Data"), CLEAN)
+    assert "--sheet" in read(workbook, "table.xlsx").attrs["notes"][0]
+    pd.testing.assert_frame_equal(read(CLEAN.to_parquet, "table.parquet"), CLEAN)
+    assert read(pd.DataFrame({"a": ["1", "1"]}).to_parquet, "table.parquet").a.tolist() == [
+        "1",
+        "1",
+    ]
+
+
+@pytest.mark.parametrize(
+    ("name", "values"),
+    [
+        ("", range(17)),
+        ("编号", range(1, 18)),
+        ("PatientID", np.arange(17) * 7 + 1000),
+        ("case", np.arange(117, 100, -1)),
+        ("who", [f"melon {i}" for i in range(17)]),
+        ("picked", pd.date_range("2020-01-01", periods=17).strftime("%d/%m/%Y")),
+    ],
+)
+def test_identifiers_and_dates_are_left_out(read, name, values):
+    content = CLEAN.assign(**{name: values}).to_csv(index=False)
+    with pytest.warns(BayesNBWarning, match="Left out .* --keep"):
+        pd.testing.assert_frame_equal(read(content), CLEAN)
+    assert read(content, keep=name or "Unnamed: 9").shape == (17, 10)
+
+
+def test_rows_without_a_label_are_counted(read):
+    with pytest.warns(BayesNBWarning, match="2 rows without a label"):
+        assert read("x,y\n1.5,1\n2,\n3,?\n7,-1\n", target="y").y.tolist() == [1, -1]
+
+
+@pytest.mark.parametrize(
+    ("cells", "expected"),
+    [
+        (["None", "Basic"], ["None", "Basic"]),
+        (["007", "12"], ["007", "12"]),
+        (["TRUE", "false"], [True, False]),
+        (['"1,234.5"', "12"], [1234.5, 12]),
+        (['"1.234,5"', "−12"], [1234.5, -12]),
+        (["45%", "7.5%"], [0.45, 0.075]),
+        (['"$1,200.00"', "$3"], [1200, 3]),
+    ],
+)
+def test_values(read, cells, expected):
+    assert read("x,y\n{},a\n{},b\n".format(*cells)).x.tolist() == expected
+
+
+def test_rows_that_end_early_as_excel_writes_them(read):
+    table = read("y,x,note\na,1,\nb,3,ok\na,5\nb,2\n")
+    assert table.note.isna().tolist() == [True, False, True, True]
+    assert "2 rows end early" in table.attrs["notes"][0]
+
+
+@pytest.mark.parametrize(
+    ("content", "message", "remedy"),
+    [
+        ("色泽,好瓜\n青绿,是\n".encode("gbk"), "not UTF-8.*--encoding gbk", {"encoding": "gbk"}),
+        (CSV.encode("utf-16"), "--encoding", {"encoding": "utf-16"}),
+        (CSV + "Green" + CSV.splitlines()[1][5:], "'green' and 'Green'", {"merge_case": "color"}),
+        (CSV + "Green" + CSV.splitlines()[1][5:], "--keep-case color", {"keep_case": "color"}),
+        (CSV.replace("0.719", "tbc"), "'density'.*row 18 has 'tbc'", {"missing": "tbc"}),
+        (CSV.replace("0.719", "inf"), "row 18 has 'inf'", {"categorical": "density"}),
+        ("a,a,y\n1,2,u\n", "'a' more than once.*--names", {"names": ["a", "b", "y"]}),
+        (CSV.split("\n", 1)[1], "Row 1 looks like data.*--no-header", {"header": False}),
+        ("u,p\nv,q\nu,q\nv,p\n", "looks like data", {"header": False}),
+        ('x,y\n"1,234",a\n"2,500",b\n', "'1,234' could be.*--decimal", {"decimal": "."}),
+        ("x;y\n1.234;a\n987;b\n", "'1.234' could be", {"decimal": ","}),
+        ("x,y\n5%,a\n7,b\n", "mixes numbers", {"drop": "x"}),
+        (CSV + "green,curled", "Row 19 has 2 cells", None),
+        (CSV.replace("0.774", "0,774"), "Row 3 has 10 cells", None),
+        (CSV.replace("dark", '"dark', 1), "Row 3 .* quote that is not closed", None),
+        (CSV + CSV, "Row 19 repeats the header", None),
+        ("", "no rows", None),
+    ],
+)
+def test_an_ambiguous_file_stops_and_names_the_option(read, content, message, remedy):
+    with pytest.raises(ValueError, match=message):
+        read(content)
+    if remedy:
+        assert len(read(content, **remedy))
+
+
+def test_merging_case_keeps_the_commoner_spelling(read):
+    table = read("x,y\nyes,a\nYes,b\nYes,a\n", merge_case="x")
+    assert table.x.tolist() == ["Yes"] * 3
