@@ -191,4 +191,7 @@ class Findings:
             for i, (name, k) in enumerate(zip(rows.index, best, strict=True))
         ]
         header = ["Row", "Label", "Decision", "Likeliest", "Probability", "95% interval"]
-        return Shown(header, shown, 4, caption)
+        if self.model.loss_.table is not None:
+            return Shown(header, shown, 4, caption)
+        header, *shown = (row[:3] + row[4:] for row in (header, *shown))  # they are the same
+        return Shown(header, shown, 3, caption)

@@ -18,11 +18,13 @@ import numpy as np
 from bayesnb.families.base import Conditioner
 from bayesnb.inference.parts import tails
 from bayesnb.inference.posterior import Posterior, Stream
-from bayesnb.numerics import WORKING_CELLS, Array, log_sum_exp, resample, softmax, spans
+from bayesnb.numerics import WORKING_CELLS, Array, log_sum_exp, overwrite, resample, softmax, spans
 from bayesnb.table import Table
+from bayesnb.threads import map_chunks, threads_instead_of_blas
 
 # Drawn parameters that are kept between chunks of rows. A larger model redraws them from the seed.
 KEPT_DRAWS = 8 * WORKING_CELLS
+CACHED_DRAWS = WORKING_CELLS // 4  # of class probabilities at once, so that they stay in the cache
 
 
 class ProbabilityDraws:
@@ -53,42 +55,44 @@ class ProbabilityDraws:
         return conditioner
 
     def visit(self, table: Table, use: Callable[[slice, Array, Array], None]) -> None:
-        """Call `use` on chunks of rows, with their (n, K) predictive and (n, K, S) draws."""
-        for piece in self._pieces(table):
-            use(*piece)
+        """Call `use` on a few rows at a time, with their (n, K) predictive and (n, K, S) draws."""
+        per_row = len(self.posterior.classes) * self.posterior.size
+        most = max((CACHED_DRAWS if self.keep else KEPT_DRAWS) // per_row, 1)
 
-    def _pieces(self, table: Table) -> Iterator[tuple[slice, Array, Array]]:
-        cells = WORKING_CELLS if self.keep else KEPT_DRAWS
-        most = max(cells // (len(self.posterior.classes) * self.posterior.size), 1)
-        table = table.plain()
-        for outer, chunk in table.chunks(min(self.posterior.chunk_rows, 64 * most)):
-            fixed, by_node, weak = self.posterior.joint_terms(chunk, "predictive")
-            predictive = softmax(self.posterior.combine(chunk, fixed, by_node, weak))
-            encoded = [block.encode(chunk.quiet()) for block in self.posterior.blocks]
-            for rows in spans(len(chunk), most) if len(chunk) else ():
-                joint = fixed[rows, :, None]
-                for name, logs in by_node.items():
-                    joint = joint + logs[rows][..., self.posterior.alphas[name].node]
-                draws = self._draw([x[rows] for x in encoded], joint)
-                if by_node:  # the row is evidence about λ too
-                    draws = resample(draws, log_sum_exp(joint, axis=1))
-                yield (
-                    slice(outer.start + rows.start, outer.start + rows.stop),
-                    predictive[rows],
-                    draws,
-                )
+        def each_chunk(piece: tuple[slice, Table]) -> None:
+            for rows, predictive, draws in self._pieces(piece[1], most):
+                start = piece[0].start
+                use(slice(start + rows.start, start + rows.stop), predictive, draws)
+
+        chunks = table.plain().chunks(min(self.posterior.chunk_rows, 8 * most))
+        with threads_instead_of_blas(self.keep and len(table) > 16 * most) as threads:
+            list(map_chunks(each_chunk, chunks if len(table) else (), threads))
+
+    def _pieces(self, table: Table, most: int) -> Iterator[tuple[slice, Array, Array]]:
+        fixed, by_node, weak = self.posterior.joint_terms(table, "predictive")
+        predictive = softmax(self.posterior.combine(table, fixed, by_node, weak))
+        encoded = [block.encode(table.quiet()) for block in self.posterior.blocks]
+        for rows in spans(len(table), most):
+            joint = fixed[rows, :, None]
+            for name, logs in by_node.items():
+                joint = joint + logs[rows][..., self.posterior.alphas[name].node]
+            draws = self._draw([x[rows] for x in encoded], joint)
+            if by_node:  # the row is evidence about λ too
+                draws = resample(draws, log_sum_exp(joint, axis=1))
+            yield rows, predictive[rows], draws
 
     def _draw(self, encoded: list[Any], joint: Array) -> Array:
         upper = np.cumsum(softmax(joint), axis=1)
         upper[:, -1] = np.inf
         picked = self.uniform < upper
         picked[:, 1:] &= self.uniform >= upper[:, :-1]
-        total = np.zeros(picked.shape)
+        plain, updated = np.zeros((2, *picked.shape))
         for number, x in enumerate(encoded):
             for span in self.slabs[number]:
-                plain, updated = self._conditioner(number, span)(x)
-                total[..., span] += np.where(picked[..., span], updated, plain)
-        return softmax(total)
+                terms = self._conditioner(number, span)(x)
+                plain[..., span] += terms[0]
+                updated[..., span] += terms[1]
+        return softmax(overwrite(plain, picked, updated))
 
 
 def interval(draws: Array, ci_prob: float, ci_kind: str = "eti") -> Array:

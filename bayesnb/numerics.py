@@ -45,6 +45,11 @@ def log_sum_exp(values: Array, axis: int) -> Array:
     return log(np.exp(values - peak).sum(axis=axis, keepdims=True)) + peak
 
 
+def log_add(first: Array, second: Array) -> Array:
+    """`np.logaddexp` from vectorised parts, which is several times faster. One must be finite."""
+    return np.maximum(first, second) + np.log1p(np.exp(-np.minimum(np.abs(first - second), 700)))
+
+
 def softmax(log_joint: Array) -> Array:
     """Bayes' rule over axis 1."""
     joint = log_joint - log_joint.max(axis=1, keepdims=True)
@@ -56,6 +61,18 @@ def softmax(log_joint: Array) -> Array:
 def log_softmax(log_joint: Array) -> Array:
     shifted = log_joint - log_joint.max(axis=1, keepdims=True)
     return shifted - log_sum_exp(shifted, axis=1)
+
+
+def overwrite(values: Array, where: Array, others: Array) -> Array:
+    """`np.where(where, others, values)` for floats, which reuses and spoils both.
+
+    Choosing the bits needs no branch, so it is three times as fast on a random mask.
+    """
+    bits, difference = values.view(np.int64), others.view(np.int64)
+    difference ^= bits
+    difference *= where
+    bits ^= difference
+    return values
 
 
 def log_gamma_draws(rng: np.random.Generator, shape: Any, size: tuple[int, ...]) -> Array:

@@ -5,6 +5,7 @@ mean, since the predictive itself plugs in no point.
 """
 
 from dataclasses import dataclass
+from itertools import chain
 from typing import Any, ClassVar
 
 import numpy as np
@@ -223,7 +224,10 @@ class Codes(Categorical):
     truncates: ClassVar[bool] = True  # as scikit-learn does
 
     def collect(self, table: Table, positions: Array, target: Target) -> LevelCounts:
-        columns = zip(positions, super().collect(table, positions, target).columns(), strict=True)
+        counts = super().collect(table, positions, target)
+        if all(type(level) is int and level >= 0 for level in chain(*counts.levels)):
+            return counts
+        columns = zip(positions, counts.columns(), strict=True)
         whole = [_truncate(table.name(position), column) for position, column in columns]
         return LevelCounts.join(whole, len(target.classes))
 

@@ -96,7 +96,7 @@ class Statistics:
             count = labels.class_count()
             return replace(self, classes=labels.classes, class_count=count, parts=parts)
 
-        return reduce(Statistics.merge, map_chunks(of_chunk, table.chunks(), table.large))
+        return reduce(Statistics.merge, map_chunks(of_chunk, table.chunks(), table.threads))
 
     def with_classes(self, classes: Array) -> "Statistics":
         """The same statistics among `classes`, which must include the present ones."""

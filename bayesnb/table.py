@@ -12,6 +12,7 @@ from scipy.sparse import csr_array, issparse
 from bayesnb import cells, limits
 from bayesnb.errors import listing, nearest, show, warn
 from bayesnb.numerics import Array, spans
+from bayesnb.threads import thread_count
 
 LARGE_CELLS = 5_000_000  # below this, NumPy has finished before numba has loaded
 CHUNK_CELLS = 2_000_000
@@ -51,6 +52,10 @@ class Table:
     @property
     def index(self) -> pd.Index:
         return self.data.index if isinstance(self.data, pd.DataFrame) else pd.RangeIndex(len(self))
+
+    @property
+    def threads(self) -> int:
+        return thread_count() if self.large else 1
 
     def name(self, position: int) -> str:
         return f"Column {show(self.columns[position])}"

@@ -7,8 +7,12 @@ joblib, Dask and fork, which numba's own threading layers are not.
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import contextmanager
 from functools import cache
+from threading import Lock
 from typing import Any
+
+_limiting = Lock()
 
 
 @cache
@@ -25,11 +29,23 @@ def thread_count() -> int:
     return min([numba.get_num_threads(), *(pool["num_threads"] for pool in _native_pools().info())])
 
 
-def map_chunks[T, R](
-    function: Callable[[T], R], chunks: Iterable[T], threaded: bool
-) -> Iterator[R]:
+@contextmanager
+def threads_instead_of_blas(wanted: bool) -> Iterator[int]:
+    """Yield a number of threads, with BLAS held to one meanwhile so that they do not compete."""
+    # The limit is the whole process's, so only one caller at a time may set and restore it.
+    if not (wanted and _limiting.acquire(blocking=False)):
+        yield 1
+        return
+    try:
+        threads = thread_count()
+        with _native_pools().limit(limits=1, user_api="blas"):
+            yield threads
+    finally:
+        _limiting.release()
+
+
+def map_chunks[T, R](function: Callable[[T], R], chunks: Iterable[T], threads: int) -> Iterator[R]:
     """Results in order, so that they do not depend on the number of threads."""
-    threads = thread_count() if threaded else 1
     if threads == 1:
         yield from map(function, chunks)
         return

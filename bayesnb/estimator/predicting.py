@@ -54,7 +54,7 @@ class Predicting(Fitting):
             result[piece[0]] = function(piece[1])
 
         if len(table):
-            list(map_chunks(fill, table.chunks(self.posterior_.chunk_rows), table.large))
+            list(map_chunks(fill, table.chunks(self.posterior_.chunk_rows), table.threads))
         return result
 
     def _predict(self, X: Any, estimate: str | None, normalise: Any) -> Array:

@@ -160,13 +160,19 @@ class CategoricalBlock(DirichletBlock):
         factors = np.where(x[..., None] >= 0, self.log_probabilities(estimate)[x], 0.0)
         return factors.transpose(0, 2, 1)
 
+    @cached_property
+    def _windows(self) -> tuple[Array, ...] | None:
+        from bayesnb.kernels.codes import windows
+
+        return windows(self.levels)
+
     def compiled_log_likelihood(self, table: Table, estimate: str) -> Array | None:
-        if (table.kinds[self.positions] != cells.NUMBER).any():
+        if (table.kinds[self.positions] != cells.NUMBER).any() or self._windows is None:
             return None
         from bayesnb.kernels.codes import sum_codes
 
         x = table.unchecked_numbers(self.positions)
-        result = sum_codes(x, self.levels, self.log_probabilities(estimate))
+        result = sum_codes(x, self._windows, self.log_probabilities(estimate))
         if result is None or (self.family.truncates and result[1].any()):
             return None
         self._note_unseen(table, result[1])

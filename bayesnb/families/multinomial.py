@@ -38,6 +38,7 @@ from bayesnb.numerics import (
     Array,
     by_rows,
     divide,
+    log_add,
     log_gamma_draws,
     log_rising,
     log_sum_exp,
@@ -217,29 +218,34 @@ class MultinomialBlock(DirichletBlock):
         seed, n_classes = int(rng.integers(2**63)), len(self.classes)
         counts, lam = self.dirichlet.counts, self.dirichlet.lam
         base = np.broadcast_to(self.dirichlet.base, counts.shape)
-        concentration = self.dirichlet.concentration()
+        # Words come first and draws last, so that each step runs along long rows of memory.
+        concentration = self.dirichlet.concentration().reshape(-1, n_classes).T
+        lam, own = np.ravel(lam), None if draws is None else draws["term_prob"].T
 
         def one_row(words: Array, times: Array) -> Array:
             rng = row_generator(seed, words, times)
-            if draws is None:
-                shape = counts[:, words] + lam * base[:, words]
-                rest = remove(concentration, shape.sum(axis=-1, keepdims=True))
-                log_total = log_gamma_draws(rng, rest, (size, n_classes, 1))
-            else:
-                log_total = log_gamma_draws(rng, concentration, (size, n_classes, 1))
-            sums, log_gain = np.zeros((2, size, n_classes)), np.full((size, 1, 1), -np.inf)
+            rest = concentration
+            if own is None:
+                rest = remove(
+                    rest,
+                    counts[:, words].sum(1, keepdims=True)
+                    + lam * base[:, words].sum(1, keepdims=True),
+                )
+            log_total = log_gamma_draws(rng, rest, (n_classes, size))
+            sums, log_gain = np.zeros((2, n_classes, size)), np.full((1, size), -np.inf)
             for some in spans(len(words), WORKING_CELLS // (size * n_classes)):
-                extra = log_gamma_draws(rng, times[some], (size, 1, len(words[some])))
-                if draws is None:
-                    logs = log_gamma_draws(rng, shape[..., some], (size, n_classes, extra.shape[2]))
-                    log_total = np.logaddexp(log_total, log_sum_exp(logs, axis=2))
+                word = words[some]
+                extra = log_gamma_draws(rng, times[some, None, None], (len(word), 1, size))
+                if own is None:
+                    shape = counts.T[word, :, None] + lam * base.T[word, :, None]
+                    logs = log_gamma_draws(rng, shape, (len(word), n_classes, size))
+                    log_total = log_add(log_total, log_sum_exp(logs, axis=0)[0])
                 else:
-                    logs = draws["term_prob"][..., words[some]] + log_total
-                log_gain = np.logaddexp(log_gain, log_sum_exp(extra, axis=2))
-                sums[0] += logs @ times[some]
-                sums[1] += np.logaddexp(logs, extra) @ times[some]
-            totals = np.stack([log_total, np.logaddexp(log_total, log_gain)])[..., 0]
-            return (sums - times.sum() * totals).transpose(0, 2, 1)
+                    logs = own[word] + log_total
+                log_gain = log_add(log_gain, log_sum_exp(extra, axis=0)[0])
+                sums[0] += np.tensordot(times[some], logs, axes=1)
+                sums[1] += np.tensordot(times[some], log_add(logs, extra), axes=1)
+            return sums - times.sum() * np.stack([log_total, log_add(log_total, log_gain)])
 
         def condition(x: sparse.csr_array) -> tuple[Array, Array]:
             result = np.zeros((2, x.shape[0], n_classes, size))

@@ -107,15 +107,19 @@ class Quadratic:
     """
 
     def __init__(self, g: Array, s: Array) -> None:
-        terms = [-g / 2, np.sqrt(g) * s, (np.log(g) - s**2) / 2]
+        constant = (np.log(g) - s**2) / 2
+        ones = np.ones((*g.shape[:2], 1))
+        terms = [-g / 2, np.sqrt(g) * s, ones, constant.sum(axis=2, keepdims=True), -constant]
         self.coefficients = np.concatenate(terms, axis=2).transpose(1, 2, 0).copy()
 
     def __call__(self, gap: Array, b: Array) -> Array:
         """(n, K, d) to (n, K, S)."""
-        present = ~np.isnan(gap)
-        r = np.where(present, np.clip(gap / np.sqrt(b), -1e140, 1e140), 0)
-        powers = np.concatenate([r**2, r, present], axis=2).transpose(1, 0, 2)
+        blank = np.isnan(gap)
+        r = np.where(blank, 0, np.clip(gap / np.sqrt(b), -1e140, 1e140))
+        scales = -0.5 * np.where(blank, 0, np.log(b)).sum(axis=2, keepdims=True)
+        # The last terms take back the constants of blank cells, so complete rows can skip them.
+        powers = [r**2, r, scales, np.ones_like(scales), *([blank] if blank.any() else [])]
+        left = np.concatenate(powers, axis=2).transpose(1, 0, 2)
         result = np.empty((*gap.shape[:2], self.coefficients.shape[2]))
-        np.matmul(powers, self.coefficients, out=result.transpose(1, 0, 2))
-        result -= 0.5 * np.where(present, np.log(b), 0).sum(axis=2, keepdims=True)
+        np.matmul(left, self.coefficients[:, : left.shape[2]], out=result.transpose(1, 0, 2))
         return result

@@ -4,10 +4,15 @@ A kernel that meets anything unusual returns None, and the plain formula takes o
 included. Nothing here is imported for a small problem, which would only wait for the compiler.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import numba
+import numpy as np
+
+from bayesnb.numerics import Array, spans
+
+TILE_CELLS = 100_000  # stays in the second-level cache
 
 
 def kernel(function: Callable[..., Any]) -> Any:
@@ -17,3 +22,23 @@ def kernel(function: Callable[..., Any]) -> Any:
         return numba.njit(cache=True, **options)(function)
     except RuntimeError:  # neither the package nor the user's cache folder can be written
         return numba.njit(**options)(function)
+
+
+def row_major(x: Array) -> Iterator[tuple[slice, Array]]:
+    """x in pieces whose rows are contiguous. A DataFrame's columns are, so it is turned by tiles."""
+    if x.flags.c_contiguous:
+        yield slice(0, len(x)), x
+        return
+    pieces = spans(len(x), max(TILE_CELLS // x.shape[1], 16))
+    tile = np.empty((len(x) // len(pieces) + 1, x.shape[1]), x.dtype)
+    for rows in pieces:
+        _copy(x[rows], tile)
+        yield rows, tile[: rows.stop - rows.start]
+
+
+@kernel
+def _copy(source: Array, target: Array) -> None:
+    for first in range(0, source.shape[1], 8):
+        for i in range(len(source)):
+            for j in range(np.uint64(first), np.uint64(min(first + 8, source.shape[1]))):
+                target[i, j] = source[i, j]

@@ -59,8 +59,12 @@ def _sum_log_rising(
 ) -> bool:
     """Γ(a + x)/Γ(a) is a(a + 1)…(a + x − 1), so one logarithm can serve many words."""
     product, earlier = np.ones(a.shape[1]), np.zeros(len(a))
+    words, steps = (
+        np.empty(safe, np.uint64),
+        np.empty(safe),
+    )  # the factors a[word] + step, in waiting
     for i in range(len(lengths)):
-        out, factors = total[i], 0
+        out, waiting, length = total[i], 0, 0.0
         stored = range(np.uint64(indptr[i]), np.uint64(indptr[i + 1]))
         for cell in stored:
             word, count = np.uint64(indices[cell]), np.float64(data[cell])
@@ -68,28 +72,37 @@ def _sum_log_rising(
                 continue
             if not 0 <= count <= MAGNITUDE:
                 return False
-            own, before = a[word], earlier[word]
-            earlier[word] += count
-            lengths[i] += count
+            before = earlier[word]
+            earlier[word] = before + count
+            length += count
             if count > MOST_FACTORS or before > 1000 or count != int(count):
                 for k in range(len(out)):
-                    out[k] += math.lgamma(own[k] + before + count) - math.lgamma(own[k] + before)
+                    own = a[word, k] + before
+                    out[k] += math.lgamma(own + count) - math.lgamma(own)
                 continue
             for step in range(int(count)):
-                for k in range(len(out)):
-                    product[k] *= own[k] + (before + step)
-                factors += 1
-                if factors == safe:
-                    _flush(product, out)
-                    factors = 0
-        _flush(product, out)
+                words[np.uint64(waiting)], steps[np.uint64(waiting)] = word, before + step
+                waiting += 1
+                if waiting == safe:
+                    _flush(a, words, steps, waiting, product, out)
+                    waiting = 0
+        _flush(a, words, steps, waiting, product, out)
+        lengths[i] = length
         for cell in stored:
             earlier[np.uint64(indices[cell])] = 0.0
     return True
 
 
 @kernel
-def _flush(product: Array, out: Array) -> None:
+def _flush(a: Array, words: Array, steps: Array, count: int, product: Array, out: Array) -> None:
+    for f in range(0, count - 3, 4):  # four at once, so that their cache misses overlap
+        w0, w1, w2, w3 = words[f], words[f + 1], words[f + 2], words[f + 3]
+        s0, s1, s2, s3 = steps[f], steps[f + 1], steps[f + 2], steps[f + 3]
+        for k in range(len(out)):
+            product[k] *= ((a[w0, k] + s0) * (a[w1, k] + s1)) * ((a[w2, k] + s2) * (a[w3, k] + s3))
+    for f in range(count - count % 4, count):
+        for k in range(len(out)):
+            product[k] *= a[words[f], k] + steps[f]
     for k in range(len(out)):
         out[k] += math.log(product[k])
         product[k] = 1.0

@@ -5,90 +5,57 @@ from typing import Any
 import numpy as np
 
 from bayesnb import limits
-from bayesnb.kernels import kernel
-from bayesnb.numerics import Array
+from bayesnb.kernels import kernel, row_major
+from bayesnb.numerics import Array, divide
 from bayesnb.target import Target
 
 TILE = 256  # rows; a tile of 50 columns stays in the second-level cache
+NEAR = 1 / 16  # up to this r, seven terms of the series for log(1 + r²) give every digit
 
 
 def moments(x: Array, target: Target) -> tuple[Array, ...] | None:
-    """The fields of `Moments`."""
-    n, mean, scatter, low, high = np.zeros((5, len(target.classes), x.shape[1]))
-    low += np.inf
-    high -= np.inf
-    # In class order, each class's rows form one run, which the loops can add up in registers.
-    order = np.argsort(target.codes.astype(np.uint16), kind="stable")
-    ends = np.cumsum(np.bincount(target.codes, minlength=len(n)))
-    loop = _moments_by_column if x.strides[0] < x.strides[1] else _moments_by_row
-    loop(x, target.codes, order, ends, target.weights, n, mean, scatter, low, high)
-    if low.min() < -limits.MAGNITUDE or high.max() > limits.MAGNITUDE:
-        return None
-    constant = low == high
-    return n, np.where(constant, low, mean), np.where(constant, 0, scatter), low, high
+    """The fields of `Moments`.
+
+    Squares summed about a point near the mean lose nothing to cancellation. The first rows nearly
+    always give such a point, so one pass is enough. Where they do not, that pass gives a better one.
+    """
+    shape = (len(target.classes), x.shape[1])
+    centre = np.zeros(shape)
+    for attempt, rows in enumerate(
+        [slice(0, 50 * shape[0]), slice(None), slice(None), slice(None)]
+    ):
+        n, total, squares, low, high = sums = np.zeros((5, *shape))
+        low += np.inf
+        high -= np.inf
+        labels = target[rows]
+        for some, tile in row_major(x[rows]):
+            _sums(tile, labels.codes[some], labels.weights[some], centre, *sums)
+        if low.min() < -limits.MAGNITUDE or high.max() > limits.MAGNITUDE:
+            return None
+        step = divide(total, n, 0)
+        centre = np.where(low == high, low, centre + step)
+        if attempt and np.all((low == high) | (step * total <= squares / 2)):
+            return n, centre, np.where(low == high, 0, squares - step * total), low, high
+    return None
 
 
 @kernel
-def _moments_by_row(
-    x: Array, y: Array, order: Array, ends: Array, weights: Array,
-    n: Array, mean: Array, scatter: Array, low: Array, high: Array,
+def _sums(
+    x: Array, y: Array, weights: Array, centre: Array,
+    n: Array, total: Array, squares: Array, low: Array, high: Array,
 ) -> None:  # fmt: skip
-    """Two passes: a rough mean, then the sums about it, which also correct it."""
     for i in range(len(x)):
-        k, w, row = y[i], weights[i], x[i]
-        n_k, mean_k, low_k, high_k = n[k], mean[k], low[k], high[k]
-        for j in range(len(row)):
-            v = np.float64(row[j])
-            n_k[j] += w if v == v else 0.0
-            mean_k[j] += w * v if v == v else 0.0
-        for j in range(len(row)):
-            v = np.float64(row[j])
-            low_k[j] = v if v < low_k[j] else low_k[j]
-            high_k[j] = v if v > high_k[j] else high_k[j]
-    shift = np.zeros(n.shape)
-    for k in range(len(n)):
-        for j in range(n.shape[1]):
-            mean[k, j] /= max(n[k, j], 1e-300)
-    for i in range(len(x)):
-        k, w, row = y[i], weights[i], x[i]
-        mean_k, shift_k, scatter_k = mean[k], shift[k], scatter[k]
-        for j in range(len(row)):
-            gap = row[j] - mean_k[j]
-            gap = gap if gap == gap else 0.0
-            shift_k[j] += w * gap
-            scatter_k[j] += w * gap * gap
-    for k in range(len(n)):
-        for j in range(n.shape[1]):
-            step = shift[k, j] / max(n[k, j], 1e-300)
-            mean[k, j] += step
-            scatter[k, j] = max(scatter[k, j] - step * shift[k, j], 0.0)
-
-
-@kernel
-def _moments_by_column(
-    x: Array, y: Array, order: Array, ends: Array, weights: Array,
-    n: Array, mean: Array, scatter: Array, low: Array, high: Array,
-) -> None:  # fmt: skip
-    """For column-major input: gather each class's rows, eight columns at a time."""
-    tile = np.zeros((len(x), 8))
-    classes, sorted_weights = y[order], weights[order]
-    for first in range(0, x.shape[1], 8):
-        width = min(8, x.shape[1] - first)
-        for i in range(len(x)):
-            for j in range(width):
-                tile[i, j] = x[i, first + j]
-        fields = np.zeros((5, len(n), 8))
-        fields[3], fields[4] = np.inf, -np.inf
-        _moments_by_row(
-            tile, y, order, ends, weights, fields[0], fields[1], fields[2], fields[3], fields[4]
-        )
-        for k in range(len(n)):
-            for j in range(width):
-                n[k, first + j] = fields[0, k, j]
-                mean[k, first + j] = fields[1, k, j]
-                scatter[k, first + j] = fields[2, k, j]
-                low[k, first + j] = fields[3, k, j]
-                high[k, first + j] = fields[4, k, j]
+        k, w = np.uint64(y[i]), weights[i]
+        for j in range(x.shape[1]):
+            value = np.float64(x[i, j])
+            gap = value - centre[k, j] if value == value else 0.0
+            n[k, j] += w if value == value else 0.0
+            total[k, j] += w * gap
+            squares[k, j] += w * gap * gap
+        for j in range(x.shape[1]):
+            value = np.float64(x[i, j])
+            low[k, j] = value if value < low[k, j] else low[k, j]
+            high[k, j] = value if value > high[k, j] else high[k, j]
 
 
 def sum_log_density(x: Array, curve: Any) -> Array | None:
@@ -121,6 +88,19 @@ def _log1p(t: float) -> float:
 
 
 @kernel
+def _term(value: float, log_density: float) -> float:
+    """Both sides are already worked out, so the choice needs no branch and the loop vectorises."""
+    return log_density if value == value else 0.0
+
+
+@kernel
+def _series(t: float) -> float:
+    return t * (
+        1 - t * (1 / 2 - t * (1 / 3 - t * (1 / 4 - t * (1 / 5 - t * (1 / 6 - t * (1 / 7))))))
+    )
+
+
+@kernel
 def _sum_log_density(
     x: Array, centre: Array, scale: Array, power: Array, constant: Array,
     student: bool, room: float, total: Array,
@@ -129,18 +109,27 @@ def _sum_log_density(
     for start in range(0, len(x), TILE):
         rows = min(TILE, len(x) - start)
         for j in range(x.shape[1]):
-            outside = False
+            least, most, outside, far = -np.inf, np.inf, False, False
+            for k in range(len(centre)):
+                least = max(least, centre[k, j] - NEAR / scale[k, j])
+                most = min(most, centre[k, j] + NEAR / scale[k, j])
             for i in range(rows):
-                column[i] = x[start + i, j]
+                column[i] = x[np.uint64(start + i), j]
             for i in range(rows):
                 outside |= abs(column[i]) > room
+                far |= (column[i] < least) | (column[i] > most)
             if outside:
                 return False
             for k in range(len(centre)):
                 out = total[k, start : start + rows]
                 m, s, p, c = centre[k, j], scale[k, j], power[k, j], constant[k, j]
-                for i in range(rows):
-                    r = (column[i] - m) * s
-                    term = c - p * (_log1p(r * r) if student else r * r)
-                    out[i] += term if r == r else 0.0
+                if not student:
+                    for i in range(rows):
+                        out[i] += _term(column[i], c - p * ((column[i] - m) * s) ** 2)
+                elif far:
+                    for i in range(rows):
+                        out[i] += _term(column[i], c - p * _log1p(((column[i] - m) * s) ** 2))
+                else:  # after thousands of rows, r is small for all but outliers
+                    for i in range(rows):
+                        out[i] += _term(column[i], c - p * _series(((column[i] - m) * s) ** 2))
     return True

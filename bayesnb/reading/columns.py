@@ -118,7 +118,7 @@ def spellings_of(survey: Survey, wanted: Wanted, options: Options) -> dict[str, 
         rare, usual = next(iter(spellings.items()))
         raise ValueError(
             f"Column {show(survey.name)} has {show(usual)} and {show(rare)}, which differ only by "
-            f"case. Use {flag('--merge-case', survey.name)} if they are one level, or "
+            f"case or letter form. Use {flag('--merge-case', survey.name)} if they are one level, or "
             f"{flag('--keep-case', survey.name)} if they are two."
         )
     return spellings

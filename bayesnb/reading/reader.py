@@ -1,7 +1,8 @@
 """`Reader` goes through a file twice: to survey every column, and then to convert them."""
 
 from collections import Counter
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -106,6 +107,8 @@ class Reader:
             raise ValueError(
                 f"The file has no rows{' with a label' * bool(skipped['unlabelled'])}."
             )
+        if self.rows and not self.only_wanted:
+            _refuse_total(piece, surveys.values())
         self.notes += self.source.notes
         used = [survey for name, survey in surveys.items() if self._is_read(name)]
         usual = columns.usual_mark(used)
@@ -169,11 +172,13 @@ class Reader:
         )
 
     def _note_left_out(self) -> None:
-        for name, reason in self.left_out.items():
+        if self.options.drop:
+            self.notes.append(f"Left out {listing(self.options.drop)}, because of --drop.")
+        for name, reason in islice(self.left_out.items(), len(set(self.options.drop)), None):
             note = f"Left out {show(name)}, because {reason}."
             if reason == roles.DISTINCT:
                 note += f" {flag('--family', name + '=text')} reads it as words."
-            if reason in (*roles.IDENTIFIERS, roles.DATES):
+            if reason in (*roles.IDENTIFIERS, roles.DATES, roles.UNITS):
                 note += f" {flag('--keep', name)} keeps it."
             if not (reason == "it is empty" and roles.UNNAMED.fullmatch(name)):
                 self.notes.append(note)
@@ -192,6 +197,17 @@ class Reader:
             if self.target is not None:
                 frame[self.target] = as_labels(frame[self.target])
             yield frame, pd.DataFrame(carried, piece.numbers)
+
+
+def _refuse_total(last: Piece, surveys: Iterable[Survey]) -> None:
+    for cells, survey in zip(last.columns, surveys, strict=True):
+        if (value := cells[-1].as_py()) is not None:
+            if roles.TOTAL.fullmatch(value) and survey.words[value] <= 1:
+                raise ValueError(
+                    f"Row {last.numbers[-1]:,} looks like a total, not data: {show(value)}. "
+                    "Remove it."
+                )
+            return
 
 
 def as_labels(values: pd.Series) -> pd.Series:

@@ -25,7 +25,11 @@ _DATE = f"(?i)^(([a-z]+day, )?({'|'.join(_DAYS)})(,?[ t]{_TIME})?|{_TIME})$"
 
 COUNTER, IDENTIFIER, DATES = "it counts the rows", "it looks like an identifier", "it holds dates"
 NO_NAME, DISTINCT = "it has no name, like a saved index", "nearly every value is different"
+UNITS = "its numbers have a unit typed beside them, which needs removing"
 IDENTIFIERS = (COUNTER, IDENTIFIER, NO_NAME, DISTINCT)
+
+
+TOTAL = re.compile(r"(?i)(grand )?totals?:?|sum|average|合计|总计")
 
 
 def reason_to_leave_out(name: str, cells: Any, numeric: bool) -> str | None:
@@ -45,5 +49,9 @@ def reason_to_leave_out(name: str, cells: Any, numeric: bool) -> str | None:
         return IDENTIFIER
     if numeric or n < 10:
         return None
+    if distinct > 7 and pc.all(pc.match_substring_regex(cells, r"^-?[\d.,]+ ?[\pL°/²³]+$")).as_py():
+        units = pc.unique(pc.replace_substring_regex(cells, r"^-?[\d.,]+ ?", ""))
+        if len(units) == 1:
+            return UNITS
     prose = pc.mean(pc.count_substring(cells, " ")).as_py() >= 4  # which repeats more than names do
     return DISTINCT if distinct >= (0.6 if prose else 0.9) * n else None

@@ -1,6 +1,7 @@
 """What one column holds, gathered over the whole file before any of it is converted."""
 
 import re
+import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Iterable
 from typing import Any
@@ -87,7 +88,7 @@ class Survey:
         """Each value that differs only by case from a `known` one, or else from a commoner one."""
         groups, known = defaultdict(list), set(known)
         for word in [*sorted(known), *sorted(self.words, key=lambda w: (-self.words[w], w))]:
-            groups[word.casefold()].append(word)
+            groups[unicodedata.normalize("NFKC", word).casefold()].append(word)
         return {
             word: first
             for first, *rest in groups.values()

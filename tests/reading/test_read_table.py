@@ -72,6 +72,7 @@ def test_workbooks_and_parquet(read):
         ("编号", range(1, 18)),
         ("PatientID", np.arange(17) * 7 + 1000),
         ("case", np.arange(117, 100, -1)),
+        ("weight", [f"{i / 2} kg" for i in range(17)]),
         ("who", [f"melon {i}" for i in range(17)]),
         ("picked", pd.date_range("2020-01-01", periods=17).strftime("%d/%m/%Y")),
     ],
@@ -129,6 +130,7 @@ def test_rows_that_end_early_as_excel_writes_them(read):
         (CSV.replace("0.774", "0,774"), "Row 3 has 10 cells", None),
         (CSV.replace("dark", '"dark', 1), "Row 3 .* quote that is not closed", None),
         (CSV + CSV, "Row 19 repeats the header", None),
+        ("y,x\na,1.5\nb,2.5\nTotal,4\n", "Row 4 looks like a total", None),
         ("", "no rows", None),
     ],
 )
