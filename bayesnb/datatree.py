@@ -111,8 +111,8 @@ def _drawn_groups(
             for name, values in block.public(own).items() if len(keep) else ():
                 pieces[name].append(values[..., keep] if observed else values)
                 dims.setdefault(name, ("class_label", str(block.dim)))
-        for name, values in pieces.items():
-            joined = np.concatenate(values, axis=2)
+        for name, parts in pieces.items():
+            joined = np.concatenate(parts, axis=2)
             slabs[group][name].append(joined if len(dims[name]) == 2 else joined[..., 0])
         for name, values in alphas.items():
             slabs[group][name].append(values)
@@ -167,7 +167,7 @@ class Observed:
         log_proba = log_softmax(np.asarray(joint)).transpose(2, 0, 1)
         size, n, _ = log_proba.shape
         draw, row = np.divmod(np.arange(size * n), n)
-        replicates = {"y": pick(rng, np.exp(log_proba), draw, row).reshape(size, n)}
+        replicates: Draws = {"y": pick(rng, np.exp(log_proba), draw, row).reshape(size, n)}
         for name, members in self.replicated.items():
             pieces = []
             for i, columns in members:

@@ -60,10 +60,10 @@ class Explanation:
     @property
     def fractions(self) -> list[Fraction] | None:
         """Each class's joint as an exact fraction, where the arithmetic is rational."""
-        ratios = [factor.ratios for factor in self.factors if not factor.skipped]
+        ratios: list[Any] = [factor.ratios for factor in self.factors if not factor.skipped]
         if any(each is None for each in ratios):
             return None
-        return [math.prod(value for _, value in own) for own in zip(*ratios, strict=True)]
+        return [Fraction(math.prod(v for _, v in own)) for own in zip(*ratios, strict=True)]
 
     def to_frame(self) -> pd.DataFrame:
         """The log of each factor, for each class. Its columns sum to the log joint."""

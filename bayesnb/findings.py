@@ -14,6 +14,7 @@ from bayesnb.explanation import TITLES, one_row
 from bayesnb.smoothing import smoothing_table
 
 MOST_CLASSES = 6
+WORDS = {"mu": "mean", "sigma2": "variance"}
 
 
 @dataclass(frozen=True)
@@ -34,7 +35,7 @@ def figure(value: float) -> str:
 
 def chance(value: float) -> str:
     """Rounding must not turn a near certainty into a certainty."""
-    return "<0.001" if 0 < value < 5e-4 else ">0.999" if 0.9995 <= value else f"{value:.3f}"
+    return "<0.001" if 0 < value < 5e-4 else ">0.999" if value >= 0.9995 else f"{value:.3f}"
 
 
 def _name(row: Any) -> str:
@@ -42,7 +43,7 @@ def _name(row: Any) -> str:
         return "share of the class" if row.parameter == "class_prob" else row.parameter
     if row.level is not None:
         return f"{row.feature} = {row.level}"
-    return f"{row.feature}: {dict(mu='mean', sigma2='variance').get(row.parameter, 'rate')}"
+    return f"{row.feature}: {WORDS.get(row.parameter, 'rate')}"
 
 
 @dataclass(frozen=True)

@@ -64,7 +64,8 @@ class ProbabilityDraws:
                 start = piece[0].start
                 use(slice(start + rows.start, start + rows.stop), predictive, draws)
 
-        chunks = table.plain().chunks(min(self.posterior.chunk_rows, 8 * most))
+        pieces = np.clip(len(table) // (8 * most), 8, 64)  # in a chunk, which is encoded at once
+        chunks = table.plain().chunks(min(self.posterior.chunk_rows, pieces * most))
         with threads_instead_of_blas(self.keep and len(table) > 16 * most) as threads:
             list(map_chunks(each_chunk, chunks if len(table) else (), threads))
 

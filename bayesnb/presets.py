@@ -232,7 +232,7 @@ class Codes(Categorical):
         return LevelCounts.join(whole, len(target.classes))
 
     def blocks(self, statistics: LevelCounts, context: Context) -> list[Block]:
-        least = 1 if self.min_categories is None else self.min_categories
+        least: Any = 1 if self.min_categories is None else self.min_categories
         least = list(least) if is_sequence(least) else [least] * len(context.columns)
         if len(least) != len(context.columns):
             raise ValueError(f"min_categories needs {len(context.columns)} entries, one a column.")

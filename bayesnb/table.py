@@ -188,7 +188,7 @@ def _as_data(X: Any) -> Any:
             twice = X.columns[X.columns.duplicated()].unique()
             raise ValueError(f"More than one column is called {listing(twice)}. Rename them.")
     elif isinstance(X, np.ma.MaskedArray):
-        X = np.where(np.ma.getmaskarray(X), None, X.data)
+        X = np.where(np.ma.getmaskarray(X), np.array(None), X.data)
     elif not issparse(X):
         # As objects, or NumPy would turn the row [2, "S"] into two strings.
         X = np.array(X, dtype=object) if isinstance(X, list | tuple) else np.asarray(X)

@@ -49,7 +49,7 @@ def contrasts(posterior: Posterior, a: Any, b: Any, ci_prob: float) -> pd.DataFr
     first, second = class_places(np.array([a, b], dtype=object), posterior.classes)
     if first == second:
         raise ValueError("contrasts needs two different classes.")
-    rows = []
+    rows: list[tuple[Any, ...]] = []
     for number, part in enumerate(posterior.parts[1:], start=1):
         block = part.block
         block.check_posterior()

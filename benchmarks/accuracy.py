@@ -76,9 +76,7 @@ def table(title, rows):
     frame = pd.DataFrame(rows).T
     print(f"\n{title}\n{frame.round(3).to_string(header=False)}")
     few, most = stats.gmean(frame[1] / frame[0]), stats.gmean(frame[3] / frame[2])
-    print(
-        f"{len(frame)} sets. Geometric mean of the ratio: {few:.3f} with five rows, {most:.3f} with 70%."
-    )
+    print(f"Geometric mean of {len(frame)} ratios: {few:.3f} with five rows, {most:.3f} with 70%.")
 
 
 def main(folder):
@@ -97,9 +95,8 @@ def main(folder):
     table("alpha=1 and alpha='evidence', with five rows a class; the same with 70%", learned)
     sms = pd.read_csv(folder / "sms_spam.csv", keep_default_na=False)
     X, y = sms.iloc[:, :-1], sms.iloc[:, -1]
-    print(
-        f"\nSMS accuracy: {BayesianNB(Text()).fit(X[:4000], y[:4000]).score(X[4000:], y[4000:]):.4f}"
-    )
+    model = BayesianNB(Text()).fit(X[:4000], y[:4000])
+    print(f"\nSMS accuracy: {model.score(X[4000:], y[4000:]):.4f}")
 
 
 if __name__ == "__main__":

@@ -1,4 +1,7 @@
-"""Time and peak memory of the two commands on a large CSV. Usage: python benchmarks/large_csv.py [GB]"""
+"""Time and peak memory of the commands on a large CSV.
+
+Usage: python benchmarks/large_csv.py [GIGABYTES]
+"""
 
 import multiprocessing
 import os

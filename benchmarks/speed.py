@@ -68,7 +68,8 @@ def other_forms(model, X, y):
         base = times if base is None else base
         memory = peak_bytes(calls[0]) / np.asarray(data).nbytes
         print(
-            f"  {name}: fit {times[0] / base[0]:.2f}, predict {times[1] / base[1]:.2f}, fit memory {memory:.0%} of the input"
+            f"  {name}: fit {times[0] / base[0]:.2f}, predict {times[1] / base[1]:.2f}, "
+            f"fit memory {memory:.0%} of the input"
         )
 
 
@@ -150,12 +151,14 @@ def intervals():
     row("predict_interval", broadcasting, lambda: model.predict_interval(X), "10×", rounds=3)
     many = np.tile(X, (10, 1))
     print(
-        f"  100,000 rows: {peak_bytes(lambda: model.predict_interval(many)) / 1e6:.0f} MB, with the output"
+        f"  100,000 rows, with the output: "
+        f"{peak_bytes(lambda: model.predict_interval(many)) / 1e6:.0f} MB"
     )
     X, y = bayesnb.datasets.docstrings()
     model = BayesianNB(bayesnb.Text()).fit(X, y)
     print(
-        f"  1,000 texts, 5 classes, 4,000 draws: {seconds(lambda: model.predict_interval(X[:1000]), 1):.1f} s"
+        f"  1,000 texts, 5 classes, 4,000 draws: "
+        f"{seconds(lambda: model.predict_interval(X[:1000]), 1):.1f} s"
     )
 
 

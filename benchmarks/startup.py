@@ -14,7 +14,8 @@ BayesianNB().fit(X, y).predict_interval(X)
 LARGE = """
 import time, numpy as np
 from bayesnb import BayesianNB
-X, y, model = np.random.default_rng(0).normal(size=(200_000, 50)), np.arange(200_000) % 5, BayesianNB()
+X, y = np.random.default_rng(0).normal(size=(200_000, 50)), np.arange(200_000) % 5
+model = BayesianNB()
 for name, call in [("fit", lambda: model.fit(X, y)), ("predict", lambda: model.predict(X))]:
     start = time.perf_counter()
     call()

@@ -1,12 +1,13 @@
 """Leave-one-out without refitting: each row is taken out of its class's statistics."""
 
+import warnings
 from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 
 from bayesnb import limits
-from bayesnb.errors import UndefinedError
+from bayesnb.errors import UndefinedError, warn
 from bayesnb.families.base import Block
 from bayesnb.inference.parts import Mixed, Sampled
 from bayesnb.inference.posterior import Posterior, leading_terms
@@ -79,6 +80,30 @@ def _log_proba_draws(
         yield rows, log_softmax(joint)
 
 
+def _importance_sampled(logs: Array, chains: int) -> Any:
+    """`az.loo` of (n, S) log likelihoods."""
+    import arviz as az
+    import xarray as xr
+
+    # ArviZ cannot fit a tail to equal weights, as those of a row that is certain in every draw.
+    logs = logs - 1e-9 * np.random.default_rng(0).random(logs.shape)
+    values = ("chain", "draw", "row"), logs.T.reshape(chains, -1, len(logs))
+    group = xr.Dataset({"y": values}, {"row": np.arange(len(logs))})
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Estimated shape parameter")
+        result = az.loo(xr.DataTree.from_dict({"log_likelihood": group}), pointwise=True, reff=1.0)
+    # Nor does the tail's shape matter while no weight is even twice another.
+    result.pareto_k = result.pareto_k.where(np.ptp(logs, axis=1) > np.log(2), 0)
+    rough = int((result.pareto_k > result.good_k).sum())
+    result.warning = rough > 0
+    if rough:
+        warn(
+            f"Leave-one-out is rough for {rough:,} of {len(logs):,} rows, whose Pareto k is above "
+            f"{result.good_k:.2g}: each moves the posterior too far for importance sampling."
+        )
+    return result
+
+
 def loo(posterior: Posterior, table: Table, target: Target) -> Any:
     import arviz as az
     import xarray as xr
@@ -90,11 +115,7 @@ def loo(posterior: Posterior, table: Table, target: Target) -> Any:
         logs = np.empty((n, posterior.size))
         for rows, log_proba in _log_proba_draws(posterior, table, target):
             logs[rows] = log_proba[np.arange(len(log_proba)), target.codes[rows]]
-        # ArviZ cannot fit a tail to equal weights, as those of a row that is certain in every draw.
-        logs -= 1e-9 * np.random.default_rng(0).random(logs.shape)
-        shape = (posterior.solution.chains, posterior.solution.draws, n)
-        values = xr.Dataset({"y": (("chain", "draw", "row"), logs.T.reshape(shape))}, coords)
-        return az.loo(xr.DataTree.from_dict({"log_likelihood": values}), pointwise=True, reff=1.0)
+        return _importance_sampled(logs, posterior.solution.chains)
     pointwise = loo_log_proba(posterior, table, target, "predictive")[own]
     in_sample = log_softmax(posterior.log_scores(table.plain(), "predictive"))[own]
     with np.errstate(invalid="ignore"):  # alpha=0 can give a label probability zero

@@ -91,6 +91,9 @@ def parser() -> Parser:
     add("data", type=Path, help="a CSV, TSV, xlsx or Parquet file")
     add("--output", type=Path, help="a .csv, .tsv, .xlsx or .parquet (default: standard output)")
     add("--ci-prob", type=float, default=0.95, metavar="P", help="of the intervals (default: 0.95)")
+    add(
+        "--draws", type=int, metavar="N", help="in each chain: fewer give faster, rougher intervals"
+    )
     add("--carry", action="append", metavar="COLUMN", help="copy it to the output, as IDs are")
     _reading_options(predict)
     return top

@@ -38,7 +38,7 @@ def run(
         reader.survey(advance)
     if len(reader.columns) == 1:
         raise ValueError(" ".join(["No column is left to predict from.", *reader.notes[-3:]]))
-    if job.model.inference == "mcmc":  # type: ignore[attr-defined]
+    if job.model.inference == "mcmc":
         say("Compiling and sampling. The first run of a model takes about half a minute.")
     model, checked_model, X, y = _fit(job.model, reader)
     notes = [*reader.notes, *_family_notes(model, reader)]

@@ -28,6 +28,7 @@ def run(
     data: Path,
     ci_prob: float,
     output: Path | None = None,
+    draws: int | None = None,
     carry: Sequence[str] = (),
     **given: Any,
 ) -> None:
@@ -35,6 +36,8 @@ def run(
     writing.check_suffix("--output", output, (".csv", ".tsv", ".txt", ".xlsx", ".parquet"))
     probability("--ci-prob", ci_prob)
     fitted = load(model)
+    if draws is not None:
+        fitted = fitted.with_params(draws=draws)
     reader = _reader(fitted, data, given)
     reader.require(carry)
     with progress("Reading") as advance:
@@ -67,7 +70,7 @@ def _reader(model: BayesianNB, data: Path, given: dict[str, Any]) -> Reader:
                 kind = TEXT
             wanted[name] = Wanted(kind, levels[name] if kind == LEVELS else (), strict=True)
     record = model.metadata_.get("reading", {})
-    options = {}
+    options: dict[str, Any] = {}
     for name, value in record.items():
         if isinstance(value, tuple):
             options[name] = [

@@ -65,7 +65,8 @@ def load(path: Path, given: dict[str, Any]) -> Recipe:
     reader = Reader(data, Options(**{k: keys[k] for k in READING if k in keys}), target, wanted)
     if target is None:
         raise ValueError(f"Name the column to predict with --target. {nearest('', reader.names)}")
-    arguments = {"random_state": 0} | {k: _with_priors(keys[k]) for k in MODEL if k in keys}
+    arguments: dict[str, Any] = {"random_state": 0}
+    arguments |= {k: _with_priors(keys[k]) for k in MODEL if k in keys}
     model = BayesianNB(chosen or None, **arguments)
     model._settings()  # refuse a bad argument before a long read
     source = data if isinstance(data, Path) else None
@@ -87,7 +88,8 @@ def _data(path: Path, keys: dict[str, Any]) -> tuple[Path | pd.DataFrame, str | 
         return path.parent / keys["data"], target
     if keys["dataset"] not in datasets.__all__:
         raise ValueError(
-            f"There is no dataset {show(keys['dataset'])}. {nearest(keys['dataset'], datasets.__all__)}"
+            f"There is no dataset {show(keys['dataset'])}. "
+            + nearest(keys["dataset"], datasets.__all__)
         )
     X, y = getattr(datasets, keys["dataset"])()
     return pd.concat([X, y], axis=1), target or y.name

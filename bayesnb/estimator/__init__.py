@@ -64,7 +64,7 @@ class BayesianNB(Inspecting):
 
     def _keep(self, arguments: dict[str, Any]) -> None:
         """Store the constructor's arguments untouched, as scikit-learn requires."""
-        vars(self).update({name: v for name, v in arguments.items() if name != "self"})
+        self.__dict__.update({name: v for name, v in arguments.items() if name != "self"})
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()

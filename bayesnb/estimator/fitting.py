@@ -164,7 +164,7 @@ class Fitting(ClassifierMixin, BaseEstimator):
         self.decisions_, self.n_features_in_ = loss.decisions, len(statistics.columns)
         self.metadata_: dict[str, Any] = {}
         self._fitted_arguments, self._classes_declared = arguments, classes_declared
-        vars(self).pop("feature_names_in_", None)
+        self.__dict__.pop("feature_names_in_", None)
         if statistics.columns.inferred_type == "string":
             self.feature_names_in_ = statistics.columns.to_numpy(dtype=object)
         return self

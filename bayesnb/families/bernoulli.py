@@ -128,7 +128,7 @@ class BernoulliBlock(DirichletBlock):
         values, logs = x.toarray()[0], self.column_log_likelihood(x, estimate)[0].T
         listed = np.arange(len(values)) if len(values) <= 30 else x.indices
         factors = []
-        for j in listed:
+        for j in listed.tolist():
             column = self.context.columns[j]
             if np.isnan(values[j]):
                 factors.append(Factor(column, None, logs[j], skipped="blank"))

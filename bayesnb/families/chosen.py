@@ -48,7 +48,8 @@ class Candidates(Sufficient):
         return type(self)(counts.clear(measured), moments, labelled, measured)
 
     def place_classes(self, places: Array, n_classes: int) -> Self:
-        counts, moments = (s.place_classes(places, n_classes) for s in (self.counts, self.moments))
+        counts = self.counts.place_classes(places, n_classes)
+        moments = self.moments.place_classes(places, n_classes)
         return replace(self, counts=counts, moments=moments)
 
     def matches(self, other: Self) -> bool:

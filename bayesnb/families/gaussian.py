@@ -69,7 +69,9 @@ class Gaussian(Family):
         labels = np.array(list(keyed[0].keys()) if keyed else [None], dtype=object)
         rows, spread = by_class("n", n, labels, "positive"), by_class("sd", sd, labels, "positive")
         values = (by_class("mean", mean, labels), rows, rows / 2, rows * spread**2 / 2)
-        by_label = [dict(zip(labels, value[:, 0].tolist(), strict=True)) for value in values]
+        by_label: list[Any] = [
+            dict(zip(labels, value[:, 0].tolist(), strict=True)) for value in values
+        ]
         return cls(*(value if keyed else value[None] for value in by_label))
 
     def read(self, table: Table, positions: Array) -> Array:

@@ -42,7 +42,7 @@ def coordinates(blocks: Sequence[Block], keeps: Sequence[Any]) -> dict[str, tupl
     for dim, pairs in labels.items():
         if pairs:
             coords[dim] = (dim, distinct(coordinate(*pair) for pair in pairs))
-    if pairs := labels.get("level"):
+    if pairs := labels.get("level", []):
         # Each level's column. `az.summary` fails on a coordinate that only some parameters have,
         # unless it has this name, which xarray overwrites when it stacks them.
         coords["variable"] = ("level", np.array([str(feature) for feature, _ in pairs]))

@@ -154,7 +154,9 @@ class Mixed(Exact):
         super().__init__(block.at(float(alpha.draws.mean())))
         self.alpha = alpha
         means = (each.dirichlet.point("mean") for each in self.at_nodes())
-        self.mean = sum(weight * mean for weight, mean in zip(alpha.weights, means, strict=True))
+        self.mean: Any = sum(
+            weight * mean for weight, mean in zip(alpha.weights, means, strict=True)
+        )
 
     def at_nodes(self) -> Any:
         return (self.block.at(lam) for lam in self.alpha.nodes)

@@ -118,14 +118,15 @@ class Posterior:
         stuck = np.isneginf(joint).all(axis=1)
         if stuck.any():
             table.note(ALL_ZERO, stuck.sum())
-            rows, order, logs = table.rows(stuck).quiet(), np.zeros(joint[stuck].shape), 0.0
+            rows = table.rows(stuck).quiet()
+            order, logs = np.zeros((2, *joint[stuck].shape))
             for part in self.parts:
                 if part.block.conjugate or estimate == "mle":
                     m, c = part.block.vanishing(part.block.encode(rows), estimate)
                 else:
                     m, c = 0.0, part.log_likelihood(rows, estimate)[0]
                 order, logs = order + m, logs + c
-            joint[stuck] = leading_terms(order, np.asarray(logs))
+            joint[stuck] = leading_terms(order, logs)
         return joint
 
     def log_evidence(self) -> float:

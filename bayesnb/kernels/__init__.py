@@ -25,7 +25,7 @@ def kernel(function: Callable[..., Any]) -> Any:
 
 
 def row_major(x: Array) -> Iterator[tuple[slice, Array]]:
-    """x in pieces whose rows are contiguous. A DataFrame's columns are, so it is turned by tiles."""
+    """x in pieces whose rows are contiguous. A DataFrame has to be turned, a tile at a time."""
     if x.flags.c_contiguous:
         yield slice(0, len(x)), x
         return

@@ -40,7 +40,7 @@ def count_codes(x: Array, target: Target) -> list[tuple[tuple[int, ...], Array] 
 
 
 @kernel
-def _place(value: Any, low: int, width: int) -> int:
+def _place(value: Any, low: int, width: int) -> Any:
     """A whole number's place in its window, or −1."""
     place = np.int64(min(max(value, -FAR), FAR) if value == value else FAR)
     return place - low if (np.uint64(place - low) < np.uint64(width)) & (place == value) else -1

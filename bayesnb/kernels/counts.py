@@ -22,17 +22,14 @@ def count_terms(x: Any, target: Target) -> Array | None:
     """(K, L): the weighted sum of each class's rows."""
     limits.check_parameters(len(target.classes), x.shape[1])
     counts = np.zeros((len(target.classes), x.shape[1]))
-    # One class at a time, so that its counts stay in the cache.
-    order = np.argsort(target.codes.astype(np.uint16), kind="stable")
-    return counts if _count(*_arrays(x), order, target.codes, target.weights, counts) else None
+    return counts if _count(*_arrays(x), target.codes, target.weights, counts) else None
 
 
 @kernel
 def _count(
-    indptr: Array, indices: Array, data: Array, order: Array, y: Array, weights: Array,
-    counts: Array,
-) -> bool:  # fmt: skip
-    for i in order:
+    indptr: Array, indices: Array, data: Array, y: Array, weights: Array, counts: Array
+) -> bool:
+    for i in range(len(y)):
         own, weight = counts[y[i]], weights[i]
         for cell in range(np.uint64(indptr[i]), np.uint64(indptr[i + 1])):
             value = data[cell]

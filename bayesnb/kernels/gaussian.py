@@ -17,7 +17,7 @@ def moments(x: Array, target: Target) -> tuple[Array, ...] | None:
     """The fields of `Moments`.
 
     Squares summed about a point near the mean lose nothing to cancellation. The first rows nearly
-    always give such a point, so one pass is enough. Where they do not, that pass gives a better one.
+    always give such a point, so one pass is enough. Otherwise that pass gives a better one.
     """
     shape = (len(target.classes), x.shape[1])
     centre = np.zeros(shape)

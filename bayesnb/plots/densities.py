@@ -167,7 +167,8 @@ def simplex(model: BayesianNB, feature: Any = None) -> Figure:
     figure, panels, remark = _class_panels(model, 2.8)
     for k, ax in panels:
         logs = (concentration[k] - 1) @ np.log(grid)
-        _shade(ax, *(corners.T @ grid), np.exp(logs - logs.max()))
+        x, y = corners.T @ grid
+        _shade(ax, x, y, np.exp(logs - logs.max()))
         ax.fill(*corners.T, fill=False, color="0.3")
         _mark_points(ax, {e: part.point(e)[own.name][k, span] @ corners for e in POINTS})
         places = [(-0.1, -0.11, "left"), (1.1, -0.11, "right"), (0.5, 0.92, "center")]
@@ -196,15 +197,14 @@ def _axis_name(block: GaussianBlock, feature: Any) -> str:
 def predictive(model: BayesianNB, feature: Any = None, X: Any = None, y: Any = None) -> Figure:
     """The Student-t predictive against the MLE's Gaussian. X and y add the rows, as ticks."""
     own, block, feature = _gaussian(model, feature)
-    curve, mle = block.curve("predictive"), block.point("mle")
+    mle, (centre, kappa, a, b) = block.point("mle"), (each[:, own.j] for each in block.posterior)
     figure, panels, remark = _class_panels(model, 2.6, sharex=True, sharey=True)
-    centre = curve.centre[[k for k, _ in panels], own.j]
-    width = (1 / curve.scale / np.sqrt(2 * block.posterior.a))[[k for k, _ in panels], own.j]
-    x = np.linspace((centre - 4.5 * width).min(), (centre + 4.5 * width).max(), 800)
+    width, shown = np.sqrt(b * (kappa + 1) / (a * kappa)), [k for k, _ in panels]
+    x = np.linspace((centre - 4.5 * width)[shown].min(), (centre + 4.5 * width)[shown].max(), 800)
     for k, ax in panels:
-        student = type(curve)(*(part[k, own.j] for part in curve[:4]), True)
+        student = stats.t.pdf(x, 2 * a[k], centre[k], width[k])
         name = "posterior predictive (Student t)"
-        ax.plot(x, np.exp(student.log_density(x)), color=COLOURS["predictive"], lw=2, label=name)
+        ax.plot(x, student, color=COLOURS["predictive"], lw=2, label=name)
         if (variance := mle["sigma2"][k, own.j]) > 0:
             normal = stats.norm.pdf(x, mle["mu"][k, own.j], np.sqrt(variance))
             ax.plot(x, normal, "--", color=COLOURS["mle"], label="MLE (Gaussian)")
@@ -230,7 +230,7 @@ def normal_inverse_gamma(model: BayesianNB, feature: Any = None) -> Figure:
         reach = stats.t.ppf(0.998, 2 * a) * np.sqrt(b / a / kappa)
         mu, sigma2 = np.meshgrid(
             np.linspace(centre - reach, centre + reach, 100),
-            np.linspace(*variance.ppf([1e-5, 0.995]), 100),
+            np.linspace(variance.ppf(1e-5), variance.ppf(0.995), 100),
         )
         density = variance.pdf(sigma2) * stats.norm.pdf(mu, centre, np.sqrt(sigma2 / kappa))
         _shade(ax, mu.ravel(), sigma2.ravel(), density.ravel())

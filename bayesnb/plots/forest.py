@@ -51,7 +51,8 @@ def _panels(model: BayesianNB, keeps: list[Array], classes: Array) -> list[Panel
             features, levels = np.full(len(keep), "the counts"), features
         for feature in dict.fromkeys(features):
             own = np.flatnonzero([each == feature for each in features])
-            title = f"{SYMBOLS.get(name, 'Shares')} of {short('the classes' if feature is None else feature)}"
+            subject = "the classes" if feature is None else short(feature)
+            title = f"{SYMBOLS.get(name, 'Shares')} of {subject}"
             for some in (own[span] for span in spans(len(own), PANEL_ROWS // len(labels))):
                 names = [
                     label if level is None else f"{short(level, 15)} | {label}"

@@ -22,7 +22,7 @@ def smoothing_path(
     label: Any = None,
     ci_prob: float = 0.95,
 ) -> Figure:
-    """Against λ: a probability's three estimates, the row x's class probability, and the evidence."""
+    """Against λ: a probability's three estimates, the prediction for x, and the evidence."""
     row = as_row(model, x)
     own = smoothed_parameter(model, model._rows(row), feature, level, label)
     grid, current = alphas(model)

@@ -58,6 +58,8 @@ def styled[**P](draw: Callable[P, Figure]) -> Callable[P, Figure]:
             "text.usetex": False,
             "axes.formatter.use_mathtext": False,
         }
+        # Start the backend first. Inside the context, a notebook's inline display would be undone.
+        plt.close(plt.figure())
         with plt.rc_context(dict(az.style.get("arviz-variat", "matplotlib")) | own):
             figure = draw(*args, **kwargs)
             figure.draw_without_rendering()  # ticks are made lazily, and take the style of the day
@@ -78,7 +80,7 @@ def legend(figure: Figure, *axes: Any, columns: int = 4) -> None:
     drawn += [each for ax in axes for each in ax.get_legend_handles_labels()[0]]
     entries = {getattr(a, "get_gid", str)() or a.get_label(): a for a in drawn}
     widths = np.cumsum(sorted((cell_len(name) + 7 for name in entries), reverse=True))
-    columns = min(columns, max(np.count_nonzero(widths <= 100), 1))
+    columns = min(columns, max(int(np.sum(widths <= 100)), 1))
     figure.legend(entries.values(), list(entries), loc="outside lower center", ncols=columns)
 
 

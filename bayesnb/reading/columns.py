@@ -70,14 +70,15 @@ def kind_of(survey: Survey, wanted: Wanted, notes: list[str]) -> str:
         return NUMBERS
     if wanted.kind == NUMBERS or (wanted.kind is None and survey.mostly_numbers):
         row, value = survey.first_stray()
-        others = (
-            ""
-            if wanted.strict
-            else f" or {flag('--family', survey.name + '=categorical')} or {flag('--drop', survey.name)}"
-        )
+        remedies = [flag("--missing", value[:60])]
+        if not wanted.strict:
+            remedies += [
+                flag("--family", f"{survey.name}=categorical"),
+                flag("--drop", survey.name),
+            ]
         raise ValueError(
             f"Column {name} holds numbers, but row {row:,} has {show(value)}. Correct it, or use "
-            f"{flag('--missing', value[:60])}{others}."
+            f"{' or '.join(remedies)}."
         )
     return LEVELS
 
@@ -118,7 +119,7 @@ def spellings_of(survey: Survey, wanted: Wanted, options: Options) -> dict[str, 
         rare, usual = next(iter(spellings.items()))
         raise ValueError(
             f"Column {show(survey.name)} has {show(usual)} and {show(rare)}, which differ only by "
-            f"case or letter form. Use {flag('--merge-case', survey.name)} if they are one level, or "
-            f"{flag('--keep-case', survey.name)} if they are two."
+            f"case or letter form. Use {flag('--merge-case', survey.name)} if they are one "
+            f"level, or {flag('--keep-case', survey.name)} if they are two."
         )
     return spellings

@@ -42,9 +42,9 @@ class Grid:
         number, first = head[0]
         if source.delimiter is None:  # a sheet's rows end at their last value
             first = first + [""] * (max(len(cells) for _, cells in head) - len(first))
-        self.header = None if options.header is False else first
-        self.start, self.names = number + (self.header is not None), first
         known = len(set(first) & set(expected)) > 1
+        self.header = None if options.header is False and not known else first
+        self.start, self.names = number + (self.header is not None), first
         if options.header is None and not known and _looks_like_data(head, options.blanks):
             raise ValueError(
                 f"Row {number} looks like data, not a header: {listing(first, 4)} Use --no-header "
@@ -96,12 +96,12 @@ class Grid:
                 raise ValueError(f"Row {number:,} repeats the header. Remove it.")
             yield number, cells
         if first_short:
-            # Excel leaves off trailing blanks, in runs of 16 rows. A lone short row has lost a cell.
+            # Excel leaves off trailing blanks, in runs of 16 rows. A lone short row lost a cell.
             if short < 2 or (short < 16 and not ends_blank):
                 raise self._ragged(*first_short)
             self.notes.append(
-                f"{short:,} rows end early, the first being row {first_short[0]:,}. Read their last "
-                "cells as blank."
+                f"{short:,} rows end early, the first being row {first_short[0]:,}. Read their "
+                "last cells as blank."
             )
 
     def _ragged(self, number: int, cells: list[str]) -> ValueError:

@@ -34,7 +34,7 @@ class Options:
                 object.__setattr__(self, name, tuple(map(str, values)))
         for name, kind in {"encoding": str, "header": bool, "skip": int}.items():
             value = getattr(self, name)
-            if value is not None and (type(value) is not kind or (kind is int and value < 0)):
+            if value is not None and (type(value) is not kind or str(value).startswith("-")):
                 raise TypeError(f"{name} cannot be {show(value)}.")
         if self.decimal is not None:
             one_of("decimal", self.decimal, (".", ","))

@@ -89,7 +89,7 @@ class Reader:
             kept = filled | self.only_wanted
             if self.target is not None:
                 kept = np.asarray(cells[self.names.index(self.target)].is_valid())
-            skipped.update(empty=(~filled).sum(), unlabelled=(filled & ~kept).sum())
+            skipped.update(empty=int((~filled).sum()), unlabelled=int((filled & ~kept).sum()))
             if kept.all():
                 yield Piece(piece.numbers, cells)
             elif kept.any():
@@ -131,8 +131,8 @@ class Reader:
             self.labels.update(pc.unique(piece.columns[self.names.index(self.target)]).to_pylist())
         if len(self.labels) > limits.CLASSES:
             raise ValueError(
-                f"The target {show(self.target)} has over {limits.CLASSES:,} different values, which "
-                "is past the limit on classes. Check that it is the column to predict."
+                f"The target {show(self.target)} has over {limits.CLASSES:,} different values, "
+                "which is past the limit on classes. Check that it is the column to predict."
             )
 
     def _is_read(self, name: str) -> bool:

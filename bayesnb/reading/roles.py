@@ -8,7 +8,7 @@ import pyarrow.compute as pc
 
 UNNAMED = re.compile(r"Unnamed: \d+|__index_level_\d+__")
 _IDENTIFIER = re.compile(
-    r"(?i:(.*[ _.-])?(id|uuid|guid)|id[ _.-].*|index|idx|row|rownames|row[ _.]?(no|num|number|names)"
+    r"(?i:(.*[ _.-])?(id|uuid|guid)|id[ _.-].*|index|idx|row([ _.]?(no|num|number|names))?"
     r"|no\.?|nr\.?|#|serial)|.*[a-z]I[Dd]|.*(编号|序号|学号)"
 )
 _MONTH = "(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*[.]?"

@@ -84,7 +84,7 @@ class Delimited:
         from clevercsv import Detector
 
         lines = [line for line in islice(self._lines(), 60) if line.strip()]
-        fitting = np.searchsorted(np.cumsum([len(line) for line in lines]), 50_000)
+        fitting = int(np.searchsorted(np.cumsum([len(line) for line in lines]), 50_000))
         sample = "".join(lines[: max(fitting, 4)])[:500_000]
         if "\0" in sample:
             raise ValueError(

@@ -99,8 +99,9 @@ class Survey:
     def check_units(self) -> None:
         if len(self.units) > 1:
             raise ValueError(
-                f"Column {show(self.name)} mixes numbers with the units {listing(sorted(self.units))}"
-                f". Write them alike, or use {flag('--family', self.name + '=categorical')}."
+                f"Column {show(self.name)} mixes numbers with the units "
+                f"{listing(sorted(self.units))}. Write them alike, or use "
+                f"{flag('--family', self.name + '=categorical')}."
             )
 
 

@@ -145,7 +145,7 @@ def test_other_priors_have_every_prediction_method(free, tmp_path):
     assert loaded.families == free.families
 
 
-@pytest.mark.filterwarnings("ignore:Estimated shape parameter")
+@pytest.mark.filterwarnings("ignore:Estimated shape parameter", "ignore:Leave-one-out is rough")
 def test_other_priors_use_arvizs_leave_one_out(free):
     expected = az.loo(free.to_datatree(HEIGHTS, GROUPS), pointwise=True, reff=1.0)
     assert_allclose(free.loo(HEIGHTS, GROUPS).elpd_i, expected.elpd_i, atol=1e-6)

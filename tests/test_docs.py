@@ -1,0 +1,47 @@
+import re
+from pathlib import Path
+
+import matplotlib.pyplot as plt
+import numpy as np
+import pandas as pd
+import pytest
+
+ROOT = Path(__file__).parents[1]
+
+
+def blocks(page, language):
+    return re.findall(rf"```{language}\n(.*?)```", (ROOT / page).read_text("utf-8"), re.DOTALL)
+
+
+def test_the_readme_example_prints_what_it_says(tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    exec(*blocks("README.md", "python"), {})
+    assert [capsys.readouterr().out] == blocks("README.md", "text")
+    assert (tmp_path / "penguins.png").exists()
+
+
+@pytest.mark.parametrize("page", ["docs/guide.md", "docs/scikit-learn.md"])
+def test_a_pages_examples_run_in_order(page, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    names = {}
+    exec("\n".join(blocks(page, "python")), names)
+    plt.close("all")
+    assert names["model"].score(names["X"], names["y"]) > 0.9
+
+
+def test_the_example_recipe_runs(run):
+    rng = np.random.default_rng(0)
+    choices = {"ward": "AB", "notes": ["short of breath", "très bien"], "outcome": ["ill", "well"]}
+    choices |= {"cough": [0, 1], "fever": [0, 1], "visits": range(5), "height": range(130, 155)}
+    table = pd.DataFrame({name: rng.choice(list(values), 60) for name, values in choices.items()})
+    table.to_csv("patients.csv", index=False, encoding="cp1252")
+    Path("recipe.toml").write_text(*blocks("docs/cli.md", "toml"), encoding="utf-8")
+    status, output, _ = run("fit", "recipe.toml", "--report", "report.html")
+    assert status == 0
+    assert "Decision: refer" in output
+
+
+def test_links_lead_somewhere():
+    for page in [ROOT / "README.md", *ROOT.glob("docs/*.md")]:
+        for link in re.findall(r"\]\(([^)#]+)", page.read_text("utf-8")):
+            assert (page.parent / link).exists(), (page, link)
