@@ -87,6 +87,8 @@ def plain(value: Any) -> Any:
     """An argument in built-in types, so that == compares two of them."""
     if isinstance(value, pd.DataFrame):
         return value.to_dict("index")
+    if isinstance(value, set | frozenset):
+        return sorted(value)
     if is_keyed(value):
         return {key: plain(each) for key, each in value.items()}
     return [plain(each) for each in value] if is_sequence(value) else value

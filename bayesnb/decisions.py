@@ -39,7 +39,9 @@ class Loss:
                 "decisions, pass a DataFrame that names them in its columns."
             )
         table = np.array([[number("Each entry of loss", value) for value in row] for row in rows])
-        return cls(classes if decisions == labels else np.array(decisions, dtype=object), table)
+        whole = all(type(decision) is int for decision in decisions)
+        named = np.array(decisions, dtype=int if whole else object)
+        return cls(classes if decisions == labels else named, table)
 
     def risk(self, probabilities: Array) -> Array:
         """Each decision's expected loss, Σₖ loss[k, decision] · P(k | x), along axis 1."""

@@ -179,7 +179,7 @@ class Findings:
             ends = intervals["lower"].to_numpy(), intervals["upper"].to_numpy()
         except UndefinedError as error:
             caption = str(error)
-        decided, best = self.model.loss_.decide(proba), proba.argmax(axis=1)
+        decided, best = self.model.predict(rows), proba.argmax(axis=1)
         shown = [
             [
                 str(name),
@@ -192,7 +192,7 @@ class Findings:
             for i, (name, k) in enumerate(zip(rows.index, best, strict=True))
         ]
         header = ["Row", "Label", "Decision", "Likeliest", "Probability", "95% interval"]
-        if self.model.loss_.table is not None:
+        if self.model.loss_.table is not None or self.model.estimate != "predictive":
             return Shown(header, shown, 4, caption)
         header, *shown = (row[:3] + row[4:] for row in (header, *shown))  # they are the same
         return Shown(header, shown, 3, caption)

@@ -1,5 +1,6 @@
 """`Prior`: a PyMC distribution by name, which can be written down without importing PyMC."""
 
+from inspect import signature
 from typing import Any
 
 import numpy as np
@@ -59,6 +60,10 @@ class Prior:
             raise ValueError(
                 f"PyMC has no distribution {show(self.name)}. {nearest(self.name, known)}"
             )
+        # PyMC passes over a keyword that it does not know, and uses the default in its place.
+        takes = signature(getattr(pm, self.name).dist).parameters.keys() - {"args", "kwargs"}
+        for key in self.parameters.keys() - takes:
+            raise ValueError(f"{self.name} has no parameter {show(key)}. {nearest(key, takes)}")
         try:
             values = self.draw(np.random.default_rng(0), 100, classes, 1)
             with pm.Model(model=None) as model:

@@ -65,7 +65,8 @@ def sample(
     turn = np.arange(n) % size
     y = blocks[0].simulate(rng, draws[0], turn, turn)
     pieces = [
-        block.simulate(rng, own, turn, y) for block, own in zip(blocks[1:], draws[1:], strict=True)
+        block.as_input(block.simulate(rng, own, turn, y))
+        for block, own in zip(blocks[1:], draws[1:], strict=True)
     ]
     positions = np.concatenate([block.positions for block in blocks])
     if statistics.sparse:

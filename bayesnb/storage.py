@@ -51,6 +51,8 @@ def _encode(value: Any, arrays: list[Array]) -> Any:
             return {"tuple": each(value)}
         case range():
             return {"range": [value.start, value.stop, value.step]}
+        case pd.api.extensions.ExtensionArray():
+            return each(value)
         case set() | frozenset():
             return each(sorted(value))
         case dict() | pd.Series():

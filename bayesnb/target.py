@@ -19,6 +19,7 @@ class Target:
     classes: Array
     codes: Array
     weights: Array
+    staying: Any = 0.0  # in leave-one-out, each row's further weight, which does not leave
 
     @classmethod
     def of(cls, y: Any, sample_weight: Any, n_rows: int) -> "Target":
@@ -36,6 +37,11 @@ class Target:
 
     def __getitem__(self, rows: slice | Array) -> "Target":
         return Target(self.classes, self.codes[rows], self.weights[rows])
+
+    def one_repeat(self) -> "Target":
+        """For leaving out one of each row's repeats, rather than all of them."""
+        leaving = np.minimum(self.weights, 1)
+        return Target(self.classes, self.codes, leaving, self.weights - leaving)
 
     def among(self, classes: Array) -> "Target":
         """The same rows, coded by a fitted model's classes."""

@@ -38,3 +38,13 @@ def test_another_prevalence_is_bayes_rule():
     assert_allclose(fixed.predict_interval(blank)["upper"]["yes"], 0.03)
     assert counted.predict_interval(blank)["upper"]["yes"].item() > 0.06
     assert_allclose(model.predict_proba(blank), [[10 / 19, 9 / 19]])
+
+
+def test_another_loss_leaves_the_probabilities():
+    moved = BayesianNB(alpha="evidence").fit(X, y).with_class_prior([0.97, 0.03])
+    assert moved.with_params(loss=REFER).predict_interval(X).equals(moved.predict_interval(X))
+
+
+def test_integer_decisions_stay_integers():
+    loss = pd.DataFrame([[0, 5, 1], [5, 0, 1]], columns=[0, 1, -1])
+    assert BayesianNB(loss=loss).fit(X, (y == "yes") * 1).predict(X).dtype == int

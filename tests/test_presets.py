@@ -71,3 +71,9 @@ def test_meta_estimators(estimator):
     grid = {f"{pipeline.steps[1][0]}__estimate": ["mean", "predictive"]}
     search = GridSearchCV(pipeline, grid, scoring="neg_log_loss", error_score="raise").fit(X, Y)
     assert CalibratedClassifierCV(search.best_estimator_).fit(X, Y).score(X, Y) > 0.45
+
+
+@pytest.mark.parametrize("threshold", [-0.5, 0, 2.5])
+def test_sampled_rows_lie_on_both_sides_of_the_threshold(threshold):
+    rows, _ = BernoulliNB(binarize=threshold, random_state=0).fit(X - 1, Y).sample(200)
+    assert 0 < (rows > threshold).mean(axis=None) < 1

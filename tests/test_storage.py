@@ -9,7 +9,7 @@ import xarray as xr
 from numpy.testing import assert_allclose
 
 import bayesnb
-from bayesnb import BayesianNB, CategoricalNB, Text, datasets
+from bayesnb import BayesianNB, Categorical, CategoricalNB, Text, datasets
 from tests.support import assert_same_model
 
 FIXTURES = Path(__file__).parent / "fixtures"
@@ -96,3 +96,11 @@ def test_a_failed_save_leaves_the_old_file(path, monkeypatch):
         model.save(path)
     assert path.read_bytes() == before
     assert list(path.parent.iterdir()) == [path]
+
+
+def test_arguments_from_pandas_and_sets_survive(path):
+    X, y = pd.DataFrame({"kind": ["a", "b"], "note": ["the cat", "a dog"]}), [0, 1]
+    families = {"kind": Categorical(levels=X.kind.unique()), "note": Text(stop_words={"the"})}
+    model = BayesianNB(families, draws=5).fit(X, y)
+    model.save(path)
+    assert_same_model(bayesnb.load(path).merge(model), model.merge(model), X)

@@ -19,7 +19,9 @@ def scores(log_proba: Array, target: Target) -> dict[str, float]:
     brier = np.exp(2 * log_proba).sum(axis=1) - 2 * np.exp(own) + 1
     means = [log_proba.argmax(axis=1) == target.codes, -own, brier]
     values = [np.average(each, weights=target.weights) for each in means]
-    return dict(zip(SCORES, map(float, [*values, np.isneginf(own).sum()]), strict=True))
+    return dict(
+        zip(SCORES, map(float, [*values, np.ceil(target.weights) @ np.isneginf(own)]), strict=True)
+    )
 
 
 def compare(log_proba: Callable[[str], Array], target: Target) -> pd.DataFrame:

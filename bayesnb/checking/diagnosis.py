@@ -93,7 +93,7 @@ def diagnose(
 ) -> Diagnosis:
     proba = softmax(log_proba)
     confident = proba.max(axis=1) >= CONFIDENT
-    weight = target.weights / target.weights.mean() * confident
+    weight = target.weights * confident
     expected = float(weight @ (1 - proba.max(axis=1)))
     errors = float(weight @ (proba.argmax(axis=1) != target.codes))
     surprise = stats.poisson.sf(round(errors) - 1, expected)
@@ -103,7 +103,7 @@ def diagnose(
         method=method,
         expected_errors=expected,
         errors=errors,
-        confident_rows=int(confident.sum()),
+        confident_rows=round(weight.sum()),
         overconfident=overconfident,
         calibration=reliability(proba, target),
         pairs=_pairs(table, target, positions),
@@ -150,7 +150,11 @@ def _g_statistics(binned: Array) -> tuple[Array, Array]:
 def _pairs(table: Table, target: Target, positions: Array) -> pd.DataFrame:
     """Conditional mutual information, less what shuffling within each class gives by chance."""
     rng, d = np.random.default_rng(0), len(positions)
-    rows = np.sort(rng.permutation(len(table))[:MOST_ROWS])
+    # Whole weights are repeats of their rows. Other weights are passed over.
+    whole = not np.any(target.weights % 1) and target.weights.sum() < 1e15
+    ends = np.cumsum(target.weights if whole else np.ones(len(table))).astype(int)
+    repeats = rng.choice(ends[-1], min(ends[-1], MOST_ROWS), replace=False)
+    rows = np.searchsorted(ends, np.sort(repeats), side="right")
     table, y = table.rows(rows), target.codes[rows]
     binned = np.array([_binned(table, position, y) for position in positions]).reshape(d, len(y)).T
     observed, chance, n = np.zeros((3, d, d))

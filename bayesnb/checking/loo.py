@@ -43,6 +43,7 @@ def loo_log_proba(posterior: Posterior, table: Table, target: Target, estimate: 
             # Dividing a draw by P(y | x, θ) makes it forget the row's label. The cap on the
             # weights keeps one draw from deciding the answer (truncated importance sampling).
             weights = -np.take_along_axis(log_proba, target.codes[rows, None, None], axis=1)
+            weights[np.isinf(weights)] = 0  # a class prior of zero, which no draw can change
             weights = np.minimum(weights, log_sum_exp(weights, 2) - np.log(posterior.size) / 2)
             pieces.append(log_softmax(log_sum_exp(log_proba + weights, axis=2)[..., 0]))
         return np.concatenate(pieces)
@@ -57,7 +58,7 @@ def _log_proba_draws(
     posterior: Posterior, table: Table, target: Target
 ) -> Iterator[tuple[slice, Array]]:
     """(n, K, S): log P(y | x, D less the row, θ), where θ is only what has no closed form."""
-    if np.any(target.weights != 1):
+    if np.any(target.weights + target.staying != 1):
         raise UndefinedError(
             "Leave-one-out with sample_weight needs conjugate priors. Repeat the rows instead, "
             "or score a test set."
@@ -115,6 +116,8 @@ def loo(posterior: Posterior, table: Table, target: Target) -> Any:
         logs = np.empty((n, posterior.size))
         for rows, log_proba in _log_proba_draws(posterior, table, target):
             logs[rows] = log_proba[np.arange(len(log_proba)), target.codes[rows]]
+        if np.isinf(logs).any():
+            raise UndefinedError("class_prior rules out some rows' labels, so their loo is −inf.")
         return _importance_sampled(logs, posterior.solution.chains)
     pointwise = loo_log_proba(posterior, table, target, "predictive")[own]
     in_sample = log_softmax(posterior.log_scores(table.plain(), "predictive"))[own]

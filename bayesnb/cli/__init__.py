@@ -31,6 +31,7 @@ def _reading_options(parser: Parser) -> Any:
     add("--delimiter", help="one character, or tab (default: recognised)")
     add("--decimal", choices=[".", ","], metavar="MARK", help=". or , (default: recognised)")
     add("--header", action=argparse.BooleanOptionalAction, help="whether the first row has names")
+    add("--no-quotes", dest="quotes", action="store_const", const=False, help='" is plain text')
     add("--names", type=lambda text: text.split(","), metavar="A,B,C", help="name the columns")
     add("--skip", type=int, metavar="N", help="rows above the table (default: any title)")
     for option, value, text in [

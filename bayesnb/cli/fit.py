@@ -18,7 +18,7 @@ from bayesnb.reading.reader import Reader
 
 # Up to this size, every row is kept for leave-one-out. Past it, a sample is held out instead.
 CHECKED_ROWS, CHECKED_CELLS = 50_000, 2_000_000
-REMEMBERED = ("encoding", "header", "missing", "not_missing", "merge_case", "keep_case")
+REMEMBERED = ("encoding", "header", "quotes", "missing", "not_missing", "merge_case", "keep_case")
 
 
 def run(
@@ -118,8 +118,7 @@ def _record(reader: Reader) -> dict[str, Any]:
     """What `predict` needs to read another file as this one was read."""
     options = {name: getattr(reader.options, name) for name in REMEMBERED}
     return {
-        "target": reader.target,
-        "names": reader.names,
+        "file": vars(reader.record()),
         "identifiers": reader.identifiers,
         "reading": {name: value for name, value in options.items() if value is not None},
     }

@@ -1,8 +1,9 @@
 """`bayesnb predict`: one row out for each row in."""
 
+import codecs
 import warnings
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -17,7 +18,7 @@ from bayesnb.errors import show
 from bayesnb.estimator import BayesianNB, load
 from bayesnb.numerics import WORKING_CELLS, spans
 from bayesnb.reading.columns import LEVELS, NUMBERS, TEXT, TRUTHS, Wanted
-from bayesnb.reading.options import Options
+from bayesnb.reading.options import Earlier, Options
 from bayesnb.reading.reader import Reader
 
 ROWS_AT_ONCE = 20_000
@@ -48,6 +49,8 @@ def run(
         raise ValueError(f"{reader.rows:,} rows are too many for a sheet. Use a .csv output.")
     identifiers = {*reader.identifiers, *fitted.metadata_.get("identifiers", ()), *carry}
     carried = [name for name in reader.names if name in identifiers]
+    for name in set(carried) & reader.source.unreadable.keys():
+        raise ValueError(f"Column {show(name)} is not text or numbers, so it cannot be carried.")
     unseen: Counter[str] = Counter()
     with progress("Predicting", reader.rows) as advance:
         writing.write(_predictions(fitted, reader, carried, ci_prob, unseen, advance), output)
@@ -69,21 +72,26 @@ def _reader(model: BayesianNB, data: Path, given: dict[str, Any]) -> Reader:
             if block.family.takes == "text":
                 kind = TEXT
             wanted[name] = Wanted(kind, levels[name] if kind == LEVELS else (), strict=True)
-    record = model.metadata_.get("reading", {})
-    options: dict[str, Any] = {}
-    for name, value in record.items():
+    earlier = model.metadata_.get("file", {"names": list(map(str, model.statistics_.columns))})
+    options = _options(model.metadata_.get("reading", {}), given, data, wanted)
+    return Reader(data, options, None, wanted, Earlier(**earlier))
+
+
+def _options(
+    remembered: dict[str, Any], given: dict[str, Any], data: Path, columns: Collection[str]
+) -> Options:
+    """The fit's options, where the command line and the file itself say nothing else."""
+    options = dict(given)
+    with data.open("rb") as file:
+        states_encoding = file.read(4).startswith((codecs.BOM_UTF8, b"PK\3\4", b"PAR1"))
+    for name, value in remembered.items():
         if isinstance(value, tuple):
-            options[name] = [
-                *(v for v in value if "case" not in name or v in wanted),
-                *given.pop(name, ()),
-            ]
-        elif name not in given and data.suffix.lower() not in (".xlsx", ".parquet"):
+            kept = [each for each in value if "case" not in name or each in columns]
+            options[name] = [*kept, *given.get(name, ())]
+        elif name not in given and not (name == "encoding" and states_encoding):
             options[name] = value
-            say(f"Reading with {name} = {show(value)}, as for the fit. --{name} changes that.")
-    every = model.metadata_.get("names") or list(map(str, model.statistics_.columns))
-    unlabelled = [name for name in every if name != model.metadata_.get("target")]
-    orders = [every, unlabelled]
-    return Reader(data, Options(**options | given), None, wanted, only_wanted=True, orders=orders)
+            say(f"Reading with {name} = {show(value)}, as for the fit.")
+    return Options(**options)
 
 
 def _predictions(

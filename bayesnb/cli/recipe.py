@@ -9,7 +9,7 @@ from typing import Any
 import pandas as pd
 
 from bayesnb import datasets, families
-from bayesnb.errors import nearest, show
+from bayesnb.errors import listing, nearest, show
 from bayesnb.estimator import BayesianNB
 from bayesnb.families import Family
 from bayesnb.prior import Prior
@@ -45,18 +45,23 @@ def load(path: Path, given: dict[str, Any]) -> Recipe:
     for name, kind in {"title": str, "data": str, "families": dict, "examples": list}.items():
         if not isinstance(keys.get(name, kind()), kind):
             raise TypeError(f"In {path}, {name} cannot be {show(keys[name])}.")
-    declared = keys.get("families", {}) | dict(map(_family_option, given.pop("family", [])))
+    if not all(isinstance(example, dict) for example in keys.get("examples", [])):
+        raise TypeError(f"In {path}, each example must be a table, such as {{ height = 151 }}.")
+    overrides = dict(map(_family_option, given.pop("family", [])))
+    chosen = _families(keys.get("families", {}))
+    # A column that the command line names loses what the recipe said of it.
+    named = {*overrides, *given.get("drop", ()), *given.get("keep", ())}
+    for name in ("drop", "keep"):
+        keys[name] = [column for column in _as_list(keys.get(name, [])) if column not in named]
+    named -= set(given.get("keep", ()))
+    chosen = {tuple(c for c in names if c not in named): family for names, family in chosen.items()}
+    chosen = {names: family for names, family in chosen.items() if names} | _families(overrides)
     for name, value in given.items():
-        earlier = keys.get(name, []) if isinstance(value, list) and name != "names" else None
-        keys[name] = (
-            value
-            if earlier is None
-            else [*([earlier] if isinstance(earlier, str) else earlier), *value]
-        )
+        repeatable = isinstance(value, list) and name != "names"
+        keys[name] = [*_as_list(keys.get(name, [])), *value] if repeatable else value
     if "alpha" in given:
         keys["alpha"] = _alpha_option(given["alpha"])
     data, target = _data(path, keys)
-    chosen = _families(declared)
     wanted = {
         name: Wanted(KINDS[family.takes]) for names, family in chosen.items() for name in names
     }
@@ -74,7 +79,13 @@ def load(path: Path, given: dict[str, Any]) -> Recipe:
     return Recipe(title, source, reader, model, keys.get("examples", []))
 
 
-def _check_keys(where: str, keys: Collection[str], known: Collection[str]) -> None:
+def _as_list(value: Any) -> list[Any]:
+    return value if isinstance(value, list) else [value]
+
+
+def _check_keys(where: str, keys: Any, known: Collection[str]) -> None:
+    if not isinstance(keys, dict):
+        raise TypeError(f"{where} must be a table of {listing(known)}, not {show(keys)}.")
     for key in keys:
         if key not in known:
             raise ValueError(f"{where} has the unknown key {show(key)}. {nearest(key, known)}")
@@ -117,7 +128,8 @@ def _families(declared: Mapping[str, Any]) -> dict[tuple[str, ...], Family]:
         entry = dict(entry) if isinstance(entry, dict) else {"family": entry}
         kind, where = str(entry.pop("family", "")).lower(), f"The family of {show(name)}"
         if kind not in FAMILIES:
-            raise ValueError(f"{where} cannot be {show(kind)}. {nearest(kind, FAMILIES)}")
+            hint = nearest("gaussian" if kind == "normal" else kind, FAMILIES)
+            raise ValueError(f"{where} cannot be {show(kind)}. {hint}")
         make = FAMILIES[kind]
         known = ["columns", *(field.name for field in fields(make))]
         _check_keys(where, entry, [*known, "guess"] if hasattr(make, "from_guess") else known)

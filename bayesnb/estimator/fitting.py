@@ -88,13 +88,17 @@ class Fitting(ClassifierMixin, BaseEstimator):
                     f"The models differ in {name}: {own[name]!r} against {theirs[name]!r}. Bring "
                     "them into line with with_params."
                 )
-        return type(self)(**own)._adopt(self.statistics_.merge(other.statistics_))
+        closed = self._classes_declared and other._classes_declared
+        statistics = self.statistics_.merge(other.statistics_)
+        return type(self)(**own)._adopt(statistics, classes_declared=closed)
 
     def with_params(self, **changes: Any) -> Self:
         """A new model of the same rows with other arguments, such as `alpha` or `inference`."""
         model = type(self)(**self._arguments()).set_params(**changes)
         model._check_layout(self.statistics_)
-        return self._hand_on(model._adopt(self.statistics_))
+        same_posterior = changes.keys() <= {"loss", "estimate", "progress"}
+        solution = self.posterior_.solution if same_posterior else None
+        return self._hand_on(model._adopt(self.statistics_, solution))
 
     def with_class_prior(self, class_prior: Any = None, *, counts: Any = None) -> Self:
         """A new model for another prevalence, with the columns' posteriors as they are.

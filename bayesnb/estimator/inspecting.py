@@ -138,7 +138,7 @@ class Inspecting(Predicting):
             table, target = table.rows(target.weights > 0), target[target.weights > 0]
         if one_of("method", method, ("loo", "test")) == "loo":
             loo.check_training_rows(self.statistics_, table, target)
-            return table, target, partial(loo.loo_log_proba, posterior, table, target)
+            return table, target, partial(loo.loo_log_proba, posterior, table, target.one_repeat())
 
         def log_proba(estimate: str) -> Array:
             return self._each_chunk(table, lambda x: log_softmax(posterior.log_scores(x, estimate)))
@@ -160,7 +160,7 @@ class Inspecting(Predicting):
         """Score the MLE, MAP, posterior mean and predictive on the same rows.
 
         `method="loo"` takes the training rows, and `"test"` any others. `zero_rows` counts rows
-        whose true class was given probability zero.
+        whose true class was given probability zero. A weight counts as that many repeats.
         """
         _, target, log_proba = self._held_out(X, y, sample_weight, method)
         return comparison.compare(log_proba, target)

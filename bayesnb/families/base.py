@@ -143,6 +143,7 @@ class Block(ABC):
     proper = True  # whether the prior can be drawn from
     linear = False  # whether the predictive is the likelihood at the posterior mean
     contrast = "difference in means"  # between two classes' draws of the first parameter
+    scale = ""  # "log ", if the parameters are those of the column's logarithm
     learns: tuple[str, Any] | None = None  # the name and the rule of a λ that is not fixed
 
     def __init__(self, family: Any, context: Context) -> None:
@@ -293,6 +294,10 @@ class Block(ABC):
     @abstractmethod
     def simulate(self, rng: np.random.Generator, draws: Draws, draw: Array, y: Array) -> Any:
         """A DataFrame or sparse matrix whose row i comes from class y[i] under draw[i]."""
+
+    def as_input(self, simulated: Any) -> Any:
+        """Simulated rows as values that `encode` would read back."""
+        return simulated
 
     # PyMC
 

@@ -149,6 +149,12 @@ class BernoulliBlock(DirichletBlock):
             pieces.append(sparse.csr_array(rng.random(chance.shape) < chance, dtype=np.int64))
         return sparse.vstack(pieces, format="csr")
 
+    def as_input(self, simulated: Any) -> Any:
+        threshold = self.family.binarize or 0
+        if threshold < 0:
+            return sparse.csr_array(simulated.toarray() + np.floor(threshold))
+        return simulated * (int(threshold) + 1)
+
     def observe_rows(self, build: Builder, theta: dict[str, Any], table: Table, y: Array) -> None:
         x = self.encode(table)
         absent, present = theta["level_prob"][:, 0::2], theta["level_prob"][:, 1::2]

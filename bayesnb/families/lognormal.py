@@ -30,6 +30,7 @@ class LogNormal(Gaussian):
 class LogNormalBlock(GaussianBlock):
     """x holds the logarithms."""
 
+    scale = "log "
     contrast = "difference in mean logarithms"
 
     def log_jacobian(self, x: Array) -> Any:

@@ -92,8 +92,10 @@ def moments_without(moments: Moments, x: Array, target: Target) -> tuple[Array, 
     # Where the row was nearly all of the scatter or the weight, subtraction leaves only rounding.
     lost = (n > weight) & ((new_scatter < 1e-4 * scatter) | (rest < 1e-4 * n))
     for i in np.flatnonzero(lost.any(axis=1)):
-        others = np.flatnonzero((k == k[i]) & (np.arange(len(k)) != i))
-        exact = Moments.of(x[np.ix_(others, lost[i])], target[others])
+        weights = target.staying + target.weights * (np.arange(len(k)) != i)
+        others = np.flatnonzero((k == k[i]) & (weights > 0))
+        left = Target(target.classes, k[others], weights[others])
+        exact = Moments.of(x[np.ix_(others, lost[i])], left)
         rest[i, lost[i]], new_mean[i, lost[i]] = exact.n[k[i]], exact.mean[k[i]]
         new_scatter[i, lost[i]] = exact.scatter[k[i]]
     return rest, new_mean, new_scatter

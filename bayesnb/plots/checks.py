@@ -29,7 +29,9 @@ def learning_scores(model: BayesianNB, X: Any, y: Any, repeats: int, seed: Any) 
     most = 0.7 * np.median(sizes[sizes > 0])
     if most < 3:
         raise ValueError("Learning curves need at least five rows in most classes.")
-    fresh, scores = clone(model).set_params(inference="conjugate"), {}
+    if not model.posterior_.conjugate:
+        raise ValueError("Learning curves refit many times, so they need conjugate priors.")
+    unfitted, scores = clone(model).set_params(inference="conjugate"), {}
     for repeat in range(whole_number("repeats", repeats, 1)):
         order = rng.permutation(len(table))
         rank = pd.Series(target.codes[order]).groupby(target.codes[order]).cumcount().to_numpy()
@@ -37,7 +39,9 @@ def learning_scores(model: BayesianNB, X: Any, y: Any, repeats: int, seed: Any) 
             train, test = order[rank < size], order[rank >= size][:MOST_TEST_ROWS]
             with warnings.catch_warnings():
                 warnings.simplefilter("ignore", BayesNBWarning)  # the MLE's zeros are the point
-                fresh.fit(table.rows(train).data, labels[train])
+                fresh = clone(unfitted).partial_fit(
+                    table.rows(train).data, labels[train], model.classes_
+                )
                 rows = table.rows(test).data
                 scores[size, repeat] = fresh.compare_estimates(rows, labels[test], method="test")
     return pd.concat(scores, names=["size", "repeat"]).drop(columns="note")

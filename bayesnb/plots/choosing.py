@@ -50,7 +50,7 @@ class Parameter:
         if feature is None:
             return f"P({label})"
         if self.name in SYMBOLS:
-            return f"{SYMBOLS[self.name]} of {short(feature)} in class {label}"
+            return f"{SYMBOLS[self.name]} of {self.block(model).scale}{short(feature)} in class {label}"
         value = short(feature, 20) + ("" if level is None else f" = {short(level, 20)}")
         return f"P({value} | {label})"
 

@@ -41,7 +41,9 @@ def _exact_curves(ax: Any, model: BayesianNB, own: Parameter) -> Array:
     prior, posterior = own.marginal(model, prior=True), own.marginal(model)
     low, high = posterior.ppf([0.001, 0.999])
     if not np.isfinite(low + high):
-        raise UndefinedError(f"{own.title(model)} has no posterior density to draw.")
+        raise UndefinedError(
+            "There is no density to draw: a lone level, or a count and alpha of 0."
+        )
     least, most = posterior.support()
     low, high = max(low - (high - low) / 2, least), min(high + (high - low) / 2, most)
     if most == 1 and high - low > 0.3:
@@ -189,10 +191,6 @@ def _gaussian(model: BayesianNB, feature: Any) -> tuple[Parameter, GaussianBlock
     return own, own.block(model), own.block(model).context.columns[own.j]
 
 
-def _axis_name(block: GaussianBlock, feature: Any) -> str:
-    return short(feature) if block.log_jacobian(np.ones(())) == 0 else f"log {short(feature)}"
-
-
 @styled
 def predictive(model: BayesianNB, feature: Any = None, X: Any = None, y: Any = None) -> Figure:
     """The Student-t predictive against the MLE's Gaussian. X and y add the rows, as ticks."""
@@ -211,7 +209,7 @@ def predictive(model: BayesianNB, feature: Any = None, X: Any = None, y: Any = N
         if X is not None:
             values = block.encode(model._rows(X))[np.asarray(y) == model.classes_[k], own.j][:500]
             ax.plot(values, np.zeros(len(values)), "|", color="0.2", ms=14, label="rows")
-        ax.set(xlabel=_axis_name(block, feature), xlim=x[[0, -1]])
+        ax.set(xlabel=block.scale + short(feature), xlim=x[[0, -1]])
         ax.locator_params("x", nbins=4)
     panels[0][1].set_ylabel("density")
     figure.suptitle(f"The next value of {short(feature)}{remark}")
@@ -239,6 +237,6 @@ def normal_inverse_gamma(model: BayesianNB, feature: Any = None) -> Figure:
         ax.set_xlabel("mean μ")
         ax.locator_params("x", nbins=3)
     panels[0][1].set_ylabel("variance σ²")
-    figure.suptitle(f"{_axis_name(block, feature)}: 50%, 80% and 95% posterior regions{remark}")
+    figure.suptitle(f"{block.scale}{short(feature)}: 50%, 80% and 95% posterior regions{remark}")
     legend(figure, panels[0][1])
     return figure

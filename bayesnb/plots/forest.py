@@ -51,7 +51,7 @@ def _panels(model: BayesianNB, keeps: list[Array], classes: Array) -> list[Panel
             features, levels = np.full(len(keep), "the counts"), features
         for feature in dict.fromkeys(features):
             own = np.flatnonzero([each == feature for each in features])
-            subject = "the classes" if feature is None else short(feature)
+            subject = "the classes" if feature is None else block.scale + short(feature)
             title = f"{SYMBOLS.get(name, 'Shares')} of {subject}"
             for some in (own[span] for span in spans(len(own), PANEL_ROWS // len(labels))):
                 names = [

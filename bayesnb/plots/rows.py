@@ -133,7 +133,7 @@ def decision_map(
         lead = proba[:, k] - np.delete(proba, k, axis=1).max(axis=1, initial=0)
         if lead.min() < 0 < lead.max():
             ax.contour(*axes, lead.reshape(70, 70), [0], colors="0.2", linewidths=1)
-    labels = model.predict(X) if y is None else np.asarray(y)
+    labels = model.classes_[model.predict_proba(X).argmax(axis=1)] if y is None else np.asarray(y)
     for k in classes:
         own = np.flatnonzero(labels == model.classes_[k])[:500]
         style = {"color": palette[k], "mec": "white", "mew": 0.5, "ms": 6}

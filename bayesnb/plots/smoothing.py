@@ -46,7 +46,9 @@ def smoothing_path(
     first.set_title(own.title(model))
 
     # A block that ignores λ adds a constant, and may have no evidence of its own.
-    evidence = [sum(b.log_evidence() for b in fit.posterior_.blocks if b.proper) for fit in fits]
+    evidence = [
+        sum(b.log_evidence() for b in fit.posterior_.blocks if b.proper and b.names) for fit in fits
+    ]
     best = int(np.argmax(evidence))
     third.plot(grid, np.subtract(evidence, evidence[best]), color="0.25", lw=2)
     third.plot(grid[best], 0, "o", color="0.25")

@@ -28,7 +28,8 @@ def read_table(
 
     `categorical`, `numeric` and `text` list columns of those kinds, as `--family` would declare
     them. The other options are the command line's: `sheet`, `encoding`, `delimiter`, `decimal`,
-    `header`, `skip`, `names`, `missing`, `not_missing`, `drop`, `keep`, `merge_case`, `keep_case`.
+    `quotes`, `header`, `skip`, `names`, `missing`, `not_missing`, `drop`, `keep`, `merge_case`
+    and `keep_case`.
     """
     known = [field.name for field in fields(Options)]
     for name in options.keys() - set(known):
@@ -42,6 +43,7 @@ def read_table(
     reader.survey()
     table = pd.concat([frame for frame, _ in reader.frames()], ignore_index=True)
     table = pd.DataFrame({name: as_labels(values) for name, values in table.items()})
+    table = table.astype({name: "category" for name, w in wanted.items() if w.kind == EITHER})
     table.attrs["notes"] = reader.notes
     if losses := [n for n in reader.notes if n.startswith("Left out") and "of --drop" not in n]:
         warn(" ".join(losses))

@@ -1,6 +1,6 @@
 """Decide how each surveyed column is read, or stop where the file is ambiguous."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -14,7 +14,9 @@ from bayesnb.reading.options import Options
 from bayesnb.reading.survey import Survey, flag
 
 NUMBERS, LEVELS, TRUTHS, TEXT = "numbers", "levels", "true or false", "text"
-EITHER = "numbers or levels"  # a label or a declared Categorical, where "5more" is no mistake
+EITHER = "numbers or levels"  # a declared Categorical, where "5more" is no mistake
+LABELS = "labels"  # the same for the target
+MOST_GRADES = 20  # a target with this few fractions, such as 1.5 and 2.5, is not continuous
 
 
 @dataclass(frozen=True)
@@ -43,6 +45,16 @@ class Column:
         return pd.array(cells, dtype="str")
 
 
+def _only_names(survey: Survey, kind: str) -> bool:
+    """Whether levels that look like numbers would be spoilt as numbers: 1.1 beside 1.10, or 5%."""
+    values = parse(pa.array(list(survey.sample), pa.string()), survey.marks[0]).to_numpy()
+    fractions = values[values % 1 != 0]
+    grades = (
+        kind == LABELS and len(fractions) and len(values) <= min(MOST_GRADES, survey.present / 2)
+    )
+    return bool(grades or survey.units - {""} or len(set(fractions)) < len(fractions))
+
+
 def kind_of(survey: Survey, wanted: Wanted, notes: list[str]) -> str:
     name = show(survey.name)
     if wanted.kind in (LEVELS, TEXT):
@@ -52,7 +64,14 @@ def kind_of(survey: Survey, wanted: Wanted, notes: list[str]) -> str:
     if wanted.kind == TRUTHS:
         if survey.present and survey.marks:
             return NUMBERS  # 0 and 1, which are the same levels
-        return LEVELS if survey.present else TRUTHS
+        for value in (word for word in survey.words if word.lower() not in ("true", "false")):
+            raise ValueError(
+                f"Column {name} held true and false for the fit, but here it has {show(value)}. "
+                f"Correct it, or use {flag('--missing', value[:60])}."
+            )
+        return TRUTHS
+    if wanted.kind in (EITHER, LABELS) and survey.marks and _only_names(survey, wanted.kind):
+        return LEVELS
     if survey.marks and wanted.kind != NUMBERS and survey.code and not survey.separated:
         if wanted.kind is None:
             notes.append(
@@ -60,7 +79,7 @@ def kind_of(survey: Survey, wanted: Wanted, notes: list[str]) -> str:
                 f"{flag('--family', survey.name + '=gaussian')} reads numbers."
             )
         return LEVELS
-    if survey.marks and (wanted.kind != EITHER or len(survey.units) == 1):
+    if survey.marks:
         survey.check_units()
         if unit := "".join(survey.units):
             notes.append(
@@ -81,35 +100,6 @@ def kind_of(survey: Survey, wanted: Wanted, notes: list[str]) -> str:
             f"{' or '.join(remedies)}."
         )
     return LEVELS
-
-
-def usual_mark(surveys: Iterable[Survey]) -> str | None:
-    """The decimal mark of the columns that leave no doubt, if they agree."""
-    marks = {survey.marks[0] for survey in surveys if len(survey.marks) == 1}
-    return marks.pop() if len(marks) == 1 else None
-
-
-def mark_of(survey: Survey, options: Options, usual: str | None, delimiter: str | None) -> str:
-    """1,234 is over a thousand in some countries and under two in others."""
-    if options.decimal and options.decimal not in survey.marks:
-        row, value = survey.stray[options.decimal]
-        raise ValueError(
-            f"Column {show(survey.name)} has {show(value)} in row {row:,}, which is no number "
-            f"with --decimal '{options.decimal}'."
-        )
-    if options.decimal or len(survey.marks) == 1 or not survey.separated:
-        return options.decimal or survey.marks[0]
-    if "." in survey.separated and delimiter is None:  # a workbook's own numbers have points
-        return "."
-    if usual and delimiter:
-        return usual
-    natural = "," if delimiter == ";" else "."
-    if natural in survey.separated:
-        return natural
-    raise ValueError(
-        f"In column {show(survey.name)}, {show(survey.separated)} could be a decimal or a number "
-        "of thousands. Name the decimal mark: --decimal . or --decimal ,"
-    )
 
 
 def spellings_of(survey: Survey, wanted: Wanted, options: Options) -> dict[str, str]:

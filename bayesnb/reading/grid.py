@@ -1,15 +1,16 @@
 """Find the table among a file's rows: past any title, with or without a header."""
 
 import re
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator
 from itertools import islice, zip_longest
 
 import numpy as np
 
 from bayesnb.errors import listing, show
 from bayesnb.reading.numbers import is_number
-from bayesnb.reading.options import Options
-from bayesnb.reading.sources import Delimited, Piece, Row, Sheet, in_pieces
+from bayesnb.reading.options import Earlier, Options
+from bayesnb.reading.sheets import Sheet
+from bayesnb.reading.sources import Delimited, Piece, Row, in_pieces
 
 HEAD_ROWS = 200
 
@@ -17,8 +18,7 @@ HEAD_ROWS = 200
 class Grid:
     """Gives rows of text the same face as a `Source`.
 
-    `expected` are names that the header should have. `orders` are lists of names for a file that
-    has no header; the one of the right length is used.
+    `expected` are names that the header should have.
     """
 
     def __init__(
@@ -26,50 +26,46 @@ class Grid:
         source: Delimited | Sheet,
         options: Options,
         expected: Collection[str],
-        orders: Sequence[Sequence[str]] = (),
+        earlier: Earlier | None,
     ) -> None:
         self.source, self.notes = source, list(source.notes)
         self.strings: set[str] = set()
         self.unreadable: dict[str, str] = {}
+        self.start = (options.skip or 0) + 1
         rows = ((n, [cell.strip() for cell in cells]) for n, cells in source.rows())
-        head = list(
-            islice((r for r in rows if any(r[1]) and r[0] > (options.skip or 0)), HEAD_ROWS)
-        )
-        if options.skip is None:
+        head = list(islice((r for r in rows if any(r[1]) and r[0] >= self.start), HEAD_ROWS))
+        if options.skip is None and head:
             head = self._past_title(head, expected, options.header is not False)
         if not head:
             raise ValueError("The file has no rows.")
         number, first = head[0]
         if source.delimiter is None:  # a sheet's rows end at their last value
             first = first + [""] * (max(len(cells) for _, cells in head) - len(first))
-        known = len(set(first) & set(expected)) > 1
-        self.header = None if options.header is False and not known else first
-        self.start, self.names = number + (self.header is not None), first
+        known = len(set(first) & set(expected)) > (earlier is None or len(first) > 1)
         if options.header is None and not known and _looks_like_data(head, options.blanks):
             raise ValueError(
                 f"Row {number} looks like data, not a header: {listing(first, 4)} Use --no-header "
                 "if it is data, or --header if it holds the names."
             )
-        if self.header is None:
-            fitting = [list(names) for names in orders if len(names) == len(first)]
-            self.names = fitting[0] if fitting else [f"column_{j + 1}" for j in range(len(first))]
-        if options.names:
-            if len(options.names) != len(first):
-                raise ValueError(
-                    f"--names has {len(options.names)} names for {len(first)} columns."
-                )
-            self.names = list(options.names)
+        self.header = None if options.header is False and not known else first
+        if self.header is not None:
+            self.start, self.names = number + 1, first
+            return
+        every = list(earlier.names) if earlier else []
+        orders = [every, [name for name in every if earlier and name != earlier.target]]
+        orders.append([f"column_{j + 1}" for j in range(len(first))])
+        self.names = next(names for names in orders if len(names) == len(first))
 
     def _past_title(self, head: list[Row], expected: Collection[str], header: bool) -> list[Row]:
         """A title fills far fewer cells than the table's rows do."""
         filled = [sum(map(bool, cells)) for _, cells in head]
-        usual = np.quantile(filled, 0.75, method="higher") if head else 0
-        # Without a header, a row of data with many blanks might come first.
-        most = usual // 2 if header else int(usual > 2)
+        usual = np.quantile(filled, 0.75, method="higher")
         for i, (number, cells) in enumerate(head):
-            if filled[i] > most or (filled[i] > 1 and set(cells) & set(expected)):
+            named = set(cells) & set(expected) and (filled[i] > 1 or not cells[0])
+            # Without a header, a row of data with many blanks might come first.
+            if named or filled[i] > usual // 2 or not (header or len(cells) == 1):
                 return head[i:]
-            title = show(" ".join(filter(None, cells)))
+            title, self.start = show(" ".join(filter(None, cells))), number + 1
             self.notes.append(f"Skipped row {number} as a title: {title}. --skip 0 reads it.")
         return []
 
@@ -84,6 +80,12 @@ class Grid:
                 or not cells
             ):
                 continue
+            if (
+                number == self.start
+                and re.fullmatch("[-: ]*---[-: ]*", "".join(cells))
+                and width > 1
+            ):
+                continue  # the rule under a Markdown table's header
             if len(cells) == width:
                 ends_blank = ends_blank or not cells[named - 1]
             elif "".join(cells[width:]).strip():

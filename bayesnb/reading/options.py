@@ -17,6 +17,7 @@ class Options:
     delimiter: str | None = None
     decimal: str | None = None
     header: bool | None = None  # None expects a header, and stops if it looks like data
+    quotes: bool | None = None  # False reads " as an ordinary character
     skip: int | None = None  # rows above the table; None recognises a title
     names: Sequence[str] = ()
     missing: Sequence[str] = ()
@@ -32,9 +33,12 @@ class Options:
             if self.__dataclass_fields__[name].default == ():
                 values = value if is_sequence(value) else [value]
                 object.__setattr__(self, name, tuple(map(str, values)))
-        for name, kind in {"encoding": str, "header": bool, "skip": int}.items():
+        kinds = {"encoding": str, "delimiter": str, "header": bool, "quotes": bool, "skip": int}
+        for name, kind in kinds.items():
             value = getattr(self, name)
-            if value is not None and (type(value) is not kind or str(value).startswith("-")):
+            if value is not None and (
+                type(value) is not kind or (kind is int and "-" in str(value))
+            ):
                 raise TypeError(f"{name} cannot be {show(value)}.")
         if self.decimal is not None:
             one_of("decimal", self.decimal, (".", ","))
@@ -47,7 +51,20 @@ class Options:
 
     @property
     def blanks(self) -> list[str]:
-        return [value for value in (*MISSING, *self.missing) if value not in self.not_missing]
+        whole = [value for value in self.missing if value.lstrip("-").isdigit()]
+        padded = [value + mark + "0" * n for value in whole for mark in ".," for n in (1, 2)]
+        return [v for v in (*MISSING, *self.missing, *padded) if v not in self.not_missing]
 
     def columns_named(self) -> Mapping[str, Any]:
         return {k: getattr(self, k) for k in ("drop", "keep", "merge_case", "keep_case", "text")}
+
+
+@dataclass(frozen=True)
+class Earlier:
+    """The file that a model was fitted to. It settles what a file of new rows leaves open."""
+
+    names: Sequence[str]
+    target: str | None = None
+    header: Sequence[str] = ()  # as it stood in the file, before --names
+    delimiter: str | None = None
+    decimal: str | None = None

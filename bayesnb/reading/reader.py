@@ -1,7 +1,7 @@
 """`Reader` goes through a file twice: to survey every column, and then to convert them."""
 
 from collections import Counter
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -16,14 +16,15 @@ from bayesnb.errors import listing, nearest, show
 from bayesnb.reading import columns, roles
 from bayesnb.reading.columns import Column, Wanted
 from bayesnb.reading.grid import Grid
-from bayesnb.reading.options import Options
+from bayesnb.reading.marks import Marks
+from bayesnb.reading.options import Earlier, Options
 from bayesnb.reading.sources import Piece, Source, open_source
 from bayesnb.reading.survey import Survey, flag
 
 
 class Reader:
-    """`wanted` says what is known of some columns. With `only_wanted`, the rest are not read, and
-    empty rows are kept, so that predictions line up with their input."""
+    """`wanted` says what is known of some columns. With `earlier`, these are new rows for a model:
+    other columns are not read, and empty rows are kept, so that predictions line up."""
 
     def __init__(
         self,
@@ -31,23 +32,26 @@ class Reader:
         options: Options,
         target: str | None = None,
         wanted: Mapping[str, Wanted] | None = None,
-        only_wanted: bool = False,
-        orders: Sequence[Sequence[str]] = (),
+        earlier: Earlier | None = None,
     ) -> None:
-        self.options, self.target, self.only_wanted = options, target, only_wanted
+        self.options, self.target, self.earlier = options, target, earlier
+        self.only_wanted = earlier is not None
         self.wanted = dict(wanted or {}) | dict.fromkeys(options.text, Wanted(columns.TEXT))
         if target is not None:
-            self.wanted[target] = Wanted(columns.EITHER)
+            self.wanted[target] = Wanted(columns.LABELS)
         if isinstance(data, pd.DataFrame):
             found: Any = Source(pa.Table.from_pandas(data, preserve_index=False))
         else:
-            found = open_source(data, options)
+            lone = next(iter(self.wanted)) if earlier and len(self.wanted) == 1 else None
+            found = open_source(data, options, lone)
         self.delimiter = getattr(found, "delimiter", None)
         typed = isinstance(found, Source)
-        self.source = found if typed else Grid(found, options, self.wanted, orders)
-        self.names = [
-            " ".join(name.split()) or f"Unnamed: {j}" for j, name in enumerate(self.source.names)
-        ]
+        self.source = found if typed else Grid(found, options, self.wanted, earlier)
+        names = self.source.names
+        if options.names and len(options.names) != len(names):
+            raise ValueError(f"--names has {len(options.names)} names for {len(names)} columns.")
+        names = options.names or (earlier.names if earlier and earlier.header == names else names)
+        self.names = [" ".join(name.split()) or f"Unnamed: {j}" for j, name in enumerate(names)]
         self._check_names()
         self.notes: list[str] = []
         self.left_out = dict.fromkeys(options.drop, "of --drop")  # each with its reason
@@ -73,10 +77,14 @@ class Reader:
         for name in names:
             if name not in present:
                 others = [other for other in self.names if other not in self.wanted] or self.names
-                raise ValueError(f"The file has no column {show(name)}. {nearest(name, others)}")
+                hints = [nearest(name, others), *self.source.notes[-1:]]
+                if any(map(roles.UNNAMED.fullmatch, self.names[1:])):
+                    hints.append("If the header is lower down, use --skip.")
+                raise ValueError(f"The file has no column {show(name)}. {' '.join(hints)}")
 
-    def _pieces(self, skipped: Counter[str]) -> Iterator[Piece]:
-        """With spaces trimmed, blanks as nulls, and no rows that cannot be used."""
+    def _pieces(self, skipped: Counter[str], verbatim: Sequence[str] = ()) -> Iterator[Piece]:
+        """With spaces trimmed, blanks as nulls, and no rows that cannot be used. The `verbatim`
+        columns come again at the end, with every value kept."""
         blanks, nothing = pa.array(self.options.blanks, pa.string()), pa.scalar(None, pa.string())
         for piece in self.source.pieces():
             cells = [pc.utf8_trim_whitespace(column) for column in piece.columns]
@@ -85,7 +93,8 @@ class Reader:
                 filled |= np.asarray(pc.fill_null(pc.not_equal(column, ""), False))
                 if filled.all():
                     break
-            cells = [pc.if_else(pc.is_in(column, blanks), nothing, column) for column in cells]
+            copies = [cells[self.names.index(name)] for name in verbatim]
+            cells = [pc.if_else(pc.is_in(c, blanks), nothing, c) for c in cells] + copies
             kept = filled | self.only_wanted
             if self.target is not None:
                 kept = np.asarray(cells[self.names.index(self.target)].is_valid())
@@ -108,14 +117,14 @@ class Reader:
                 f"The file has no rows{' with a label' * bool(skipped['unlabelled'])}."
             )
         if self.rows and not self.only_wanted:
-            _refuse_total(piece, surveys.values())
+            roles.refuse_total(piece)
         self.notes += self.source.notes
         used = [survey for name, survey in surveys.items() if self._is_read(name)]
-        usual = columns.usual_mark(used)
+        self.marks = Marks(self.options.decimal, self.delimiter, used, self.earlier)
         for survey in used:
-            self._settle(survey, usual)
+            self._settle(survey)
         if any(column.mark == "," for column in self.columns.values()) and not self.options.decimal:
-            self.notes.append("Read commas in numbers as decimal marks. --decimal . reverses that.")
+            self.notes.append("Read commas in numbers as decimal marks.")
         if not self.only_wanted:
             self._note_left_out()
         if skipped["unlabelled"]:
@@ -155,19 +164,17 @@ class Reader:
             if reason := roles.reason_to_leave_out(name, cells.drop_null(), numeric):
                 self.left_out[name] = reason
 
-    def _settle(self, survey: Survey, usual: str | None) -> None:
+    def _settle(self, survey: Survey) -> None:
         name, wanted = survey.name, self.wanted.get(survey.name, Wanted())
         if not survey.present and name not in self.wanted:
             self.left_out[name] = "it is empty"
             return
-        if name in self.source.strings and wanted.kind in (None, columns.EITHER):
+        if name in self.source.strings and wanted.kind in (None, columns.EITHER, columns.LABELS):
             wanted = Wanted(columns.LEVELS)
         kind = columns.kind_of(survey, wanted, self.notes)
         self.columns[name] = Column(
             kind,
-            columns.mark_of(survey, self.options, usual, self.delimiter)
-            if kind == columns.NUMBERS
-            else ".",
+            self.marks.of(survey) if kind == columns.NUMBERS else ".",
             columns.spellings_of(survey, wanted, self.options) if kind == columns.LEVELS else {},
         )
 
@@ -183,31 +190,26 @@ class Reader:
             if not (reason == "it is empty" and roles.UNNAMED.fullmatch(name)):
                 self.notes.append(note)
 
+    def record(self) -> Earlier:
+        marks = {c.mark for name, c in self.columns.items() if name in self.marks.separated}
+        decimal = marks.pop() if len(marks) == 1 else self.options.decimal
+        return Earlier(self.names, self.target, self.source.names, self.delimiter, decimal)
+
     @property
     def identifiers(self) -> list[str]:
         return [name for name, reason in self.left_out.items() if reason in roles.IDENTIFIERS]
 
     def frames(self, verbatim: Sequence[str] = ()) -> Iterator[tuple[pd.DataFrame, pd.DataFrame]]:
         """The converted columns, and the `verbatim` ones as text, indexed by row number."""
-        for piece in self._pieces(Counter()):
-            cells = dict(zip(self.names, piece.columns, strict=True))
+        for piece in self._pieces(Counter(), verbatim):
+            cells = dict(zip(self.names, piece.columns, strict=False))
             converted = {name: column.convert(cells[name]) for name, column in self.columns.items()}
-            carried = {name: pd.array(cells[name], dtype="str") for name in verbatim}
+            copies = zip(verbatim, piece.columns[len(self.names) :], strict=True)
+            carried = {name: pd.array(copy, dtype="str") for name, copy in copies}
             frame = pd.DataFrame(converted, piece.numbers)
             if self.target is not None:
                 frame[self.target] = as_labels(frame[self.target])
             yield frame, pd.DataFrame(carried, piece.numbers)
-
-
-def _refuse_total(last: Piece, surveys: Iterable[Survey]) -> None:
-    for cells, survey in zip(last.columns, surveys, strict=True):
-        if (value := cells[-1].as_py()) is not None:
-            if roles.TOTAL.fullmatch(value) and survey.words[value] <= 1:
-                raise ValueError(
-                    f"Row {last.numbers[-1]:,} looks like a total, not data: {show(value)}. "
-                    "Remove it."
-                )
-            return
 
 
 def as_labels(values: pd.Series) -> pd.Series:

@@ -13,12 +13,15 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from bayesnb import limits
-from bayesnb.errors import listing, nearest, show
+from bayesnb.errors import listing
 from bayesnb.numerics import Array
 from bayesnb.reading.options import Options
+from bayesnb.reading.sheets import Sheet
 
 PIECE_CELLS = 500_000
 PIECE_CHARACTERS = 20_000_000
+
+NO_DELIMITER = "\x1f"
 
 type Row = tuple[int, list[str]]  # its number in the file, and its cells
 
@@ -60,12 +63,15 @@ class Source:
 
 
 class Delimited:
-    """A CSV or TSV file."""
+    """A CSV or TSV file. If its header is just `lone`, it has one column, whatever the commas."""
 
-    def __init__(self, path: Path, options: Options) -> None:
+    def __init__(self, path: Path, options: Options, lone: str | None) -> None:
         self.path, self.encoding = path, options.encoding or "utf-8"
         self.notes: list[str] = []
-        self.delimiter = options.delimiter or ("\t" if path.suffix == ".tsv" else self._dialect())
+        self.quoting: Any = csv.QUOTE_NONE if options.quotes is False else csv.QUOTE_MINIMAL
+        self.delimiter = options.delimiter or (
+            "\t" if path.suffix == ".tsv" else self._dialect(lone)
+        )
 
     def _lines(self) -> Iterator[str]:
         try:
@@ -80,7 +86,7 @@ class Delimited:
         except LookupError as error:
             raise ValueError(f"--encoding {self.encoding} is not a known encoding.") from error
 
-    def _dialect(self) -> str:
+    def _dialect(self, lone: str | None) -> str:
         from clevercsv import Detector
 
         lines = [line for line in islice(self._lines(), 60) if line.strip()]
@@ -90,6 +96,8 @@ class Delimited:
             raise ValueError(
                 f"{self.path} is not plain text. If it is UTF-16, use --encoding utf-16."
             )
+        if lines and lines[0].strip().strip('"') == lone:
+            return NO_DELIMITER
         # A delimiter is on most lines. Otherwise a lone column of text would be cut at its commas.
         rows = re.sub('"[^"]*"', "", sample).splitlines()
         common = [mark for mark in ",;\t|" if 2 * sum(mark in row for row in rows) > len(rows)]
@@ -105,59 +113,29 @@ class Delimited:
         # Strict, or an unclosed quote would swallow rows. Spaces after a quote are no such fault.
         padding = re.compile(f'" +(?={re.escape(self.delimiter)}|$)')
         lines = (padding.sub('"', line) if '" ' in line else line for line in self._lines())
-        reader = csv.reader(lines, delimiter=self.delimiter, skipinitialspace=True, strict=True)
-        number = 0
+        reader = csv.reader(
+            lines,
+            delimiter=self.delimiter,
+            quoting=self.quoting,
+            skipinitialspace=True,
+            strict=True,
+        )
+        number = line = 0
         try:
-            for number, cells in enumerate(reader, start=1):
+            for cells in reader:
+                several_lines, line = reader.line_num > line + 1, reader.line_num
+                if several_lines and self.delimiter == "\t" and "\t" in "".join(cells):
+                    raise csv.Error("it takes in the rows below")
+                number += 1
                 yield number, cells
         except csv.Error as error:
             raise ValueError(
                 f"Row {number + 1:,} of {self.path} has a quote that is not closed, or a cell past "
-                f'the size limit ({error}). A quote inside a quoted cell is written twice: "".'
+                f"the size limit ({error}). If quotes are part of the text, use --no-quotes."
             ) from error
 
 
-class Sheet:
-    """One sheet of an xlsx workbook. A formula gives the value that was saved with it."""
-
-    delimiter = None
-
-    def __init__(self, path: Path, options: Options) -> None:
-        import openpyxl
-
-        try:
-            self.book = openpyxl.load_workbook(path, read_only=True, data_only=True)
-        except Exception as error:  # a zip of XML can be broken in many ways
-            raise ValueError(f"{path} is damaged, or is not an xlsx workbook ({error}).") from error
-        sheets = {sheet.title: sheet for sheet in self.book.worksheets}
-        for sheet in sheets.values():
-            sheet.reset_dimensions()  # some programs record the wrong size
-        used = [
-            name
-            for name, sheet in sheets.items()
-            if sheet.sheet_state == "visible" and any(map(any, islice(sheet.values, 1000)))
-        ]
-        name = str(options.sheet or (used or list(sheets))[0])
-        if name not in sheets:
-            raise ValueError(f"{path} has no sheet {show(name)}. {nearest(name, sheets)}")
-        self.sheet, self.notes = sheets[name], []
-        if options.sheet is None and len(used) > 1:
-            self.notes.append(
-                f"Read the first of the sheets {listing(used)}. --sheet picks another."
-            )
-
-    def rows(self) -> Iterator[Row]:
-        empty: list[Row] = []  # held back, since formatting alone leaves empty rows at the end
-        for number, values in enumerate(self.sheet.values, start=1):
-            cells = ["" if value is None else str(value) for value in values]
-            if any(cells):
-                yield from [*empty, (number, cells)]
-                empty = []
-            else:
-                empty.append((number, [""]))
-
-
-def open_source(path: Path, options: Options) -> Source | Delimited | Sheet:
+def open_source(path: Path, options: Options, lone: str | None) -> Source | Delimited | Sheet:
     if not path.is_file():
         raise FileNotFoundError(f"There is no file {path}.")
     suffix = path.suffix.lower()
@@ -169,7 +147,7 @@ def open_source(path: Path, options: Options) -> Source | Delimited | Sheet:
     if options.sheet is not None and not workbook:
         raise ValueError(f"--sheet is for xlsx workbooks, and {path} is not one.")
     if not parquet:
-        return Sheet(path, options) if workbook else Delimited(path, options)
+        return Sheet(path, options.sheet) if workbook else Delimited(path, options, lone)
     import pyarrow.parquet as pq
 
     try:

@@ -22,6 +22,8 @@ class Survey:
         self.numbers = dict.fromkeys(PATTERNS, 0)  # cells that are numbers, by decimal mark
         self.stray: dict[str, tuple[int, str]] = {}  # the first that is not, and its row
         self.separated: str | None = None  # a number with a point or a comma in it
+        self.pointed = False  # whether any has a point
+        self.sample: set[str] = set()  # some of the numbers, as they were written
         self.code: str | None = None  # digits that a number would not keep, such as 007
         self.units: set[str] = set()
         self.varied = False  # whether it has more different numbers than codes would
@@ -43,6 +45,9 @@ class Survey:
         numbers, others = values.filter(numeric), pc.invert(numeric)
         self.varied |= len(numbers) > 7
         self.separated = self.separated or _first(numbers, "[.,]")
+        self.pointed = self.pointed or bool(_first(numbers, "[.]"))
+        if len(self.sample) < 1000:
+            self.sample.update(numbers[:1000].to_pylist())
         self.code = self.code or _first(numbers, r"^(0\d+|\d{16,})$")
         units = pc.replace_substring_regex(numbers, "[^" + UNITS[1:], "")
         self.units.update(pc.unique(units).to_pylist())

@@ -170,3 +170,33 @@ def test_help_imports_no_numerical_library():
     result = subprocess.run(command, capture_output=True, text=True, check=True)
     assert "--target" in result.stdout
     assert "numpy" not in result.stderr
+
+
+GERMAN = "p;y\n900;a\n1.100;a\n1.250,5;a\n5.000;b\n5.500;b\n6.100;b\n"
+HEADLESS = "red,1.5,u,a\nred,2.5,u,a\nblue,7.5,v,b\nblue,8.5,v,b\nblue,9,v,b\n"
+
+
+@pytest.mark.parametrize(
+    ("training", "options", "new", "decisions"),
+    [
+        (GERMAN, "", "p\n5.200\n", "b"),
+        (GERMAN, "", "p\n1100,5\n5200,5\n", "ab"),
+        (GERMAN, "--encoding cp1252", "\ufeffp;q\n5.200;x\n", "b"),
+        (HEADLESS, "--no-header --names c,n,k,y", ",,\nred,,\nblue,8,v\n", "bab"),
+        ("red,a\nblue,b\n", "--no-header --names c,y", "c\nred\nblue\n", "ab"),
+        ("x,x,y\nu,p,a\nv,q,b\n", "--names c,d,y", "x,x,y\nv,q,\n", "b"),
+        ("t,y\nwin,a\nlunch,b\n", "--family t=text", "t\nhello, win\nlunch, then\n", "ab"),
+    ],
+)
+def test_the_fit_settles_what_a_new_file_leaves_open(run, training, options, new, decisions):
+    Path("a.csv").write_text(training)
+    Path("b.csv").write_text(new, encoding="utf-8")
+    run("fit", "a.csv", "--target", "y", "--save", "m.nc", *options.split())
+    assert pd.read_csv(io.StringIO(run("predict", "m.nc", "b.csv")[1])).decision.sum() == decisions
+
+
+def test_the_command_line_overrides_a_recipes_columns():
+    folder = RECIPES[0].parent
+    assert recipe.load(folder / "penguins.toml", {"keep": ["year"]}).reader.options.drop == ()
+    job = recipe.load(folder / "watermelon.toml", {"drop": ["sugar"]})
+    assert job.model.families == {("density",): Gaussian(ddof=1)}

@@ -53,6 +53,7 @@ Y = [0, 0, 1, 1]
         ({"alpha": Prior("LogNormal", mu=0, sigma=1)}, "inference='mcmc'"),
         ({"alpha": 0, "inference": "mcmc"}, "no proper prior"),
         ({"alpha": Prior("Normal", mu=0, sigma=1), "inference": "mcmc"}, "negative values"),
+        ({"alpha": Prior("LogNormal", sigmaa=1), "inference": "mcmc"}, "Did you mean 'sigma'"),
         ({"alpha": Prior("Lognormel"), "inference": "mcmc"}, "Did you mean"),
     ],
 )

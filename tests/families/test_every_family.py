@@ -70,8 +70,19 @@ def test_leave_one_out_matches_refitting(case, weighted):
         for estimate in ESTIMATES
     }
     assert_allclose(model.loo(X, y, weights).elpd_i, logs["predictive"], rtol=0, atol=1e-8)
-    losses = [-np.average(logs[estimate], weights=weights) for estimate in ESTIMATES]
-    assert_allclose(model.compare_estimates(X, y, weights)["log_loss"], losses, rtol=1e-8)
+    if not weighted:
+        losses = [-np.mean(logs[estimate]) for estimate in ESTIMATES]
+        assert_allclose(model.compare_estimates(X, y)["log_loss"], losses, rtol=1e-8)
+
+
+def test_checks_read_weights_as_repeats(case):
+    X, y = case.table()
+    weights = np.random.default_rng(0).integers(1, 4, len(y))
+    rows = np.repeat(np.arange(len(y)), weights)
+    first, second = (X, y, weights), (X.iloc[rows], y[rows])
+    model = case.model().fit(*first)
+    pd.testing.assert_frame_equal(model.compare_estimates(*first), model.compare_estimates(*second))
+    assert str(model.diagnose(*first)) == str(model.diagnose(*second))
 
 
 def test_draws_average_to_the_predictive(case):

@@ -154,3 +154,9 @@ def test_other_priors_use_arvizs_leave_one_out(free):
 def test_an_average_over_few_draws_is_reported(free):
     with pytest.warns(BayesNBWarning, match="In 1 of 2 rows.*effective draws"):
         free.predict_proba([[146, 2], [400, 2]])
+
+
+def test_a_class_prior_of_zero_is_scored_as_a_veto(learned):
+    model, X, y, *_ = learned
+    scores = model.with_class_prior([0, 1]).compare_estimates(X, y).loc["predictive"]
+    assert scores[["accuracy", "log_loss", "zero_rows"]].tolist() == [8 / 17, np.inf, 9]

@@ -1,6 +1,7 @@
 """A file as people save it gives the clean file's table, or a message that names the cause."""
 
 import numpy as np
+import openpyxl
 import pandas as pd
 import pytest
 
@@ -38,6 +39,10 @@ SAVED = {
     "spaces around quotes": CLEAN.to_csv(index=False, quoting=1).replace(",", " , "),
     "title": "Melons, 2016\n\n" + CSV,
     "padded title": "Melons,,,,,,,,\n,,,,,,,,\n" + CSV,
+    "Markdown": "|"
+    + CSV.replace(",", "|")
+    .replace("\n", "\n" + "---|" * 8 + "---\n", 1)
+    .replace("\n", "|\n|")[:-1],
     "empty rows": CSV.replace("\nlight", "\n\n,,,,,,,,\nlight") + "\n\n",
     "empty columns": "".join(f",{line},\n" for line in CSV.splitlines()),
     **{marker: CLEAN.to_csv(index=False, na_rep=marker) for marker in ("NA", "N/A", "?")},
@@ -72,6 +77,8 @@ def test_workbooks_and_parquet(read):
         ("编号", range(1, 18)),
         ("PatientID", np.arange(17) * 7 + 1000),
         ("case", np.arange(117, 100, -1)),
+        ("n", [*range(5), *range(8, 20)]),
+        ("Student Number", np.arange(17) * 31),
         ("weight", [f"{i / 2} kg" for i in range(17)]),
         ("who", [f"melon {i}" for i in range(17)]),
         ("picked", pd.date_range("2020-01-01", periods=17).strftime("%d/%m/%Y")),
@@ -131,6 +138,8 @@ def test_rows_that_end_early_as_excel_writes_them(read):
         (CSV.replace("dark", '"dark', 1), "Row 3 .* quote that is not closed", None),
         (CSV + CSV, "Row 19 repeats the header", None),
         ("y,x\na,1.5\nb,2.5\nTotal,4\n", "Row 4 looks like a total", None),
+        ("x,y,z\na,1,0\nb,2,1\na,4,1\n,7,2\n", "Row 5 looks like a total", None),
+        ('x\ty\n"Great\tp\nawful\tq\nit is 5"\tq\n', "Row 2 .*--no-quotes", {"quotes": False}),
         ("", "no rows", None),
     ],
 )
@@ -144,3 +153,36 @@ def test_an_ambiguous_file_stops_and_names_the_option(read, content, message, re
 def test_merging_case_keeps_the_commoner_spelling(read):
     table = read("x,y\nyes,a\nYes,b\nYes,a\n", merge_case="x")
     assert table.x.tolist() == ["Yes"] * 3
+
+
+def test_declared_levels_and_grades_keep_their_spelling(read):
+    table = read(
+        "x,zip,y\n1.1,12,1.5\n1.10,75,2.0\n1.1,3,1.5\n1.1,9,2.0\n",
+        target="y",
+        categorical=["x", "zip"],
+    )
+    assert table.x.cat.categories.tolist() == ["1.1", "1.10"]
+    assert table.zip.dtype == "category"
+    assert table.y.tolist() == ["1.5", "2.0"] * 2
+
+
+def test_a_missing_code_is_found_among_floats(read):
+    assert read("x,y\n-999.0,a\n1.5,b\n", missing=-999).x.isna().tolist() == [True, False]
+
+
+def sheet(rows, merge=None):
+    book = openpyxl.Workbook()
+    for row in [["x", "y"], *rows]:
+        book.active.append(row)
+    if merge:
+        book.active.merge_cells(merge)
+    return book.save
+
+
+def test_a_workbooks_own_numbers_and_merged_cells(read):
+    table = read(sheet([[1.125, "u"], [2.375, None]], "B2:B3"), "t.xlsx", decimal=",")
+    assert table.to_numpy().tolist() == [[1.125, "u"], [2.375, "u"]]
+    with pytest.raises(ValueError, match="'3,5' in row 3"):
+        read(sheet([[1.234, "u"], ["3,5", "v"]]), "t.xlsx")
+    with pytest.raises(ValueError, match=r"Cell A3 .* formula but no value"):
+        read(sheet([[1, "u"], ["=A2*2", "v"]]), "t.xlsx")

@@ -1,0 +1,50 @@
+"""Which is the decimal mark? 1,234 is over a thousand in some countries and under two in others."""
+
+from collections.abc import Sequence
+
+from bayesnb.errors import show
+from bayesnb.reading.options import Earlier
+from bayesnb.reading.sources import NO_DELIMITER
+from bayesnb.reading.survey import Survey
+
+
+class Marks:
+    """`delimiter` is None for a workbook or Parquet, whose own numbers are written with points."""
+
+    def __init__(
+        self,
+        given: str | None,
+        delimiter: str | None,
+        surveys: Sequence[Survey],
+        earlier: Earlier | None,
+    ) -> None:
+        self.given, self.delimiter, self.earlier = given, delimiter, earlier
+        self.separated = {survey.name for survey in surveys if survey.separated}
+        certain = {survey.marks[0] for survey in surveys if len(survey.marks) == 1}
+        self.usual = certain.pop() if len(certain) == 1 and delimiter else None
+
+    def of(self, survey: Survey) -> str:
+        forced = "." if self.delimiter is None and survey.pointed else self.given
+        if forced and forced not in survey.marks:
+            row, value = survey.stray[forced]
+            raise ValueError(
+                f"Column {show(survey.name)} has {show(value)} in row {row:,}, which is no number "
+                f"when the decimal mark is '{forced}'. Correct it."
+            )
+        if forced or len(survey.marks) == 1 or not survey.separated:
+            return forced or survey.marks[0]
+        if mark := self.usual or self._from_context(survey.separated):
+            return mark
+        raise ValueError(
+            f"In column {show(survey.name)}, {show(survey.separated)} could be a decimal or a "
+            "number of thousands. Name the decimal mark: --decimal . or --decimal ,"
+        )
+
+    def _from_context(self, example: str) -> str | None:
+        natural = "," if self.delimiter == ";" else "."
+        if self.earlier and self.earlier.delimiter and (mark := self.earlier.decimal):
+            if self.delimiter in (self.earlier.delimiter, NO_DELIMITER):
+                return mark
+            if mark != natural:
+                return None
+        return natural if natural in example else None
