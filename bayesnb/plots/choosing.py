@@ -50,7 +50,8 @@ class Parameter:
         if feature is None:
             return f"P({label})"
         if self.name in SYMBOLS:
-            return f"{SYMBOLS[self.name]} of {self.block(model).scale}{short(feature)} in class {label}"
+            column = self.block(model).scale + short(feature)
+            return f"{SYMBOLS[self.name]} of {column} in class {label}"
         value = short(feature, 20) + ("" if level is None else f" = {short(level, 20)}")
         return f"P({value} | {label})"
 
