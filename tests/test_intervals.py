@@ -4,6 +4,7 @@ import arviz as az
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
+from threadpoolctl import threadpool_limits
 
 from bayesnb import BayesianNB, datasets
 from benchmarks.calibration import covered
@@ -40,7 +41,8 @@ def test_memory_does_not_grow_with_the_rows():
     model, peaks = BayesianNB().fit(X, y), []
     for copies in (2, 20):
         tracemalloc.start()
-        model.predict_interval(np.tile(X, (copies, 1)))
+        with threadpool_limits(1):  # each thread has working memory of its own
+            model.predict_interval(np.tile(X, (copies, 1)))
         peaks.append(tracemalloc.get_traced_memory()[1])
         tracemalloc.stop()
     assert peaks[1] < 1.5 * peaks[0]  # all the draws at once would be ten times as much
