@@ -26,9 +26,9 @@ $(UV):
 
 .venv/.library: pyproject.toml | $(UV)
 	test -x $(BIN)/python || $(UV) venv --quiet --python '>=3.12' .venv
-	$(UV) pip install --quiet --compile-bytecode --python .venv --editable .
+	$(UV) pip install --quiet --python .venv --editable .
 	touch $@
 
 .venv/.dev: .venv/.library
-	$(UV) pip install --quiet --compile-bytecode --python .venv --editable . --group dev
+	$(UV) pip install --quiet --python .venv --editable . --group dev
 	touch $@

@@ -39,10 +39,10 @@ def test_intervals_keep_the_index_and_use_the_predictive():
 def test_memory_does_not_grow_with_the_rows():
     X, y = datasets.iris()
     model, peaks = BayesianNB().fit(X, y), []
-    for copies in (2, 20):
+    for copies in (20, 2, 20):  # the first call pays for imports
         tracemalloc.start()
         with threadpool_limits(1):  # each thread has working memory of its own
             model.predict_interval(np.tile(X, (copies, 1)))
         peaks.append(tracemalloc.get_traced_memory()[1])
         tracemalloc.stop()
-    assert peaks[1] < 1.5 * peaks[0]  # all the draws at once would be ten times as much
+    assert peaks[2] < 1.5 * peaks[1]  # all the draws at once would be ten times as much
