@@ -57,7 +57,10 @@ class ProbabilityDraws:
     def visit(self, table: Table, use: Callable[[slice, Array, Array], None]) -> None:
         """Call `use` on a few rows at a time, with their (n, K) predictive and (n, K, S) draws."""
         per_row = len(self.posterior.classes) * self.posterior.size
-        most = max((CACHED_DRAWS if self.keep else KEPT_DRAWS) // per_row, 1)
+        # Few enough rows to stay in the cache, but enough to repay reading the parameters' draws.
+        most = max(KEPT_DRAWS // per_row, 1)
+        if self.keep:
+            most = max(CACHED_DRAWS // per_row, min(most // 4, 32), 1)
 
         def each_chunk(piece: tuple[slice, Table]) -> None:
             for rows, predictive, draws in self._pieces(piece[1], most):

@@ -50,8 +50,8 @@ def fit_and_predict(name, ours, theirs, X, y, targets):
     row(f"{name}: predict_proba", *calls, targets[1])
 
 
-def other_forms(model, X, y):
-    """Times as multiples of those for a complete C-order array."""
+def other_forms(model, theirs, X, y):
+    """Times as multiples of those for a complete C-order array, and ratios against scikit-learn."""
     forms = {
         "as given": lambda: X,
         "5% missing": lambda: np.where(rng.random(X.shape) < 0.05, np.nan, X),
@@ -71,6 +71,9 @@ def other_forms(model, X, y):
             f"  {name}: fit {times[0] / base[0]:.2f}, predict {times[1] / base[1]:.2f}, "
             f"fit memory {memory:.0%} of the input"
         )
+        if "missing" not in name:  # which scikit-learn refuses
+            calls = lambda d=data: theirs.fit(d, y), lambda d=data: theirs.predict_proba(d)
+            print("    ratios:", ([seconds(call, 2) for call in calls] / times).round(1))
 
 
 def measurements(rows, columns, classes):
@@ -81,14 +84,20 @@ def measurements(rows, columns, classes):
 def gaussian():
     X, y = measurements(ROWS, 50, 5)
     fit_and_predict("Gaussian", BayesianNB(), naive_bayes.GaussianNB(), X, y, ("8×", "8×"))
-    other_forms(BayesianNB(), X, y)
+    other_forms(BayesianNB(), naive_bayes.GaussianNB(), X, y)
+
+
+def medium():
+    """Just too small for the kernels."""
+    X, y = measurements(90_000, 50, 5)
+    fit_and_predict("90,000 rows", BayesianNB(), naive_bayes.GaussianNB(), X, y, ("", ""))
 
 
 def codes():
     X, y = rng.integers(6, size=(ROWS, 50)), rng.integers(5, size=ROWS)
     for name, model in [("Codes", bayesnb.CategoricalNB()), ("Codes, family chosen", BayesianNB())]:
         fit_and_predict(name, model, naive_bayes.CategoricalNB(), X, y, ("20×", "10×"))
-    other_forms(bayesnb.CategoricalNB(), X, y)
+    other_forms(bayesnb.CategoricalNB(), naive_bayes.CategoricalNB(), X, y)
 
 
 class Combined:
@@ -185,7 +194,9 @@ def scaling():
 
 
 if __name__ == "__main__":
-    parts = {f.__name__: f for f in (gaussian, codes, frame, counts, one_row, intervals, scaling)}
+    parts = {
+        f.__name__: f for f in (gaussian, medium, codes, frame, counts, one_row, intervals, scaling)
+    }
     print("| Work | Theirs (s) | bayesnb (s) | Ratio | Target |")
     for name in sys.argv[1:] or parts:
         parts[name]()
