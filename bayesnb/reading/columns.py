@@ -3,6 +3,7 @@
 from collections.abc import Collection
 from dataclasses import dataclass, field
 from typing import Any
+from unicodedata import normalize
 
 import pandas as pd
 import pyarrow as pa
@@ -105,8 +106,9 @@ def kind_of(survey: Survey, wanted: Wanted, notes: list[str]) -> str:
 def spellings_of(survey: Survey, wanted: Wanted, options: Options) -> dict[str, str]:
     """Yes and yes are one level, but the genotypes Aa and AA are two. Only the user can tell."""
     spellings = {} if survey.name in options.keep_case else survey.spellings(wanted.levels)
-    if spellings and survey.name not in options.merge_case:
-        rare, usual = next(iter(spellings.items()))
+    for rare, usual in spellings.items() if survey.name not in options.merge_case else ():
+        if normalize("NFC", rare) == normalize("NFC", usual):
+            continue  # é as one character or as two
         raise ValueError(
             f"Column {show(survey.name)} has {show(usual)} and {show(rare)}, which differ only by "
             f"case or letter form. Use {flag('--merge-case', survey.name)} if they are one "

@@ -186,3 +186,7 @@ def test_a_workbooks_own_numbers_and_merged_cells(read):
         read(sheet([[1.234, "u"], ["3,5", "v"]]), "t.xlsx")
     with pytest.raises(ValueError, match=r"Cell A3 .* formula but no value"):
         read(sheet([[1, "u"], ["=A2*2", "v"]]), "t.xlsx")
+
+
+def test_both_forms_of_an_accent_are_one_level(read):
+    assert read("x,y\ncaf\u00e9,a\ncafe\u0301,b\ncaf\u00e9,b\n").x.nunique() == 1
