@@ -13,7 +13,7 @@ from bayesnb.estimator import BayesianNB
 from bayesnb.explanation import TITLES, one_row
 from bayesnb.smoothing import smoothing_table
 
-MOST_CLASSES = 6
+MOST_CLASSES, MOST_ESTIMATES, MOST_SMOOTHED = 6, 60, 6
 WORDS = {"mu": "mean", "sigma2": "variance"}
 
 
@@ -93,8 +93,9 @@ class Findings:
         table = table[rank < cut]
         return table, f"The most informative {len(table):,} of {total:,} parameters."
 
-    def estimates(self, most: int) -> Shown:
-        table, caption = self._informative(self.model.estimates(), most)
+    @cached_property
+    def estimates(self) -> Shown:
+        table, caption = self._informative(self.model.estimates(), MOST_ESTIMATES)
         rows = [
             [
                 _name(row),
@@ -111,9 +112,10 @@ class Findings:
         lam = self.model.alpha_
         return float(lam) if np.isscalar(lam) else 1.0  # type: ignore[arg-type]
 
-    def smoothing(self, most: int) -> Shown:
+    @cached_property
+    def smoothing(self) -> Shown:
         """The rarest levels, where smoothing matters most."""
-        table = smoothing_table(self.model, self.lam)
+        table, most = smoothing_table(self.model, self.lam), MOST_SMOOTHED
         caption = f"The {most} smallest counts of {len(table):,}." if len(table) > most else ""
         rows = [
             [
@@ -157,12 +159,16 @@ class Findings:
     def diagnosis(self) -> Diagnosis:
         return self.checked.diagnose(self.X, self.y, method=self.method)
 
-    def least_certain(self, most: int) -> pd.DataFrame:
-        """Different rows whose best class is least probable, with the emptiest passed over."""
+    @cached_property
+    def _by_certainty(self) -> pd.DataFrame:
+        """The rows, by their best class's probability, with the emptiest passed over."""
         filled = self.X.notna().sum(axis=1)
         X = self.X[filled >= filled.median() / 2]
-        order = np.argsort(self.model.predict_proba(X, "predictive").max(axis=1), kind="stable")
-        return X.iloc[order[: 50 * most]].drop_duplicates()[:most]
+        best = self.model.predict_proba(X, "predictive").max(axis=1)
+        return X.iloc[np.argsort(best, kind="stable")]
+
+    def least_certain(self, most: int) -> pd.DataFrame:
+        return self._by_certainty.iloc[: 50 * most].drop_duplicates()[:most]
 
     def example_rows(self) -> pd.DataFrame:
         """The recipe's examples, or else the first rows and the least certain."""

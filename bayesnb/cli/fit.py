@@ -14,6 +14,7 @@ from bayesnb.cli.progress import progress
 from bayesnb.errors import listing
 from bayesnb.estimator import BayesianNB
 from bayesnb.findings import Findings
+from bayesnb.reading.columns import NUMBERS
 from bayesnb.reading.reader import Reader
 
 # Up to this size, every row is kept for leave-one-out. Past it, a sample is held out instead.
@@ -97,9 +98,7 @@ def _fit(model: BayesianNB, reader: Reader) -> tuple[BayesianNB, BayesianNB, Any
 def _family_notes(model: BayesianNB, reader: Reader) -> list[str]:
     """The families that were chosen for columns of numbers, and how to choose otherwise."""
     priors = model.resolved_priors()
-    numeric = [
-        n for n, c in reader.columns.items() if c.kind == "numbers" and n not in reader.wanted
-    ]
+    numeric = [n for n, c in reader.columns.items() if c.kind == NUMBERS and n not in reader.wanted]
     notes = []
     for family, why, other in [
         ("Categorical", "a few whole numbers look like codes", "gaussian"),

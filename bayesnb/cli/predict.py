@@ -63,7 +63,8 @@ def _reader(model: BayesianNB, data: Path, given: dict[str, Any]) -> Reader:
     """Read columns as the fit did. A model made in Python has no record, but has its levels."""
     wanted = {}
     for block in model.posterior_.blocks[1:]:
-        levels = pd.Series(block.labels()[1]).groupby(list(map(str, block.labels()[0]))).agg(list)
+        owners, values = block.labels()
+        levels = pd.Series(values).groupby(list(map(str, owners))).agg(list)
         for name in map(str, block.context.columns):
             first = levels[name][0]
             kind = (

@@ -33,8 +33,8 @@ def describe(findings: Findings) -> None:
 
     console.print(_text(findings.title, "bold"), _text(findings.headline), sep="\n")
     section("Families and priors", findings.priors(40))
-    section("The MLE beside the Bayesian estimates", findings.estimates(60))
-    section(f"Smoothing with λ = {findings.lam:.4g} is a prior", findings.smoothing(6))
+    section("The MLE beside the Bayesian estimates", findings.estimates)
+    section(f"Smoothing with λ = {findings.lam:.4g} is a prior", findings.smoothing)
     section("Predictions", findings.predictions(findings.example_rows()))
     for example in findings.examples[:1]:
         console.print(Text(f"\n{findings.model.explain(example)}"), soft_wrap=True)

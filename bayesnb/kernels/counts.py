@@ -56,10 +56,8 @@ def _sum_log_rising(
 ) -> bool:
     """Γ(a + x)/Γ(a) is a(a + 1)…(a + x − 1), so one logarithm can serve many words."""
     product, earlier = np.ones(a.shape[1]), np.zeros(len(a))
-    words, steps = (
-        np.empty(safe, np.uint64),
-        np.empty(safe),
-    )  # the factors a[word] + step, in waiting
+    # The factors a[word] + step that wait to be multiplied.
+    words, steps = np.empty(safe, np.uint64), np.empty(safe)
     for i in range(len(lengths)):
         out, waiting, length = total[i], 0, 0.0
         stored = range(np.uint64(indptr[i]), np.uint64(indptr[i + 1]))

@@ -2,9 +2,10 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
+from sklearn.utils.validation import check_is_fitted
 
 from bayesnb.errors import nearest, show
 from bayesnb.estimator import BayesianNB
@@ -94,7 +95,7 @@ def choose(
     return Parameter(number, parameter or blocks[number].names[0], int(k), j)
 
 
-def smoothed_parameter(
+def _smoothed_parameter(
     model: BayesianNB, row: Any, feature: Any, level: Any, label: Any
 ) -> Parameter:
     """A probability that follows the model's λ: by default, one that the row uses."""
@@ -119,14 +120,7 @@ def smoothed_parameter(
         return choose(model, feature, level, label, suits=follows, needs=needs)
 
 
-def as_row(model: BayesianNB, x: Any) -> Any:
-    row = one_row(x, model._fitted and model.statistics_.columns)
-    if len(table := model._rows(row)) != 1:
-        raise ValueError(f"This takes one row, not {len(table):,}. Pass X.iloc[0] or X[0].")
-    return row
-
-
-def at_alpha(model: BayesianNB, lam: float) -> BayesianNB:
+def _at_alpha(model: BayesianNB, lam: float) -> BayesianNB:
     """The closed form under this λ. A wide model gets fewer draws, as a figure needs many λs."""
     if not all(block.conjugate for block in model.posterior_.blocks):
         raise ValueError(
@@ -141,8 +135,23 @@ def at_alpha(model: BayesianNB, lam: float) -> BayesianNB:
     return BayesianNB(**vars(settings), random_state=seed)._adopt(model.statistics_)
 
 
-def alphas(model: BayesianNB) -> tuple[Array, float]:
-    """Round values of λ from 0.01 to 100, with the model's among them; and the model's."""
-    own = float(model.alpha_) if np.ndim(model.alpha_) == 0 else 1.0
+class Sweep(NamedTuple):
+    """What the explorer and the smoothing path both show."""
+
+    row: Any
+    parameter: Parameter
+    grid: Array  # round values of λ from 0.01 to 100, with the model's among them
+    current: float  # the model's
+    fits: list[BayesianNB]  # one for each λ in the grid
+
+
+def sweep(model: BayesianNB, x: Any, feature: Any, level: Any, label: Any) -> Sweep:
+    check_is_fitted(model)
+    row = one_row(x, model.statistics_.columns)
+    if len(table := model._rows(row)) != 1:
+        raise ValueError(f"This takes one row, not {len(table):,}. Pass X.iloc[0] or X[0].")
+    parameter = _smoothed_parameter(model, table, feature, level, label)
+    current = (float(model.alpha_) if np.ndim(model.alpha_) == 0 else 1.0) or 0.01
     steps = np.outer([0.01, 0.1, 1, 10], [1, 1.5, 2, 3, 5, 7]).round(3)
-    return np.union1d(np.append(steps, 100), own or 0.01), own or 0.01
+    grid = np.union1d(np.append(steps, 100), current)
+    return Sweep(row, parameter, grid, current, [_at_alpha(model, lam) for lam in grid])

@@ -13,6 +13,7 @@ from bayesnb.estimator import BayesianNB
 from bayesnb.explanation import TITLES
 from bayesnb.families import Categorical
 from bayesnb.families.gaussian import GaussianBlock
+from bayesnb.families.normal_inverse_gamma import NormalInverseGamma
 from bayesnb.inference.parts import Exact, Mixed
 from bayesnb.inference.posterior import Stream
 from bayesnb.numerics import Array
@@ -90,9 +91,8 @@ def prior_posterior(
         levels, counted = plain_counts(source)
         level = next(each for each in (level, feature, levels[0]) if each is not None)
         model = BayesianNB(Categorical(levels=levels), alpha=1 if alpha is None else alpha)
-        weights = np.append(
-            counted.counts[0], 1
-        )  # a blank row, so that no counts can be fitted too
+        # One blank row is added, so that counts of zero can be fitted too.
+        weights = np.append(counted.counts[0], 1)
         model.fit([[each] for each in (*levels, None)], [0] * len(weights), weights)
         own, title = choose(model, 0, level), f"P({short(level)})"
     figure, ax = plt.subplots(figsize=(WIDTH, 4))
@@ -195,14 +195,15 @@ def _gaussian(model: BayesianNB, feature: Any) -> tuple[Parameter, GaussianBlock
 def predictive(model: BayesianNB, feature: Any = None, X: Any = None, y: Any = None) -> Figure:
     """The Student-t predictive against the MLE's Gaussian. X and y add the rows, as ticks."""
     own, block, feature = _gaussian(model, feature)
-    mle, (centre, kappa, a, b) = block.point("mle"), (each[:, own.j] for each in block.posterior)
+    mle, column = block.point("mle"), NormalInverseGamma(*(v[:, own.j] for v in block.posterior))
     figure, panels, remark = _class_panels(model, 2.6, sharex=True, sharey=True)
-    width, shown = np.sqrt(b * (kappa + 1) / (a * kappa)), [k for k, _ in panels]
-    x = np.linspace((centre - 4.5 * width)[shown].min(), (centre + 4.5 * width)[shown].max(), 800)
+    curve, shown = column.predictive(), [k for k, _ in panels]
+    reach = 4.5 / (curve.scale * np.sqrt(2 * column.a))  # 4.5 times the Student t's own scale
+    x = np.linspace((column.mu - reach)[shown].min(), (column.mu + reach)[shown].max(), 800)
+    student = np.exp(curve.log_density(x[:, None]))
     for k, ax in panels:
-        student = stats.t.pdf(x, 2 * a[k], centre[k], width[k])
         name = "posterior predictive (Student t)"
-        ax.plot(x, student, color=COLOURS["predictive"], lw=2, label=name)
+        ax.plot(x, student[:, k], color=COLOURS["predictive"], lw=2, label=name)
         if (variance := mle["sigma2"][k, own.j]) > 0:
             normal = stats.norm.pdf(x, mle["mu"][k, own.j], np.sqrt(variance))
             ax.plot(x, normal, "--", color=COLOURS["mle"], label="MLE (Gaussian)")

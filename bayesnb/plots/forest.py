@@ -108,10 +108,10 @@ def forest(
     `features` is as for `to_datatree`. Past `most` rows, the most informative are shown.
     """
     probability("ci_prob", ci_prob)
-    classes, remark = shown_classes(model._fitted and model)
-    keeps = select(model.posterior_, model.statistics_.columns, features)
-    per_class = max(whole_number("most", most, 1) // len(classes) - 1, 1)
-    if (total := sum(map(len, keeps[1:]))) > (per_class := min(per_class, 20)):
+    keeps = select(model._fitted, model.statistics_.columns, features)
+    classes, remark = shown_classes(model)
+    per_class = min(max(whole_number("most", most, 1) // len(classes) - 1, 1), 20)
+    if (total := sum(map(len, keeps[1:]))) > per_class:
         keeps = _most_informative(model, keeps, per_class)
         remark += f"\nThe {per_class} most informative of {total:,} columns, levels or words"
     panels = _panels(model, keeps, classes)

@@ -11,8 +11,7 @@ from bayesnb.atomic import replacing
 from bayesnb.errors import printable
 from bayesnb.estimator import BayesianNB
 from bayesnb.explanation import factor_name
-from bayesnb.families.dirichlet import pseudo_count
-from bayesnb.plots.choosing import Parameter, alphas, as_row, at_alpha, smoothed_parameter
+from bayesnb.plots.choosing import Parameter, sweep
 from bayesnb.plots.style import CLASS_COLOURS, COLOURS
 
 CURVE_POINTS = 160
@@ -45,7 +44,7 @@ def _formulas(fit: BayesianNB, own: Parameter, lam: float) -> dict[str, str]:
     top, bottom = (values[own.k, own.j] for values in dirichlet.fraction("map"))
     mode = f"({n:.10g} + {lam:.4g} − 1) / ({total:.10g} + {size}×{lam:.4g} − {size})"
     if top != n + (lam - 1) or not np.isclose(bottom, total + size * (lam - 1)):
-        mode = f"{pseudo_count(n, lam, 'map'):.6g} / {bottom:.6g}, with negative terms raised to 0"
+        mode = f"{top:.6g} / {bottom:.6g}, with negative terms raised to 0"
     return {
         "mle": f"{n:.10g} / {total:.10g}",
         "map": mode,
@@ -68,10 +67,7 @@ def explorer(
 ) -> Explorer:
     """A slider for λ, which moves one probability's prior, posterior and three estimates, and the
     prediction for the row x. By default the probability is the rarest that x uses."""
-    row = as_row(model, x)
-    own = smoothed_parameter(model, model._rows(row), feature, level, label)
-    grid, current = alphas(model)
-    fits = [at_alpha(model, lam) for lam in grid]
+    row, own, grid, current, fits = sweep(model, x, feature, level, label)
     classes = np.sort(np.argsort(-model.predict_proba(row, "predictive")[0])[: len(CLASS_COLOURS)])
     # The axes hold still, so they must suit every λ.
     ends = np.nan_to_num([own.marginal(fit).ppf([0.001, 0.999]) for fit in fits], nan=1)

@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 from bayesnb.estimator import BayesianNB
 from bayesnb.explanation import TITLES
 from bayesnb.inference.parts import tails
-from bayesnb.plots.choosing import alphas, as_row, at_alpha, smoothed_parameter
+from bayesnb.plots.choosing import sweep
 from bayesnb.plots.style import COLOURS, DASHES, WIDTH, legend, log_x, short, styled
 
 
@@ -23,10 +23,7 @@ def smoothing_path(
     ci_prob: float = 0.95,
 ) -> Figure:
     """Against λ: a probability's three estimates, the prediction for x, and the evidence."""
-    row = as_row(model, x)
-    own = smoothed_parameter(model, model._rows(row), feature, level, label)
-    grid, current = alphas(model)
-    fits = [at_alpha(model, lam) for lam in grid]
+    row, own, grid, current, fits = sweep(model, x, feature, level, label)
     figure, (first, second, third) = plt.subplots(3, figsize=(WIDTH, 7.5), sharex=True)
     band = {"alpha": 0.2, "lw": 0, "label": f"{ci_prob:.0%} credible band"}
 

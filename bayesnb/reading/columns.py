@@ -12,7 +12,7 @@ import pyarrow.compute as pc
 from bayesnb.errors import show
 from bayesnb.reading.numbers import parse
 from bayesnb.reading.options import Options
-from bayesnb.reading.survey import Survey, flag
+from bayesnb.reading.survey import TRUTH_WORDS, Survey, flag
 
 NUMBERS, LEVELS, TRUTHS, TEXT = "numbers", "levels", "true or false", "text"
 EITHER = "numbers or levels"  # a declared Categorical, where "5more" is no mistake
@@ -65,7 +65,7 @@ def kind_of(survey: Survey, wanted: Wanted, notes: list[str]) -> str:
     if wanted.kind == TRUTHS:
         if survey.present and survey.marks:
             return NUMBERS  # 0 and 1, which are the same levels
-        for value in (word for word in survey.words if word.lower() not in ("true", "false")):
+        for value in (word for word in survey.words if word.lower() not in TRUTH_WORDS):
             raise ValueError(
                 f"Column {name} held true and false for the fit, but here it has {show(value)}. "
                 f"Correct it, or use {flag('--missing', value[:60])}."

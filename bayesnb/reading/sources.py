@@ -26,6 +26,10 @@ NO_DELIMITER = "\x1f"
 type Row = tuple[int, list[str]]  # its number in the file, and its cells
 
 
+def _piece_rows(width: int) -> int:
+    return max(PIECE_CELLS // max(width, 5), 1)
+
+
 @dataclass
 class Piece:
     numbers: Array  # of the rows, as a spreadsheet would show them
@@ -51,7 +55,7 @@ class Source:
         }
 
     def pieces(self) -> Iterator[Piece]:
-        size, start = max(PIECE_CELLS // max(len(self.names), 5), 1), 1
+        size, start = _piece_rows(len(self.names)), 1
         in_memory = isinstance(self.data, pa.Table)
         for batch in self.data.to_batches(size) if in_memory else self.data.iter_batches(size):
             columns = [
@@ -158,7 +162,7 @@ def open_source(path: Path, options: Options, lone: str | None) -> Source | Deli
 
 def in_pieces(rows: Iterable[Row], width: int) -> Iterator[Piece]:
     """Gather rows of equal length into columns."""
-    rows, size = iter(rows), max(PIECE_CELLS // max(width, 5), 1)
+    rows, size = iter(rows), _piece_rows(width)
     while True:
         taken: list[Row] = []
         characters = 0

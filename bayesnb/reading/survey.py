@@ -13,7 +13,7 @@ from bayesnb.errors import listing, show
 from bayesnb.numerics import Array
 from bayesnb.reading.numbers import PATTERNS, UNITS
 
-TRUTHS = {"true", "false"}
+TRUTH_WORDS = {"true", "false"}
 
 
 class Survey:
@@ -84,7 +84,7 @@ class Survey:
     @property
     def truths(self) -> bool:
         only_words = self.words.total() == self.present
-        return only_words and {word.lower() for word in self.words} <= TRUTHS
+        return only_words and {word.lower() for word in self.words} <= TRUTH_WORDS
 
     def first_stray(self) -> tuple[int, str]:
         return self.stray[max(self.stray, key=self.numbers.__getitem__)]
