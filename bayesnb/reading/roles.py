@@ -52,6 +52,8 @@ def _counts(values: Array) -> bool:
 def refuse_total(last: Piece) -> None:
     """A last row that is called a total, or that has a blank first cell and only sums."""
     row = [cells[-1].as_py() for cells in last.columns]
+    if not any(row):
+        return
     first, *rest = [(v, cells) for v, cells in zip(row, last.columns, strict=True) if v is not None]
     if TOTAL.fullmatch(first[0]):
         total = (

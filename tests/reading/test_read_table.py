@@ -190,3 +190,7 @@ def test_a_workbooks_own_numbers_and_merged_cells(read):
 
 def test_both_forms_of_an_accent_are_one_level(read):
     assert read("x,y\ncaf\u00e9,a\ncafe\u0301,b\ncaf\u00e9,b\n").x.nunique() == 1
+
+
+def test_a_last_row_of_missing_values_is_kept(read):
+    assert read("a,b\n1.5,u\n2.5,v\nNA,NA\n").iloc[2].isna().all()
