@@ -21,7 +21,7 @@ def path(tmp_path):
     return tmp_path / "model.nc"
 
 
-@pytest.mark.parametrize("name", ["version_1", "version_1_mcmc"])
+@pytest.mark.parametrize("name", ["version_1", "version_1_mcmc", "version_1_defaults"])
 def test_a_version_1_file_opens(name):
     """These files were written by the first release. Never write them again."""
     model = bayesnb.load(FIXTURES / f"{name}.nc")
