@@ -9,7 +9,14 @@ from typing import Any
 
 
 class BayesNBWarning(UserWarning):
-    """A result was given, but something about it needs the user's attention."""
+    """A result was given, but something about it needs the user's attention.
+
+    A warning about some of the rows has their number as `rows`, and the reason as `cause`.
+    """
+
+    def __init__(self, message: str, rows: int = 0, cause: str = "") -> None:
+        super().__init__(message)
+        self.rows, self.cause = rows, cause
 
 
 class UndefinedError(ValueError, AttributeError):
@@ -27,9 +34,10 @@ class ConvergenceError(RuntimeError):
         self.datatree = datatree
 
 
-def warn(message: str) -> None:
+def warn(message: str, rows: int = 0, cause: str = "") -> None:
     """Warn, pointing at the user's line."""
-    warnings.warn(message, BayesNBWarning, skip_file_prefixes=(os.path.dirname(__file__),))
+    warning = BayesNBWarning(message, rows, cause)
+    warnings.warn(warning, skip_file_prefixes=(os.path.dirname(__file__),))
 
 
 def show(value: Any) -> str:

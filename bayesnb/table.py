@@ -162,7 +162,7 @@ class Table:
         for message, rows in self.notes:
             totals[message] += rows
         for message, rows in totals.items():
-            warn(f"In {rows:,} of {len(self):,} rows, {message}")
+            warn(f"In {rows:,} of {len(self):,} rows, {message}", rows, message)
 
     def _select(self, positions: Array) -> Any:
         if len(positions) == len(self.columns):

@@ -151,8 +151,9 @@ def test_when_every_class_is_vetoed_the_result_is_a_limit():
     X, query = [["a", "c"], ["a", "c"], ["a", "c"], ["b", "d"]], [["a", "d"]]
     model = BayesianNB(alpha=0).fit(X, [0, 0, 0, 1])
     assert np.isneginf(model.predict_joint_log_proba(query)).all()
-    with pytest.warns(BayesNBWarning, match="every class has probability zero"):
+    with pytest.warns(BayesNBWarning, match="every class has probability zero") as caught:
         proba = model.predict_proba(query)
+    assert caught[0].message.rows == 1
     assert_allclose(proba, model.with_params(alpha=1e-10).predict_proba(query))
     with pytest.raises(ValueError, match="improper"):
         model.predict_interval(query)
