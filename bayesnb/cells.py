@@ -20,6 +20,26 @@ _INFERRED = {
 }
 
 
+def as_array(values: Any, name: str) -> Array:
+    # Lists become objects, or NumPy would turn the row [2, "S"] into two strings.
+    array = np.asarray(values, dtype=object if isinstance(values, list | tuple) else None)
+    if array.ndim == 0 and not np.isscalar(values):
+        remedy = "Call .collect() first." if hasattr(values, "collect") else "Convert it first."
+        raise TypeError(
+            f"{name} is a {type(values).__name__}, but must be a DataFrame, an array or a list, "
+            f"in memory. {remedy}"
+        )
+    return array
+
+
+def without_views(values: Any) -> Any:
+    """A column of Arrow's `string_view`, on which pandas has no operations, as ordinary strings."""
+    if str(values.dtype) != "string_view[pyarrow]":
+        return values
+    strings = values.array.__arrow_array__().cast("large_string")
+    return pd.Series(pd.arrays.ArrowExtensionArray(strings), values.index, name=values.name)
+
+
 def dtype_kind(dtype: Any) -> int:
     if isinstance(dtype, pd.CategoricalDtype) or str(dtype).startswith("dictionary"):
         return LABEL
@@ -51,13 +71,14 @@ def value_kind(values: Any, what: str) -> int:
             LABEL if isinstance(value, str) else BOOLEAN if truth else NUMBER, value
         )
     if LABEL in examples and len(examples) > 1:
-        raise mixed_types(what, *list(examples.values())[:: len(examples) - 1])
+        check_one_type(what, examples.values())
     return min(examples, default=NUMBER)
 
 
 def mixed_types(what: str, first: Any, second: Any) -> ValueError:
     def describe(value: Any) -> str:
-        family = "strings" if isinstance(value, str) else "numbers"
+        truth = isinstance(value, bool | np.bool_)
+        family = "strings" if isinstance(value, str) else "booleans" if truth else "numbers"
         return f"{family} ({type(value).__name__} {show(value)})"
 
     return ValueError(
@@ -100,6 +121,8 @@ def recode(codes: Array, levels: list[Any], places: dict[Any, int]) -> Array:
 
 
 def check_one_type(what: str, levels: Any) -> None:
-    examples = {isinstance(level, str): level for level in levels}
+    examples: dict[bool, Any] = {}
+    for level in levels:
+        examples.setdefault(isinstance(level, str), level)
     if len(examples) > 1:
         raise mixed_types(what, *examples.values())

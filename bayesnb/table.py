@@ -187,11 +187,12 @@ def _as_data(X: Any) -> Any:
         if not X.columns.is_unique:
             twice = X.columns[X.columns.duplicated()].unique()
             raise ValueError(f"More than one column is called {listing(twice)}. Rename them.")
+        if any(isinstance(dtype, pd.ArrowDtype) for dtype in X.dtypes):
+            X = X.apply(cells.without_views)
     elif isinstance(X, np.ma.MaskedArray):
         X = np.where(np.ma.getmaskarray(X), np.array(None), X.data)
     elif not issparse(X):
-        # As objects, or NumPy would turn the row [2, "S"] into two strings.
-        X = np.array(X, dtype=object) if isinstance(X, list | tuple) else np.asarray(X)
+        X = cells.as_array(X, "X")
     if X.ndim != 2:
         raise ValueError(
             f"Expected a 2D table with rows of equal length, got {X.ndim}D input. Reshape your "

@@ -102,10 +102,10 @@ def _factorize(y: Any) -> tuple[Array, Array]:
     if y is None:
         raise ValueError("This classifier requires y to be passed, but the target y is None.")
     if not isinstance(y, pd.Series):
-        y = np.array(y, dtype=object) if isinstance(y, list | tuple) else np.asarray(y)
+        y = cells.as_array(y, "y")
         if y.ndim != 1:
             y = column_or_1d(y, warn=True)
-    codes, uniques = pd.factorize(y)
+    codes, uniques = pd.factorize(cells.without_views(y))
     if blank := np.count_nonzero(codes < 0):
         raise ValueError(
             f"y has no label (NaN or None) in {blank:,} of {len(codes):,} rows, the first at "

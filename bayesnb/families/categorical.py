@@ -59,6 +59,8 @@ class Categorical(Family):
     def _declared_levels(self) -> tuple[Any, ...]:
         given: Any = self.levels
         levels = tuple(map(cells.as_level, given)) if is_sequence(given) else ()
+        if levels and not any(map(pd.isna, given)):
+            cells.check_one_type("levels", levels)
         if not levels or len(set(levels)) < len(levels) or any(map(pd.isna, given)):
             raise ValueError(f"levels must list each level once, with no blank: {show(given)}.")
         return levels

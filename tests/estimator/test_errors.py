@@ -116,3 +116,22 @@ def test_limits():
     with pytest.raises(ValueError, match="features="):
         model.to_datatree()
     assert model.to_datatree(features=[0, 1])["posterior"].sizes["term"] == 2
+
+
+class LazyFrame:
+    def collect(self):
+        return X
+
+
+@pytest.mark.parametrize(
+    ("family", "rows", "message"),
+    [
+        (None, [[1], ["g"], [True], [1]], r"numbers \(int 1\) and then strings \(str 'g'\)"),
+        (Categorical(levels=[1, "g", True]), [[1]] * 4, r"levels has numbers .* strings"),
+        (None, LazyFrame(), r"X is a LazyFrame.*\.collect\(\)"),
+        (None, (row for row in [[1]] * 4), "X is a generator"),
+    ],
+)
+def test_odd_input_is_named(family, rows, message):
+    with pytest.raises((ValueError, TypeError), match=message):
+        BayesianNB(family).fit(rows, Y)

@@ -182,3 +182,13 @@ def test_a_row_without_weight_contributes_nothing():
     extra = pd.concat([X, X[:1].assign(color="pink", density=1e6)])
     weighted = BayesianNB().fit(extra, [*y, "maybe"], [1] * 17 + [0])
     assert_same_model(weighted, BayesianNB().fit(X, y), X)
+
+
+def test_arrows_string_views_are_strings():
+    def view(values):
+        return pd.Series(pd.arrays.ArrowExtensionArray(pa.array(values, pa.string_view())))
+
+    cells, labels = ["a", "b", None, "b"], list("ppqq")
+    X = pd.DataFrame({"s": view(cells), "n": [1.5, 2, 3, 4]})
+    expected = BayesianNB().fit(X.assign(s=cells), labels)
+    assert_same_model(BayesianNB().fit(X, view(labels)), expected, X)
