@@ -204,7 +204,11 @@ def _as_data(X: Any) -> Any:
             "column."
         )
     if issparse(X):
-        return csr_array(X)
+        X = csr_array(X)
+        if X.dtype == bool and not X.has_canonical_format:  # True stored twice is still True
+            X = X.copy()
+            X.sum_duplicates()
+        return X
     if isinstance(X, np.ndarray) and X.dtype.kind not in "fiub":
         return pd.DataFrame(X, dtype=object if X.dtype.kind == "O" else None).rename_axis(
             columns=_POSITIONS

@@ -6,10 +6,12 @@ import pyarrow as pa
 import pytest
 from numpy.testing import assert_allclose
 from scipy import sparse
+from sklearn.base import clone
 
 from bayesnb import (
     BayesianNB,
     BayesNBWarning,
+    Bernoulli,
     Categorical,
     Gaussian,
     Multinomial,
@@ -192,3 +194,12 @@ def test_arrows_string_views_are_strings():
     X = pd.DataFrame({"s": view(cells), "n": [1.5, 2, 3, 4]})
     expected = BayesianNB().fit(X.assign(s=cells), labels)
     assert_same_model(BayesianNB().fit(X, view(labels)), expected, X)
+
+
+@pytest.mark.parametrize("family", [Multinomial(), Bernoulli()])
+def test_true_stored_twice_is_true(family):
+    X = sparse.csr_array(([True] * 4, [0, 0, 1, 1], [0, 3, 4]), shape=(2, 2))
+    model = BayesianNB(family)
+    assert_same_model(clone(model).fit(X, [0, 1]), model.fit(X.toarray(), [0, 1]), X)
+    assert_allclose(model.predict_proba(X), model.predict_proba(X.toarray()))
+    assert X.nnz == 4
