@@ -92,6 +92,8 @@ def as_level(value: Any) -> str | bool | int | float:
         return bool(value)
     if isinstance(value, int | np.integer):
         return int(value)
+    if isinstance(value, np.float32 | np.float16) and not value.is_integer():
+        return float(str(value))  # as it was typed: 0.1, and not 0.10000000149
     if isinstance(value, Real | Decimal):
         return int(float(value)) if float(value).is_integer() else float(value)
     return str(value)
@@ -104,7 +106,9 @@ def factorize(values: Any, what: str) -> tuple[Array, list[Any]]:
         codes, uniques = np.asarray(values.codes), values.categories
     else:
         codes, uniques = pd.factorize(values)
-    levels = [as_level(value) for value in uniques.tolist()]
+    narrow = uniques.dtype.kind == "f" and uniques.dtype.itemsize < 8
+    found = np.asarray(uniques, f"f{uniques.dtype.itemsize}") if narrow else uniques.tolist()
+    levels = [as_level(value) for value in found]
     check_one_type(what, levels)
     if np.inf in levels or -np.inf in levels:
         raise ValueError(f"{what} holds infinity (inf). Make it a finite value or a blank.")
@@ -118,6 +122,11 @@ def factorize(values: Any, what: str) -> tuple[Array, list[Any]]:
 def recode(codes: Array, levels: list[Any], places: dict[Any, int]) -> Array:
     """Each coded level's place in another numbering, or −1 if it has none."""
     return np.array([*(places.get(level, -1) for level in levels), -1])[codes]
+
+
+def single(level: Any) -> Any:
+    """A fraction as float32 holds it, which is all that ⅓ has in common in the two precisions."""
+    return float(np.float32(level)) if isinstance(level, float) and abs(level) < 1e38 else level
 
 
 def check_one_type(what: str, levels: Any) -> None:

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from bayesnb import limits
+from bayesnb import cells, limits
 from bayesnb.arguments import is_keyed, number
 from bayesnb.families.base import Block, Builder, Context, Draws, Factor, Family, Sufficient
 from bayesnb.families.dirichlet import Dirichlet
@@ -51,9 +51,9 @@ class Bernoulli(Family):
             )
         elif number("binarize", self.binarize, "non-negative" if table.sparse else "") >= 0:
             x = table.sparse_numbers(positions)
-            x.data = np.heaviside(x.data - self.binarize, 0)
+            x.data = _above(x.data, self.binarize)
         else:
-            x = sparse.csr_array(np.heaviside(table.numbers(positions) - self.binarize, 0))
+            x = sparse.csr_array(_above(table.numbers(positions), self.binarize))
         x.eliminate_zeros()
         return x
 
@@ -66,6 +66,11 @@ class Bernoulli(Family):
         counts = np.stack([statistics.zeros, statistics.ones], axis=2)
         sizes = np.full(counts.shape[1], 2)
         return [BernoulliBlock(self, context, Dirichlet(counts.reshape(len(counts), -1), sizes))]
+
+
+def _above(values: Array, threshold: float) -> Array:
+    """1, 0 or NaN. A float32 0.1 is not above 0.1, though it rounds upwards."""
+    return np.heaviside(values - threshold, 0) * (values != cells.single(float(threshold)))
 
 
 def _split(x: sparse.csr_array) -> tuple[sparse.csr_array, sparse.csr_array]:

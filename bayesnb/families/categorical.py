@@ -110,7 +110,8 @@ class CategoricalBlock(DirichletBlock):
     @cached_property
     def _places(self) -> list[dict[Any, int]]:
         return [
-            {level: start + i for i, level in enumerate(levels)}
+            {cells.single(level): start + i for i, level in enumerate(levels)}
+            | {level: start + i for i, level in enumerate(levels)}
             for start, levels in zip(self.starts.tolist(), self.levels, strict=True)
         ]
 
@@ -122,6 +123,7 @@ class CategoricalBlock(DirichletBlock):
             cells.check_one_type(table.name(position), [self.levels[j][0], *levels[:1]])
             if self.family.truncates:
                 levels = [level // 1 for level in levels]
+            levels = [v if v in self._places[j] else cells.single(v) for v in levels]
             x[:, j] = places = cells.recode(codes, levels, self._places[j])
             unseen[j] = np.count_nonzero(places < 0) - np.count_nonzero(codes < 0)
         return x, unseen

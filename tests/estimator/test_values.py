@@ -203,3 +203,14 @@ def test_true_stored_twice_is_true(family):
     assert_same_model(clone(model).fit(X, [0, 1]), model.fit(X.toarray(), [0, 1]), X)
     assert_allclose(model.predict_proba(X), model.predict_proba(X.toarray()))
     assert X.nnz == 4
+
+
+@pytest.mark.parametrize("single", ["float32", "Float32", "float32[pyarrow]"])
+def test_a_fraction_is_one_level_in_both_precisions(single):
+    X = pd.DataFrame({"x": [0.1, 0.1, 1 / 3, 1 / 3]})
+    for fitted, asked in [(X, X.astype(single)), (X.astype(single), X)]:
+        model = BayesianNB(Categorical()).fit(fitted, Y)
+        assert_allclose(model.predict_proba(asked)[:, 0], [0.75, 0.75, 0.25, 0.25])
+        assert model.partial_fit(asked[:1], [0]).estimates()["level"].nunique() == 2
+        ones = BayesianNB(Bernoulli(binarize=0.1)).fit(fitted, Y).estimates().query("level == 1")
+        assert ones["count"].tolist() == [0, 2]
