@@ -63,16 +63,21 @@ class Gaussian(Family):
     def from_guess(cls, mean: Any, sd: Any, n: Any) -> Self:
         """The prior of someone who has seen `n` rows with this mean and standard deviation.
 
-        Each argument may be keyed by class label.
+        Both are in the column's own units. Each argument may be keyed by class label.
         """
         keyed = [value for value in (mean, sd, n) if is_keyed(value)]
         labels = np.array(list(keyed[0].keys()) if keyed else [None], dtype=object)
         rows, spread = by_class("n", n, labels, "positive"), by_class("sd", sd, labels, "positive")
-        values = (by_class("mean", mean, labels), rows, rows / 2, rows * spread**2 / 2)
+        centre, variance = cls._on_own_scale(by_class("mean", mean, labels), spread**2)
+        values = (centre, rows, rows / 2, rows * variance / 2)
         by_label: list[Any] = [
             dict(zip(labels, value[:, 0].tolist(), strict=True)) for value in values
         ]
         return cls(*(value if keyed else value[None] for value in by_label))
+
+    @staticmethod
+    def _on_own_scale(mean: Array, variance: Array) -> tuple[Array, Array]:
+        return mean, variance
 
     def read(self, table: Table, positions: Array) -> Array:
         """The values that are Gaussian."""

@@ -14,7 +14,16 @@ from bayesnb.table import Table
 
 @dataclass(frozen=True, eq=False, repr=False)
 class LogNormal(Gaussian):
-    """Positive values such as incomes. The priors and parameters are on the log scale."""
+    """Positive values such as incomes. The priors and parameters are on the log scale, but
+    `from_guess` takes the column's own units."""
+
+    @staticmethod
+    def _on_own_scale(mean: Array, variance: Array) -> tuple[Array, Array]:
+        """The mean and variance of the logarithm."""
+        if mean.min() <= 0:
+            raise ValueError(f"A LogNormal's mean must be positive, not {mean.min():g}.")
+        log_variance = np.log1p(variance / mean**2)
+        return np.log(mean) - log_variance / 2, log_variance
 
     def read(self, table: Table, positions: Array) -> Array:
         x = table.numbers(positions)

@@ -174,3 +174,9 @@ def test_priors_may_differ_by_class_and_level():
     table = BayesianNB(families).fit(X, y).estimates()
     assert table.query("parameter == 'mu'")["mean"].tolist() == [2, 3]
     assert table.query("level == 'u'")["mean"].tolist() == [4 / 5, 3 / 5]
+
+
+def test_a_lognormal_guess_is_in_the_columns_units():
+    prior = LogNormal.from_guess(mean=240, sd=50, n=20)
+    guess = stats.lognorm(np.sqrt(prior.b0 / prior.a0), scale=np.exp(prior.mu0))
+    assert_allclose([guess.mean(), guess.std(), prior.kappa0], [240, 50, 20])
