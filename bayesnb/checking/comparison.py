@@ -17,6 +17,8 @@ def scores(log_proba: Array, target: Target) -> dict[str, float]:
     """The log loss is not clipped: one true class given probability zero makes it infinite."""
     own = log_proba[np.arange(len(log_proba)), target.codes]
     brier = np.exp(2 * log_proba).sum(axis=1) - 2 * np.exp(own) + 1
+    if log_proba.shape[1] == 2:  # by convention, only one of two classes counts
+        brier /= 2
     means = [log_proba.argmax(axis=1) == target.codes, -own, brier]
     values = [np.average(each, weights=target.weights) for each in means]
     return dict(

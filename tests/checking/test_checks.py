@@ -32,14 +32,15 @@ def test_other_rows_are_refused():
             model.loo(rows, labels)
 
 
-def test_scores_on_a_test_set_are_scikit_learns():
-    X, y = datasets.iris()
+@pytest.mark.parametrize("first", [0, 50], ids=["three classes", "two"])
+def test_scores_on_a_test_set_are_scikit_learns(first):
+    X, y = (part[first:] for part in datasets.iris())
     model, X, y = BayesianNB().fit(X[::10], y[::10]), X[1::2], y[1::2]
     proba = model.predict_proba(X)
     expected = [
         model.score(X, y),
         metrics.log_loss(y, proba),
-        metrics.brier_score_loss(y, proba),
+        metrics.brier_score_loss(y, proba, pos_label="virginica"),
         0,
     ]
     assert_allclose(model.compare_estimates(X, y, method="test").iloc[3, :4].tolist(), expected)
