@@ -197,7 +197,8 @@ def explain(posterior: Posterior, loss: Loss, table: Table, estimate: str) -> Ex
     with np.errstate(invalid="ignore"):
         rest = np.nan_to_num(joint - np.sum([factor.log_values for factor in factors], axis=0))
     if np.abs(rest).max() > 1e-9 * (1 + np.abs(joint[np.isfinite(joint)]).max(initial=0)):
-        name = "uncertainty in λ" if posterior.alphas else "Monte Carlo error"
+        name = "Monte Carlo error" if posterior.solution.sample_stats else "rounding error"
+        name = "uncertainty in λ" if posterior.alphas else name
         factors.append(Factor(f"({name})", None, rest))
     risk = None if loss.table is None else pd.Series(loss.risk(probability)[0], loss.decisions)
     decision = loss.decide(probability)[0]

@@ -1,7 +1,7 @@
 import pandas as pd
 import pytest
 
-from bayesnb import BayesianNB, Text, datasets
+from bayesnb import BayesianNB, Multinomial, Text, datasets
 
 
 def test_a_veto_a_blank_and_an_unseen_level_are_pointed_out():
@@ -31,3 +31,11 @@ def test_users_text_stays_text():
     model = BayesianNB().fit(X, ["<i>", "&"])
     assert not any(tag in model.explain(X[:1])._repr_html_() for tag in ("<b>", "<script>", "<i>"))
     assert "\x1b" not in str(model.explain(X[1:])) + str(model)
+
+
+def test_a_closed_form_has_no_monte_carlo_error():
+    """Each word's factor is rounded at a far larger size than the joint that they add up to."""
+    model = BayesianNB(Multinomial(alpha=[1e-3, 1e-3])).fit([[1e17, 1]], [0])
+    names = [name for n in (1e9, 1e11, 1e13) for name in model.explain([n, 1]).to_frame().index]
+    assert "(rounding error)" in names
+    assert "(Monte Carlo error)" not in names
