@@ -20,6 +20,7 @@ from bayesnb.families.level_counts import Column, LevelCounts, spread_over
 from bayesnb.inference import Settings
 from bayesnb.numerics import Array, log
 from bayesnb.table import Table
+from bayesnb.tags import saved
 from bayesnb.target import Target
 
 
@@ -52,6 +53,7 @@ class Preset(BayesianNB):
         return tags
 
 
+@saved("GaussianNB")
 class GaussianNB(Preset):
     """Gaussian columns. `estimate="mle", var_smoothing=1e-9` is scikit-learn's model."""
 
@@ -148,6 +150,7 @@ class DiscreteNB(Preset):
         return tags
 
 
+@saved("MultinomialNB")
 class MultinomialNB(DiscreteNB):
     """Word counts. `estimate="mean", class_alpha=0` is scikit-learn's model."""
 
@@ -178,6 +181,7 @@ class MultinomialNB(DiscreteNB):
     feature_log_prob_ = DiscreteNB._log_prob
 
 
+@saved("BernoulliNB")
 class BernoulliNB(DiscreteNB):
     """Presence and absence. `estimate="mean", class_alpha=0` is scikit-learn's model."""
 
@@ -216,6 +220,7 @@ class BernoulliNB(DiscreteNB):
         return self._log_prob[:, 1::2]
 
 
+@saved("Codes")
 @dataclass(frozen=True, eq=False, repr=False)
 class Codes(Categorical):
     """Categorical, with the levels 0 up to each column's largest code, or `min_categories`."""
@@ -260,6 +265,7 @@ def _truncate(what: str, column: Column) -> Column:
     return tuple(codes.tolist()), merged
 
 
+@saved("CategoricalNB")
 class CategoricalNB(DiscreteNB):
     """Category codes. `estimate="mean", class_alpha=0` is scikit-learn's model."""
 
@@ -301,6 +307,3 @@ class CategoricalNB(DiscreteNB):
     @property
     def feature_log_prob_(self) -> list[Array]:
         return np.split(self._log_prob, np.cumsum(self.n_categories_)[:-1], axis=1)
-
-
-PRESETS = (GaussianNB, CategoricalNB, MultinomialNB, BernoulliNB)

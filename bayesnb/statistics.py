@@ -14,6 +14,7 @@ from bayesnb.families.base import Sufficient
 from bayesnb.families.chosen import Chosen
 from bayesnb.numerics import Array
 from bayesnb.table import Table
+from bayesnb.tags import saved
 from bayesnb.target import Target, class_places, class_union
 from bayesnb.threads import map_chunks
 
@@ -69,6 +70,7 @@ def _positions(key: Any, columns: pd.Index) -> Array:
     return positions
 
 
+@saved("Statistics", "columns sparse layout classes class_count parts")
 @dataclass(frozen=True, eq=False)
 class Statistics:
     columns: pd.Index

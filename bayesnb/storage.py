@@ -1,6 +1,6 @@
 """The saved file: one netCDF, holding a JSON manifest and plain arrays. docs/format.md has more.
 
-Nothing in a file is run. Only the classes that `_classes` lists can be built from it.
+Nothing in a file is run. Only the classes that have a tag can be built from it.
 """
 
 import hashlib
@@ -12,26 +12,16 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
-from bayesnb import __version__
+from bayesnb import __version__, tags
 from bayesnb.atomic import replacing
 from bayesnb.errors import show
-from bayesnb.families.base import Family, Sufficient
-from bayesnb.inference.posterior import Solution
 from bayesnb.numerics import Array
 from bayesnb.prior import Prior
-from bayesnb.statistics import Statistics
 
 FORMAT_VERSION = 1
 GROUP = "bayesnb"
 
 type PathLike = str | os.PathLike[str]
-
-
-def _classes() -> dict[str, type]:
-    found: list[type] = [Family, Sufficient]
-    for each in found:
-        found += each.__subclasses__()
-    return {each.__name__: each for each in [*found, Statistics, Solution]}
 
 
 def _encode(value: Any, arrays: list[Array]) -> Any:
@@ -72,11 +62,13 @@ def _encode(value: Any, arrays: list[Array]) -> Any:
             }
         case Prior():
             return {"prior": each([value.name, value.parameters])}
-        case _ if _classes().get(type(value).__name__) is type(value):
-            return {"object": each([type(value).__name__, vars(value)])}
+        case _ if type(value) in tags.TAGS:
+            fields = {tag: getattr(value, n) for tag, n in tags.field_names(type(value)).items()}
+            return {"object": each([tags.TAGS[type(value)], fields])}
     raise TypeError(
         f"The model holds {show(value)}, a {type(value).__name__}, which cannot be saved. Names "
-        "must be strings or numbers, and an analyzer must be one of scikit-learn's."
+        "must be strings or numbers, a family must be one of bayesnb's, and an analyzer one of "
+        "scikit-learn's."
     )
 
 
@@ -96,9 +88,14 @@ def _decode(value: Any, arrays: list[Array]) -> Any:
         "array": lambda: arrays[content[0]].astype(content[1]).reshape(content[2]),
         "objects": lambda: np.array(content[0], dtype=content[1]),
         "prior": lambda: Prior(content[0], **content[1]),
-        "object": lambda: _classes()[content[0]](**content[1]),
+        "object": lambda: _build(*content),
     }
     return build[tag]()
+
+
+def _build(tag: str, fields: dict[str, Any]) -> Any:
+    names = tags.field_names(tags.CLASSES[tag])
+    return tags.CLASSES[tag](**{names[key]: value for key, value in fields.items()})
 
 
 def _checksum(arrays: list[Array]) -> str:

@@ -104,3 +104,16 @@ def test_arguments_from_pandas_and_sets_survive(path):
     model = BayesianNB(families, draws=5).fit(X, y)
     model.save(path)
     assert_same_model(bayesnb.load(path).merge(model), model.merge(model), X)
+
+
+def test_a_users_subclass_plays_no_part_in_loading(path):
+    class Gaussian(bayesnb.Gaussian):
+        def read(self, table, positions):
+            return -super().read(table, positions)
+
+    X, y = datasets.iris()
+    with pytest.raises(TypeError, match="cannot be saved"):
+        BayesianNB(Gaussian()).fit(X, y).save(path)
+    model = BayesianNB(bayesnb.Gaussian(), draws=5).fit(X, y)
+    model.save(path)
+    assert_same_model(bayesnb.load(path), model, X)

@@ -3,8 +3,10 @@
 from typing import Any
 
 from bayesnb.estimator.inspecting import Inspecting
+from bayesnb.tags import saved
 
 
+@saved("BayesianNB")
 class BayesianNB(Inspecting):
     """Naive Bayes with a full posterior over its parameters.
 
@@ -74,12 +76,11 @@ class BayesianNB(Inspecting):
 
 def load(path: Any) -> BayesianNB:
     """Open a model that `save` wrote."""
-    from bayesnb import presets, storage
+    from bayesnb import presets, storage, tags  # noqa: F401 - presets registers its tags
 
     content = storage.read(path)
-    known = {each.__name__: each for each in (BayesianNB, *presets.PRESETS)}
     try:
-        model = known[content["estimator"]](**content["arguments"])
+        model = tags.CLASSES[content["estimator"]](**content["arguments"])
         model._adopt(content["statistics"], content["solution"], content["classes_declared"])
         model.metadata_ = content["metadata"]
     except (AttributeError, IndexError, KeyError, TypeError, ValueError) as error:

@@ -19,6 +19,7 @@ from bayesnb.inference.evidence import chosen_alphas, with_alpha
 from bayesnb.inference.posterior import Posterior
 from bayesnb.numerics import Array, log_softmax
 from bayesnb.table import Table
+from bayesnb.tags import TAGS
 from bayesnb.target import Target
 
 SAVED_DRAWS = 1_000_000  # a file includes draws for ArviZ up to this many values
@@ -180,9 +181,7 @@ class Inspecting(Predicting):
         if isinstance(arguments["random_state"], np.random.RandomState | np.random.Generator):
             arguments["random_state"] = posterior.solution.seed
         content = {
-            "estimator": next(
-                c.__name__ for c in type(self).__mro__ if c.__module__.startswith("bayesnb.")
-            ),
+            "estimator": next(TAGS[c] for c in type(self).__mro__ if c in TAGS),
             "arguments": arguments,
             "statistics": self.statistics_,
             "solution": posterior.solution,

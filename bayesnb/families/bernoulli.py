@@ -19,15 +19,18 @@ from bayesnb.families.dirichlet_block import DirichletBlock
 from bayesnb.families.multinomial import class_totals, is_small
 from bayesnb.numerics import WORKING_CELLS, Array, by_rows, remove, spans
 from bayesnb.table import Table
+from bayesnb.tags import saved
 from bayesnb.target import Target
 
 
+@saved("BinaryCounts", "zeros ones")
 @dataclass(frozen=True, eq=False)
 class BinaryCounts(Sufficient):
     zeros: Array
     ones: Array
 
 
+@saved("Bernoulli")
 @dataclass(frozen=True, eq=False, repr=False)
 class Bernoulli(Family):
     """0 or 1 in each column, sparse or dense, with a Beta prior.

@@ -28,9 +28,11 @@ from bayesnb.families.dirichlet_block import DirichletBlock
 from bayesnb.families.level_counts import LevelCounts, count_levels, spread_over
 from bayesnb.numerics import Array, by_rows
 from bayesnb.table import Table
+from bayesnb.tags import saved
 from bayesnb.target import Target
 
 
+@saved("Categorical")
 @dataclass(frozen=True, eq=False, repr=False)
 class Categorical(Family):
     """One of a few levels, with a Dirichlet prior on their probabilities.

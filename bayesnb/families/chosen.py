@@ -19,12 +19,14 @@ from bayesnb.families.level_counts import LevelCounts, count_levels
 from bayesnb.families.moments import Moments
 from bayesnb.numerics import Array
 from bayesnb.table import Table
+from bayesnb.tags import saved
 from bayesnb.target import Target
 
 MOST_CODES = 7
 ROWS_PER_CODE = 4
 
 
+@saved("Candidates", "counts moments labelled measured")
 @dataclass(frozen=True, eq=False)
 class Candidates(Sufficient):
     """Both families' statistics. A column of numbers keeps its counts while they could be codes."""
@@ -61,6 +63,7 @@ class Candidates(Sufficient):
         return self.labelled | ((sizes > 0) & enough)
 
 
+@saved("Chosen")
 @dataclass(frozen=True, eq=False, repr=False)
 class Chosen(Family):
     def collect(self, table: Table, positions: Array, target: Target) -> Candidates:

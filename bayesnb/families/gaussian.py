@@ -36,9 +36,11 @@ from bayesnb.families.normal_inverse_gamma import (
 from bayesnb.numerics import Array, divide, remove
 from bayesnb.prior import Prior
 from bayesnb.table import Table
+from bayesnb.tags import saved
 from bayesnb.target import Target
 
 
+@saved("Gaussian")
 @dataclass(frozen=True, eq=False, repr=False)
 class Gaussian(Family):
     """Measurements, with a Normal-InverseGamma prior on each class's mean and variance.

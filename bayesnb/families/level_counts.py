@@ -12,11 +12,13 @@ from bayesnb.errors import show
 from bayesnb.families.base import Sufficient
 from bayesnb.numerics import Array
 from bayesnb.table import Table
+from bayesnb.tags import saved
 from bayesnb.target import Target
 
 type Column = tuple[tuple[Any, ...], Array]  # its levels, and their (K, S) counts
 
 
+@saved("LevelCounts", "levels counts")
 @dataclass(frozen=True, eq=False)
 class LevelCounts(Sufficient):
     levels: tuple[tuple[Any, ...], ...]  # of each column

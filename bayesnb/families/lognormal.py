@@ -10,8 +10,10 @@ from bayesnb.families.gaussian import Gaussian, GaussianBlock
 from bayesnb.families.moments import Moments
 from bayesnb.numerics import Array
 from bayesnb.table import Table
+from bayesnb.tags import saved
 
 
+@saved("LogNormal")
 @dataclass(frozen=True, eq=False, repr=False)
 class LogNormal(Gaussian):
     """Positive values such as incomes. The priors and parameters are on the log scale, but

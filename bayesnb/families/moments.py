@@ -11,9 +11,11 @@ import pandas as pd
 
 from bayesnb.families.base import Sufficient
 from bayesnb.numerics import Array, divide, remove
+from bayesnb.tags import saved
 from bayesnb.target import Target
 
 
+@saved("Moments", "n mean scatter minimum maximum")
 @dataclass(frozen=True, eq=False)
 class Moments(Sufficient):
     """Each field is (K, d). A class with no cells has a mean of 0."""

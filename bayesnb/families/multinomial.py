@@ -47,16 +47,19 @@ from bayesnb.numerics import (
     spans,
 )
 from bayesnb.table import Table
+from bayesnb.tags import saved
 from bayesnb.target import Target
 
 NEGATIVE = "Negative values in data cannot be counts. Use Gaussian for measurements."
 
 
+@saved("TermCounts", "counts")
 @dataclass(frozen=True, eq=False)
 class TermCounts(Sufficient):
     counts: Array
 
 
+@saved("Multinomial")
 @dataclass(frozen=True, eq=False, repr=False)
 class Multinomial(Family):
     """Count columns that share one Dirichlet. They may be sparse, and fractional.

@@ -33,9 +33,11 @@ from bayesnb.families.multinomial import NEGATIVE
 from bayesnb.numerics import Array, by_rows, divide, log, log_rising, remove, row_generator
 from bayesnb.prior import Prior
 from bayesnb.table import Table
+from bayesnb.tags import saved
 from bayesnb.target import Target
 
 
+@saved("EventCounts", "n total log_factorials")
 @dataclass(frozen=True, eq=False)
 class EventCounts(Sufficient):
     n: Array
@@ -43,6 +45,7 @@ class EventCounts(Sufficient):
     log_factorials: Array  # only the evidence needs them
 
 
+@saved("Poisson")
 @dataclass(frozen=True, eq=False, repr=False)
 class Poisson(Family):
     """Counts of events, with a Gamma(shape, rate) prior on each class's Poisson rate.

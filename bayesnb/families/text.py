@@ -18,9 +18,11 @@ from bayesnb.families.level_counts import LevelCounts, tally
 from bayesnb.families.multinomial import MultinomialBlock
 from bayesnb.numerics import Array
 from bayesnb.table import Table
+from bayesnb.tags import saved
 from bayesnb.target import Target
 
 
+@saved("Text")
 @dataclass(frozen=True, eq=False, repr=False)
 class Text(Family):
     """Raw text, as a bag of words with a Dirichlet prior.

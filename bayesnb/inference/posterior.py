@@ -12,6 +12,7 @@ from bayesnb.families.base import ENOUGH_DRAWS, Block, Draws
 from bayesnb.inference.parts import AlphaDraws, Exact, Mixed, Sampled
 from bayesnb.numerics import WORKING_CELLS, Array, log_softmax, log_sum_exp
 from bayesnb.table import Table
+from bayesnb.tags import saved
 
 COULD_MATTER = 1e-4  # the probability from which a class is worth a warning
 FEW_DRAWS = (
@@ -34,6 +35,7 @@ class Stream(IntEnum):
     REPLICATES = 3
 
 
+@saved("Solution", "alphas samples sample_stats chains draws seed")
 @dataclass(frozen=True, eq=False)
 class Solution:
     """What inference adds to the statistics. With them, it rebuilds the posterior exactly."""
