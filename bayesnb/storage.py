@@ -4,8 +4,10 @@ Nothing in a file is run. Only the classes that have a tag can be built from it.
 """
 
 import hashlib
+import io
 import json
 import os
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -20,6 +22,7 @@ from bayesnb.prior import Prior
 
 FORMAT_VERSION = 1
 GROUP = "bayesnb"
+SEAL = b"bayesnb sha256:"  # after the netCDF, and before its digest
 
 type PathLike = str | os.PathLike[str]
 
@@ -117,21 +120,25 @@ def write(path: PathLike, content: dict[str, Any], tree: xr.DataTree) -> None:
         "bayesnb_sha256": _checksum(list(flat.values())),
     }
     packed = {name: {"zlib": True, "complevel": 1} for name, v in flat.items() if v.size > 1000}
-    with replacing(path) as draft:
-        tree.to_netcdf(draft, engine="h5netcdf", encoding={f"/{GROUP}": packed})
+    # HDF5 crashes when a write fails, so it writes to memory.
+    image = tree.to_netcdf(engine="h5netcdf", encoding={f"/{GROUP}": packed})
+    with replacing(path) as draft, draft.open("wb") as file:
+        file.writelines([image, SEAL, hashlib.sha256(image).digest()])
 
 
 def read(path: PathLike) -> dict[str, Any]:
-    with open(path, "rb") as file:  # a missing file keeps its own error
-        try:
-            with xr.open_datatree(file, engine="h5netcdf", phony_dims="sort") as tree:
-                attrs = dict(tree.attrs)
-                known = attrs.get("bayesnb_format") == FORMAT_VERSION
-                stored = (
-                    {k: v.to_numpy() for k, v in tree[GROUP].data_vars.items()} if known else {}
-                )
-        except Exception as error:  # HDF5 reports damage under many names
-            raise damaged(path, "it is truncated or damaged, or is not a netCDF file") from error
+    content = Path(path).read_bytes()
+    image, digest = memoryview(content)[: -len(SEAL) - 32], content[-32:]
+    # HDF5 can loop for ever on a damaged file, so the seal is checked before HDF5 looks.
+    if content.endswith(SEAL + digest) and hashlib.sha256(image).digest() != digest:
+        raise damaged(path, "it is damaged (the checksum differs)")
+    try:
+        with xr.open_datatree(io.BytesIO(content), engine="h5netcdf", phony_dims="sort") as tree:
+            attrs = dict(tree.attrs)
+            known = attrs.get("bayesnb_format") == FORMAT_VERSION
+            stored = {k: v.to_numpy() for k, v in tree[GROUP].data_vars.items()} if known else {}
+    except Exception as error:  # HDF5 reports damage under many names
+        raise damaged(path, "it is truncated or damaged, or is not a netCDF file") from error
     if "bayesnb_format" not in attrs:
         raise damaged(path, "it is a netCDF file, but was not written by bayesnb's save")
     if not known:

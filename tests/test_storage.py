@@ -83,19 +83,27 @@ def test_a_bad_file_is_named(path, damage, message):
         bayesnb.load(path)
 
 
-def test_a_failed_save_leaves_the_old_file(path, monkeypatch):
-    def disk_full(self, draft, **options):
-        draft.write_bytes(b"half")
-        raise OSError("No space left on device")
-
-    before, model = path.read_bytes(), bayesnb.load(path)
+def test_a_failed_save_leaves_the_old_file(path):
+    resource, before = pytest.importorskip("resource"), path.read_bytes()
     with pytest.raises(TypeError, match="cannot be saved"):
         BayesianNB(Text(analyzer=lambda text: [text])).fit([["a"]], [0]).save(path)
-    monkeypatch.setattr(xr.DataTree, "to_netcdf", disk_full)
-    with pytest.raises(OSError, match="No space"):
-        model.save(path)
+    model, limit = bayesnb.load(path), resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (20_000, limit[1]))  # as good as a full disk
+    try:
+        with pytest.raises(OSError, match="too large"):
+            model.save(path)
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, limit)
     assert path.read_bytes() == before
     assert list(path.parent.iterdir()) == [path]
+
+
+def test_damage_anywhere_is_found_before_hdf5_reads_it(path):
+    whole = path.read_bytes()
+    for start in range(0, len(whole) - 1024, 2048):
+        path.write_bytes(whole[:start] + b"\1" * 512 + whole[start + 512 :])
+        with pytest.raises(ValueError, match="damaged"):
+            bayesnb.load(path)
 
 
 def test_arguments_from_pandas_and_sets_survive(path):
