@@ -125,3 +125,12 @@ def test_a_users_subclass_plays_no_part_in_loading(path):
     model = BayesianNB(bayesnb.Gaussian(), draws=5).fit(X, y)
     model.save(path)
     assert_same_model(bayesnb.load(path), model, X)
+
+
+def test_many_classes_make_a_small_file(path):
+    X, y = [[i % 7 + 0.5] for i in range(4000)], [i // 2 for i in range(4000)]
+    model = BayesianNB().fit(X, y)
+    model.save(path)
+    assert path.stat().st_size < 3e6
+    assert az.from_netcdf(path)["posterior"]["class_prob"].shape == (4, 12, 2000)
+    assert bayesnb.load(path).predict_interval(X[:1]).equals(model.predict_interval(X[:1]))

@@ -175,7 +175,7 @@ class Inspecting(Predicting):
 
     def save(self, path: Any) -> None:
         """Write one netCDF file, atomically. `bayesnb.load` and `az.from_netcdf` open it."""
-        from bayesnb import storage
+        from bayesnb import datatree, storage
 
         arguments, posterior = self._arguments(), self.posterior_
         if isinstance(arguments["random_state"], np.random.RandomState | np.random.Generator):
@@ -189,4 +189,8 @@ class Inspecting(Predicting):
             "metadata": self.metadata_,
         }
         small = sum(block.size for block in posterior.blocks) * posterior.size <= SAVED_DRAWS
-        storage.write(path, content, self.to_datatree(features=None if small else []))
+        if not small:
+            draws = max(SAVED_DRAWS // 10 // (len(self.classes_) * posterior.solution.chains), 1)
+            posterior = Posterior(posterior.blocks, posterior.solution.shortened(draws))
+        keeps = datatree.select(posterior, self.statistics_.columns, None if small else [])
+        storage.write(path, content, datatree.to_datatree(posterior, keeps))

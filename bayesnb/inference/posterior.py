@@ -1,6 +1,6 @@
 """`Posterior`: the one interface to a fit, however it was found."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import IntEnum
 from typing import Any
 
@@ -46,6 +46,17 @@ class Solution:
     chains: int
     draws: int
     seed: int
+
+    def shortened(self, draws: int) -> "Solution":
+        """The first `draws` of each chain."""
+        kept = np.arange(self.chains * self.draws) % self.draws < draws
+        return replace(
+            self,
+            alphas={name: v[kept] if np.ndim(v) else v for name, v in self.alphas.items()},
+            samples=[own and {name: v[kept] for name, v in own.items()} for own in self.samples],
+            sample_stats={name: v[:, :draws] for name, v in self.sample_stats.items()},
+            draws=min(draws, self.draws),
+        )
 
 
 class Posterior:
