@@ -1,3 +1,4 @@
+import io
 import json
 from pathlib import Path
 
@@ -134,3 +135,20 @@ def test_many_classes_make_a_small_file(path):
     assert path.stat().st_size < 3e6
     assert az.from_netcdf(path)["posterior"]["class_prob"].shape == (4, 12, 2000)
     assert bayesnb.load(path).predict_interval(X[:1]).equals(model.predict_interval(X[:1]))
+
+
+@pytest.mark.parametrize("how", ["partial_fit", "merge", "merged into"])
+def test_an_updated_model_reads_files_as_before(run, how):
+    Path("a.csv").write_text("x,y\n1.5,a\n2.5,a\n-999,a\n7.5,b\n8.5,b\n9.5,b\n")
+    Path("b.csv").write_text("x\n-999\n")
+    run("fit", "a.csv", "--target", "y", "--missing=-999", "--save", "m.nc")
+    model, X, y = bayesnb.load("m.nc"), pd.DataFrame({"x": [2.0, 2.2]}), ["a", "a"]
+    other = BayesianNB().fit(X, y)
+    updates = {
+        "partial_fit": lambda: model.partial_fit(X, y),
+        "merge": lambda: model.merge(other),
+        "merged into": lambda: other.merge(model),
+    }
+    updates[how]().save("m.nc")
+    result = pd.read_csv(io.StringIO(run("predict", "m.nc", "b.csv")[1]))
+    assert result["probability_a"].item() == pytest.approx(6 / 10)

@@ -35,6 +35,7 @@ class Fitting(ClassifierMixin, BaseEstimator):
     estimate: str
     loss: Any
     random_state: Any
+    metadata_: dict[str, Any]  # how the command read the training file
 
     _class_prior_argument = "class_prior"
 
@@ -75,7 +76,10 @@ class Fitting(ClassifierMixin, BaseEstimator):
             )
         if closed or classes is not None:
             statistics = statistics.with_classes(self.classes_ if closed else as_classes(classes))
-        return self._adopt(statistics, classes_declared=closed or classes is not None)
+        metadata = getattr(self, "metadata_", {})
+        self._adopt(statistics, classes_declared=closed or classes is not None)
+        self.metadata_ = metadata
+        return self
 
     def merge(self, other: Self) -> Self:
         """A new model, fitted to the rows of both. Their priors must be set alike."""
@@ -90,7 +94,9 @@ class Fitting(ClassifierMixin, BaseEstimator):
                 )
         closed = self._classes_declared and other._classes_declared
         statistics = self.statistics_.merge(other.statistics_)
-        return type(self)(**own)._adopt(statistics, classes_declared=closed)
+        model = type(self)(**own)._adopt(statistics, classes_declared=closed)
+        model.metadata_ = _unite(self.metadata_, other.metadata_)
+        return model
 
     def with_params(self, **changes: Any) -> Self:
         """A new model of the same rows with other arguments, such as `alpha` or `inference`."""
@@ -166,7 +172,7 @@ class Fitting(ClassifierMixin, BaseEstimator):
         self.statistics_, self.posterior_, self.loss_ = statistics, posterior, loss
         self.classes_, self.class_count_ = statistics.classes, statistics.class_count
         self.decisions_, self.n_features_in_ = loss.decisions, len(statistics.columns)
-        self.metadata_: dict[str, Any] = {}
+        self.metadata_ = {}
         self._fitted_arguments, self._classes_declared = arguments, classes_declared
         self.__dict__.pop("feature_names_in_", None)
         if statistics.columns.inferred_type == "string":
@@ -175,6 +181,15 @@ class Fitting(ClassifierMixin, BaseEstimator):
 
     def __sklearn_is_fitted__(self) -> bool:
         return "posterior_" in vars(self)
+
+
+def _unite(first: Any, second: Any) -> Any:
+    """Both models' metadata. Markers and other tuples add up, and otherwise the first's stands."""
+    if isinstance(first, dict) and isinstance(second, dict):
+        return second | {key: _unite(value, second.get(key)) for key, value in first.items()}
+    if isinstance(first, tuple) and isinstance(second, tuple):
+        return tuple(dict.fromkeys(first + second))
+    return first
 
 
 def _check_convergence(posterior: Posterior) -> None:
