@@ -17,10 +17,11 @@ import xarray as xr
 from bayesnb import __version__, tags
 from bayesnb.atomic import replacing
 from bayesnb.errors import show
+from bayesnb.migrations import MIGRATIONS
 from bayesnb.numerics import Array
 from bayesnb.prior import Prior
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 GROUP = "bayesnb"
 SEAL = b"bayesnb sha256:"  # after the netCDF, and before its digest
 
@@ -75,13 +76,13 @@ def _encode(value: Any, arrays: list[Array]) -> Any:
     )
 
 
-def _decode(value: Any, arrays: list[Array]) -> Any:
+def _decode(value: Any, arrays: list[Array], version: int) -> Any:
     if isinstance(value, list):
-        return [_decode(item, arrays) for item in value]
+        return [_decode(item, arrays, version) for item in value]
     if not isinstance(value, dict):
         return value
     ((tag, content),) = value.items()
-    content = _decode(content, arrays)
+    content = _decode(content, arrays, version)
     build: dict[str, Any] = {
         "tuple": lambda: tuple(content),
         "range": lambda: range(*content),
@@ -91,12 +92,14 @@ def _decode(value: Any, arrays: list[Array]) -> Any:
         "array": lambda: arrays[content[0]].astype(content[1]).reshape(content[2]),
         "objects": lambda: np.array(content[0], dtype=content[1]),
         "prior": lambda: Prior(content[0], **content[1]),
-        "object": lambda: _build(*content),
+        "object": lambda: _build(version, *content),
     }
     return build[tag]()
 
 
-def _build(tag: str, fields: dict[str, Any]) -> Any:
+def _build(version: int, tag: str, fields: dict[str, Any]) -> Any:
+    for older in range(version, FORMAT_VERSION):
+        fields = MIGRATIONS[older](tag, fields)
     names = tags.field_names(tags.CLASSES[tag])
     return tags.CLASSES[tag](**{names[key]: value for key, value in fields.items()})
 
@@ -135,7 +138,7 @@ def read(path: PathLike) -> dict[str, Any]:
     try:
         with xr.open_datatree(io.BytesIO(content), engine="h5netcdf", phony_dims="sort") as tree:
             attrs = dict(tree.attrs)
-            known = attrs.get("bayesnb_format") == FORMAT_VERSION
+            known = attrs.get("bayesnb_format") in (*MIGRATIONS, FORMAT_VERSION)
             stored = {k: v.to_numpy() for k, v in tree[GROUP].data_vars.items()} if known else {}
     except Exception as error:  # HDF5 reports damage under many names
         raise damaged(path, "it is truncated or damaged, or is not a netCDF file") from error
@@ -144,13 +147,13 @@ def read(path: PathLike) -> dict[str, Any]:
     if not known:
         raise ValueError(
             f"{path} has format version {attrs['bayesnb_format']}, from a newer bayesnb. This "
-            f"one reads version {FORMAT_VERSION}: upgrade bayesnb."
+            f"one reads versions up to {FORMAT_VERSION}: upgrade bayesnb."
         )
     try:
         arrays = [stored[f"array_{i}"] for i in range(len(stored) - 1)]
         if _checksum([stored["manifest"], *arrays]) != attrs["bayesnb_sha256"]:
             raise ValueError("the checksum differs")
-        return _decode(json.loads(stored["manifest"].tobytes()), arrays)
+        return _decode(json.loads(stored["manifest"].tobytes()), arrays, attrs["bayesnb_format"])
     except (KeyError, IndexError, TypeError, ValueError) as error:
         raise damaged(path, f"its contents are damaged ({error})") from error
 

@@ -26,10 +26,10 @@ _ONE_UNSPACED = regex.compile(f"(?V1){_UNSPACED}")
 _LETTERED = regex.compile(r"\p{L}\S*")  # from a word's first letter to the next space
 
 
-def split(text: str, pairs: bool = True) -> list[str]:
+def split_words(text: str, pairs: bool = True) -> list[str]:
     """The words and emoji. A script without spaces gives its characters, and adjacent `pairs`.
 
-    >>> split("I ate 好吃 👍")
+    >>> split_words("I ate 好吃 👍")
     ['I', 'ate', '好', '吃', '好吃', '👍']
     """
     if text.isascii():  # the same result, four times as fast

@@ -59,7 +59,7 @@ def test_a_preset_comes_back_as_itself(path):
 
 def newer(path):
     with h5py.File(path, "r+") as file:
-        file.attrs["bayesnb_format"] = 2
+        file.attrs["bayesnb_format"] = 99
 
 
 def altered(path):

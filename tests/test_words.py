@@ -3,7 +3,7 @@ import uuid
 import pandas as pd
 import pytest
 
-from bayesnb import words
+from bayesnb import BayesianNB, Text, words
 
 
 @pytest.mark.parametrize(
@@ -18,7 +18,7 @@ from bayesnb import words
     ],
 )
 def test_words_in_any_script(text, expected):
-    assert words.split(text) == expected
+    assert words.split_words(text) == expected
 
 
 @pytest.mark.parametrize(
@@ -37,3 +37,17 @@ def test_words_in_any_script(text, expected):
 def test_sentences_are_long_and_mostly_distinct(cells, expected):
     counts = pd.Series(cells).value_counts()
     assert words.are_sentences(counts.index, counts) == expected
+
+
+@pytest.mark.parametrize(
+    ("family", "expected"),
+    [
+        (Text(), {"i", "5", "👍", "अच्छा", "好", "吃", "好吃"}),
+        (Text(stop_words=["i", "好"]), {"5", "👍", "अच्छा", "吃", "好吃"}),
+        (Text(ngram_range=(2, 2)), {"i 5", "5 👍", "अच्छा 好", "好 吃"}),
+        (Text(token_pattern=r"[0-9]"), {"5"}),
+    ],
+)
+def test_texts_vocabulary(family, expected):
+    model = BayesianNB(family).fit([["I 5👍"], ["अच्छा 好吃"]], [0, 1])
+    assert set(model.estimates()["level"].dropna()) == expected

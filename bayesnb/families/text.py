@@ -1,8 +1,8 @@
 """A column of raw text: a Multinomial over the words seen in training."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import chain
 from typing import Any, ClassVar
 
@@ -20,6 +20,7 @@ from bayesnb.numerics import Array
 from bayesnb.table import Table
 from bayesnb.tags import saved
 from bayesnb.target import Target
+from bayesnb.words import split_words
 
 
 @saved("Text")
@@ -28,7 +29,8 @@ class Text(Family):
     """Raw text, as a bag of words with a Dirichlet prior.
 
     `alpha` overrides the model's, and may be keyed by word. The other arguments are those of
-    scikit-learn's `CountVectorizer`. For Chinese, use `analyzer="char", ngram_range=(1, 2)`.
+    scikit-learn's `CountVectorizer`. Without a `token_pattern`, the tokens are words in any script
+    and emoji; a script without spaces, such as Chinese, gives its characters and adjacent pairs.
     """
 
     alpha: Any = None
@@ -37,45 +39,47 @@ class Text(Family):
     lowercase: bool = True
     stop_words: str | Sequence[str] | None = None
     strip_accents: str | None = None
-    token_pattern: str = r"(?u)\b\w\w+\b"
+    token_pattern: str | None = None
     separable: ClassVar[bool] = False
     takes: ClassVar[str] = "text"
 
     def partition(self, positions: Array) -> list[Array]:
         return list(positions[:, None])
 
-    def tokenise(self, table: Table, position: int) -> tuple[Array, Array, list[str]]:
-        """For each word in the column, its row and its code; and the sorted words."""
+    def tokeniser(self) -> Callable[[str], list[str]]:
         from sklearn.feature_extraction.text import CountVectorizer
 
-        options = {name: value for name, value in vars(self).items() if name != "alpha"}
-        self._check_options()
-        analyse = CountVectorizer(**options).build_analyzer()
-        documents = []
-        for text in pd.Series(table.values(position)).astype(object).fillna(""):
-            if not isinstance(text, str):
-                raise ValueError(
-                    f"{table.name(position)} holds the {type(text).__name__} {show(text)}, but "
-                    "Text takes strings (str). Convert the column, or choose another family."
-                )
-            documents.append(analyse(text))
-        row = np.repeat(np.arange(len(documents)), [len(words) for words in documents])
-        words = list(chain.from_iterable(documents))
-        vocabulary = sorted(set(words))
-        places = {word: i for i, word in enumerate(vocabulary)}
-        return row, np.array([places[word] for word in words], dtype=np.intp), vocabulary
-
-    def _check_options(self) -> None:
         sizes = np.asarray(self.ngram_range)
         if sizes.shape != (2,) or sizes.dtype.kind != "i" or not 1 <= sizes[0] <= sizes[1]:
             raise ValueError(f"ngram_range must be like (1, 2), not {show(self.ngram_range)}.")
-        if self.analyzer != "word" and (
-            self.stop_words or self.token_pattern != Text.token_pattern
-        ):
+        if self.analyzer != "word" and (self.stop_words or self.token_pattern):
             raise ValueError("stop_words and token_pattern need analyzer='word'.")
+        options = {name: value for name, value in vars(self).items() if name != "alpha"}
+        if self.token_pattern is None:  # longer n-grams hold the pairs of characters already
+            options["tokenizer"] = partial(split_words, pairs=sizes[1] == 1)
+        return CountVectorizer(**options).build_analyzer()
+
+    def tokenise(self, texts: Iterable[Any], what: str) -> tuple[Array, Array, list[str]]:
+        """For each word in the texts, its row and its code; and the sorted words."""
+        split, documents = self.tokeniser(), []
+        for text in pd.Series(texts).astype(object).fillna(""):
+            if not isinstance(text, str):
+                raise ValueError(
+                    f"{what} holds the {type(text).__name__} {show(text)}, but Text takes strings "
+                    "(str). Convert the column, or choose another family."
+                )
+            documents.append(split(text))
+        row = np.repeat(np.arange(len(documents)), [len(tokens) for tokens in documents])
+        tokens = list(chain.from_iterable(documents))
+        vocabulary = sorted(set(tokens))
+        places = {word: i for i, word in enumerate(vocabulary)}
+        return row, np.array([places[word] for word in tokens], dtype=np.intp), vocabulary
+
+    def read(self, table: Table, positions: Array) -> tuple[Array, Array, list[str]]:
+        return self.tokenise(table.values(positions[0]), table.name(positions[0]))
 
     def collect(self, table: Table, positions: Array, target: Target) -> LevelCounts:
-        row, codes, words = self.tokenise(table, positions[0])
+        row, codes, words = self.read(table, positions)
         return LevelCounts((tuple(words),), tally(codes, len(words), target[row]))
 
     def blocks(self, statistics: LevelCounts, context: Context) -> list[Block]:
@@ -98,7 +102,7 @@ class TextBlock(MultinomialBlock):
         return {word: i for i, word in enumerate(self.words)}
 
     def _lookup(self, table: Table) -> tuple[Array, Array]:
-        row, codes, words = self.family.tokenise(table, self.positions[0])
+        row, codes, words = self.family.read(table, self.positions)
         return row, cells.recode(codes, words, self._places)
 
     def encode(self, table: Table) -> sparse.csr_array:
@@ -115,7 +119,7 @@ class TextBlock(MultinomialBlock):
 
     def working(self, table: Table, estimate: str) -> list[Factor]:
         column, nothing = self.context.columns[0], np.zeros(len(self.classes))
-        words = self.family.tokenise(table, self.positions[0])[2]
+        words = self.family.read(table, self.positions)[2]
         if not words:
             return [Factor(column, None, nothing, skipped="blank")]
         factors = super().working(table, estimate)

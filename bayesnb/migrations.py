@@ -1,0 +1,16 @@
+"""What each older file format lacks. A migration takes one saved object's tag and fields."""
+
+from collections.abc import Callable
+from typing import Any
+
+type Migration = Callable[[str, dict[str, Any]], dict[str, Any]]
+
+
+def _from_version_1(tag: str, fields: dict[str, Any]) -> dict[str, Any]:
+    """The model keeps the tokens, the families and the vocabulary that it had."""
+    if tag == "Text" and fields["analyzer"] != "word":
+        return fields | {"token_pattern": None}  # it was saved, though it had no effect
+    return fields
+
+
+MIGRATIONS: dict[int, Migration] = {1: _from_version_1}  # each leads to the next version
