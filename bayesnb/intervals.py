@@ -15,6 +15,7 @@ from typing import Any
 
 import numpy as np
 
+from bayesnb import limits
 from bayesnb.families.base import Conditioner
 from bayesnb.inference.parts import tails
 from bayesnb.inference.posterior import Posterior, Stream
@@ -34,6 +35,8 @@ class ProbabilityDraws:
         for block in posterior.blocks:
             block.check_posterior()
         self.posterior, size = posterior, posterior.size
+        cells = 6 * size * len(posterior.classes)  # a row needs about six such arrays
+        limits.check_drawn_values(cells, "One row's draws", "Use fewer draws or chains.")
         rng = posterior.rng(Stream.INTERVALS)
         # Stratified, so that each class is picked as nearly in proportion as can be.
         self.uniform = (rng.permutation(size) + rng.random(size)) / size

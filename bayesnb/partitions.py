@@ -53,27 +53,30 @@ def _alongside(X: Any, values: Any, name: str) -> list[Any]:
     return np.split(values, np.cumsum(lengths)[:-1])
 
 
-def _of_partition(X: Any, y: Any, weights: Any, families: Any, columns: Any) -> Statistics:
-    table = Table.of(X, columns)
-    return Statistics.start(table, families).collect(table, Target.of(y, weights, len(table)))
+def _of_partition(X: Any, y: Any, weights: Any, families: Any, start: Any) -> Statistics:
+    table = Table.of(X, start and start.columns)
+    return (start or Statistics.start(table, families)).add(
+        table, Target.of(y, weights, len(table))
+    )
 
 
 def _merge(first: Statistics, second: Statistics | None = None) -> Statistics:
     return first if second is None else first.merge(second)
 
 
-def collect(X: Any, y: Any, weights: Any, families: Any, columns: Any) -> Statistics:
+def collect(X: Any, y: Any, weights: Any, families: Any, earlier: Statistics | None) -> Statistics:
     import dask
 
     # Left to itself, Dask would take the families apart as dataclasses.
     families = dask.delayed(families, traverse=False)
+    start = dask.delayed(earlier and earlier.emptied(), traverse=False)
     pieces = zip(
         _partitions(X), _alongside(X, y, "y"), _alongside(X, weights, "sample_weight"), strict=True
     )
-    level = [dask.delayed(_of_partition)(*piece, families, columns) for piece in pieces]
+    level = [dask.delayed(_of_partition)(*piece, families, start) for piece in pieces]
     while len(level) > 1:
         level = [dask.delayed(_merge)(*pair) for pair in batched(level, 2)]
-    return level[0].compute()
+    return earlier.merge(level[0].compute()) if earlier else level[0].compute()
 
 
 def lazily(predict: Callable[[Any], Any], X: Any) -> Any:

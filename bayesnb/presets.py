@@ -241,10 +241,12 @@ class Codes(Categorical):
         least = list(least) if is_sequence(least) else [least] * len(context.columns)
         if len(least) != len(context.columns):
             raise ValueError(f"min_categories needs {len(context.columns)} entries, one a column.")
-        columns = []
-        for column, size in zip(statistics.columns(), least, strict=True):
+        columns, total = [], 0
+        for name, column, size in zip(context.columns, statistics.columns(), least, strict=True):
             size = max(whole_number("min_categories", size, 1), max(column[0], default=0) + 1)
-            levels = tuple(range(min(size, limits.LEVELS + 1)))
+            limits.check_levels([size], [name])
+            limits.check_parameters(len(context.classes), total := total + size)
+            levels = tuple(range(size))
             columns.append((levels, spread_over(column, levels)))
         return super().blocks(LevelCounts.join(columns, len(context.classes)), context)
 

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from bayesnb import limits
 from bayesnb.errors import listing, nearest, show
 from bayesnb.families import Family, Multinomial
 from bayesnb.families.base import Sufficient
@@ -17,6 +18,8 @@ from bayesnb.table import Table
 from bayesnb.tags import saved
 from bayesnb.target import Target, class_places, class_union
 from bayesnb.threads import map_chunks
+
+FEW_CLASSES = 50  # with so few, no chunk of rows has counts enough to pass the limit
 
 type Layout = tuple[tuple[Family, Array], ...]  # each family, and the positions of its columns
 
@@ -86,8 +89,15 @@ class Statistics:
         layout = lay_out(families, table.columns, table.sparse)
         return cls(table.columns, table.sparse, layout, np.empty(0), np.empty(0), ())
 
-    def collect(self, table: Table, target: Target) -> "Statistics":
-        """The statistics of these rows alone, in the same layout."""
+    def emptied(self) -> "Statistics":
+        return replace(self, classes=np.empty(0), class_count=np.empty(0), parts=())
+
+    def add(self, table: Table, target: Target) -> "Statistics":
+        """The statistics of these rows and the earlier ones."""
+        if len(target.classes) > FEW_CLASSES:
+            rows = table if target.weights.all() else table.rows(target.weights > 0)
+            sizes = (family.least_size(rows, positions) for family, positions in self.layout)
+            limits.check_parameters(len(target.classes), sum(sizes))
 
         def of_chunk(piece: tuple[slice, Table]) -> Statistics:
             chunk, labels = piece[1], target[piece[0]]
@@ -98,7 +108,7 @@ class Statistics:
             count = labels.class_count()
             return replace(self, classes=labels.classes, class_count=count, parts=parts)
 
-        return reduce(Statistics.merge, map_chunks(of_chunk, table.chunks(), table.threads))
+        return reduce(Statistics.merge, map_chunks(of_chunk, table.chunks(), table.threads), self)
 
     def with_classes(self, classes: Array) -> "Statistics":
         """The same statistics among `classes`, which must include the present ones."""
@@ -120,6 +130,8 @@ class Statistics:
         if first.parts and second.parts:
             pairs = zip(self.layout, first.parts, second.parts, strict=True)
             parts = tuple(a.merge(b, self.columns[positions]) for (_, positions), a, b in pairs)
+        settled = zip(self.layout, parts, strict=False)
+        parts = tuple(family.settle(part, self.columns[own]) for (family, own), part in settled)
         return replace(first, class_count=first.class_count + second.class_count, parts=parts)
 
     def check_layout(self, columns: pd.Index, layout: Layout) -> None:

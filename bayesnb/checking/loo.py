@@ -18,7 +18,7 @@ from bayesnb.target import Target
 
 
 def check_training_rows(statistics: Statistics, table: Table, target: Target) -> None:
-    if not statistics.matches(statistics.collect(table, target)):
+    if not statistics.matches(statistics.emptied().add(table, target)):
         raise ValueError(
             "These are not the training rows: their statistics differ from the model's. "
             "Leave-one-out needs the X, y and sample_weight that were fitted, all of them. To "

@@ -143,12 +143,10 @@ class Fitting(ClassifierMixin, BaseEstimator):
         if earlier:
             self._check_layout(earlier)
         if partitions.is_dask(X):
-            new = partitions.collect(X, y, weights, families, earlier and earlier.columns)
-        else:
-            table = self._table(X, earlier and earlier.columns)
-            start = earlier or Statistics.start(table, families)
-            new = start.collect(table, Target.of(y, weights, len(table)))
-        return earlier.merge(new) if earlier else new
+            return partitions.collect(X, y, weights, families, earlier)
+        table = self._table(X, earlier and earlier.columns)
+        start = earlier or Statistics.start(table, families)
+        return start.add(table, Target.of(y, weights, len(table)))
 
     def _adopt(
         self,

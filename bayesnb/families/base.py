@@ -86,18 +86,31 @@ class Family(ABC):
     @abstractmethod
     def collect(self, table: Table, positions: Array, target: Target) -> Sufficient: ...
 
+    def least_size(self, table: Table, positions: Array) -> int:
+        """How many parameters each class is sure to need, found before any is stored."""
+        return len(positions)
+
+    def settle(self, statistics: Any, columns: pd.Index) -> Sufficient:
+        """Act on the running statistics each time that they grow, as by refusing too many."""
+        return statistics
+
     @abstractmethod
     def blocks(self, statistics: Any, context: Context) -> list["Block"]:
         """The posterior, leaving out columns that can be no evidence."""
 
     def __eq__(self, other: object) -> bool:
-        return type(other) is type(self) and plain(vars(self)) == plain(vars(other))
+        names = [f.name for f in fields(self) if f.compare]
+        return type(other) is type(self) and all(
+            plain(getattr(self, name)) == plain(getattr(other, name)) for name in names
+        )
 
     def __hash__(self) -> int:
         return hash(type(self))
 
     def __repr__(self) -> str:
-        given = [f for f in fields(self) if repr(getattr(self, f.name)) != repr(f.default)]
+        given = [
+            f for f in fields(self) if f.repr and repr(getattr(self, f.name)) != repr(f.default)
+        ]
         arguments = ", ".join(f"{f.name}={getattr(self, f.name)!r}" for f in given)
         return f"{type(self).__name__}({arguments})"
 

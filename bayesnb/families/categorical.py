@@ -55,6 +55,15 @@ class Categorical(Family):
             columns = [(declared, spread_over(column, declared)) for column in columns]
         return LevelCounts.join(columns, len(target.classes))
 
+    def least_size(self, table: Table, positions: Array) -> int:
+        if self.levels is not None:
+            return len(self._declared_levels()) * len(positions)
+        return sum(len(table.levels(position)[1]) for position in positions)
+
+    def settle(self, statistics: LevelCounts, columns: pd.Index) -> LevelCounts:
+        limits.check_levels(statistics.sizes, columns)
+        return statistics
+
     def blocks(self, statistics: LevelCounts, context: Context) -> list[Block]:
         return categorical_blocks(self, statistics, context, np.zeros(len(context.columns), bool))
 
@@ -72,13 +81,7 @@ def categorical_blocks(
     family: Categorical, statistics: LevelCounts, context: Context, guessed: Array
 ) -> list[Block]:
     """`guessed` marks columns of numbers that were taken for codes."""
-    sizes = statistics.sizes
-    if sizes.max() > limits.LEVELS:
-        raise ValueError(
-            f"Column {show(context.columns[sizes.argmax()])} has {sizes.max():,} levels, past the "
-            f"limit of {limits.LEVELS:,}. Leave it out if it is an identifier, or declare it Text."
-        )
-    kept = sizes > 0
+    kept = statistics.sizes > 0
     if not kept.any():
         return []
     return [CategoricalBlock(family, context.select(kept), statistics.select(kept), guessed[kept])]

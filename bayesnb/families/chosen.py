@@ -10,7 +10,7 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
-from bayesnb import cells
+from bayesnb import cells, limits
 from bayesnb.errors import show
 from bayesnb.families.base import Block, Context, Family, Sufficient
 from bayesnb.families.categorical import Categorical, categorical_blocks
@@ -86,6 +86,13 @@ class Chosen(Family):
                 columns[j] = column
         counts = LevelCounts.join(columns, n_classes)
         return Candidates(counts, moments, ~numeric & (counts.sizes > 0), measured)
+
+    def least_size(self, table: Table, positions: Array) -> int:
+        return Categorical().least_size(table, positions[table.kinds[positions] != cells.NUMBER])
+
+    def settle(self, statistics: Candidates, columns: pd.Index) -> Candidates:
+        limits.check_levels(statistics.counts.sizes, columns)
+        return statistics
 
     def blocks(self, statistics: Candidates, context: Context) -> list[Block]:
         blocks, codes = [], statistics.categorical()

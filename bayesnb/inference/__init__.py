@@ -37,6 +37,11 @@ class Settings:
         mcmc = one_of("inference", self.inference, ("conjugate", "mcmc")) == "mcmc"
         whole_number("draws", self.draws, 8 if mcmc else 1)  # R-hat needs a few
         whole_number("chains", self.chains, 1)
+        if int(self.draws) * int(self.chains) > limits.DRAWS:
+            raise ValueError(
+                f"{self.chains:,} chains of {self.draws:,} draws is past the limit of "
+                f"{limits.DRAWS:,} draws in all. Use fewer."
+            )
         whole_number("tune", self.tune, 1)
         probability("target_accept", number("target_accept", self.target_accept))
 

@@ -1,6 +1,7 @@
 """Bad input names its cause, and leaves a fitted model as it was."""
 
 import pickle
+import tracemalloc
 
 import numpy as np
 import pandas as pd
@@ -11,6 +12,7 @@ from bayesnb import (
     BayesianNB,
     Bernoulli,
     Categorical,
+    CategoricalNB,
     Gaussian,
     LogNormal,
     Multinomial,
@@ -36,6 +38,7 @@ Y = [0, 0, 1, 1]
         ({"estimate": "median"}, "estimate must be one of"),
         ({"inference": "vi"}, "inference must be one of"),
         ({"draws": 0}, "draws"),
+        ({"draws": 10**8}, "limit of 10,000,000 draws"),
         ({"loss": [[0, 1]]}, "loss has 1 entries"),
         ({"loss": [[0, np.inf], [1, 0]]}, "loss .* not inf"),
         ({"families": {"sise": Gaussian()}}, "'sise'.*Did you mean 'size'"),
@@ -135,3 +138,21 @@ class LazyFrame:
 def test_odd_input_is_named(family, rows, message):
     with pytest.raises((ValueError, TypeError), match=message):
         BayesianNB(family).fit(rows, Y)
+
+
+def test_an_identifier_is_refused_before_all_its_rows_are_read():
+    ids = pd.DataFrame({"id": np.arange(400_000).astype(str)})
+    for family in (None, Categorical()):
+        with pytest.raises(ValueError, match=r"'id' has 1\d\d,\d\d\d levels or more"):
+            BayesianNB(family).fit(ids, np.zeros(len(ids)))
+
+
+@pytest.mark.parametrize("model", [BayesianNB(), BayesianNB(Categorical()), CategoricalNB()])
+def test_too_many_parameters_are_refused_before_they_take_memory(model):
+    X = pd.DataFrame(np.tile(np.c_[np.arange(10_000) % 9000], 12))
+    tracemalloc.start()
+    with pytest.raises(ValueError, match="limit of 100,000,000 parameters"):
+        model.fit(X if isinstance(model, CategoricalNB) else X.astype(str), np.arange(10_000))
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 50e6
