@@ -22,11 +22,21 @@ def _native_pools() -> Any:
     return ThreadpoolController()
 
 
-def thread_count() -> int:
-    """The tightest of numba's limit and those of OpenMP and BLAS, as threadpoolctl sees them."""
+def _numba_limit() -> int:
     import numba
 
-    return min([numba.get_num_threads(), *(pool["num_threads"] for pool in _native_pools().info())])
+    try:
+        numba.threading_layer()
+    except ValueError:
+        # numba has no threads yet, and get_num_threads would start them. That fixes
+        # multiprocessing's start method, and kills any fork that runs parallel numba.
+        return numba.config.NUMBA_NUM_THREADS  # type: ignore[attr-defined]
+    return numba.get_num_threads()
+
+
+def thread_count() -> int:
+    """The tightest of numba's limit and those of OpenMP and BLAS, as threadpoolctl sees them."""
+    return min([_numba_limit(), *(pool["num_threads"] for pool in _native_pools().info())])
 
 
 @contextmanager
