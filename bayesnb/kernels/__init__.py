@@ -10,6 +10,7 @@ from typing import Any
 import numba
 import numpy as np
 
+from bayesnb.kernels.cache import cached
 from bayesnb.numerics import Array, spans
 
 TILE_CELLS = 100_000  # stays in the second-level cache
@@ -17,11 +18,8 @@ TILE_CELLS = 100_000  # stays in the second-level cache
 
 def kernel(function: Callable[..., Any]) -> Any:
     # "contract" allows fused multiply-adds. Full fastmath would delete the checks for NaN.
-    options: dict[str, Any] = {"nogil": True, "error_model": "numpy", "fastmath": {"contract"}}
-    try:
-        return numba.njit(cache=True, **options)(function)
-    except RuntimeError:  # neither the package nor the user's cache folder can be written
-        return numba.njit(**options)(function)
+    compiled = numba.njit(nogil=True, error_model="numpy", fastmath={"contract"})(function)
+    return cached(compiled)
 
 
 def row_major(x: Array) -> Iterator[tuple[slice, Array]]:
