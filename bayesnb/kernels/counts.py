@@ -12,6 +12,7 @@ from bayesnb.target import Target
 
 MAGNITUDE = limits.MAGNITUDE
 MOST_FACTORS = 16  # past this count, two log-Gammas are cheaper than multiplying
+STIRLING_FROM = 1000  # from here, the series' next term is below 3e-12
 
 
 def _arrays(x: Any) -> tuple[Array, Array, Array]:
@@ -72,8 +73,7 @@ def _sum_log_rising(
             length += count
             if count > MOST_FACTORS or before > 1000 or count != int(count):
                 for k in range(len(out)):
-                    own = a[word, k] + before
-                    out[k] += math.lgamma(own + count) - math.lgamma(own)
+                    out[k] += _log_rising(a[word, k] + before, count)
                 continue
             for step in range(int(count)):
                 words[np.uint64(waiting)], steps[np.uint64(waiting)] = word, before + step
@@ -86,6 +86,18 @@ def _sum_log_rising(
         for cell in stored:
             earlier[np.uint64(indices[cell])] = 0.0
     return True
+
+
+@kernel
+def _log_rising(a: float, x: float) -> float:
+    """log Γ(a + x) − log Γ(a).
+
+    For a large a, the two terms share their leading digits, and subtracting would lose the rest.
+    Stirling's series lets the shared part cancel on paper.
+    """
+    if a < STIRLING_FROM:
+        return math.lgamma(a + x) - math.lgamma(a)
+    return (a - 0.5) * math.log1p(x / a) + x * (math.log(a + x) - 1) - x / (a + x) / (12 * a)
 
 
 @kernel
