@@ -75,7 +75,8 @@ def _run(model: Any, settings: "Settings", seed: int) -> Any:
         if key not in _compiled:
             _compiled[key] = nutpie.compile_pymc_model(model.model, var_names=list(model.outputs))
     data = {variable.name: variable.get_value() for variable in model.model.data_vars}
-    return nutpie.sample(
+    # A blocking call would swallow Ctrl-C, and return the draws so far as if they were all.
+    sampler = nutpie.sample(
         _compiled[key].with_data(**data),
         draws=settings.draws,
         tune=settings.tune,
@@ -85,7 +86,13 @@ def _run(model: Any, settings: "Settings", seed: int) -> Any:
         target_accept=settings.target_accept,
         save_warmup=False,
         progress_bar=settings.progress,
+        blocking=False,
     )
+    try:
+        return sampler.wait()
+    except BaseException:
+        sampler.cancel()
+        raise
 
 
 def worst_rhat(solution: Solution) -> tuple[float, str]:
