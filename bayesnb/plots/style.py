@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable
+from contextlib import suppress
 from functools import cache, wraps
 from typing import Any
 
@@ -38,8 +39,9 @@ def _fonts() -> list[str]:
     """Matplotlib's font, and then one for Chinese. Its own list misses fonts installed since."""
     for path in sorted(font_manager.findSystemFonts(), key=lambda p: ("Bold" in p, p)):
         if _CJK.search(path):
-            font_manager.fontManager.addfont(path)
-            return ["DejaVu Sans", font_manager.get_font(path).family_name]
+            with suppress(Exception):  # as Matplotlib does: a bad font can fail in many ways
+                font_manager.fontManager.addfont(path)
+                return ["DejaVu Sans", font_manager.get_font(path).family_name]
     return ["DejaVu Sans"]
 
 
