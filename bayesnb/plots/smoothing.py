@@ -9,6 +9,7 @@ from matplotlib.figure import Figure
 from bayesnb.estimator import BayesianNB
 from bayesnb.explanation import TITLES
 from bayesnb.inference.parts import tails
+from bayesnb.numerics import Array
 from bayesnb.plots.choosing import sweep
 from bayesnb.plots.style import COLOURS, DASHES, WIDTH, legend, log_x, short, styled
 
@@ -46,12 +47,30 @@ def smoothing_path(
     evidence = [
         sum(b.log_evidence() for b in fit.posterior_.blocks if b.proper and b.names) for fit in fits
     ]
-    best = int(np.argmax(evidence))
-    third.plot(grid, np.subtract(evidence, evidence[best]), color="0.25", lw=2)
-    third.plot(grid[best], 0, "o", color="0.25")
-    third.set(title=f"Log evidence, relative to its peak near λ = {grid[best]:.3g}", xlabel="λ")
+    _draw_evidence(third, grid, np.array(evidence))
     for ax in (first, second, third):
         ax.axvline(current, color="0.6", ls=":", label=f"the model's λ, {current:.3g}")
         log_x(ax)
     legend(figure, first, second, columns=3)
     return figure
+
+
+def _draw_evidence(ax: Any, grid: Array, evidence: Array) -> None:
+    """The log evidence less its highest value, which is a peak only if both ends are lower."""
+    rounding = 1e-7 + 1e-14 * np.abs(evidence).max()
+    relative = evidence - evidence.max()
+    level_with_best = relative > -rounding
+    if level_with_best.all():
+        relative, title = (
+            np.zeros(len(grid)),
+            "Log evidence has no peak: it is the same for every λ",
+        )
+    elif level_with_best[0] or level_with_best[-1]:
+        edge = grid[-1] if level_with_best[-1] else grid[0]
+        title = f"Log evidence has no peak in this range: it is highest at the edge, λ = {edge:.3g}"
+    else:
+        best = grid[relative.argmax()]
+        title = f"Log evidence, relative to its peak near λ = {best:.3g}"
+        ax.plot(best, 0, "o", color="0.25")
+    ax.plot(grid, relative, color="0.25", lw=2)
+    ax.set(title=title, xlabel="λ")
