@@ -3,6 +3,8 @@
 from collections.abc import Callable
 from typing import Any
 
+import numpy as np
+
 type Migration = Callable[[str, dict[str, Any]], dict[str, Any]]
 
 
@@ -10,6 +12,10 @@ def _from_version_1(tag: str, fields: dict[str, Any]) -> dict[str, Any]:
     """The model keeps the tokens, the families and the vocabulary that it had."""
     if tag == "Text" and fields["analyzer"] != "word":
         return fields | {"token_pattern": None}  # it was saved, though it had no effect
+    if tag == "Chosen":
+        return {"sentences": False}
+    if tag == "Candidates":
+        return fields | {"worded": np.zeros_like(fields["labelled"])}
     return fields
 
 

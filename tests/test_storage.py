@@ -26,7 +26,7 @@ def path(tmp_path):
 def test_a_version_1_file_opens(name):
     """These files were written by the first release. Never write them again."""
     model = bayesnb.load(FIXTURES / f"{name}.nc")
-    expected = json.loads((FIXTURES / f"{name}.json").read_text())
+    expected = json.loads((FIXTURES / f"{name}.json").read_text("utf-8"))
     X = pd.DataFrame(expected["rows"])
     assert_allclose(model.predict_proba(X), expected["probability"], rtol=1e-9)
     assert model.predict(X).tolist() == expected["decision"]
@@ -152,3 +152,11 @@ def test_an_updated_model_reads_files_as_before(run, how):
     updates[how]().save("m.nc")
     result = pd.read_csv(io.StringIO(run("predict", "m.nc", "b.csv")[1]))
     assert result["probability_a"].item() == pytest.approx(6 / 10)
+
+
+def test_a_version_1_model_keeps_its_families_as_it_grows(path):
+    model = bayesnb.load(FIXTURES / "version_1_defaults.nc")
+    X = pd.DataFrame(json.loads((FIXTURES / "version_1_defaults.json").read_text("utf-8"))["rows"])
+    X = X.loc[[0] * 200].assign(sentence=[f"here is one more sentence {i}" for i in range(200)])
+    model.partial_fit(X, ["a", "b"] * 100).save(path)
+    assert bayesnb.load(path).resolved_priors()["family"][1] == "Categorical"

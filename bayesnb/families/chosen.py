@@ -1,10 +1,10 @@
 """Columns whose family the user left to us.
 
-Labels are Categorical. Numbers are Gaussian, unless they look like codes. The choice is made from
-the running statistics, so it does not depend on how the rows were batched.
+Labels are Categorical, unless they are sentences. Numbers are Gaussian, unless they look like
+codes. The choice is made from the running statistics, so batching does not change it.
 """
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Self
 
 import numpy as np
@@ -17,16 +17,19 @@ from bayesnb.families.categorical import Categorical, categorical_blocks
 from bayesnb.families.gaussian import Gaussian
 from bayesnb.families.level_counts import LevelCounts, count_levels
 from bayesnb.families.moments import Moments
+from bayesnb.families.text import Text, count_words
 from bayesnb.numerics import Array
 from bayesnb.table import Table
 from bayesnb.tags import saved
 from bayesnb.target import Target
+from bayesnb.words import are_sentences
 
 MOST_CODES = 7
 ROWS_PER_CODE = 4
+MOST_SENTENCES = 100  # from this many they become word counts for good, so as not to keep every row
 
 
-@saved("Candidates", "counts moments labelled measured")
+@saved("Candidates", "counts moments labelled measured worded")
 @dataclass(frozen=True, eq=False)
 class Candidates(Sufficient):
     """Both families' statistics. A column of numbers keeps its counts while they could be codes."""
@@ -35,19 +38,22 @@ class Candidates(Sufficient):
     moments: Moments
     labelled: Array  # (d,): has held labels
     measured: Array  # (d,): has held numbers that cannot be codes
+    worded: Array  # (d,): its counts are of words
 
     def merge(self, other: Self, columns: pd.Index) -> Self:
         labelled, measured = self.labelled | other.labelled, self.measured | other.measured
-        for j in np.flatnonzero(labelled & measured)[:1]:
+        numeric = self.moments.n.any(axis=0) | other.moments.n.any(axis=0)
+        worded = self.worded | other.worded
+        for j in np.flatnonzero((labelled & measured) | (worded & numeric))[:1]:
             labels, numbers = (self, other) if self.labelled[j] else (other, self)
             values = [labels.counts.levels[j][0], float(numbers.moments.maximum[:, j].max())]
             raise cells.mixed_types(
                 f"Column {show(columns[j])}", *(values if labels is self else values[::-1])
             )
-        counts = self.counts.merge(other.counts, columns)
+        counts = self.as_words(worded).counts.merge(other.as_words(worded).counts, columns)
         measured |= ~labelled & (counts.sizes > MOST_CODES)
         moments = self.moments.merge(other.moments, columns)
-        return type(self)(counts.clear(measured), moments, labelled, measured)
+        return type(self)(counts.clear(measured), moments, labelled, measured, worded)
 
     def place_classes(self, places: Array, n_classes: int) -> Self:
         counts = self.counts.place_classes(places, n_classes)
@@ -55,7 +61,27 @@ class Candidates(Sufficient):
         return replace(self, counts=counts, moments=moments)
 
     def matches(self, other: Self) -> bool:
-        return self.counts.matches(other.counts) and self.moments.matches(other.moments)
+        counts = other.as_words(self.worded).counts
+        return self.counts.matches(counts) and self.moments.matches(other.moments)
+
+    def sentences(self, least: int) -> Array:
+        """(d,): which columns hold sentences, and at least so many different ones."""
+        found = np.zeros_like(self.worded)
+        for j in np.flatnonzero(self.labelled & ~self.worded & (self.counts.sizes >= least)):
+            levels, counts = self.counts.column(j)
+            rows = counts.sum(axis=0)
+            enough = isinstance(levels[0], str) and np.count_nonzero(rows) >= least
+            found[j] = enough and are_sentences(levels, rows)
+        return found
+
+    def as_words(self, which: Array) -> Self:
+        """With the levels of these columns split into words."""
+        if not (new := which & ~self.worded).any():
+            return self
+        pairs = zip(self.counts.columns(), new, strict=True)
+        columns = [count_words(column) if split else column for column, split in pairs]
+        counts = LevelCounts.join(columns, len(self.moments.n))
+        return replace(self, counts=counts, worded=self.worded | which)
 
     def categorical(self) -> Array:
         sizes = self.counts.sizes
@@ -66,6 +92,8 @@ class Candidates(Sufficient):
 @saved("Chosen")
 @dataclass(frozen=True, eq=False, repr=False)
 class Chosen(Family):
+    sentences: bool = field(default=True, compare=False, repr=False)  # False in a format 1 file
+
     def collect(self, table: Table, positions: Array, target: Target) -> Candidates:
         n_classes, numeric = len(target.classes), table.kinds[positions] == cells.NUMBER
         moments, measured = Moments.blank(n_classes, len(positions)), np.zeros_like(numeric)
@@ -85,20 +113,28 @@ class Chosen(Family):
             else:
                 columns[j] = column
         counts = LevelCounts.join(columns, n_classes)
-        return Candidates(counts, moments, ~numeric & (counts.sizes > 0), measured)
+        return Candidates(
+            counts, moments, ~numeric & (counts.sizes > 0), measured, np.zeros_like(numeric)
+        )
 
     def least_size(self, table: Table, positions: Array) -> int:
         return Categorical().least_size(table, positions[table.kinds[positions] != cells.NUMBER])
 
     def settle(self, statistics: Candidates, columns: pd.Index) -> Candidates:
-        limits.check_levels(statistics.counts.sizes, columns)
+        statistics = statistics.as_words(self.sentences & statistics.sentences(MOST_SENTENCES))
+        limits.check_levels(statistics.counts.sizes * ~statistics.worded, columns)
         return statistics
 
     def blocks(self, statistics: Candidates, context: Context) -> list[Block]:
-        blocks, codes = [], statistics.categorical()
+        statistics = statistics.as_words(self.sentences & statistics.sentences(1))
+        blocks, codes = [], statistics.categorical() & ~statistics.worded
+        numbers = ~(codes | statistics.worded)
+        for j in np.flatnonzero(statistics.worded):
+            own = np.arange(len(codes)) == j
+            blocks += Text().blocks(statistics.counts.select(own), context.select(own))
         if codes.any():
             counts, guessed = statistics.counts.select(codes), ~statistics.labelled[codes]
             blocks += categorical_blocks(Categorical(), counts, context.select(codes), guessed)
-        if not codes.all():
-            blocks += Gaussian().blocks(statistics.moments.select(~codes), context.select(~codes))
+        if numbers.any():
+            blocks += Gaussian().blocks(statistics.moments.select(numbers), context.select(numbers))
         return blocks

@@ -1,6 +1,7 @@
 """How often each class has each level: the statistics of categorical and text columns."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import compress
 from typing import Any, Self
 
@@ -30,9 +31,16 @@ class LevelCounts(Sufficient):
         counts = np.hstack([np.zeros((n_classes, 0)), *(counts for _, counts in columns)])
         return cls(tuple(levels for levels, _ in columns), counts)
 
-    @property
+    @cached_property
     def sizes(self) -> Array:
         return np.array([len(levels) for levels in self.levels], dtype=np.intp)
+
+    def arrays(self) -> dict[str, Array]:
+        return {"counts": self.counts}
+
+    def column(self, j: int) -> Column:
+        start = self.sizes[:j].sum()
+        return self.levels[j], self.counts[:, start : start + self.sizes[j]]
 
     def columns(self) -> list[Column]:
         counts = np.split(self.counts, np.cumsum(self.sizes)[:-1], axis=1)

@@ -3,18 +3,18 @@
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial
-from itertools import chain
+from itertools import chain, compress
 from typing import Any, ClassVar
 
 import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from bayesnb import cells
+from bayesnb import cells, limits
 from bayesnb.errors import listing, show
 from bayesnb.families.base import Block, Context, Draws, Factor, Family
 from bayesnb.families.dirichlet import Dirichlet
-from bayesnb.families.level_counts import LevelCounts, tally
+from bayesnb.families.level_counts import Column, LevelCounts, tally
 from bayesnb.families.multinomial import MultinomialBlock
 from bayesnb.numerics import Array
 from bayesnb.table import Table
@@ -84,6 +84,17 @@ class Text(Family):
 
     def blocks(self, statistics: LevelCounts, context: Context) -> list[Block]:
         return [TextBlock(self, context, statistics)] if statistics.levels[0] else []
+
+
+def count_words(column: Column) -> Column:
+    """From each class's counts of whole texts to its counts of their words."""
+    texts, counts = column
+    row, codes, words = Text().tokenise(texts, "A column of sentences")
+    limits.check_parameters(len(counts), len(words))
+    uses = sparse.csr_array((np.ones(len(row)), (row, codes)), shape=(len(texts), len(words)))
+    totals = counts @ uses
+    used = totals.any(axis=0)  # a `category` may declare a text that no row holds
+    return tuple(compress(words, used)), totals[:, used]
 
 
 class TextBlock(MultinomialBlock):

@@ -3,10 +3,13 @@
 import pickle
 import subprocess
 import sys
+from functools import reduce
 
 import numpy as np
 import pandas as pd
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 from scipy import stats
 from sklearn.base import clone
@@ -84,3 +87,39 @@ bayesnb.BayesianNB().fit(X, y).predict_interval(X)
 print({"pymc", "arviz", "matplotlib", "numba", "xarray", "dask"} & set(sys.modules))
 """
     assert subprocess.check_output([sys.executable, "-c", program], text=True).strip() == "set()"
+
+
+def reviews(n, seed=0):
+    rng, y = np.random.default_rng(seed), np.arange(n) % 2
+    vocabulary = np.array([f"word{letter}" for letter in "abcdefghijklmnopqrst"])
+    texts = [" ".join(vocabulary[rng.integers(15, size=8) + 5 * k]) for k in y]
+    return pd.DataFrame({"review": texts, "stars": rng.normal(y)}).mask(
+        y[:, None] > rng.random((n, 2)) * 9
+    ), y
+
+
+@given(n=st.sampled_from([30, 130, 400]), cuts=st.sets(st.floats(0.05, 0.95), max_size=4))
+def test_sentences_are_text_however_they_are_batched(n, cuts):
+    X, y = reviews(n)
+    expected = BayesianNB({"review": Text()}).fit(X, y)
+    pieces = np.split(np.arange(n), sorted({int(cut * n) for cut in cuts}))
+    models = [BayesianNB().fit(X.iloc[rows], y[rows]) for rows in pieces]
+    stream = BayesianNB().fit_batches((X.iloc[rows], y[rows]) for rows in pieces)
+    for model in (stream, reduce(BayesianNB.merge, models)):
+        assert_same_model(model, expected, reviews(9, seed=1)[0])
+        assert_allclose(
+            model.compare_estimates(X, y)["brier"], expected.compare_estimates(X, y)["brier"]
+        )
+    assert (X.review[0].encode() in pickle.dumps(stream)) == (n < 100)
+
+
+def test_long_levels_stay_levels_when_a_later_batch_has_each_once():
+    X, y = reviews(150)
+    model = BayesianNB().fit(pd.concat([X] * 5), [*y] * 5).partial_fit(X, y)
+    assert model.resolved_priors()["family"][1] == "Categorical"
+
+
+def test_numbers_after_sentences_are_refused():
+    X, y = reviews(150)
+    with pytest.raises(ValueError, match=r"'review' has strings .* then numbers"):
+        BayesianNB().fit(X, y).partial_fit(X.assign(review=y), y)
