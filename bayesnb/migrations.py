@@ -1,9 +1,12 @@
 """What each older file format lacks. A migration takes one saved object's tag and fields."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
+
+from bayesnb.families import Multinomial
 
 type Migration = Callable[[str, dict[str, Any]], dict[str, Any]]
 
@@ -16,6 +19,12 @@ def _from_version_1(tag: str, fields: dict[str, Any]) -> dict[str, Any]:
         return {"sentences": False}
     if tag == "Candidates":
         return fields | {"worded": np.zeros_like(fields["labelled"])}
+    if tag == "Statistics":
+        layout = [
+            (replace(family, every_column=True) if isinstance(family, Multinomial) else family, own)
+            for family, own in fields["layout"]
+        ]
+        return fields | {"layout": tuple(layout)}
     return fields
 
 

@@ -175,7 +175,7 @@ class MultinomialNB(DiscreteNB):
         self._keep(locals())
 
     def _family(self, alpha: Any) -> Family:
-        return Multinomial(alpha)
+        return Multinomial(alpha, every_column=True)
 
     feature_count_ = DiscreteNB._count
     feature_log_prob_ = DiscreteNB._log_prob

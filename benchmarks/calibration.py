@@ -34,7 +34,7 @@ def bernoulli(rng, y, columns):
 def multinomial(rng, y, columns):
     theta = rng.dirichlet(np.ones(columns), 2)
     X = rng.multinomial(15, theta[y])
-    return Multinomial(), X, np.log(theta) @ X[-1]
+    return Multinomial([1] * columns), X, np.log(theta) @ X[-1]
 
 
 def poisson(rng, y, columns):

@@ -36,6 +36,14 @@ def check_alpha(name: str, alpha: Any) -> Any:
     return number(name, alpha, "non-negative")
 
 
+def listed_levels(alpha: Any) -> set[Any]:
+    """The levels that a keyed `alpha` names, whether or not it is first keyed by class."""
+    if not is_keyed(alpha):
+        return set()
+    inner = [listed_levels(each) for _, each in alpha.items()]
+    return set().union(*inner) or set(alpha.keys())
+
+
 class DirichletBlock(Block):
     """Probabilities of levels, where a row's log likelihood is a sum of their logs.
 

@@ -11,7 +11,7 @@ coefficient is the same for every class, and is left out, as in scikit-learn.
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, ClassVar
 
@@ -20,6 +20,8 @@ from scipy import sparse
 from scipy.special import gammaln
 
 from bayesnb import limits
+from bayesnb.arguments import is_keyed, is_sequence, rekey
+from bayesnb.errors import nearest, show
 from bayesnb.families.base import (
     Block,
     Builder,
@@ -32,7 +34,7 @@ from bayesnb.families.base import (
 )
 from bayesnb.families.categorical import pick
 from bayesnb.families.dirichlet import Dirichlet, vanishing_ratio
-from bayesnb.families.dirichlet_block import DirichletBlock
+from bayesnb.families.dirichlet_block import DirichletBlock, listed_levels
 from bayesnb.numerics import (
     WORKING_CELLS,
     Array,
@@ -64,10 +66,13 @@ class TermCounts(Sufficient):
 class Multinomial(Family):
     """Count columns that share one Dirichlet. They may be sparse, and fractional.
 
-    `alpha` overrides the model's. It may be keyed by column, or list one per column.
+    `alpha` overrides the model's. It may be keyed by column, or list one per column. A column that
+    no training row uses is no evidence, unless `alpha` lists it.
     """
 
     alpha: Any = None
+    # For MultinomialNB and for format 1 files, where unused columns count too.
+    every_column: bool = field(default=False, compare=False, repr=False, kw_only=True)
     separable: ClassVar[bool] = False
 
     def collect(self, table: Table, positions: Array, target: Target) -> TermCounts:
@@ -80,8 +85,16 @@ class Multinomial(Family):
         return TermCounts(class_totals(read_counts(table, positions), target))
 
     def blocks(self, statistics: TermCounts, context: Context) -> list[Block]:
-        dirichlet = Dirichlet(statistics.counts, np.array([len(context.columns)]))
-        return [MultinomialBlock(self, context, dirichlet)]
+        columns = context.columns
+        listed = np.full(len(columns), self.every_column or is_sequence(self.alpha))
+        if is_keyed(self.alpha):
+            named = rekey(dict.fromkeys(listed_levels(self.alpha)), columns.tolist())
+            for name in named.keys() - set(columns):
+                raise ValueError(f"alpha names {show(name)}. {nearest(name, columns)}")
+            listed = columns.isin(named) | self.every_column
+        used = np.flatnonzero(listed | statistics.counts.any(axis=0))
+        counts = statistics.counts if len(used) == len(columns) else statistics.counts[:, used]
+        return [MultinomialBlock(self, context, counts, used, listed[used])] if len(used) else []
 
 
 def read_counts(table: Table, positions: Array) -> sparse.csr_array:
@@ -131,14 +144,32 @@ class MultinomialBlock(DirichletBlock):
     dim = "term"
     linear = False
 
+    def __init__(
+        self, family: Family, context: Context, counts: Array, used: Array, listed: Array
+    ) -> None:
+        """The vocabulary is the columns `used`. Those `listed` are in it whatever the rows hold."""
+        self.used, self.listed = used, listed
+        super().__init__(family, context, Dirichlet(counts, np.array([len(used)])))
+
+    def labels(self) -> tuple[Array, Array]:
+        return self.context.columns[self.used].to_numpy(dtype=object), np.full(self.width, None)
+
     def alpha_keys(self) -> Sequence[Any]:
-        return self.context.columns.tolist()
+        return self.labels()[0].tolist()
+
+    def _in_vocabulary(self, x: sparse.csr_array) -> sparse.csr_array:
+        return x if self.width == x.shape[1] else x[:, self.used]
+
+    def unseen(self, table: Table) -> Array:
+        counts = np.bincount(read_counts(table, self.positions).indices, None, len(self.positions))
+        counts[self.used] = 0
+        return counts
 
     def describe(self, column: int) -> str:
         return f"{self.describe_alpha()} over {self.width:,} terms"
 
     def encode(self, table: Table) -> sparse.csr_array:
-        return read_counts(table, self.positions)
+        return self._in_vocabulary(read_counts(table, self.positions))
 
     def total(self, x: sparse.csr_array, values: Array) -> Array:
         return x @ values
@@ -174,7 +205,10 @@ class MultinomialBlock(DirichletBlock):
             return None
         from bayesnb.kernels.counts import sum_log_rising
 
-        result = sum_log_rising(table.unchecked_sparse(self.positions), self._concentrations[0])
+        x = table.unchecked_sparse(self.positions)
+        if self.width < x.shape[1]:  # the kernel will not see the other columns, to check them
+            x = self.encode(table)
+        result = sum_log_rising(x, self._concentrations[0])
         return None if result is None else result[0] - self._length_terms(result[1])
 
     def left_out(self, x: sparse.csr_array, target: Target, estimate: str) -> tuple[Any, Array]:
@@ -209,7 +243,11 @@ class MultinomialBlock(DirichletBlock):
             factors.append(
                 Factor(columns[term], value.removesuffix(" ×1"), factor, ratios, word=True)
             )
-        return factors
+        return factors + self._unseen_factors(table)
+
+    def _unseen_factors(self, table: Table) -> list[Factor]:
+        unseen, nothing = self.context.columns[self.unseen(table) > 0], np.zeros(len(self.classes))
+        return [Factor(column, None, nothing, None, "unseen", True) for column in unseen]
 
     @property
     def conditioner_size(self) -> int:
@@ -265,7 +303,8 @@ class MultinomialBlock(DirichletBlock):
         lengths = rng.poisson(divide(words, rows, words.sum() / rows.sum())[y])
         row = np.repeat(np.arange(len(y)), lengths)
         word = pick(rng, np.exp(draws["term_prob"]), draw[row], y[row])
-        return sparse.csr_array((np.ones_like(row), (row, word)), shape=(len(y), self.width))
+        shape = len(y), max(len(self.positions), self.width)
+        return sparse.csr_array((np.ones_like(row), (row, self.used[word])), shape=shape)
 
     def observe_rows(self, build: Builder, theta: dict[str, Any], table: Table, y: Array) -> None:
         x = self.encode(table)

@@ -13,8 +13,8 @@ from scipy import sparse
 from bayesnb import cells, limits
 from bayesnb.errors import listing, show
 from bayesnb.families.base import Block, Context, Draws, Factor, Family
-from bayesnb.families.dirichlet import Dirichlet
-from bayesnb.families.level_counts import Column, LevelCounts, tally
+from bayesnb.families.dirichlet_block import listed_levels
+from bayesnb.families.level_counts import Column, LevelCounts, spread_over, tally
 from bayesnb.families.multinomial import MultinomialBlock
 from bayesnb.numerics import Array
 from bayesnb.table import Table
@@ -28,9 +28,10 @@ from bayesnb.words import split_words
 class Text(Family):
     """Raw text, as a bag of words with a Dirichlet prior.
 
-    `alpha` overrides the model's, and may be keyed by word. The other arguments are those of
-    scikit-learn's `CountVectorizer`. Without a `token_pattern`, the tokens are words in any script
-    and emoji; a script without spaces, such as Chinese, gives its characters and adjacent pairs.
+    `alpha` overrides the model's, and may be keyed by word, which puts those words in the
+    vocabulary. The other arguments are those of scikit-learn's `CountVectorizer`. Without a
+    `token_pattern`, the tokens are words in any script and emoji; a script without spaces, such as
+    Chinese, gives its characters and adjacent pairs.
     """
 
     alpha: Any = None
@@ -83,7 +84,18 @@ class Text(Family):
         return LevelCounts((tuple(words),), tally(codes, len(words), target[row]))
 
     def blocks(self, statistics: LevelCounts, context: Context) -> list[Block]:
-        return [TextBlock(self, context, statistics)] if statistics.levels[0] else []
+        listed, split = listed_levels(self.alpha), self.tokeniser()
+        for word in listed:
+            if not isinstance(word, str) or (
+                isinstance(self.analyzer, str) and word not in split(word)
+            ):
+                raise ValueError(
+                    f"alpha names {show(word)}, which is never one of this Text's words."
+                )
+        column = statistics.column(0)
+        words = tuple(sorted({*column[0], *listed})) if listed else column[0]
+        counts = spread_over(column, words) if listed else column[1]
+        return [TextBlock(self, context, words, counts, listed)] if words else []
 
 
 def count_words(column: Column) -> Column:
@@ -98,9 +110,12 @@ def count_words(column: Column) -> Column:
 
 
 class TextBlock(MultinomialBlock):
-    def __init__(self, family: Text, context: Context, statistics: LevelCounts) -> None:
-        self.words = np.array(statistics.levels[0], dtype=object)
-        super().__init__(family, context, Dirichlet(statistics.counts, statistics.sizes))
+    def __init__(
+        self, family: Text, context: Context, words: Sequence[str], counts: Array, listed: set[str]
+    ) -> None:
+        self.words = np.array(words, dtype=object)
+        is_listed = np.array([word in listed for word in words])
+        super().__init__(family, context, counts, np.arange(len(words)), is_listed)
 
     def labels(self) -> tuple[Array, Array]:
         return np.repeat(self.context.columns.to_numpy(dtype=object), self.width), self.words
@@ -128,15 +143,13 @@ class TextBlock(MultinomialBlock):
     def unseen(self, table: Table) -> Array:
         return np.array([np.count_nonzero(self._lookup(table)[1] < 0)])
 
-    def working(self, table: Table, estimate: str) -> list[Factor]:
+    def _unseen_factors(self, table: Table) -> list[Factor]:
         column, nothing = self.context.columns[0], np.zeros(len(self.classes))
         words = self.family.read(table, self.positions)[2]
         if not words:
             return [Factor(column, None, nothing, skipped="blank")]
-        factors = super().working(table, estimate)
-        if unseen := [word for word in words if word not in self._places]:
-            factors.append(Factor(column, listing(unseen, most=4), nothing, None, "unseen", True))
-        return factors
+        unseen = listing((word for word in words if word not in self._places), most=4)
+        return [Factor(column, unseen, nothing, None, "unseen", True)] if unseen else []
 
     def simulate(self, rng: np.random.Generator, draws: Draws, draw: Array, y: Array) -> Any:
         x = super().simulate(rng, draws, draw, y)

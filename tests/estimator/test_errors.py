@@ -112,7 +112,7 @@ def test_limits():
         BayesianNB().fit(pd.DataFrame({"id": np.arange(100_001).astype(str)}), np.zeros(100_001))
     with pytest.raises(ValueError, match="limit of 100,000,000 parameters"):
         BayesianNB().fit(sparse.csr_array((200, 10**6)), np.arange(200))
-    wide = sparse.eye_array(2, 50_000, format="csr")
+    wide = sparse.csr_array(np.ones((2, 50_000)))
     with pytest.raises(ValueError, match="inference='conjugate'"):
         BayesianNB(inference="mcmc").fit(wide, [0, 1])
     model = BayesianNB().fit(wide, [0, 1])

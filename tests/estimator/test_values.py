@@ -15,6 +15,7 @@ from bayesnb import (
     Categorical,
     Gaussian,
     Multinomial,
+    MultinomialNB,
     Text,
     datasets,
 )
@@ -214,3 +215,25 @@ def test_a_fraction_is_one_level_in_both_precisions(single):
         assert model.partial_fit(asked[:1], [0]).estimates()["level"].nunique() == 2
         ones = BayesianNB(Bernoulli(binarize=0.1)).fit(fitted, Y).estimates().query("level == 1")
         assert ones["count"].tolist() == [0, 2]
+
+
+@pytest.mark.parametrize("form", [np.array, sparse.csr_array])
+def test_a_count_column_that_training_never_used_is_no_evidence(form):
+    X, query = form([[50, 0, 50], [1, 0, 1]]), form([[0, 1, 0], [2, 5, 1]])
+    model = BayesianNB(Multinomial(), class_prior="uniform").fit(X, [0, 1])
+    without = clone(model).fit(X[:, [0, 2]], [0, 1])
+    assert_allclose(model.predict_proba(query), [[0.5, 0.5], *without.predict_proba([[2, 1]])])
+    assert model.count_unseen(query).tolist() == [0, 2, 0]
+    assert "1 was not seen in training" in str(model.explain(query[[1]]))
+    assert (np.asarray(model.sample(20)[0].sum(axis=0)) > 0).tolist() == [True, False, True]
+    listed = [Multinomial([1, 1, 1]), Multinomial({1: 1})]
+    for model in (*map(BayesianNB, listed), MultinomialNB()):
+        proba = model.set_params(class_prior=[0.5, 0.5]).fit(X, [0, 1]).predict_proba(query)
+        assert proba[0, 1] == pytest.approx(103 / 108)
+
+
+def test_alpha_adds_words_to_the_vocabulary():
+    model = BayesianNB(Text(alpha={"rare": 2})).fit([["a b"], ["a"]], [0, 1])
+    assert model.estimates().query("level == 'rare'")["mean"].tolist() == [2 / 6, 2 / 5]
+    with pytest.raises(ValueError, match="'Rare', which is never"):
+        BayesianNB(Text(alpha={"Rare": 2})).fit([["a b"], ["a"]], [0, 1])

@@ -103,7 +103,7 @@ def test_poisson_predictive_is_negative_binomial():
 
 
 def test_multinomial_predictive_is_dirichlet_multinomial():
-    model = BayesianNB(Multinomial(0.3)).fit([[2, 0, 5], [1, 0, 1]], [0, 0])
+    model = BayesianNB(Multinomial([0.3] * 3)).fit([[2, 0, 5], [1, 0, 1]], [0, 0])
     x = np.array([4, 2, 0])
     coefficient = gammaln(7) - gammaln(x + 1).sum()
     expected = stats.dirichlet_multinomial.logpmf(x, [3.3, 0.3, 6.3], 6) - coefficient
