@@ -19,7 +19,6 @@ WEIGHTS = rng.uniform(0.5, 2, 90)
 
 
 @parametrize_with_checks(ESTIMATORS)
-@pytest.mark.filterwarnings("ignore:.*taken for codes")
 def test_scikit_learns_checks(estimator, check):
     check(estimator)
 
@@ -65,7 +64,6 @@ def test_the_discrete_presets_match(preset, own, form, arguments):
 
 
 @pytest.mark.parametrize("estimator", ESTIMATORS)
-@pytest.mark.filterwarnings("ignore:.*taken for codes")
 def test_meta_estimators(estimator):
     pipeline = make_pipeline(FunctionTransformer(np.abs), estimator)
     grid = {f"{pipeline.steps[1][0]}__estimate": ["mean", "predictive"]}

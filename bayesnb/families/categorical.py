@@ -129,24 +129,17 @@ class CategoricalBlock(DirichletBlock):
             if self.family.truncates:
                 levels = [level // 1 for level in levels]
             levels = [v if v in self._places[j] else cells.single(v) for v in levels]
-            x[:, j] = places = cells.recode(codes, levels, self._places[j])
+            places = cells.recode(codes, levels, self._places[j])
             unseen[j] = np.count_nonzero(places < 0) - np.count_nonzero(codes < 0)
+            if self.guessed[j] and unseen[j]:  # it may be a count or a grade, where 6 is like 5
+                places = np.append(self.starts[j] + nearest_level(self.levels[j], levels), -1)[
+                    codes
+                ]
+            x[:, j] = places
         return x, unseen
 
-    def _note_unseen(self, table: Table, unseen: Array) -> None:
-        for j in np.flatnonzero(self.guessed & (unseen > 0)):
-            name = show(self.context.columns[j])
-            table.note(
-                f"column {name} holds a number that training never saw, which is no evidence: "
-                f"its few whole numbers were taken for codes. If it is a measurement, declare "
-                f"it Gaussian: families={{{name}: Gaussian()}}.",
-                unseen[j],
-            )
-
     def encode(self, table: Table) -> Array:
-        x, unseen = self._lookup(table)
-        self._note_unseen(table, unseen)
-        return x
+        return self._lookup(table)[0]
 
     def observed(self, table: Table) -> Array:
         x = self.encode(table)
@@ -182,9 +175,8 @@ class CategoricalBlock(DirichletBlock):
 
         x = table.unchecked_numbers(self.positions)
         result = sum_codes(x, self._windows, self.log_probabilities(estimate))
-        if result is None or (self.family.truncates and result[1].any()):
+        if result is None or result[1][self.guessed | self.family.truncates].any():
             return None
-        self._note_unseen(table, result[1])
         return result[0]
 
     def left_out(self, x: Array, target: Target, estimate: str) -> tuple[Any, Array]:
@@ -204,6 +196,8 @@ class CategoricalBlock(DirichletBlock):
             codes, levels = table.levels(self.positions[j])
             value = levels[codes[0]] if codes[0] >= 0 else None
             if level >= 0:
+                if unseen[j]:
+                    value = f"{value}, taken as {self.levels[j][level - self.starts[j]]}"
                 factors.append(Factor(column, value, logs[j], self.ratios(level, estimate)))
             else:
                 factors.append(
@@ -228,6 +222,12 @@ class CategoricalBlock(DirichletBlock):
             if size > 1:
                 observed = x[row, column] - start
                 build.observe(f"x_of_{size}", "Categorical", observed, p=build.math.exp(logits))
+
+
+def nearest_level(levels: Sequence[float], values: Sequence[float]) -> Array:
+    """Each value's place among the sorted levels. Half way between two, the lower is taken."""
+    known = np.array(levels, dtype=float)
+    return np.searchsorted((known[1:] + known[:-1]) / 2, np.array(values, dtype=float))
 
 
 def pick(rng: np.random.Generator, probabilities: Array, draw: Array, y: Array) -> Array:

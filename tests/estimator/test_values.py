@@ -1,5 +1,7 @@
 """Awkward values, types and numbers, each with its right result."""
 
+from unittest.mock import patch
+
 import numpy as np
 import pandas as pd
 import pyarrow as pa
@@ -18,6 +20,7 @@ from bayesnb import (
     MultinomialNB,
     Text,
     datasets,
+    table,
 )
 from tests.support import ESTIMATES, assert_same_model
 
@@ -34,10 +37,18 @@ def test_an_unseen_level_is_a_blank():
     assert model.count_unseen([[2, "XL"], [2, None]]).tolist() == [0, 1]
 
 
-def test_an_unseen_code_says_how_to_declare_a_measurement():
-    model = BayesianNB().fit(*datasets.li_hang())
-    with pytest.warns(BayesNBWarning, match="'X1': Gaussian"):
-        model.predict([[4, "S"]])
+def test_an_unseen_number_among_codes_counts_as_the_nearest():
+    late = np.repeat([0, 1, 2, 5], 10)[:, None]
+    y = np.random.default_rng(0).random(40) < late[:, 0] / 6
+    model = BayesianNB().fit(late, y)
+    seen, unseen = np.c_[[0, 2, 2, 5, 5]], np.c_[[-1, 2.4, 3.5, 4, 6]]
+    assert_allclose(model.predict_interval(unseen), model.predict_interval(seen))
+    assert model.count_unseen(unseen).tolist() == [5]
+    assert "0 = 6, taken as 5" in str(model.explain([6]))
+    with patch.object(table, "LARGE_CELLS", 0):
+        assert_allclose(model.predict_proba(unseen), model.predict_proba(seen))
+    declared = BayesianNB(Categorical()).fit(late, y)
+    assert_allclose(*declared.predict_proba([[6], [None]]))
 
 
 def test_renamed_and_floating_codes_are_the_same_levels():
