@@ -4,6 +4,7 @@ The fitted attributes hold the point that `estimate` names. For "predictive" tha
 mean, since the predictive itself plugs in no point.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import chain
 from typing import Any, ClassVar
@@ -235,6 +236,14 @@ class Codes(Categorical):
         columns = zip(positions, counts.columns(), strict=True)
         whole = [_truncate(table.name(position), column) for position, column in columns]
         return LevelCounts.join(whole, len(target.classes))
+
+    def declares(self, table: Table, position: int, levels: Sequence[Any]) -> Array:
+        least = (
+            self.min_categories[position]
+            if is_sequence(self.min_categories)
+            else self.min_categories
+        )
+        return np.arange(len(levels)) < max(len(levels) - 1, least or 1)
 
     def blocks(self, statistics: LevelCounts, context: Context) -> list[Block]:
         least: Any = 1 if self.min_categories is None else self.min_categories

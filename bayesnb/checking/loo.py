@@ -8,7 +8,6 @@ import numpy as np
 
 from bayesnb import limits
 from bayesnb.errors import UndefinedError, warn
-from bayesnb.families.base import Block
 from bayesnb.inference.parts import Mixed, Sampled
 from bayesnb.inference.posterior import Posterior, leading_terms
 from bayesnb.numerics import WORKING_CELLS, Array, log_softmax, log_sum_exp, spans
@@ -26,15 +25,6 @@ def check_training_rows(statistics: Statistics, table: Table, target: Target) ->
         )
 
 
-def _without_own_row(block: Block, x: Any, target: Target, estimate: str) -> Array:
-    """The order m and log c of `Block.vanishing`, stacked, with each row left out."""
-    shape = (len(target.codes), len(block.classes))
-    terms = np.stack([np.broadcast_to(each, shape) for each in block.vanishing(x, estimate)])
-    own = np.arange(shape[0]), target.codes
-    terms[0][own], terms[1][own] = block.left_out(x, target, estimate)
-    return terms
-
-
 def loo_log_proba(posterior: Posterior, table: Table, target: Target, estimate: str) -> Array:
     """(n, K): each row's class probabilities from all the other rows."""
     if estimate == "predictive" and not posterior.conjugate:
@@ -49,7 +39,7 @@ def loo_log_proba(posterior: Posterior, table: Table, target: Target, estimate: 
         return np.concatenate(pieces)
     if estimate != "mle" and not all(block.conjugate for block in posterior.blocks):
         raise UndefinedError(f"Leave-one-out of the {estimate!r} plug-in needs conjugate priors.")
-    terms = (_without_own_row(b, b.encode(table), target, estimate) for b in posterior.blocks)
+    terms = (b.without_own_row(table, target, estimate) for b in posterior.blocks)
     order, logs = sum(terms, np.array(0.0))
     return log_softmax(leading_terms(order, logs))
 
@@ -65,14 +55,15 @@ def _log_proba_draws(
         )
     exact, by_node, sampled = np.zeros((len(table), len(posterior.classes))), [], []
     for part in posterior.parts:
-        x = part.block.encode(table)
         if isinstance(part, Mixed):
-            logs = [_without_own_row(each, x, target, "predictive")[1] for each in part.at_nodes()]
+            logs = [
+                each.without_own_row(table, target, "predictive")[1] for each in part.at_nodes()
+            ]
             by_node.append((np.stack(logs, axis=2), part.alpha))
         elif isinstance(part, Sampled) and not part.block.conjugate:
-            sampled.append((part, x))
+            sampled.append((part, part.block.encode(table)))
         else:
-            exact += _without_own_row(part.block, x, target, "predictive")[1]
+            exact += part.block.without_own_row(table, target, "predictive")[1]
     for rows in spans(len(table), WORKING_CELLS // (len(posterior.classes) * posterior.size)):
         joint = exact[rows, :, None] + sum(alpha.between(logs[rows]) for logs, alpha in by_node)
         joint = joint + sum(

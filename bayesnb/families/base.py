@@ -242,9 +242,17 @@ class Block(ABC):
         """The likelihood as c·εᵐ when a pseudo-count ε goes to zero: m and log c, each (n, K)."""
         return 0.0, self.log_likelihood(x, estimate)
 
-    @abstractmethod
     def left_out(self, x: Any, target: Target, estimate: str) -> tuple[Any, Array]:
         """As `vanishing`, but (n,): each row in its own class, with the row taken out."""
+        raise NotImplementedError
+
+    def without_own_row(self, table: Table, target: Target, estimate: str) -> Array:
+        """The m and log c of `vanishing`, stacked, from a fit without the row."""
+        x, shape = self.encode(table), (len(table), len(self.classes))
+        terms = np.stack([np.broadcast_to(each, shape) for each in self.vanishing(x, estimate)])
+        own = np.arange(shape[0]), target.codes
+        terms[0][own], terms[1][own] = self.left_out(x, target, estimate)
+        return terms
 
     def working(self, table: Table, estimate: str) -> list[Factor]:
         """The factors of the table's one row."""

@@ -20,13 +20,13 @@ import pandas as pd
 from scipy import sparse
 
 from bayesnb import cells, limits
-from bayesnb.arguments import is_sequence
+from bayesnb.arguments import is_sequence, rekey
 from bayesnb.errors import listing, show
 from bayesnb.families.base import Block, Builder, Context, Draws, Factor, Family
-from bayesnb.families.dirichlet import Dirichlet
-from bayesnb.families.dirichlet_block import DirichletBlock
+from bayesnb.families.dirichlet import Dirichlet, vanishing_ratio
+from bayesnb.families.dirichlet_block import DirichletBlock, listed_levels
 from bayesnb.families.level_counts import LevelCounts, count_levels, spread_over
-from bayesnb.numerics import Array, by_rows
+from bayesnb.numerics import Array, remove
 from bayesnb.table import Table
 from bayesnb.tags import saved
 from bayesnb.target import Target
@@ -66,6 +66,13 @@ class Categorical(Family):
 
     def blocks(self, statistics: LevelCounts, context: Context) -> list[Block]:
         return categorical_blocks(self, statistics, context, np.zeros(len(context.columns), bool))
+
+    def declares(self, table: Table, position: int, levels: Sequence[Any]) -> Array:
+        """Which of a column's levels would be there even if no row held them."""
+        category = isinstance(table.values(position).dtype, pd.CategoricalDtype)
+        every = category or self.levels is not None or is_sequence(self.alpha)
+        listed = rekey(dict.fromkeys(listed_levels(self.alpha)), levels)
+        return np.array([every or level in listed for level in levels])
 
     def _declared_levels(self) -> tuple[Any, ...]:
         given: Any = self.levels
@@ -179,14 +186,27 @@ class CategoricalBlock(DirichletBlock):
             return None
         return result[0]
 
-    def left_out(self, x: Array, target: Target, estimate: str) -> tuple[Any, Array]:
-        def own_class(rows: Array) -> Array:
-            k, weight = target.codes[rows, None], target.weights[rows, None]
-            factors = self.level_left_out(k, x[rows], weight, estimate)
-            return np.where(x[rows] >= 0, factors, 0).sum(axis=2).T
-
-        order, logs = by_rows(own_class, np.arange(len(x)), x.shape[1]).T
-        return order, logs
+    def without_own_row(self, table: Table, target: Target, estimate: str) -> Array:
+        """A level that no other row holds leaves with the row, which then meets it as unseen."""
+        x, (tops, bottoms) = self.encode(table), self.dirichlet.fraction(estimate)
+        result = np.zeros((2, len(x), len(self.classes)))
+        for j, levels in enumerate(self.levels):
+            rows = np.flatnonzero(x[:, j] >= 0)
+            level, k, weight = x[rows, j], target.codes[rows], target.weights[rows]
+            before, after, alone = self.tops_without(level, k, weight, estimate)
+            declared = self.family.declares(table, self.positions[j], levels)
+            leaves = (alone & ~declared[level - self.starts[j]])[:, None]
+            bottom = remove(bottoms.T[level], before - after * ~leaves)
+            ordered = self.guessed[j] and len(levels) > 1
+            if ordered:
+                after = np.where(
+                    leaves,
+                    tops[:, self._span(j)].T[neighbours(levels)][level - self.starts[j]],
+                    after,
+                )
+            terms = np.stack(vanishing_ratio(after, bottom, np.maximum(len(levels) - leaves, 1)))
+            result[:, rows] += np.where(leaves & (not ordered), 0, terms)
+        return result
 
     def working(self, table: Table, estimate: str) -> list[Factor]:
         x, unseen = self._lookup(table)
@@ -228,6 +248,12 @@ def nearest_level(levels: Sequence[float], values: Sequence[float]) -> Array:
     """Each value's place among the sorted levels. Half way between two, the lower is taken."""
     known = np.array(levels, dtype=float)
     return np.searchsorted((known[1:] + known[:-1]) / 2, np.array(values, dtype=float))
+
+
+def neighbours(levels: Sequence[float]) -> Array:
+    """For each of the sorted levels, the place of the nearest other one."""
+    gaps = np.diff(np.array(levels, dtype=float), prepend=-np.inf, append=np.inf)
+    return np.arange(len(levels)) + np.where(gaps[:-1] <= gaps[1:], -1, 1)
 
 
 def pick(rng: np.random.Generator, probabilities: Array, draw: Array, y: Array) -> Array:

@@ -193,6 +193,17 @@ class DirichletBlock(Block):
         reduced = pseudo_count(remove(self.dirichlet.counts[k, level], weight), alpha, estimate)
         return reduced, top[k, level] - reduced, bottom[k, level]
 
+    def tops_without(
+        self, level: Array, k: Array, count: Array, estimate: str
+    ) -> tuple[Array, ...]:
+        """For cells that take `count` of a level out of class k: each class's top, (cells, K),
+        before and after; and whether no other row holds the level."""
+        counts = self.dirichlet.counts.T[level]
+        alpha = np.broadcast_to(self.dirichlet.alpha, self.dirichlet.counts.shape).T[level]
+        rest = remove(counts, count[:, None] * (k[:, None] == np.arange(len(self.classes))))
+        before, after = (pseudo_count(each, alpha, estimate) for each in (counts, rest))
+        return before, after, ~rest.any(axis=1)
+
     def level_left_out(self, k: Array, level: Array, weight: Array, estimate: str) -> Array:
         """m and log c, stacked, for a level of a class that has lost one row holding it."""
         top, fall, bottom = self.fraction_without(k, level, weight, estimate)

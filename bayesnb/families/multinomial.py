@@ -126,7 +126,7 @@ def row_sums(x: sparse.csr_array, values: Array) -> Array:
     return sparse.csr_array((np.ones(x.nnz), cell, x.indptr), shape=(x.shape[0], x.nnz)) @ values
 
 
-def vanishing_rising(top: Array, bottom: Array, count: Array, n_terms: int) -> tuple[Array, Array]:
+def vanishing_rising(top: Array, bottom: Array, count: Array, n_terms: Any) -> tuple[Array, Array]:
     """Γ(a + x) / Γ(a) as c·εᵐ, where a = 0 gives Γ(x)·ε. A class with no words uses 1/S."""
     logs = np.where(top > 0, log_rising(np.where(top > 0, top, 1), count), gammaln(count))
     return ((top == 0) & (bottom > 0)) * 1.0, np.where(bottom > 0, logs, -count * np.log(n_terms))
@@ -211,16 +211,30 @@ class MultinomialBlock(DirichletBlock):
         result = sum_log_rising(x, self._concentrations[0])
         return None if result is None else result[0] - self._length_terms(result[1])
 
-    def left_out(self, x: sparse.csr_array, target: Target, estimate: str) -> tuple[Any, Array]:
-        row, word = x.tocoo().coords
-        removed = target.weights[row] * x.data
-        top, fall, _ = self.fraction_without(target.codes[row], word, removed, estimate)
-        bottom = remove(self.dirichlet.fraction(estimate)[1][target.codes, 0], row_sums(x, fall))
-        if estimate == "predictive":
-            order, logs = vanishing_rising(top, bottom[row], x.data, self.width)
-            return row_sums(x, order), row_sums(x, logs) - length_term(bottom, x.sum(axis=1))
-        order, logs = vanishing_ratio(top, bottom[row], self.width)
-        return row_sums(x, x.data * order), row_sums(x, x.data * logs)
+    def without_own_row(self, table: Table, target: Target, estimate: str) -> Array:
+        """A word that no other row holds leaves with the row, and every class's total loses it."""
+        counts, bottoms = self.encode(table), self.dirichlet.fraction(estimate)[1][:, 0]
+
+        def some_rows(rows: Array) -> Array:
+            x, own = counts[rows], target[rows]
+            row, word = x.tocoo().coords
+            removed = own.weights[row] * x.data
+            before, top, alone = self.tops_without(word, own.codes[row], removed, estimate)
+            stays = (~alone | self.listed[word])[:, None]
+            bottom = remove(bottoms, row_sums(x, before - top * stays))
+            size, count = np.maximum(self.width - row_sums(x, ~stays), 1)[row], x.data[:, None]
+            if estimate == "predictive":
+                order, logs = vanishing_rising(top, bottom[row], count, size)
+                length = length_term(bottom, row_sums(x, count * stays))
+            else:
+                order, logs = count * np.array(vanishing_ratio(top, bottom[row], size))
+                length = np.zeros(1)
+            return np.stack(
+                [row_sums(x, order * stays), row_sums(x, logs * stays) - length], axis=1
+            )
+
+        per_row = len(self.classes) * (1 + counts.nnz // len(table))
+        return by_rows(some_rows, np.arange(len(table)), per_row).swapaxes(0, 1)
 
     def working(self, table: Table, estimate: str) -> list[Factor]:
         x = self.encode(table)
