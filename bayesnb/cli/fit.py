@@ -1,5 +1,6 @@
 """`bayesnb fit`: read, fit, check, describe, and write what was asked for."""
 
+import io
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -13,8 +14,9 @@ from bayesnb.cli.output import check_outputs, check_suffix
 from bayesnb.cli.progress import progress
 from bayesnb.errors import listing
 from bayesnb.estimator import BayesianNB
+from bayesnb.families import Text
 from bayesnb.findings import Findings
-from bayesnb.reading.columns import NUMBERS
+from bayesnb.reading.columns import NUMBERS, TEXT
 from bayesnb.reading.reader import Reader
 
 # Up to this size, every row is kept for leave-one-out. Past it, a sample is held out instead.
@@ -39,6 +41,9 @@ def run(
         reader.survey(advance)
     if len(reader.columns) == 1:
         raise ValueError(" ".join(["No column is left to predict from.", *reader.notes[-3:]]))
+    declared = job.model.get_params()["families"] or {}
+    texts = [n for n, c in reader.columns.items() if c.kind == TEXT and n not in reader.wanted]
+    job.model.set_params(families=declared | {(name,): Text() for name in texts} or None)
     if job.model.inference == "mcmc":
         say("Compiling and sampling. The first run of a model takes about half a minute.")
     model, checked_model, X, y = _fit(job.model, reader)
@@ -53,8 +58,10 @@ def run(
     if plot:
         from bayesnb import plots
 
+        picture = io.BytesIO()  # matplotlib's PDF writer crashes if a write fails
+        plots.forest(model).savefig(picture, format=plot.suffix[1:].lower(), dpi=150)
         with replacing(plot) as draft:
-            plots.forest(model).savefig(draft, dpi=150)
+            draft.write_bytes(picture.getvalue())
         say(f"Wrote {plot}.")
     if report:
         from bayesnb.report import render
@@ -118,6 +125,7 @@ def _record(reader: Reader) -> dict[str, Any]:
     options = {name: getattr(reader.options, name) for name in REMEMBERED}
     return {
         "file": vars(reader.record()),
-        "identifiers": reader.identifiers,
+        "identifiers": tuple(reader.identifiers),
+        "dropped": reader.options.drop,
         "reading": {name: value for name, value in options.items() if value is not None},
     }

@@ -73,7 +73,8 @@ def kind_of(survey: Survey, wanted: Wanted, notes: list[str]) -> str:
         return TRUTHS
     if wanted.kind in (EITHER, LABELS) and survey.marks and _only_names(survey, wanted.kind):
         return LEVELS
-    if survey.marks and wanted.kind != NUMBERS and survey.code and not survey.separated:
+    coded = survey.coded if wanted.kind is None else survey.code and wanted.kind != NUMBERS
+    if survey.marks and coded and not survey.separated:
         if wanted.kind is None:
             notes.append(
                 f"Read {name} as levels, since {show(survey.code)} looks like a code. "

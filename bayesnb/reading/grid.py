@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Collection, Iterator
+from contextlib import closing
 from itertools import islice, zip_longest
 
 import numpy as np
@@ -32,8 +33,10 @@ class Grid:
         self.strings: set[str] = set()
         self.unreadable: dict[str, str] = {}
         self.start = (options.skip or 0) + 1
-        rows = ((n, [cell.strip() for cell in cells]) for n, cells in source.rows())
-        head = list(islice((r for r in rows if any(r[1]) and r[0] >= self.start), HEAD_ROWS))
+        self.pointed = source.pointed
+        with closing(source.rows()) as raw:
+            rows = ((n, [cell.strip() for cell in cells]) for n, cells in raw)
+            head = list(islice((r for r in rows if any(r[1]) and r[0] >= self.start), HEAD_ROWS))
         if options.skip is None and head:
             head = self._past_title(head, expected, options.header is not False)
         if not head:
@@ -42,7 +45,7 @@ class Grid:
         if source.delimiter is None:  # a sheet's rows end at their last value
             first = first + [""] * (max(len(cells) for _, cells in head) - len(first))
         known = len(set(first) & set(expected)) > (earlier is None or len(first) > 1)
-        if options.header is None and not known and _looks_like_data(head, options.blanks):
+        if options.header is None and not known and _looks_like_data(head, options.blanks()):
             raise ValueError(
                 f"Row {number} looks like data, not a header: {listing(first, 4)} Use --no-header "
                 "if it is data, or --header if it holds the names."

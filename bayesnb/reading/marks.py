@@ -1,6 +1,6 @@
 """Which is the decimal mark? 1,234 is over a thousand in some countries and under two in others."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 from bayesnb.errors import show
 from bayesnb.reading.options import Earlier
@@ -9,27 +9,32 @@ from bayesnb.reading.survey import Survey
 
 
 class Marks:
-    """`delimiter` is None for a workbook or Parquet, whose own numbers are written with points."""
+    """`delimiter` is None for a workbook or Parquet.
+
+    The `pointed` columns hold such a file's own numbers, which say nothing of its text.
+    """
 
     def __init__(
         self,
         given: str | None,
         delimiter: str | None,
         surveys: Sequence[Survey],
+        pointed: Collection[str],
         earlier: Earlier | None,
     ) -> None:
         self.given, self.delimiter, self.earlier = given, delimiter, earlier
-        self.separated = {survey.name for survey in surveys if survey.separated}
-        certain = {survey.marks[0] for survey in surveys if len(survey.marks) == 1}
-        self.usual = certain.pop() if len(certain) == 1 and delimiter else None
+        self.pointed, typed = pointed, [each for each in surveys if each.name not in pointed]
+        self.separated = {survey.name for survey in typed if survey.separated}
+        certain = {survey.marks[0] for survey in typed if len(survey.marks) == 1}
+        self.usual = certain.pop() if len(certain) == 1 else None
 
     def of(self, survey: Survey) -> str:
-        forced = "." if self.delimiter is None and survey.pointed else self.given
+        forced = "." if survey.name in self.pointed else self.given
         if forced and forced not in survey.marks:
             row, value = survey.stray[forced]
             raise ValueError(
                 f"Column {show(survey.name)} has {show(value)} in row {row:,}, which is no number "
-                f"when the decimal mark is '{forced}'. Correct it."
+                f"when the decimal mark is '{forced}'. Correct it, or check --decimal."
             )
         if forced or len(survey.marks) == 1 or not survey.separated:
             return forced or survey.marks[0]
@@ -42,9 +47,9 @@ class Marks:
 
     def _from_context(self, example: str) -> str | None:
         natural = "," if self.delimiter == ";" else "."
-        if self.earlier and self.earlier.delimiter and (mark := self.earlier.decimal):
-            if self.delimiter in (self.earlier.delimiter, NO_DELIMITER):
+        if self.earlier and (mark := self.earlier.decimal):
+            if self.delimiter in (self.earlier.delimiter, NO_DELIMITER, None):
                 return mark
-            if mark != natural:
+            if mark != natural and (self.earlier.delimiter or mark == ","):
                 return None
         return natural if natural in example else None

@@ -5,7 +5,7 @@ from typing import Any
 
 import pyarrow.compute as pc
 
-UNITS = "[$€£¥%]"
+UNITS = "[$€£¥￥₹₩₽%]"
 SPACES = "[ \u00a0\u202f']"
 
 

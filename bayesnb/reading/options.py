@@ -6,6 +6,7 @@ from typing import Any
 
 from bayesnb.arguments import is_sequence, one_of
 from bayesnb.errors import show
+from bayesnb.reading.numbers import is_number
 
 MISSING = ("", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "?")
 
@@ -49,11 +50,18 @@ class Options:
                 f"delimiter must be one character or 'tab', not {show(self.delimiter)}."
             )
 
-    @property
-    def blanks(self) -> list[str]:
+    def blanks(self, column: str = "") -> list[str]:
+        """What stands for a missing value. `not_missing` holds values, or COLUMN=VALUE."""
         whole = [value for value in self.missing if value.lstrip("-").isdigit()]
         padded = [value + mark + "0" * n for value in whole for mark in ".," for n in (1, 2)]
-        return [v for v in (*MISSING, *self.missing, *padded) if v not in self.not_missing]
+        padded += [
+            v.replace(".", ",") for v in self.missing if self.decimal == "," and is_number(v)
+        ]
+        return [
+            value
+            for value in (*MISSING, *self.missing, *padded)
+            if value not in self.not_missing and f"{column}={value}" not in self.not_missing
+        ]
 
     def columns_named(self) -> Mapping[str, Any]:
         return {k: getattr(self, k) for k in ("drop", "keep", "merge_case", "keep_case", "text")}
@@ -68,3 +76,4 @@ class Earlier:
     header: Sequence[str] = ()  # as it stood in the file, before --names
     delimiter: str | None = None
     decimal: str | None = None
+    units: Mapping[str, str] | None = None  # such as % or $, for the columns that had one

@@ -13,13 +13,15 @@ import pyarrow.compute as pc
 
 from bayesnb import limits
 from bayesnb.errors import listing, nearest, show
-from bayesnb.reading import columns, roles
+from bayesnb.reading import columns, missing, roles
 from bayesnb.reading.columns import Column, Wanted
 from bayesnb.reading.grid import Grid
 from bayesnb.reading.marks import Marks
 from bayesnb.reading.options import Earlier, Options
-from bayesnb.reading.sources import Piece, Source, open_source
+from bayesnb.reading.sources import Delimited, Piece, Source, open_source
 from bayesnb.reading.survey import Survey, flag
+
+JUDGED_CELLS = 2000  # a column's role is judged once it has this many values, or at the end
 
 
 class Reader:
@@ -45,17 +47,23 @@ class Reader:
             lone = next(iter(self.wanted)) if earlier and len(self.wanted) == 1 else None
             found = open_source(data, options, lone)
         self.delimiter = getattr(found, "delimiter", None)
+        self.quoted = found.quotes if isinstance(found, Delimited) else lambda value: False
         typed = isinstance(found, Source)
         self.source = found if typed else Grid(found, options, self.wanted, earlier)
         names = self.source.names
         if options.names and len(options.names) != len(names):
             raise ValueError(f"--names has {len(options.names)} names for {len(names)} columns.")
-        names = options.names or (earlier.names if earlier and earlier.header == names else names)
+        if earlier and list(earlier.header) == names:
+            names = list(earlier.names)
+        names = list(options.names) or names
         self.names = [" ".join(name.split()) or f"Unnamed: {j}" for j, name in enumerate(names)]
         self._check_names()
         self.notes: list[str] = []
         self.left_out = dict.fromkeys(options.drop, "of --drop")  # each with its reason
         self.columns: dict[str, Column] = {}
+        levels = {n for n, w in self.wanted.items() if w.kind in (columns.EITHER, columns.LABELS)}
+        self.surveys = {name: Survey(name, name in levels) for name in self.names}
+        self.sentences: list[str] = []  # the columns that were found to hold them
         self.rows, self.characters = 0, 0
         self.labels: set[str] = set()
 
@@ -82,10 +90,18 @@ class Reader:
                     hints.append("If the header is lower down, use --skip.")
                 raise ValueError(f"The file has no column {show(name)}. {' '.join(hints)}")
 
-    def _pieces(self, skipped: Counter[str], verbatim: Sequence[str] = ()) -> Iterator[Piece]:
+    def _blanks(self, name: str) -> Any:
+        """A model that knows NA as a level is given it as one."""
+        levels = set(self.wanted.get(name, Wanted()).levels) - {"", *self.options.missing}
+        return pa.array([v for v in self.options.blanks(name) if v not in levels], pa.string())
+
+    def _pieces(
+        self, skipped: Counter[str] | None, verbatim: Sequence[str] = ()
+    ) -> Iterator[Piece]:
         """With spaces trimmed, blanks as nulls, and no rows that cannot be used. The `verbatim`
-        columns come again at the end, with every value kept."""
-        blanks, nothing = pa.array(self.options.blanks, pa.string()), pa.scalar(None, pa.string())
+        columns come again at the end, with every value kept. Given `skipped`, all that is counted.
+        """
+        blanks, nothing = list(map(self._blanks, self.names)), pa.scalar(None, pa.string())
         for piece in self.source.pieces():
             cells = [pc.utf8_trim_whitespace(column) for column in piece.columns]
             filled = np.zeros(len(piece.numbers), bool)
@@ -94,11 +110,19 @@ class Reader:
                 if filled.all():
                     break
             copies = [cells[self.names.index(name)] for name in verbatim]
-            cells = [pc.if_else(pc.is_in(c, blanks), nothing, c) for c in cells] + copies
+            for j, survey in enumerate(self.surveys.values()):
+                if not pc.any(blank := pc.is_in(cells[j], blanks[j])).as_py():
+                    continue
+                if skipped is not None:
+                    found = pc.value_counts(cells[j].filter(blank)).to_pylist()
+                    survey.markers.update({each["values"]: each["counts"] for each in found})
+                cells[j] = pc.if_else(blank, nothing, cells[j])
+            cells += copies
             kept = filled | self.only_wanted
             if self.target is not None:
                 kept = np.asarray(cells[self.names.index(self.target)].is_valid())
-            skipped.update(empty=int((~filled).sum()), unlabelled=int((filled & ~kept).sum()))
+            if skipped is not None:
+                skipped.update(empty=int((~filled).sum()), unlabelled=int((filled & ~kept).sum()))
             if kept.all():
                 yield Piece(piece.numbers, cells)
             elif kept.any():
@@ -106,11 +130,11 @@ class Reader:
 
     def survey(self, advance: Callable[[int], None] = lambda rows: None) -> None:
         """Settle `columns`, `left_out`, `rows` and `notes`, or stop at an ambiguity."""
-        surveys, skipped = {name: Survey(name) for name in self.names}, Counter[str]()
+        skipped = Counter[str]()
         for piece in self._pieces(skipped):
-            for name, cells in zip(self.names, piece.columns, strict=True):
-                self._survey_column(surveys[name], cells, piece)
             self._count(piece)
+            for survey, cells in zip(self.surveys.values(), piece.columns, strict=True):
+                self._survey_column(survey, cells, piece)
             advance(len(piece.numbers))
         if not self.rows and not self.only_wanted:
             raise ValueError(
@@ -119,8 +143,14 @@ class Reader:
         if self.rows and not self.only_wanted:
             roles.refuse_total(piece)
         self.notes += self.source.notes
-        used = [survey for name, survey in surveys.items() if self._is_read(name)]
-        self.marks = Marks(self.options.decimal, self.delimiter, used, self.earlier)
+        for survey in self.surveys.values():
+            self._judge(survey)
+        used = [survey for name, survey in self.surveys.items() if self._is_read(name)]
+        if not self.only_wanted and "NA" not in self.options.missing:
+            missing.refuse_doubtful(used, self.quoted)
+        self.notes += missing.notes(used)
+        pointed = {name for j, name in enumerate(self.names) if j in self.source.pointed}
+        self.marks = Marks(self.options.decimal, self.delimiter, used, pointed, self.earlier)
         for survey in used:
             self._settle(survey)
         if any(column.mark == "," for column in self.columns.values()) and not self.options.decimal:
@@ -148,35 +178,70 @@ class Reader:
         return name in self.wanted if self.only_wanted else name not in self.left_out
 
     def _survey_column(self, survey: Survey, cells: Any, piece: Piece) -> None:
-        name, first = survey.name, not survey.present
-        chosen = name in self.wanted or name in self.options.keep
+        name = survey.name
         if name in self.source.unreadable and self._is_read(name):
             raise ValueError(
                 f"Column {show(name)} holds {self.source.unreadable[name]} values, which have no "
                 f"family. Use {flag('--drop', name)}."
             )
-        if name in self.left_out or self.wanted.get(name, Wanted()).kind == columns.TEXT:
-            return
-        if first or self._is_read(name):
+        if name in self.sentences or self.wanted.get(name, Wanted()).kind == columns.TEXT:
+            survey.present += len(cells) - cells.null_count
+        elif name not in self.left_out and (survey.head is not None or self._is_read(name)):
+            if survey.head is not None and name not in self.wanted:
+                survey.head.append(cells.drop_null())
             survey.add(cells, piece.numbers)
-        if first and survey.present and not chosen:
-            numeric = survey.mostly_numbers and not survey.code and name not in self.source.strings
-            if reason := roles.reason_to_leave_out(name, cells.drop_null(), numeric):
-                self.left_out[name] = reason
+            if survey.present >= JUDGED_CELLS:
+                self._judge(survey)
+            if self._is_read(name) and name not in self.sentences:
+                survey.check_size()
+
+    def _judge(self, survey: Survey) -> None:
+        """Find, from its first values, whether a column holds sentences or should be left out."""
+        name, head, survey.head = survey.name, survey.head, None
+        if not head or not survey.present:
+            return
+        numeric = survey.mostly_numbers and not survey.coded and name not in self.source.strings
+        role = roles.role_of(
+            name, pa.concat_arrays(head), numeric, self.rows, name == self.names[0]
+        )
+        if role == roles.SENTENCES:
+            self.sentences.append(name)
+        elif role and name not in self.options.keep:
+            self.left_out[name] = role
 
     def _settle(self, survey: Survey) -> None:
         name, wanted = survey.name, self.wanted.get(survey.name, Wanted())
         if not survey.present and name not in self.wanted:
             self.left_out[name] = "it is empty"
             return
+        late = name not in self.wanted and not survey.mostly_numbers  # comments far down the file
+        if name in self.sentences or (late and roles.is_text(survey.words, self.rows)):
+            wanted = Wanted(columns.TEXT)
+            self.notes.append(f"Read {show(name)} as words, because {roles.SENTENCES}.")
         if name in self.source.strings and wanted.kind in (None, columns.EITHER, columns.LABELS):
             wanted = Wanted(columns.LEVELS)
         kind = columns.kind_of(survey, wanted, self.notes)
+        if self.earlier:
+            self._compare(survey, kind, self.earlier)
         self.columns[name] = Column(
             kind,
             self.marks.of(survey) if kind == columns.NUMBERS else ".",
             columns.spellings_of(survey, wanted, self.options) if kind == columns.LEVELS else {},
         )
+
+    def _compare(self, survey: Survey, kind: str, earlier: Earlier) -> None:
+        """Say where new rows are unlike the fit's."""
+        name, unit = show(survey.name), "".join(survey.units)
+        if not survey.present and self.rows > 1:
+            self.notes.append(f"Column {name} is blank in all {self.rows:,} rows: no evidence.")
+        if not survey.present or kind != columns.NUMBERS or earlier.units is None:
+            return
+        if unit != (before := earlier.units.get(survey.name, "")):
+            self.notes.append(
+                f"Warning: column {name} had {before or 'no unit'} for the fit, but has "
+                f"{unit or 'no unit'} here. Check that the numbers are on one scale"
+                + (": 10% is read as 0.1, and 10 as 10." if "%" in (unit, before) else ".")
+            )
 
     def _note_left_out(self) -> None:
         if self.options.drop:
@@ -185,7 +250,7 @@ class Reader:
             note = f"Left out {show(name)}, because {reason}."
             if reason == roles.DISTINCT:
                 note += f" {flag('--family', name + '=text')} reads it as words."
-            if reason in (*roles.IDENTIFIERS, roles.DATES, roles.UNITS):
+            if reason in (*roles.IDENTIFIERS, roles.DATES, roles.UNITS, roles.SCATTERED):
                 note += f" {flag('--keep', name)} keeps it."
             if not (reason == "it is empty" and roles.UNNAMED.fullmatch(name)):
                 self.notes.append(note)
@@ -193,7 +258,9 @@ class Reader:
     def record(self) -> Earlier:
         marks = {c.mark for name, c in self.columns.items() if name in self.marks.separated}
         decimal = marks.pop() if len(marks) == 1 else self.options.decimal
-        return Earlier(self.names, self.target, self.source.names, self.delimiter, decimal)
+        numeric = [self.surveys[n] for n, c in self.columns.items() if c.kind == columns.NUMBERS]
+        units = {survey.name: unit for survey in numeric if (unit := "".join(survey.units))}
+        return Earlier(self.names, self.target, self.source.names, self.delimiter, decimal, units)
 
     @property
     def identifiers(self) -> list[str]:
@@ -201,7 +268,7 @@ class Reader:
 
     def frames(self, verbatim: Sequence[str] = ()) -> Iterator[tuple[pd.DataFrame, pd.DataFrame]]:
         """The converted columns, and the `verbatim` ones as text, indexed by row number."""
-        for piece in self._pieces(Counter(), verbatim):
+        for piece in self._pieces(None, verbatim):
             cells = dict(zip(self.names, piece.columns, strict=False))
             converted = {name: column.convert(cells[name]) for name, column in self.columns.items()}
             copies = zip(verbatim, piece.columns[len(self.names) :], strict=True)

@@ -1,14 +1,16 @@
 """What should not be evidence: identifiers, dates, and a last row of totals."""
 
 import re
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 import pyarrow.compute as pc
 
 from bayesnb.numerics import Array
-from bayesnb.reading.numbers import is_number
+from bayesnb.reading.numbers import PATTERNS, is_number, parse
 from bayesnb.reading.sources import Piece
+from bayesnb.words import are_sentences
 
 UNNAMED = re.compile(r"Unnamed: \d+|__index_level_\d+__")
 _IDENTIFIER = re.compile(
@@ -34,31 +36,34 @@ _DATE = f"(?i)^(([a-z]+day, )?({'|'.join(_DAYS)})(,?[ t]{_TIME})?|{_TIME})$"
 COUNTER, IDENTIFIER, DATES = "it counts the rows", "it looks like an identifier", "it holds dates"
 NO_NAME, DISTINCT = "it has no name, like a saved index", "nearly every value is different"
 UNITS = "its numbers have a unit typed beside them, which needs removing"
+SENTENCES = "it holds sentences"
+SCATTERED = "it holds only a few scattered notes"
 IDENTIFIERS = (COUNTER, IDENTIFIER, NO_NAME, DISTINCT)
 
+_TOTAL = re.compile(r"(?i)((grand |sub-?)?totals?\b|sum\b|合计|总计)[:： ]*(?P<more>.*)")
 
-TOTAL = re.compile(r"(?i)(grand )?totals?\b.*|sum:?|合计|总计")
 
+def _counts(values: Array, leading: bool) -> bool:
+    """Whether distinct whole numbers, in any order, fill a range as a counter does.
 
-def _counts(values: Array) -> bool:
-    """Whether distinct whole numbers run as a counter does, allowing for rows taken out."""
-    n, filled = len(values), len(values) / (np.ptp(values) + 1)
-    in_order = abs(np.sign(np.diff(values)).sum()) == n - 1
+    Rows may have been taken out. The fewer the rows, the likelier that ages do so by chance.
+    """
+    n, filled, from_one = len(values), len(values) / (np.ptp(values) + 1), values.min() <= 1
     if n < 10:
-        return bool(n >= 4 and values[0] <= 1 and in_order and filled >= 0.8)
-    return bool(filled >= (0.5 if in_order else 0.9))
+        return bool(n >= 4 and leading and from_one and filled == 1)
+    return bool(filled >= (0.5 if n >= 50 else 0.8 if from_one else 0.95))
 
 
 def refuse_total(last: Piece) -> None:
-    """A last row that is called a total, or that has a blank first cell and only sums."""
+    """A last row of sums, with no name or one like "Total sales"; or "Total" and only numbers."""
     row = [cells[-1].as_py() for cells in last.columns]
     if not any(row):
         return
     first, *rest = [(v, cells) for v, cells in zip(row, last.columns, strict=True) if v is not None]
-    if TOTAL.fullmatch(first[0]):
-        total = (
-            any(is_number(value) for value, _ in rest) and first[1].to_pylist().count(first[0]) == 1
-        )
+    if named := _TOTAL.fullmatch(first[0]):
+        bare = rest and not named["more"] and all(is_number(value) for value, _ in rest)
+        once = first[1].to_pylist().count(first[0]) == 1
+        total = once and (bare or any(_sums(cells) for _, cells in rest))
     else:
         total = (
             row[0] is None and len(last.numbers) > 3 and all(_sums(c) for _, c in [first, *rest])
@@ -68,24 +73,47 @@ def refuse_total(last: Piece) -> None:
 
 
 def _sums(cells: Any) -> bool:
-    try:
-        *values, last = cells.drop_null().cast("float64").to_pylist()
-    except ValueError:
-        return False
-    return last > max(values, default=last) and bool(np.isclose(sum(values), last))
+    cells = cells.drop_null()
+    for mark, pattern in PATTERNS.items():
+        if pc.all(pc.match_substring_regex(cells, pattern)).as_py():
+            *values, last = parse(cells, mark).to_pylist()
+            earlier = len(values) > 1000 and last > sum(values) > 0  # other pieces add to it
+            if last > max(values, default=last) and (earlier or np.isclose(sum(values), last)):
+                return True
+    return False
 
 
-def reason_to_leave_out(name: str, cells: Any, numeric: bool) -> str | None:
-    """Judge a column by its first values, which have no blanks."""
+def is_text(counts: Mapping[str, int], rows: int) -> bool:
+    """Sentences; or comments among stock answers such as "none", which must not become levels."""
+    if are_sentences(list(counts), list(counts.values())):
+        return True
+    rare = [cell for cell, count in counts.items() if count <= min(1 + rows // 100, 3)]
+    return 2 * len(rare) >= len(counts) and are_sentences(rare, [1] * len(rare))
+
+
+def role_of(name: str, cells: Any, numeric: bool, rows: int, leading: bool) -> str | None:
+    """SENTENCES, a reason to leave the column out, or None. `cells` are those filled in `rows`."""
     n, distinct = len(cells), len(pc.unique(cells))
-    if UNNAMED.fullmatch(name):
-        return NO_NAME
+    sparse = rows >= 8 and 4 * n <= rows
+    if UNNAMED.fullmatch(name) and (numeric or sparse):
+        return SCATTERED if sparse else NO_NAME
     if not numeric and pc.mean(pc.match_substring_regex(cells[:1000], _DATE)).as_py() > 0.5:
         return DATES
+    if not numeric:
+        values, counts = (each.to_pylist() for each in pc.value_counts(cells).flatten())
+        text = is_text(dict(zip(values, counts, strict=True)), rows)
+        if sparse and n < 20 and (text or distinct > n / 2):
+            return SCATTERED
+        if text:
+            return SENTENCES
+        if sparse and distinct > n / 2:
+            return SCATTERED
+    if UNNAMED.fullmatch(name):
+        return NO_NAME
     whole = (
         distinct > n / 2 and pc.all(pc.match_substring_regex(cells, r"^\d{1,15}(\.0)?$")).as_py()
     )
-    if whole and distinct == n and _counts(cells.cast("float64").to_numpy()):
+    if whole and distinct == n and _counts(cells.cast("float64").to_numpy(), leading):
         return COUNTER
     numbered = distinct == n and re.search(r"(?i)[ _.-](number|no\.?|nr\.?)$", name)
     if (numbered or _IDENTIFIER.fullmatch(name)) and distinct > n / 2 and (whole or not numeric):
@@ -100,5 +128,4 @@ def reason_to_leave_out(name: str, cells: Any, numeric: bool) -> str | None:
         units = pc.unique(pc.replace_substring_regex(cells, r"^-?[\d.,]+ ?", ""))
         if len(units) == 1:
             return UNITS
-    prose = pc.mean(pc.count_substring(cells, " ")).as_py() >= 4  # which repeats more than names do
-    return DISTINCT if distinct >= (0.6 if prose else 0.9) * n else None
+    return DISTINCT if distinct >= 0.9 * n else None

@@ -1,8 +1,9 @@
 """One sheet of an xlsx workbook, as rows of text."""
 
+import io
 import re
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
 from contextlib import contextmanager
 from itertools import islice
 from pathlib import Path
@@ -10,21 +11,30 @@ from pathlib import Path
 from bayesnb.errors import listing, nearest, show
 
 # openpyxl's streaming mode reports neither of these, and would give blanks for both.
-_MERGED = re.compile(rb'<mergeCell ref="([A-Z]+\d+:[A-Z]+\d+)"')
-_UNCALCULATED = re.compile(rb'<c r="(\w+)"(?: s="\d+")?><f>[^<]*</f>(?:<v ?/>|<v></v>)?</c>')
+_MERGED = re.compile(rb'mergeCell ref="([A-Z]+\d+:[A-Z]+\d+)"')
+_UNCALCULATED = re.compile(
+    rb"""(?x) <(?P<prefix>(?:\w+:)?) c (?P<attributes>\s[^>]*)? > \s*
+    <(?P=prefix)f\b (?: [^>]*/> | [^>]*> [^<]* </(?P=prefix)f> ) \s*
+    (?P<empty> <(?P=prefix)v\s*/> | <(?P=prefix)v></(?P=prefix)v> )? \s* </(?P=prefix)c>"""
+)
 
 
 class Sheet:
-    """A formula gives the value that was saved with it."""
+    """A formula gives the value that was saved with it.
+
+    Cells that hold numbers are written with the decimal `mark`, to agree with those that hold text.
+    """
 
     delimiter = None
 
-    def __init__(self, path: Path, wanted: str | None) -> None:
+    def __init__(self, path: Path, wanted: str | None, mark: str) -> None:
         import openpyxl
 
-        self.path = path
+        self.path, self.mark = path, mark
+        self.pointed: set[int] = set()  # columns whose points are the workbook's own
+        packed = io.BytesIO(path.read_bytes())  # openpyxl would keep the file open
         with self._intact():
-            book = openpyxl.load_workbook(path, read_only=True, data_only=True)
+            book = openpyxl.load_workbook(packed, read_only=True, data_only=True)
             sheets = {sheet.title: sheet for sheet in book.worksheets}
             for sheet in sheets.values():
                 sheet.reset_dimensions()  # some programs record the wrong size
@@ -64,19 +74,28 @@ class Sheet:
         with self.sheet._get_source() as source:
             while more := source.read(1 << 22):
                 text = text[-10_000:] + more
-                if found := _UNCALCULATED.search(text):
-                    return found[1].decode()
+                for found in _UNCALCULATED.finditer(text):
+                    cell = dict(re.findall(r'(\w+)="(\w+)"', (found["attributes"] or b"").decode()))
+                    if not (found["empty"] and cell.get("t") == "str"):  # its value is ""
+                        return cell.get("r", "?")
                 for cells in _MERGED.findall(text):
                     column, first, _, last = range_boundaries(cells.decode())
                     self.merged[first].append((column - 1, last))
         return None
 
-    def rows(self) -> Iterator[tuple[int, list[str]]]:
+    def _text(self, column: int, value: object) -> str:
+        if not isinstance(value, float):
+            return "" if value is None else str(value)
+        if self.mark == "." and value % 1:
+            self.pointed.add(column)
+        return str(value).replace(".", self.mark)
+
+    def rows(self) -> Generator[tuple[int, list[str]]]:
         empty: list[int] = []  # held back, since formatting alone leaves empty rows at the end
         above: dict[int, tuple[str, int]] = {}  # values that fill the rows of a merged cell
         with self._intact():
             for number, values in enumerate(self.sheet.values, start=1):
-                cells = ["" if value is None else str(value) for value in values]
+                cells = [self._text(j, value) for j, value in enumerate(values)]
                 if not any(cells):
                     empty.append(number)
                     continue

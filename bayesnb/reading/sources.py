@@ -2,7 +2,7 @@
 
 import csv
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Generator, Iterable, Iterator
 from dataclasses import dataclass, field
 from itertools import chain, islice
 from pathlib import Path
@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+import pyarrow.parquet as pq
 
 from bayesnb import limits
 from bayesnb.errors import listing
@@ -40,13 +41,15 @@ class Piece:
 class Source:
     """Columns that come with names and types: a Parquet file, or a built-in table."""
 
-    data: Any
+    data: Any  # a path, or an Arrow table
     notes: list[str] = field(default_factory=list)
 
     def __post_init__(self) -> None:
-        schema = self.data.schema if isinstance(self.data, pa.Table) else self.data.schema_arrow
+        schema = self.data.schema if isinstance(self.data, pa.Table) else pq.read_schema(self.data)
         self.names: list[str] = schema.names
         types = [t.value_type if pa.types.is_dictionary(t) else t for t in schema.types]
+        types = [getattr(t, "storage_type", t) for t in types]
+        self.pointed = {j for j, kind in enumerate(types) if "string" not in str(kind)}
         self.strings = {n for n, t in zip(self.names, types, strict=True) if "string" in str(t)}
         self.unreadable = {
             name: str(kind)
@@ -54,10 +57,16 @@ class Source:
             if pa.types.is_nested(kind) or "binary" in str(kind) or "duration" in str(kind)
         }
 
+    def _batches(self, size: int) -> Iterator[Any]:
+        if isinstance(self.data, pa.Table):
+            yield from self.data.to_batches(size)
+            return
+        with pq.ParquetFile(self.data, pre_buffer=False) as file:
+            yield from file.iter_batches(size)
+
     def pieces(self) -> Iterator[Piece]:
-        size, start = _piece_rows(len(self.names)), 1
-        in_memory = isinstance(self.data, pa.Table)
-        for batch in self.data.to_batches(size) if in_memory else self.data.iter_batches(size):
+        start = 1
+        for batch in self._batches(_piece_rows(len(self.names))):
             columns = [
                 pa.nulls(len(batch), "string") if name in self.unreadable else cells.cast("string")
                 for name, cells in zip(self.names, batch.columns, strict=True)
@@ -72,12 +81,13 @@ class Delimited:
     def __init__(self, path: Path, options: Options, lone: str | None) -> None:
         self.path, self.encoding = path, options.encoding or "utf-8"
         self.notes: list[str] = []
+        self.pointed: set[int] = set()
         self.quoting: Any = csv.QUOTE_NONE if options.quotes is False else csv.QUOTE_MINIMAL
         self.delimiter = options.delimiter or (
             "\t" if path.suffix == ".tsv" else self._dialect(lone)
         )
 
-    def _lines(self) -> Iterator[str]:
+    def _lines(self) -> Generator[str]:
         try:
             with self.path.open(encoding=self.encoding) as file:
                 yield file.readline().removeprefix("\ufeff")
@@ -112,13 +122,22 @@ class Delimited:
             raise ValueError(f"{self.path} could be split at {listing(common)}. Use --delimiter.")
         return dialect.delimiter
 
-    def rows(self) -> Iterator[Row]:
+    def quotes(self, value: str) -> bool:
+        """Whether the value is anywhere written in quotes."""
+        return any(f'"{value}"' in line for line in self._lines())
+
+    def rows(self) -> Generator[Row]:
         csv.field_size_limit(limits.CELL_CHARACTERS)
-        # Strict, or an unclosed quote would swallow rows. Spaces after a quote are no such fault.
-        padding = re.compile(f'" +(?={re.escape(self.delimiter)}|$)')
-        lines = (padding.sub('"', line) if '" ' in line else line for line in self._lines())
-        reader = csv.reader(
-            lines,
+        # Strict, or an unclosed quote would swallow rows. Spaces after a closed one are no fault.
+        mark, lines = re.escape(self.delimiter), self._lines()
+        quoted = re.compile(f'(?<![^{mark}])( *"(?:[^"]++|"")*+"?)(?: +(?={mark}|$))?')
+
+        def unpadded(text: str) -> str:
+            opening = '"' * (reader.line_num > line)  # this line goes on with a quoted cell
+            return quoted.sub(r"\1", opening + text)[len(opening) :]
+
+        reader: Any = csv.reader(
+            (unpadded(text) if '" ' in text else text for text in lines),
             delimiter=self.delimiter,
             quoting=self.quoting,
             skipinitialspace=True,
@@ -137,6 +156,8 @@ class Delimited:
                 f"Row {number + 1:,} of {self.path} has a quote that is not closed, or a cell past "
                 f"the size limit ({error}). If quotes are part of the text, use --no-quotes."
             ) from error
+        finally:
+            lines.close()
 
 
 def open_source(path: Path, options: Options, lone: str | None) -> Source | Delimited | Sheet:
@@ -150,12 +171,12 @@ def open_source(path: Path, options: Options, lone: str | None) -> Source | Deli
     workbook, parquet = suffix in (".xlsx", ".xlsm"), suffix in (".parquet", ".pq")
     if options.sheet is not None and not workbook:
         raise ValueError(f"--sheet is for xlsx workbooks, and {path} is not one.")
+    if workbook:
+        return Sheet(path, options.sheet, options.decimal or ".")
     if not parquet:
-        return Sheet(path, options.sheet) if workbook else Delimited(path, options, lone)
-    import pyarrow.parquet as pq
-
+        return Delimited(path, options, lone)
     try:
-        return Source(pq.ParquetFile(path, pre_buffer=False))
+        return Source(path)
     except pa.ArrowInvalid as error:
         raise ValueError(f"{path} is damaged, or is not a Parquet file.") from error
 

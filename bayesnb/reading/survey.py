@@ -14,20 +14,26 @@ from bayesnb.numerics import Array
 from bayesnb.reading.numbers import PATTERNS, UNITS
 
 TRUTH_WORDS = {"true", "false"}
+_CODE = r"^(0\d+|\d{16,})$"
 
 
 class Survey:
-    def __init__(self, name: str) -> None:
-        self.name, self.present = name, 0
+    """`levels` says that any numbers will be levels, and so count towards the limit on those."""
+
+    def __init__(self, name: str, levels: bool = False) -> None:
+        self.name, self.levels, self.present = name, levels, 0
         self.numbers = dict.fromkeys(PATTERNS, 0)  # cells that are numbers, by decimal mark
         self.stray: dict[str, tuple[int, str]] = {}  # the first that is not, and its row
         self.separated: str | None = None  # a number with a point or a comma in it
-        self.pointed = False  # whether any has a point
-        self.sample: set[str] = set()  # some of the numbers, as they were written
+        self.sample: set[str] = set()  # the numbers as they were written, if they are levels
         self.code: str | None = None  # digits that a number would not keep, such as 007
+        self.codes = 0  # how many cells are like that
+        self.widths: set[int] = set()  # of the numbers, in characters
         self.units: set[str] = set()
         self.varied = False  # whether it has more different numbers than codes would
         self.words: Counter[str] = Counter()  # the values that are not numbers
+        self.markers: Counter[str] = Counter()  # the values that were read as missing
+        self.head: list[Any] | None = []  # its first values, until its role has been judged
 
     def add(self, cells: Any, rows: Array) -> None:
         present = len(cells) - cells.null_count
@@ -45,15 +51,19 @@ class Survey:
         numbers, others = values.filter(numeric), pc.invert(numeric)
         self.varied |= len(numbers) > 7
         self.separated = self.separated or _first(numbers, "[.,]")
-        self.pointed = self.pointed or bool(_first(numbers, "[.]"))
-        if len(self.sample) < 1000:
-            self.sample.update(numbers[:1000].to_pylist())
-        self.code = self.code or _first(numbers, r"^(0\d+|\d{16,})$")
+        self.code = self.code or _first(numbers, _CODE)
+        coded = counts.filter(pc.match_substring_regex(values, _CODE))
+        self.codes += pc.sum(coded, min_count=0).as_py()
+        self.widths.update(pc.unique(pc.utf8_length(numbers)).to_pylist())
+        if self.levels or (self.coded and not self.separated):
+            self.sample.update(numbers.to_pylist())
         units = pc.replace_substring_regex(numbers, "[^" + UNITS[1:], "")
         self.units.update(pc.unique(units).to_pylist())
         words = (each.filter(others).to_pylist() for each in (values, counts))
         self.words.update(dict(zip(*words, strict=True)))
-        if len(self.words) > limits.LEVELS:
+
+    def check_size(self) -> None:
+        if len(self.words) + len(self.sample) > limits.LEVELS:
             raise ValueError(
                 f"Column {show(self.name)} has over {limits.LEVELS:,} different values, which is "
                 f"past the limit. Use {flag('--drop', self.name)}, or "
@@ -62,7 +72,7 @@ class Survey:
 
     def _add_plain_numbers(self, cells: Any, present: int) -> bool:
         """Once a column is known to have decimal points, a cast is all the checking it needs."""
-        if self.stray.keys() != {","} or self.units != {""}:
+        if self.levels or self.stray.keys() != {","} or self.units != {""}:
             return False
         try:
             finite = pc.all(pc.is_finite(cells.cast("float64"))).as_py()
@@ -80,6 +90,12 @@ class Survey:
     def mostly_numbers(self) -> bool:
         few_words = self.varied and len(self.words) <= 3  # such as a dash for each blank
         return few_words or 2 * max(self.numbers.values()) > self.present
+
+    @property
+    def coded(self) -> bool:
+        """One 08 among ages is a slip, but one 02134 among postcodes is not."""
+        postal = len(self.widths) == 1 and min(self.widths) >= 5
+        return self.codes > 0 and (postal or 5 * self.codes > self.present)
 
     @property
     def truths(self) -> bool:

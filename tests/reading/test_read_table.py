@@ -5,27 +5,11 @@ import openpyxl
 import pandas as pd
 import pytest
 
-from bayesnb import BayesNBWarning, datasets, read_table
-from bayesnb.reading import sources
+from bayesnb import BayesNBWarning, datasets
 
 CLEAN = pd.concat(datasets.watermelon(), axis=1)
 CLEAN.loc[3, "sugar"], CLEAN.loc[5, "color"] = np.nan, np.nan
 CSV = CLEAN.to_csv(index=False)
-
-
-@pytest.fixture(params=[sources.PIECE_CELLS, 100], ids=["whole", "in pieces"])
-def read(request, tmp_path, monkeypatch):
-    monkeypatch.setattr(sources, "PIECE_CELLS", request.param)
-
-    def read(content, name="table.csv", **options):
-        path = tmp_path / name
-        if callable(content):
-            content(path)
-        else:
-            path.write_bytes(content if isinstance(content, bytes) else content.encode())
-        return read_table(path, **options)
-
-    return read
 
 
 SAVED = {
