@@ -1,5 +1,6 @@
 """Write a file whole or not at all."""
 
+import errno
 import os
 import secrets
 import shutil
@@ -22,8 +23,12 @@ def replacing(path: str | os.PathLike[str]) -> Iterator[Path]:
         if target.exists():  # a private file stays private
             shutil.copymode(target, draft)
         yield draft
-        with draft.open("rb") as written:
+        with draft.open("r+b") as written:  # Windows syncs only a writable handle
             os.fsync(written.fileno())
         draft.replace(target)
+    except OSError as error:
+        if error.errno not in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+            raise
+        raise OSError(error.errno, os.strerror(error.errno), str(path)) from error
     finally:
         draft.unlink(missing_ok=True)

@@ -2,9 +2,12 @@
 
 import argparse
 import os
+import signal
 import sys
+import threading
 import warnings
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
 from importlib import import_module
 from pathlib import Path
 from typing import Any, NoReturn
@@ -36,7 +39,7 @@ def _reading_options(parser: Parser) -> Any:
     add("--skip", type=int, metavar="N", help="rows above the table (default: any title)")
     for option, value, text in [
         ("--missing", "VALUE", "read it as blank, as NA, N/A, NaN and ? are"),
-        ("--not-missing", "VALUE", "read it as a value, such as NA for Namibia"),
+        ("--not-missing", "VALUE", "read it as a value: NA, or country=NA for one column"),
         ("--merge-case", "COLUMN", "Yes and yes are one level"),
         ("--keep-case", "COLUMN", "Aa and AA are two levels"),
     ]:
@@ -96,8 +99,32 @@ def parser() -> Parser:
         "--draws", type=int, metavar="N", help="in each chain: fewer give faster, rougher intervals"
     )
     add("--carry", action="append", metavar="COLUMN", help="copy it to the output, as IDs are")
+    add(
+        "--exact-text",
+        action="store_true",
+        help="write no apostrophe before text that a spreadsheet would run, such as +ve",
+    )
     _reading_options(predict)
     return top
+
+
+@contextmanager
+def _tidy_exits() -> Iterator[None]:
+    """Make a request to stop unwind as Ctrl-C does, so that half-written files are removed."""
+    with ExitStack() as restore:
+        for each in signal.Signals if threading.current_thread() is threading.main_thread() else ():
+            if each.name in ("SIGTERM", "SIGHUP") and signal.getsignal(each) == signal.SIG_DFL:
+                signal.signal(each, lambda number, _: sys.exit(128 + number))
+                restore.callback(signal.signal, each, signal.SIG_DFL)
+        yield
+
+
+def _flush_or_discard() -> None:
+    """Otherwise Python would try again as it exits, and complain."""
+    try:
+        sys.stdout.flush()
+    except OSError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
@@ -106,7 +133,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     os.environ["MPLBACKEND"] = "Agg"  # figures only go to files
     options = {k: v for k, v in vars(parser().parse_args(arguments)).items() if v is not None}
     try:
-        with warnings.catch_warnings():
+        with _tidy_exits(), warnings.catch_warnings():
             # Other libraries' notices to programmers are no use to someone at a terminal.
             warnings.simplefilter("ignore")
             warnings.filterwarnings("default", category=import_module("bayesnb").BayesNBWarning)
@@ -114,7 +141,6 @@ def main(arguments: Sequence[str] | None = None) -> int:
             import_module(f"bayesnb.cli.{options.pop('command')}").run(**options)
             sys.stdout.flush()
     except BrokenPipeError:  # such as `| head`
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 1
     except KeyboardInterrupt:
         say("bayesnb: interrupted.")
@@ -122,4 +148,6 @@ def main(arguments: Sequence[str] | None = None) -> int:
     except (ValueError, TypeError, OSError, MemoryError, ConvergenceError) as error:
         say(f"bayesnb: {' '.join(str(error).splitlines()) or type(error).__name__}")
         return 1
+    finally:
+        _flush_or_discard()
     return 0

@@ -1,15 +1,18 @@
 """Write tables of predictions, and keep outputs off the inputs."""
 
+import io
 import os
 import re
 import sys
 from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
 from bayesnb.atomic import replacing
+from bayesnb.cli import say
 from bayesnb.errors import listing, printable
 
 SHEET_ROWS = 1_048_575
@@ -54,12 +57,23 @@ def _map_text(frame: pd.DataFrame, change: Any) -> pd.DataFrame:
     return frame.rename(columns=change)
 
 
-def _delimited(frames: Iterator[pd.DataFrame], file: Any, separator: str) -> None:
+def _delimited(frames: Iterator[pd.DataFrame], file: Any, separator: str, exact: bool) -> None:
+    changed = False
+
+    def safe(value: Any) -> Any:
+        nonlocal changed
+        written = neutralise(value)
+        changed |= written is not value
+        return written
+
     for i, frame in enumerate(frames):
-        frame = _map_text(frame, neutralise)
+        if not exact:
+            frame = _map_text(frame, safe)
         if file.isatty():
             frame = _map_text(frame, printable)
         frame.to_csv(file, sep=separator, header=i == 0, index=False, lineterminator="\n")
+    if changed:
+        say("Put ' before text that a spreadsheet would run as a formula. --exact-text does not.")
 
 
 def _parquet(frames: Iterator[pd.DataFrame], path: Path) -> None:
@@ -89,18 +103,25 @@ def _workbook(frames: Iterator[pd.DataFrame], path: Path) -> None:
         text.data_type = "s"  # never a formula, whatever it starts with
         return text
 
-    for i, frame in enumerate(frames):
-        for row in [*([frame.columns] * (i == 0)), *frame.itertuples(index=False)]:
-            sheet.append([cell(value) for value in row])
-    book.save(path)
+    try:
+        for i, frame in enumerate(frames):
+            for row in [*([frame.columns] * (i == 0)), *frame.itertuples(index=False)]:
+                sheet.append([cell(value) for value in row])
+        book.save(packed := io.BytesIO())  # openpyxl leaves a file open if writing to it fails
+    except BaseException:
+        with suppress(Exception):  # the first error is the one to report
+            sheet.close()
+        raise
+    path.write_bytes(packed.getvalue())
 
 
-def write(frames: Iterator[pd.DataFrame], path: Path | None) -> None:
+def write(frames: Iterator[pd.DataFrame], path: Path | None, exact: bool) -> None:
+    """Unless `exact`, delimited text is made safe to open in a spreadsheet."""
     if path is None:
-        return _delimited(frames, sys.stdout, ",")
+        return _delimited(frames, sys.stdout, ",", exact)
     suffix = path.suffix.lower()
     with replacing(path) as draft:
         if suffix in (".parquet", ".xlsx"):
             return (_parquet if suffix == ".parquet" else _workbook)(frames, draft)
         with draft.open("w", encoding="utf-8", newline="") as file:
-            return _delimited(frames, file, "\t" if suffix == ".tsv" else ",")
+            return _delimited(frames, file, "\t" if suffix == ".tsv" else ",", exact)

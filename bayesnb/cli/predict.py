@@ -4,6 +4,7 @@ import codecs
 import warnings
 from collections import Counter
 from collections.abc import Callable, Collection, Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -14,7 +15,7 @@ from bayesnb.arguments import probability
 from bayesnb.cli import output as writing
 from bayesnb.cli import say
 from bayesnb.cli.progress import progress
-from bayesnb.errors import show
+from bayesnb.errors import BayesNBWarning, show, warn
 from bayesnb.estimator import BayesianNB, load
 from bayesnb.numerics import WORKING_CELLS, spans
 from bayesnb.reading.columns import LEVELS, NUMBERS, TEXT, TRUTHS, Wanted
@@ -31,6 +32,7 @@ def run(
     output: Path | None = None,
     draws: int | None = None,
     carry: Sequence[str] = (),
+    exact_text: bool = False,
     **given: Any,
 ) -> None:
     writing.check_outputs({"--output": output}, [model, data])
@@ -47,16 +49,32 @@ def run(
         say(note)
     if output and output.suffix.lower() == ".xlsx" and reader.rows > writing.SHEET_ROWS:
         raise ValueError(f"{reader.rows:,} rows are too many for a sheet. Use a .csv output.")
-    identifiers = {*reader.identifiers, *fitted.metadata_.get("identifiers", ()), *carry}
-    carried = [name for name in reader.names if name in identifiers]
+    carried = _carried(fitted, reader, carry)
     for name in set(carried) & reader.source.unreadable.keys():
         raise ValueError(f"Column {show(name)} is not text or numbers, so it cannot be carried.")
-    unseen: Counter[str] = Counter()
+    unseen, doubts = Counter[str](), Counter[str]()
     with progress("Predicting", reader.rows) as advance:
-        writing.write(_predictions(fitted, reader, carried, ci_prob, unseen, advance), output)
+        tables = _predictions(fitted, reader, carried, ci_prob, unseen, doubts, advance)
+        writing.write(tables, output, exact_text)
     for name, count in (+unseen).items():
-        say(f"Column {show(name)} has {count:,} unseen value(s) or word(s), taken as no evidence.")
+        nearest = name in reader.wanted and reader.wanted[name].kind == NUMBERS
+        say(
+            f"Column {show(name)} has {count:,} unseen value(s) or word(s), taken as no evidence"
+            + (", or as the nearest number seen if the fit chose the family." if nearest else ".")
+        )
+    for cause, rows in doubts.items():
+        warn(f"In {rows:,} of {reader.rows:,} rows, {cause}" if rows else cause)
     say(f"Predicted {reader.rows:,} rows" + (f" into {output}." if output else "."))
+
+
+def _carried(model: BayesianNB, reader: Reader, carry: Sequence[str]) -> list[str]:
+    """The fit has judged its own columns: one that was dropped there may be private."""
+    record = model.metadata_
+    dropped = record.get("dropped", ())
+    judged = {name.casefold() for name in (*record.get("file", {}).get("names", ()), *dropped)}
+    new = [name for name in reader.identifiers if name.casefold() not in judged]
+    names = {*new, *record.get("identifiers", ())} - set(dropped) | set(carry)
+    return [name for name in reader.names if name in names]
 
 
 def _reader(model: BayesianNB, data: Path, given: dict[str, Any]) -> Reader:
@@ -74,6 +92,9 @@ def _reader(model: BayesianNB, data: Path, given: dict[str, Any]) -> Reader:
                 kind = TEXT
             wanted[name] = Wanted(kind, levels[name] if kind == LEVELS else (), strict=True)
     earlier = model.metadata_.get("file", {"names": list(map(str, model.statistics_.columns))})
+    workbooks = not earlier.get("delimiter") and data.suffix.lower() in (".xlsx", ".xlsm")
+    if workbooks and earlier.get("decimal") == ",":  # their text and their numbers must agree
+        given = {"decimal": ","} | given
     options = _options(model.metadata_.get("reading", {}), given, data, wanted)
     return Reader(data, options, None, wanted, Earlier(**earlier))
 
@@ -88,6 +109,8 @@ def _options(
     for name, value in remembered.items():
         if isinstance(value, tuple):
             kept = [each for each in value if "case" not in name or each in columns]
+            if name == "not_missing":
+                kept = [each for each in kept if each not in given.get("missing", ())]
             options[name] = [*kept, *given.get(name, ())]
         elif name not in given and not (name == "encoding" and states_encoding):
             options[name] = value
@@ -101,6 +124,7 @@ def _predictions(
     carried: list[str],
     ci_prob: float,
     unseen: Counter[str],
+    doubts: Counter[str],
     advance: Callable[[int], None],
 ) -> Iterator[pd.DataFrame]:
     columns = model.statistics_.columns
@@ -109,14 +133,23 @@ def _predictions(
     for frame, verbatim in reader.frames(carried) if reader.rows else nothing:
         # Columns that were no evidence in training need not be in the file.
         frame = frame.reindex(columns=list(map(str, columns))).set_axis(columns, axis=1)
-        unseen.update(model.count_unseen(frame).to_dict())
         for rows in spans(len(frame), most):
-            with warnings.catch_warnings():
-                warnings.filterwarnings("ignore", ".*taken for codes")  # counted as unseen
+            with _counting(doubts):
+                unseen.update(model.count_unseen(frame[rows]).to_dict())
                 result = _table(model, frame[rows], ci_prob)
             own = verbatim[rows].rename(columns=lambda n, r=result: f"input_{n}" if n in r else n)
             yield pd.concat([own, result], axis=1)
             advance(len(result))
+
+
+@contextmanager
+def _counting(doubts: Counter[str]) -> Iterator[None]:
+    """Hold back the warnings about one piece, and add its rows to each cause's total."""
+    with warnings.catch_warnings(record=True, action="always", category=BayesNBWarning) as caught:
+        yield
+    # Several calls may warn of the same rows, so a cause is counted once.
+    found = [each.message for each in caught]
+    doubts.update({w.cause or str(w): w.rows for w in found if isinstance(w, BayesNBWarning)})
 
 
 def _table(model: BayesianNB, rows: pd.DataFrame, ci_prob: float) -> pd.DataFrame:
