@@ -19,6 +19,8 @@ def _from_version_1(tag: str, fields: dict[str, Any]) -> dict[str, Any]:
         return {"sentences": False}
     if tag == "Candidates":
         return fields | {"worded": np.zeros_like(fields["labelled"])}
+    if tag == "EventCounts":
+        return fields | {"maximum": np.full_like(fields["n"], np.inf)}
     if tag == "Statistics":
         layout = [
             (replace(family, every_column=True) if isinstance(family, Multinomial) else family, own)

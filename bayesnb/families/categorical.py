@@ -26,6 +26,7 @@ from bayesnb.families.base import Block, Builder, Context, Draws, Factor, Family
 from bayesnb.families.dirichlet import Dirichlet, vanishing_ratio
 from bayesnb.families.dirichlet_block import DirichletBlock, listed_levels
 from bayesnb.families.level_counts import LevelCounts, count_levels, spread_over
+from bayesnb.families.plausible import Plausible
 from bayesnb.numerics import Array, remove
 from bayesnb.table import Table
 from bayesnb.tags import saved
@@ -146,7 +147,17 @@ class CategoricalBlock(DirichletBlock):
         return x, unseen
 
     def encode(self, table: Table) -> Array:
-        return self._lookup(table)[0]
+        x, unseen = self._lookup(table)
+        for j in np.flatnonzero(self.guessed & (unseen > 0)).tolist():
+            values, rows = (
+                np.array(self.levels[j], dtype=float)[:, None],
+                self.dirichlet.counts[:, self._span(j)].sum(axis=0),
+            )
+            mean = np.average(values, axis=0, weights=rows)
+            sd = np.sqrt(np.average((values - mean) ** 2, axis=0, weights=rows))
+            plausible = Plausible.around(rows.sum(), mean, sd, values[0], values[-1])
+            plausible.check(table, self.positions[[j]], table.numbers(self.positions[[j]]))
+        return x
 
     def observed(self, table: Table) -> Array:
         x = self.encode(table)

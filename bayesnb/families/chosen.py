@@ -67,7 +67,9 @@ class Candidates(Sufficient):
     def sentences(self, least: int) -> Array:
         """(d,): which columns hold sentences, and at least so many different ones."""
         found = np.zeros_like(self.worded)
-        for j in np.flatnonzero(self.labelled & ~self.worded & (self.counts.sizes >= least)):
+        for j in np.flatnonzero(
+            self.labelled & ~self.worded & (self.counts.sizes >= least)
+        ).tolist():
             levels, counts = self.counts.column(j)
             rows = counts.sum(axis=0)
             enough = isinstance(levels[0], str) and np.count_nonzero(rows) >= least

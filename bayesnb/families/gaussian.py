@@ -33,6 +33,7 @@ from bayesnb.families.normal_inverse_gamma import (
     Quadratic,
     default_b0,
 )
+from bayesnb.families.plausible import Plausible
 from bayesnb.numerics import Array, divide, remove
 from bayesnb.prior import Prior
 from bayesnb.table import Table
@@ -208,7 +209,13 @@ class GaussianBlock(Block):
     # Likelihoods of rows
 
     def encode(self, table: Table) -> Array:
-        return self.family.read(table, self.positions)
+        x = self.family.read(table, self.positions)
+        self.plausible.check(table, self.positions, x)
+        return x
+
+    @cached_property
+    def plausible(self) -> Plausible:
+        return Plausible.around(*self.statistics.summary())
 
     @cached_property
     def _predictive(self) -> Curve:
@@ -242,8 +249,11 @@ class GaussianBlock(Block):
         from bayesnb.kernels.gaussian import sum_log_density
 
         x = self.family.read_unchecked(table, self.positions)
-        total, jacobian = sum_log_density(x, self.curve(estimate)), self.log_jacobian(x)
-        if total is None or np.isscalar(jacobian):
+        if (found := sum_log_density(x, self.curve(estimate), self.plausible)) is None:
+            return None
+        (total, odd), jacobian = found, self.log_jacobian(x)
+        self.plausible.select(odd).check(table, self.positions[odd], x[:, odd])
+        if np.isscalar(jacobian):
             return total
         return total + np.nansum(jacobian, axis=1, keepdims=True)
 

@@ -1,6 +1,7 @@
 """Skewed positive columns, whose logarithm is Gaussian."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -8,7 +9,8 @@ import numpy as np
 from bayesnb.families.base import Block, Builder, Context, Draws
 from bayesnb.families.gaussian import Gaussian, GaussianBlock
 from bayesnb.families.moments import Moments
-from bayesnb.numerics import Array
+from bayesnb.families.plausible import Plausible
+from bayesnb.numerics import Array, log
 from bayesnb.table import Table
 from bayesnb.tags import saved
 
@@ -43,6 +45,15 @@ class LogNormalBlock(GaussianBlock):
 
     scale = "log "
     contrast = "difference in mean logarithms"
+
+    @cached_property
+    def plausible(self) -> Plausible:
+        n, centre, sd, least, most = self.statistics.summary()
+        with np.errstate(over="ignore"):
+            mean = np.exp(centre + sd**2 / 2)
+            spread = mean * np.sqrt(np.expm1(sd**2))
+        low, high, tiny = Plausible.around(n, mean, spread, np.exp(least), np.exp(most))
+        return Plausible(log(np.maximum(low, tiny)), log(high), np.zeros_like(tiny))
 
     def log_jacobian(self, x: Array) -> Any:
         return -x

@@ -72,6 +72,11 @@ class Moments(Sufficient):
         scatter = (self.scatter + self.n * (self.mean - mean) ** 2).sum(axis=0)
         return mean, divide(scatter, n, 0), varies
 
+    def summary(self) -> tuple[Array, ...]:
+        """Each column's count, mean, standard deviation, minimum and maximum, over all classes."""
+        mean, variance, _ = self.overall()
+        return self.n.sum(0), mean, np.sqrt(variance), self.minimum.min(0), self.maximum.max(0)
+
     def matches(self, other: Self) -> bool:
         spread = np.sqrt(divide(self.scatter, self.n, 0))
         rounding = 1e-9 * spread + 1e-14 * np.abs(self.mean)

@@ -8,8 +8,8 @@ predictive is the negative binomial
     p(x | class, D) = Γ(a + x) / (Γ(a) x!) · bᵃ / (b + 1)ᵃ⁺ˣ.
 """
 
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, replace
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
@@ -30,6 +30,7 @@ from bayesnb.families.base import (
     rate_information,
 )
 from bayesnb.families.multinomial import NEGATIVE
+from bayesnb.families.plausible import Plausible
 from bayesnb.numerics import Array, by_rows, divide, log, log_rising, remove, row_generator
 from bayesnb.prior import Prior
 from bayesnb.table import Table
@@ -37,12 +38,20 @@ from bayesnb.tags import saved
 from bayesnb.target import Target
 
 
-@saved("EventCounts", "n total log_factorials")
+@saved("EventCounts", "n total log_factorials maximum")
 @dataclass(frozen=True, eq=False)
 class EventCounts(Sufficient):
     n: Array
     total: Array
     log_factorials: Array  # only the evidence needs them
+    maximum: Array  # only the check for implausible values needs it
+
+    def merge(self, other: Self, columns: pd.Index) -> Self:
+        maximum = np.maximum(self.maximum, other.maximum)
+        return replace(super().merge(other, columns), maximum=maximum)
+
+    def matches(self, other: Self) -> bool:
+        return super().matches(replace(other, maximum=self.maximum))  # a format 1 file has none
 
 
 @saved("Poisson")
@@ -67,7 +76,9 @@ class Poisson(Family):
         sums = np.zeros((len(target.classes), 3, len(positions)))
         terms = np.nan_to_num(np.stack([~np.isnan(x), x, gammaln(x + 1)], axis=1))
         np.add.at(sums, target.codes, target.weights[:, None, None] * terms)
-        return EventCounts(sums[:, 0], sums[:, 1], sums[:, 2])
+        maximum = np.zeros_like(sums[:, 0])
+        np.maximum.at(maximum, target.codes, terms[:, 1])
+        return EventCounts(sums[:, 0], sums[:, 1], sums[:, 2], maximum)
 
     def blocks(self, statistics: EventCounts, context: Context) -> list[Block]:
         if isinstance(self.rate, Prior) and self.shape is not None:
@@ -110,6 +121,8 @@ class PoissonBlock(Block):
             a0 = b0 * mean if family.shape is None else a0
         self.a0, self.b0, _ = (np.array(each) for each in np.broadcast_arrays(a0, b0, statistics.n))
         self.a, self.b = self.a0 + statistics.total, self.b0 + statistics.n
+        n, most = statistics.n.sum(axis=0), statistics.maximum.max(axis=0)
+        self.plausible = Plausible.around(n, mean, np.sqrt(mean), np.zeros_like(n), most)
 
     def describe(self, column: int) -> str:
         shape, rate = per_class_text(self.a0[:, column]), per_class_text(self.b0[:, column])
@@ -138,7 +151,9 @@ class PoissonBlock(Block):
         return float((shapes + scales - self.statistics.log_factorials).sum())
 
     def encode(self, table: Table) -> Array:
-        return self.family.read(table, self.positions)
+        x = self.family.read(table, self.positions)
+        self.plausible.check(table, self.positions, x)
+        return x
 
     def _terms(self, x: Array, a: Array, b: Array, estimate: str) -> Array:
         return np.where(np.isnan(x), 0, log_likelihood(np.nan_to_num(x), a, b, estimate))

@@ -58,15 +58,17 @@ def _sums(
             high[k, j] = value if value > high[k, j] else high[k, j]
 
 
-def sum_log_density(x: Array, curve: Any) -> Array | None:
-    """(n, K): a `Curve`'s log density, summed over the cells that are not blank."""
-    total = np.zeros((len(curve.centre), len(x)))
+def sum_log_density(x: Array, curve: Any, plausible: Any) -> tuple[Array, Array] | None:
+    """(n, K): a `Curve`'s log density, summed over the cells that are not blank. Also (d,): which
+    columns have a value that is not `Plausible`."""
+    total, odd = np.zeros((len(curve.centre), len(x))), np.zeros(x.shape[1], bool)
     # With this much room, r² cannot overflow.
     room = min(limits.MAGNITUDE, 1e140 / curve.scale.max())
     if np.abs(curve.centre).max() > room:
         return None
     arrays = (np.ascontiguousarray(each) for each in curve[:4])
-    return total.T if _sum_log_density(x, *arrays, curve.student, room, total) else None
+    done = _sum_log_density(x, *arrays, curve.student, room, np.stack(plausible, 1), total, odd)
+    return (total.T, odd) if done else None
 
 
 @kernel
@@ -103,7 +105,7 @@ def _series(t: float) -> float:
 @kernel
 def _sum_log_density(
     x: Array, centre: Array, scale: Array, power: Array, constant: Array,
-    student: bool, room: float, total: Array,
+    student: bool, room: float, plausible: Array, total: Array, odd: Array,
 ) -> bool:  # fmt: skip
     column = np.empty(TILE)
     for start in range(0, len(x), TILE):
@@ -115,9 +117,13 @@ def _sum_log_density(
                 most = min(most, centre[k, j] + NEAR / scale[k, j])
             for i in range(rows):
                 column[i] = x[np.uint64(start + i), j]
+            low, high, tiny, strange = plausible[j, 0], plausible[j, 1], plausible[j, 2], False
             for i in range(rows):
-                outside |= abs(column[i]) > room
-                far |= (column[i] < least) | (column[i] > most)
+                value = column[i]
+                outside |= abs(value) > room
+                far |= (value < least) | (value > most)
+                strange |= (value < low) | (value > high) | ((value > 0) & (value < tiny))
+            odd[j] |= strange
             if outside:
                 return False
             for k in range(len(centre)):

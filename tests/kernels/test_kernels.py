@@ -44,6 +44,7 @@ def with_blanks(X, share, rng):
     return np.where(blank, np.nan, X) if share else X
 
 
+@pytest.mark.filterwarnings("ignore:.*far outside")
 @given(seeds, shapes, blanks, forms, st.sampled_from([0, 1e9]))
 def test_gaussian(seed, shape, share, form, offset):
     rng = np.random.default_rng(seed)

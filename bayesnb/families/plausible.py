@@ -1,0 +1,50 @@
+"""Which values are so far from a column's training data that they are probably mistakes.
+
+Real columns have heavier tails than any family, so the model's own density would cry wolf. This
+goes by the range of the data instead.
+"""
+
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from bayesnb.errors import show
+from bayesnb.numerics import Array, divide
+from bayesnb.table import Table
+
+
+class Plausible(NamedTuple):
+    """For each column, values from `low` to `high`, apart from those between 0 and `tiny`."""
+
+    low: Array
+    high: Array
+    tiny: Array  # a positive column in larger units, such as metres for centimetres
+
+    @classmethod
+    def around(cls, n: Array, mean: Array, sd: Array, least: Array, most: Array) -> Self:
+        """Three ranges beyond the data, and further where the range is a poor guide."""
+        with np.errstate(all="ignore"):
+            few_rows = 1 + (30 / n) ** 2
+            heavy_tail = np.maximum(np.maximum(most - mean, mean - least) / (6 * sd), 1) ** 2
+            skew = np.where(least >= 0, np.maximum(divide(2 * sd, mean), 1) ** 4, 1)
+            reach = 3 * (most - least) * few_rows * heavy_tail * skew
+            tiny = least / np.maximum(8 * few_rows, (most / least) ** (1.4 * few_rows))
+            return cls(
+                np.where(reach > 0, least - reach, -np.inf),
+                np.where(reach > 0, most + reach, np.inf),
+                np.where((reach > 0) & (least > 0), tiny, 0),
+            )
+
+    def select(self, which: Array) -> Self:
+        return type(self)(*(bound[which] for bound in self))
+
+    def check(self, table: Table, positions: Array, x: Array) -> None:
+        """Note the (n, d) values that are not plausible, for the table's warnings."""
+        far = (x < self.low) | (x > self.high) | ((x > 0) & (x < self.tiny))
+        for j in np.flatnonzero(far.any(axis=0)) if far.any() else ():
+            table.note(
+                f"column {show(table.columns[positions[j]])} is far outside every class's training "
+                "data, so the probabilities mean little. Check its units, and make any code for "
+                "a missing value blank.",
+                far[:, j].sum(),
+            )
