@@ -15,7 +15,7 @@ from scipy import sparse
 from bayesnb.decisions import Loss
 from bayesnb.errors import listing, nearest, printable, show
 from bayesnb.families.base import Factor
-from bayesnb.inference.posterior import Posterior
+from bayesnb.inference.posterior import ALL_ZERO, Posterior
 from bayesnb.numerics import Array, softmax
 from bayesnb.table import Table
 
@@ -182,8 +182,10 @@ def _with_fraction(value: Fraction, text: str) -> str:
 def explain(posterior: Posterior, loss: Loss, table: Table, estimate: str) -> Explanation:
     if len(table) != 1:
         raise ValueError(f"explain takes one row, not {len(table):,}. Pass X.iloc[0] or X[0].")
-    joint = posterior.log_joint(table, estimate)[0]
     probability = softmax(posterior.log_scores(table, estimate))
+    table.notes = [note for note in table.notes if note[0] != ALL_ZERO]  # the working says so
+    table.give_warnings()
+    joint = posterior.log_joint(table, estimate)[0]
     factors = [factor for part in posterior.parts for factor in part.working(table, estimate)]
     used = {position for block in posterior.blocks for position in block.positions.tolist()}
     nothing = np.zeros(len(posterior.classes))

@@ -63,6 +63,12 @@ class Findings:
         return "loo" if self.checked is self.model else "test"
 
     @property
+    def _weights(self) -> Any:
+        """Rows set aside from training need the emphasis that leave-one-out gives by itself."""
+        emphasis = pd.Series(self.checked.posterior_.emphasis(), self.checked.classes_)
+        return None if self.method == "loo" else self.y.map(emphasis)
+
+    @property
     def headline(self) -> str:
         model = self.model
         how = "MCMC" if model.posterior_.solution.sample_stats else "closed form"
@@ -134,7 +140,7 @@ class Findings:
 
     @cached_property
     def scores(self) -> pd.DataFrame:
-        return self.checked.compare_estimates(self.X, self.y, method=self.method)
+        return self.checked.compare_estimates(self.X, self.y, self._weights, method=self.method)
 
     def comparison(self) -> Shown:
         rows = [
@@ -157,7 +163,7 @@ class Findings:
 
     @cached_property
     def diagnosis(self) -> Diagnosis:
-        return self.checked.diagnose(self.X, self.y, method=self.method)
+        return self.checked.diagnose(self.X, self.y, self._weights, method=self.method)
 
     @cached_property
     def _by_certainty(self) -> pd.DataFrame:

@@ -52,12 +52,13 @@ def _pairs(findings: Findings) -> Shown:
 
 def render(findings: Findings) -> str:
     model, X, y = findings.model, findings.X, findings.y
+    shares = model.class_count_ * model.posterior_.emphasis()
     uncertain = findings.least_certain(8)
     scores = findings.scores.loc["predictive"]
     return TEMPLATES.get_template("report.html").render(
         findings=findings,
         accuracy=f"{scores.accuracy:.1%}",
-        baseline=f"{model.class_count_.max() / model.class_count_.sum():.1%}",
+        baseline=f"{shares.max() / shares.sum():.1%}",
         priors=findings.priors(2500),
         estimates=findings.estimates,
         smoothing=findings.smoothing,

@@ -8,6 +8,7 @@ import pandas as pd
 from scipy import stats
 from scipy.special import xlogy
 
+from bayesnb.checking.held_out import HeldOut
 from bayesnb.errors import printable
 from bayesnb.inference.posterior import Posterior
 from bayesnb.numerics import Array, softmax
@@ -77,35 +78,40 @@ class Diagnosis:
         return "\n".join(self.sentences())
 
 
-def reliability(proba: Array, target: Target, bins: Any = (0, 0.5, 0.75, 0.9, 0.99, 1)) -> Any:
+def reliability(proba: Array, held_out: HeldOut, bins: Any = (0, 0.5, 0.75, 0.9, 0.99, 1)) -> Any:
     """For bands of confidence in the most probable class, how often that class was right."""
-    confidence, weight = np.minimum(proba.max(axis=1), 1), target.weights
-    right = proba.argmax(axis=1) == target.codes
+    confidence, weight = np.minimum(proba.max(axis=1), 1), held_out.weights
+    right = proba.argmax(axis=1) == held_out.target.codes
     sums = pd.DataFrame(
         {"rows": weight, "confidence": weight * confidence, "accuracy": weight * right}
     )
     sums = sums.groupby(pd.cut(confidence, list(bins)), observed=True).sum().rename_axis("band")
+    sums = sums[sums.rows > 0]
     return sums.assign(confidence=sums.confidence / sums.rows, accuracy=sums.accuracy / sums.rows)
 
 
-def diagnose(
-    posterior: Posterior, table: Table, target: Target, log_proba: Array, method: str
-) -> Diagnosis:
-    proba = softmax(log_proba)
-    confident = proba.max(axis=1) >= CONFIDENT
-    weight = target.weights * confident
-    expected = float(weight @ (1 - proba.max(axis=1)))
+def diagnose(posterior: Posterior, held_out: HeldOut) -> Diagnosis:
+    table, target, proba = (
+        held_out.table,
+        held_out.target,
+        softmax(held_out.log_proba("predictive")),
+    )
+    doubt = 1 - proba.max(axis=1)
+    weight = held_out.weights * (doubt <= 1 - CONFIDENT)
+    expected = float(weight @ doubt)
     errors = float(weight @ (proba.argmax(axis=1) != target.codes))
-    surprise = stats.poisson.sf(round(errors) - 1, expected)
+    # An emphasised row makes its errors in lumps, so they are counted in lumps of that size.
+    lump = held_out.emphasis.max()
+    surprise = stats.poisson.sf(round(errors / lump) - 1, expected / lump)
     overconfident = bool(surprise < FALSE_ALARM and errors > EXCESS_ERRORS * expected)
     positions = _informative_columns(posterior, table)
     return Diagnosis(
-        method=method,
+        method=held_out.method,
         expected_errors=expected,
         errors=errors,
         confident_rows=round(weight.sum()),
         overconfident=overconfident,
-        calibration=reliability(proba, target),
+        calibration=reliability(proba, held_out),
         pairs=_pairs(table, target, positions),
         columns_examined=len(positions),
         columns=sum(len(block.positions) for block in posterior.blocks),

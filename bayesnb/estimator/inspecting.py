@@ -1,6 +1,5 @@
 """Looking inside a fitted model, checking it, and saving it. The work is done elsewhere."""
 
-from collections.abc import Callable
 from functools import partial
 from typing import Any
 
@@ -11,6 +10,7 @@ from sklearn.utils.validation import check_is_fitted
 from bayesnb import description, simulation, tables
 from bayesnb.arguments import one_of, probability, whole_number
 from bayesnb.checking import comparison, diagnosis, loo
+from bayesnb.checking.held_out import HeldOut
 from bayesnb.estimator.fitting import as_generator
 from bayesnb.estimator.predicting import Predicting
 from bayesnb.explanation import Explanation, explain, one_row
@@ -130,21 +130,26 @@ class Inspecting(Predicting):
         return target.among(self.classes_)
 
     def _held_out(
-        self, X: Any, y: Any, sample_weight: Any, method: str
-    ) -> tuple[Table, Target, Callable[[str], Array]]:
-        """The rows that have weight, and a function from an estimate to their log P(y | x)."""
+        self, X: Any, y: Any, sample_weight: Any, method: str, estimate: str = "predictive"
+    ) -> HeldOut:
+        """The rows that have weight. `estimate` is the one whose warnings the user hears."""
         table, posterior = self._rows(X), self.posterior_
         target = self._labelled(table, y, sample_weight)
         if not target.weights.all():
             table, target = table.rows(target.weights > 0), target[target.weights > 0]
         if one_of("method", method, ("loo", "test")) == "loo":
             loo.check_training_rows(self.statistics_, table, target)
-            return table, target, partial(loo.loo_log_proba, posterior, table, target.one_repeat())
+            left_out = partial(loo.loo_log_proba, posterior, table, target.one_repeat())
+            return HeldOut(method, table, target, posterior.emphasis()[target.codes], left_out)
 
-        def log_proba(estimate: str) -> Array:
-            return self._each_chunk(table, lambda x: log_softmax(posterior.log_scores(x, estimate)))
+        def log_proba(each: str) -> Array:
+            rows = table if each == estimate else table.quiet()
+            result = self._each_chunk(rows, lambda x: log_softmax(posterior.log_scores(x, each)))
+            if each == estimate:
+                table.give_warnings()
+            return result
 
-        return table, target, log_proba
+        return HeldOut(method, table, target, np.ones(len(table)), log_proba)
 
     def loo(self, X: Any, y: Any, sample_weight: Any = None) -> Any:
         """Leave-one-out log P(y | x) of the training rows, as ArviZ's ELPD object.
@@ -152,8 +157,8 @@ class Inspecting(Predicting):
         It is exact under conjugate priors, and otherwise from `az.loo`. A row leaves with all its
         weight, and counts once in the total.
         """
-        table, target, _ = self._held_out(X, y, sample_weight, "loo")
-        return loo.loo(self.posterior_, table, target)
+        rows = self._held_out(X, y, sample_weight, "loo")
+        return loo.loo(self.posterior_, rows.table, rows.target)
 
     def compare_estimates(
         self, X: Any, y: Any, sample_weight: Any = None, *, method: str = "loo"
@@ -163,15 +168,14 @@ class Inspecting(Predicting):
         `method="loo"` takes the training rows, and `"test"` any others. `zero_rows` counts rows
         whose true class was given probability zero. A weight counts as that many repeats.
         """
-        _, target, log_proba = self._held_out(X, y, sample_weight, method)
-        return comparison.compare(log_proba, target)
+        return comparison.compare(self._held_out(X, y, sample_weight, method, self.estimate))
 
     def diagnose(
         self, X: Any, y: Any, sample_weight: Any = None, *, method: str = "loo"
     ) -> diagnosis.Diagnosis:
         """Check the naive assumption: overconfidence, and dependent pairs of columns."""
-        table, target, log_proba = self._held_out(X, y, sample_weight, method)
-        return diagnosis.diagnose(self.posterior_, table, target, log_proba("predictive"), method)
+        rows = self._held_out(X, y, sample_weight, method)
+        return diagnosis.diagnose(self.posterior_, rows)
 
     def save(self, path: Any) -> None:
         """Write one netCDF file, atomically. `bayesnb.load` and `az.from_netcdf` open it."""

@@ -9,8 +9,9 @@ import pandas as pd
 
 from bayesnb.errors import UndefinedError
 from bayesnb.families.base import ENOUGH_DRAWS, Block, Draws
+from bayesnb.families.class_prob import KnownClassBlock
 from bayesnb.inference.parts import AlphaDraws, Exact, Mixed, Sampled
-from bayesnb.numerics import WORKING_CELLS, Array, log_softmax, log_sum_exp
+from bayesnb.numerics import WORKING_CELLS, Array, divide, log_softmax, log_sum_exp
 from bayesnb.table import Table
 from bayesnb.tags import saved
 
@@ -141,6 +142,14 @@ class Posterior:
                 order, logs = order + m, logs + c
             joint[stuck] = leading_terms(order, logs)
         return joint
+
+    def emphasis(self) -> Array:
+        """(K,): weights that bring the training rows to a class prior that they did not set."""
+        block, count = self.blocks[0], self.blocks[0].context.class_count
+        if not isinstance(block, KnownClassBlock):
+            return np.ones(len(count))
+        wanted = block.point("mean")["class_prob"][:, 0] * (count > 0)
+        return divide(wanted * count.sum(), wanted.sum() * count, 1)
 
     def log_evidence(self) -> float:
         if not self.conjugate:

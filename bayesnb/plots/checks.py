@@ -78,16 +78,16 @@ def reliability(model: BayesianNB, X: Any, y: Any, *, method: str = "loo") -> Fi
 
     `method` is as for `compare_estimates`. The bars are 90% intervals for the true share.
     """
-    _, target, log_proba = model._held_out(X, y, None, method)
+    held_out = model._held_out(X, y, None, method)
     figure, ax = plt.subplots(figsize=(WIDTH, 4.6))
     ax.plot([0, 1], [0, 1], ":", color="0.5", label="perfectly calibrated")
     least = 0.5
     for estimate in ("mle", "predictive"):
         try:
-            proba = np.exp(log_proba(estimate))
+            proba = np.exp(held_out.log_proba(estimate))
         except UndefinedError:
             continue
-        bands = diagnosis.reliability(proba, target)
+        bands = diagnosis.reliability(proba, held_out)
         right = bands["accuracy"] * bands["rows"]
         ends = stats.beta.ppf([[0.05], [0.95]], right + 0.5, bands["rows"] - right + 0.5)
         ends = np.fmin(ends[0], bands["accuracy"]), np.fmax(ends[1], bands["accuracy"])

@@ -8,7 +8,7 @@ from sklearn import metrics
 from sklearn.datasets import load_breast_cancer
 
 from bayesnb import BayesianNB, Gaussian, datasets
-from tests.support import assert_share, every_family
+from tests.support import Z, assert_share, every_family
 
 
 def test_arviz_ranks_models():
@@ -17,6 +17,7 @@ def test_arviz_ranks_models():
     assert az.compare(scores).index.tolist() == ["λ=1", "λ=0.0001"]
 
 
+@pytest.mark.filterwarnings("ignore:.*far outside")
 def test_leave_one_out_survives_an_outlier():
     X, y = np.c_[[1e9, 0.1, 0.3, 0.2, 1.0, 1.2, 0.7]], np.array([0, 0, 0, 0, 1, 1, 1])
     model = BayesianNB(Gaussian(0, 1, 2, 1))
@@ -89,3 +90,16 @@ def test_diagnosis_of_wide_data_is_bounded():
     diagnosis = BayesianNB().fit(X, y).diagnose(X, y)
     assert len(diagnosis.pairs) == 60 * 59 // 2
     assert "60 of the 2,000 columns" in str(diagnosis)
+
+
+@pytest.mark.parametrize("share", [0.9, 0.99, 0.2])
+def test_training_rows_are_weighted_to_the_models_prevalence(share):
+    y = np.repeat([0, 1], 500)
+    X = np.random.default_rng(0).normal(y)[:, None]
+    model = BayesianNB().fit(X, y).with_class_prior([share, 1 - share])
+    assert not model.diagnose(X, y).overconfident
+    cut = 0.5 + np.log(share / (1 - share))  # the best rule for N(0, 1) against N(1, 1)
+    recall, shares = stats.norm.cdf([cut, 1 - cut]), np.array([share, 1 - share])
+    error = np.sqrt(shares**2 @ (recall * (1 - recall)) / 500)
+    accuracy = model.compare_estimates(X, y)["accuracy"]["predictive"]
+    assert abs(accuracy - shares @ recall) < Z * error
