@@ -124,7 +124,9 @@ def write(path: PathLike, content: dict[str, Any], tree: xr.DataTree) -> None:
     }
     packed = {name: {"zlib": True, "complevel": 1} for name, v in flat.items() if v.size > 1000}
     # HDF5 crashes when a write fails, so it writes to memory.
-    image = tree.to_netcdf(engine="h5netcdf", encoding={f"/{GROUP}": packed})
+    memory = io.BytesIO()
+    tree.to_netcdf(memory, engine="h5netcdf", encoding={f"/{GROUP}": packed})
+    image = memory.getvalue()
     with replacing(path) as draft, draft.open("wb") as file:
         file.writelines([image, SEAL, hashlib.sha256(image).digest()])
 
