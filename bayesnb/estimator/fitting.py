@@ -12,7 +12,7 @@ from sklearn.utils.validation import check_is_fitted
 from bayesnb import partitions
 from bayesnb.arguments import ESTIMATES, one_of, plain, whole_number
 from bayesnb.decisions import Loss
-from bayesnb.errors import ConvergenceError, listing
+from bayesnb.errors import ConvergenceError, listing, warn
 from bayesnb.inference import Settings, build_blocks, solve
 from bayesnb.inference.posterior import Posterior, Solution
 from bayesnb.prior import Prior
@@ -21,6 +21,7 @@ from bayesnb.table import Table
 from bayesnb.target import Target, as_classes
 
 RHAT_LIMIT = 1.05
+LIGHT_WEIGHT = 0.05  # weights with a lower mean were probably meant as shares
 
 
 def as_generator(random_state: Any) -> np.random.Generator:
@@ -143,10 +144,20 @@ class Fitting(ClassifierMixin, BaseEstimator):
         if earlier:
             self._check_layout(earlier)
         if partitions.is_dask(X):
-            return partitions.collect(X, y, weights, families, earlier)
-        table = self._table(X, earlier and earlier.columns)
-        start = earlier or Statistics.start(table, families)
-        return start.add(table, Target.of(y, weights, len(table)))
+            statistics = partitions.collect(X, y, weights, families, earlier)
+            rows = 2  # at least; they are not counted
+        else:
+            table = self._table(X, earlier and earlier.columns)
+            target = Target.of(y, weights, len(table))
+            statistics = (earlier or Statistics.start(table, families)).add(table, target)
+            rows = int(np.count_nonzero(target.weights)) if weights is not None else 0
+        total = statistics.class_count.sum()
+        if rows > 1 and 0 < total < max(1.001, LIGHT_WEIGHT * rows):
+            warn(
+                f"sample_weight sums to {total:.3g}. Weights count rows, so the prior will swamp "
+                "the data. Scale them to sum to the number of rows."
+            )
+        return statistics
 
     def _adopt(
         self,

@@ -61,3 +61,12 @@ def test_ordinary_held_out_rows_get_none(load):
     for fold in range(3):
         test = np.arange(len(y)) % 3 == fold
         assert BayesianNB().fit(X[~test], y[~test]).score(X[test], y[test]) > 0.8
+
+
+@pytest.mark.parametrize("total", [1, 2])
+def test_weights_count_rows(total):
+    for fit in (BayesianNB().fit, BayesianNB().partial_fit):
+        with pytest.warns(BayesNBWarning, match=f"sums to {total}. Weights count rows"):
+            fit(X, Y, sample_weight=np.full(300, total / 300))
+    model = BayesianNB().fit(X, Y, rng.random(300)).partial_fit(X[:2], Y[:2], sample_weight=0.1)
+    assert model.class_count_.sum() > 100
