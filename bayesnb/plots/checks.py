@@ -22,7 +22,10 @@ MOST_TEST_ROWS = 2000
 
 
 def learning_scores(model: BayesianNB, X: Any, y: Any, repeats: int, seed: Any) -> pd.DataFrame:
-    """`compare_estimates` on the other rows, for training sets of 2, 3, 5, … rows a class."""
+    """`compare_estimates` for training sets of 2, 3, 5, … rows a class, or as many as it has.
+
+    Each repeat sets 30% of every class aside, and scores all its sizes on those rows.
+    """
     table = model._rows(X)
     target, rng = model._labelled(table, y, None), as_generator(seed)
     labels, sizes = target.classes[target.codes], np.bincount(target.codes)
@@ -35,8 +38,10 @@ def learning_scores(model: BayesianNB, X: Any, y: Any, repeats: int, seed: Any) 
     for repeat in range(whole_number("repeats", repeats, 1)):
         order = rng.permutation(len(table))
         rank = pd.Series(target.codes[order]).groupby(target.codes[order]).cumcount().to_numpy()
-        for size in np.unique(np.geomspace(2, min(most, 1000), 7).round().astype(int)):
-            train, test = order[rank < size], order[rank >= size][:MOST_TEST_ROWS]
+        spare = rank < np.maximum(np.floor(0.7 * sizes), 1)[target.codes[order]]
+        test = order[~spare][:MOST_TEST_ROWS]
+        for size in np.unique(np.geomspace(2, min(int(most), 1000), 7).round().astype(int)):
+            train = order[spare & (rank < size)]
             with warnings.catch_warnings():
                 warnings.simplefilter("ignore", BayesNBWarning)  # the MLE's zeros are the point
                 fresh = clone(unfitted).partial_fit(
