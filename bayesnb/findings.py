@@ -14,7 +14,7 @@ from bayesnb.explanation import TITLES, one_row
 from bayesnb.smoothing import smoothing_table
 
 MOST_CLASSES, MOST_ESTIMATES, MOST_SMOOTHED = 6, 60, 6
-WORDS = {"mu": "mean", "sigma2": "variance"}
+WORDS = {"mu": "mean", "sigma2": "variance", "term_prob": "share"}
 
 
 @dataclass(frozen=True)
@@ -43,7 +43,7 @@ def _name(row: Any) -> str:
         return "share of the class" if row.parameter == "class_prob" else row.parameter
     if row.level is not None:
         return f"{row.feature} = {row.level}"
-    return f"{row.feature}: {WORDS.get(row.parameter, 'rate')}"
+    return f"{row.feature}: {WORDS.get(row.parameter, row.parameter)}"
 
 
 @dataclass(frozen=True)
