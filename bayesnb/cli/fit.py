@@ -40,7 +40,8 @@ def run(
     with progress("Reading") as advance:
         reader.survey(advance)
     if len(reader.columns) == 1:
-        raise ValueError(" ".join(["No column is left to predict from.", *reader.notes[-3:]]))
+        reasons = [note for note in reader.notes if note.startswith("Left out")] or reader.notes
+        raise ValueError(" ".join(["No column is left to predict from.", *reasons[:3]]))
     declared = job.model.get_params()["families"] or {}
     texts = [n for n, c in reader.columns.items() if c.kind == TEXT and n not in reader.wanted]
     job.model.set_params(families=declared | {(name,): Text() for name in texts} or None)

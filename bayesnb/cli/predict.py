@@ -17,6 +17,7 @@ from bayesnb.cli import say
 from bayesnb.cli.progress import progress
 from bayesnb.errors import BayesNBWarning, show, warn
 from bayesnb.estimator import BayesianNB, load
+from bayesnb.families import Bernoulli
 from bayesnb.numerics import WORKING_CELLS, spans
 from bayesnb.reading.columns import LEVELS, NUMBERS, TEXT, TRUTHS, Wanted
 from bayesnb.reading.options import Earlier, Options
@@ -52,7 +53,8 @@ def run(
     carried = _carried(fitted, reader, carry)
     for name in set(carried) & reader.source.unreadable.keys():
         raise ValueError(f"Column {show(name)} is not text or numbers, so it cannot be carried.")
-    unseen, doubts = Counter[str](), Counter[str]()
+    unseen = Counter({name: survey.strays.total() for name, survey in reader.surveys.items()})
+    doubts = Counter[str]()
     with progress("Predicting", reader.rows) as advance:
         tables = _predictions(fitted, reader, carried, ci_prob, unseen, doubts, advance)
         writing.write(tables, output, exact_text)
@@ -60,7 +62,11 @@ def run(
         nearest = name in reader.wanted and reader.wanted[name].kind == NUMBERS
         say(
             f"Column {show(name)} has {count:,} unseen value(s) or word(s), taken as no evidence"
-            + (", or as the nearest number seen if the fit chose the family." if nearest else ".")
+            + (
+                ". Where the fit chose the family, a number counts as the nearest seen."
+                if nearest
+                else "."
+            )
         )
     for cause, rows in doubts.items():
         warn(f"In {rows:,} of {reader.rows:,} rows, {cause}" if rows else cause)
@@ -90,7 +96,9 @@ def _reader(model: BayesianNB, data: Path, given: dict[str, Any]) -> Reader:
             )
             if block.family.takes == "text":
                 kind = TEXT
-            wanted[name] = Wanted(kind, levels[name] if kind == LEVELS else (), strict=True)
+            coded = block.family.takes == "levels" or isinstance(block.family, Bernoulli)
+            known = levels[name] if kind == LEVELS else ()
+            wanted[name] = Wanted(kind, known, True, coded and kind != LEVELS)
     earlier = model.metadata_.get("file", {"names": list(map(str, model.statistics_.columns))})
     workbooks = not earlier.get("delimiter") and data.suffix.lower() in (".xlsx", ".xlsm")
     if workbooks and earlier.get("decimal") == ",":  # their text and their numbers must agree

@@ -10,9 +10,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from bayesnb.errors import show
-from bayesnb.reading.numbers import parse
+from bayesnb.reading.numbers import is_number, parse
 from bayesnb.reading.options import Options
-from bayesnb.reading.survey import TRUTH_WORDS, Survey, flag
+from bayesnb.reading.survey import Survey, flag
 
 NUMBERS, LEVELS, TRUTHS, TEXT = "numbers", "levels", "true or false", "text"
 EITHER = "numbers or levels"  # a declared Categorical, where "5more" is no mistake
@@ -27,6 +27,7 @@ class Wanted:
     kind: str | None = None
     levels: Collection[str] = ()
     strict: bool = False  # whether a model is already fitted to this kind
+    coded: bool = False  # whether its numbers or truths are levels there, so that text is unseen
 
 
 @dataclass(frozen=True)
@@ -39,7 +40,8 @@ class Column:
         if self.kind == NUMBERS:
             return parse(cells, self.mark).to_numpy(zero_copy_only=False)
         if self.kind == TRUTHS:
-            return pd.array(pc.equal(pc.utf8_lower(cells), "true"), dtype="boolean")
+            place = pc.index_in(pc.utf8_lower(cells), pa.array(["true", "1", "false", "0"]))
+            return pd.array(pc.less(place, 2), dtype="boolean")
         if self.spellings:
             place = pc.index_in(cells, pa.array(list(self.spellings)))
             cells = pc.coalesce(pc.take(pa.array(list(self.spellings.values())), place), cells)
@@ -63,14 +65,7 @@ def kind_of(survey: Survey, wanted: Wanted, notes: list[str]) -> str:
     if survey.present and survey.truths:
         return TRUTHS
     if wanted.kind == TRUTHS:
-        if survey.present and survey.marks:
-            return NUMBERS  # 0 and 1, which are the same levels
-        for value in (word for word in survey.words if word.lower() not in TRUTH_WORDS):
-            raise ValueError(
-                f"Column {name} held true and false for the fit, but here it has {show(value)}. "
-                f"Correct it, or use {flag('--missing', value[:60])}."
-            )
-        return TRUTHS
+        return NUMBERS if survey.present and survey.marks else TRUTHS  # 0 and 1 are the same levels
     if wanted.kind in (EITHER, LABELS) and survey.marks and _only_names(survey, wanted.kind):
         return LEVELS
     coded = survey.coded if wanted.kind is None else survey.code and wanted.kind != NUMBERS
@@ -89,19 +84,28 @@ def kind_of(survey: Survey, wanted: Wanted, notes: list[str]) -> str:
                 + ("with 45% as 0.45." if unit == "%" else f"without the {unit}.")
             )
         return NUMBERS
-    if wanted.kind == NUMBERS or (wanted.kind is None and survey.mostly_numbers):
+    numeric = wanted.kind is None and survey.mostly_numbers and not survey.graded
+    if numeric or wanted.kind == NUMBERS:
         row, value = survey.first_stray()
-        remedies = [flag("--missing", value[:60])]
-        if not wanted.strict:
-            remedies += [
-                flag("--family", f"{survey.name}=categorical"),
-                flag("--drop", survey.name),
-            ]
         raise ValueError(
             f"Column {name} holds numbers, but row {row:,} has {show(value)}. Correct it, or use "
-            f"{' or '.join(remedies)}."
+            f"{' or '.join(_remedies(survey, value, wanted.strict))}."
         )
     return LEVELS
+
+
+def _remedies(survey: Survey, value: str, fitted: bool) -> list[str]:
+    """For text among numbers, the likeliest first."""
+    if is_number(value):  # with the other decimal mark
+        return ["--decimal"]
+    words = [word for word, _ in survey.words.most_common(5)]
+    blank = " ".join(flag("--missing", word[:60]) for word in words)
+    levels, drop = flag("--family", f"{survey.name}=categorical"), flag("--drop", survey.name)
+    if fitted:
+        return [blank]
+    if len(survey.sample) <= min(30, survey.present / 2) and any(map(str.isdigit, "".join(words))):
+        return [levels, blank, drop]  # such as 20+
+    return [drop, levels] if len(survey.words) > len(words) else [blank, levels, drop]
 
 
 def spellings_of(survey: Survey, wanted: Wanted, options: Options) -> dict[str, str]:

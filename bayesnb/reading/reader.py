@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
-from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -93,7 +92,8 @@ class Reader:
     def _blanks(self, name: str) -> Any:
         """A model that knows NA as a level is given it as one."""
         levels = set(self.wanted.get(name, Wanted()).levels) - {"", *self.options.missing}
-        return pa.array([v for v in self.options.blanks(name) if v not in levels], pa.string())
+        blanks = {*self.options.blanks(name), *self.surveys[name].strays}
+        return pa.array(list(blanks - levels), pa.string())
 
     def _pieces(
         self, skipped: Counter[str] | None, verbatim: Sequence[str] = ()
@@ -145,14 +145,15 @@ class Reader:
         self.notes += self.source.notes
         for survey in self.surveys.values():
             self._judge(survey)
+            if self.wanted.get(survey.name, Wanted()).coded:
+                survey.set_aside()
         used = [survey for name, survey in self.surveys.items() if self._is_read(name)]
         if not self.only_wanted and "NA" not in self.options.missing:
             missing.refuse_doubtful(used, self.quoted)
         self.notes += missing.notes(used)
         pointed = {name for j, name in enumerate(self.names) if j in self.source.pointed}
         self.marks = Marks(self.options.decimal, self.delimiter, used, pointed, self.earlier)
-        for survey in used:
-            self._settle(survey)
+        self._settle_all(used)
         if any(column.mark == "," for column in self.columns.values()) and not self.options.decimal:
             self.notes.append("Read commas in numbers as decimal marks.")
         if not self.only_wanted:
@@ -209,6 +210,21 @@ class Reader:
         elif role and name not in self.options.keep:
             self.left_out[name] = role
 
+    def _settle_all(self, used: list[Survey]) -> None:
+        faults = []  # all in one message, so that the user need not find them a run at a time
+        for survey in used:
+            try:
+                self._settle(survey)
+            except ValueError as fault:
+                faults.append(str(fault))
+        if faults:
+            raise ValueError(" ".join(faults))
+        if list(self.columns) == [self.target]:
+            for name in [n for n, reason in self.left_out.items() if reason == roles.DISTINCT]:
+                del self.left_out[name]
+                self.columns = {name: Column(columns.TEXT)} | self.columns
+                self.notes.append(f"Read {show(name)} as words, because nothing else is left.")
+
     def _settle(self, survey: Survey) -> None:
         name, wanted = survey.name, self.wanted.get(survey.name, Wanted())
         if not survey.present and name not in self.wanted:
@@ -232,7 +248,7 @@ class Reader:
     def _compare(self, survey: Survey, kind: str, earlier: Earlier) -> None:
         """Say where new rows are unlike the fit's."""
         name, unit = show(survey.name), "".join(survey.units)
-        if not survey.present and self.rows > 1:
+        if not survey.present and not survey.strays and self.rows > 1:
             self.notes.append(f"Column {name} is blank in all {self.rows:,} rows: no evidence.")
         if not survey.present or kind != columns.NUMBERS or earlier.units is None:
             return
@@ -244,16 +260,18 @@ class Reader:
             )
 
     def _note_left_out(self) -> None:
+        """The most promising columns first."""
+        for reason in (*roles.REASONS, "it is empty"):
+            for name in (name for name, why in self.left_out.items() if why == reason):
+                note = f"Left out {show(name)}, because {reason}."
+                if reason == roles.DISTINCT:
+                    note += f" {flag('--family', name + '=text')} reads it as words."
+                if reason in roles.REASONS:
+                    note += f" {flag('--keep', name)} keeps it."
+                if reason in roles.REASONS or not roles.UNNAMED.fullmatch(name):
+                    self.notes.append(note)
         if self.options.drop:
             self.notes.append(f"Left out {listing(self.options.drop)}, because of --drop.")
-        for name, reason in islice(self.left_out.items(), len(set(self.options.drop)), None):
-            note = f"Left out {show(name)}, because {reason}."
-            if reason == roles.DISTINCT:
-                note += f" {flag('--family', name + '=text')} reads it as words."
-            if reason in (*roles.IDENTIFIERS, roles.DATES, roles.UNITS, roles.SCATTERED):
-                note += f" {flag('--keep', name)} keeps it."
-            if not (reason == "it is empty" and roles.UNNAMED.fullmatch(name)):
-                self.notes.append(note)
 
     def record(self) -> Earlier:
         marks = {c.mark for name, c in self.columns.items() if name in self.marks.separated}

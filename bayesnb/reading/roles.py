@@ -37,9 +37,11 @@ COUNTER, IDENTIFIER, DATES = "it counts the rows", "it looks like an identifier"
 NO_NAME, DISTINCT = "it has no name, like a saved index", "nearly every value is different"
 UNITS = "its numbers have a unit typed beside them, which needs removing"
 SENTENCES = "it holds sentences"
-SCATTERED = "it holds only a few scattered notes"
+SCATTERED = "it holds only a few scattered values"
 IDENTIFIERS = (COUNTER, IDENTIFIER, NO_NAME, DISTINCT)
+REASONS = (UNITS, DISTINCT, DATES, SCATTERED, IDENTIFIER, NO_NAME, COUNTER)  # most promising first
 
+_NUMBERED = re.compile(r"((?i:[ _.-](number|num|no|nr|code))|[a-z](Number|Num|No|Code))\.?$")
 _TOTAL = re.compile(r"(?i)((grand |sub-?)?totals?\b|sum\b|合计|总计)[:： ]*(?P<more>.*)")
 
 
@@ -91,31 +93,39 @@ def is_text(counts: Mapping[str, int], rows: int) -> bool:
     return 2 * len(rare) >= len(counts) and are_sentences(rare, [1] * len(rare))
 
 
+def _tickets(cells: Any) -> bool:
+    """Whether whole numbers are mixed with many codes such as PC 17599, and so measure nothing."""
+    values = pc.unique(cells)
+    digits = pc.match_substring_regex(values, r"^\d+$")
+    codes = pc.match_substring_regex(values, r"^\pL.*\d|\d[-/]\d|\d\pL+\d")
+    found, whole = pc.sum(codes).as_py(), pc.sum(digits).as_py()
+    return found >= max(3, len(values) / 50) and found + whole >= 0.9 * len(values)
+
+
 def role_of(name: str, cells: Any, numeric: bool, rows: int, leading: bool) -> str | None:
     """SENTENCES, a reason to leave the column out, or None. `cells` are those filled in `rows`."""
     n, distinct = len(cells), len(pc.unique(cells))
-    sparse = rows >= 8 and 4 * n <= rows
-    if UNNAMED.fullmatch(name) and (numeric or sparse):
-        return SCATTERED if sparse else NO_NAME
-    if not numeric and pc.mean(pc.match_substring_regex(cells[:1000], _DATE)).as_py() > 0.5:
-        return DATES
+    sparse, different = rows >= 8 and 4 * n <= rows, distinct >= (0.9 if n < 50 else 0.6) * n
+    if numeric and different and _tickets(cells):
+        return DISTINCT
+    text = False
     if not numeric:
         values, counts = (each.to_pylist() for each in pc.value_counts(cells).flatten())
         text = is_text(dict(zip(values, counts, strict=True)), rows)
-        if sparse and n < 20 and (text or distinct > n / 2):
-            return SCATTERED
-        if text:
-            return SENTENCES
-        if sparse and distinct > n / 2:
-            return SCATTERED
-    if UNNAMED.fullmatch(name):
-        return NO_NAME
+    if UNNAMED.fullmatch(name) and (sparse or not text):
+        return SCATTERED if sparse else NO_NAME
+    if not numeric and pc.mean(pc.match_substring_regex(cells[:1000], _DATE)).as_py() > 0.5:
+        return DATES
+    if text:
+        return SCATTERED if sparse and n < 20 else SENTENCES
+    if sparse and not numeric and distinct > n / 2:
+        return SCATTERED
     whole = (
         distinct > n / 2 and pc.all(pc.match_substring_regex(cells, r"^\d{1,15}(\.0)?$")).as_py()
     )
     if whole and distinct == n and _counts(cells.cast("float64").to_numpy(), leading):
         return COUNTER
-    numbered = distinct == n and re.search(r"(?i)[ _.-](number|no\.?|nr\.?)$", name)
+    numbered = distinct >= 0.85 * n and _NUMBERED.search(name)
     if (numbered or _IDENTIFIER.fullmatch(name)) and distinct > n / 2 and (whole or not numeric):
         return IDENTIFIER
     if not numeric and distinct == n >= 4:  # such as D1, D2, D3
@@ -128,4 +138,4 @@ def role_of(name: str, cells: Any, numeric: bool, rows: int, leading: bool) -> s
         units = pc.unique(pc.replace_substring_regex(cells, r"^-?[\d.,]+ ?", ""))
         if len(units) == 1:
             return UNITS
-    return DISTINCT if distinct >= 0.9 * n else None
+    return DISTINCT if different else None

@@ -25,13 +25,13 @@ class Survey:
         self.numbers = dict.fromkeys(PATTERNS, 0)  # cells that are numbers, by decimal mark
         self.stray: dict[str, tuple[int, str]] = {}  # the first that is not, and its row
         self.separated: str | None = None  # a number with a point or a comma in it
-        self.sample: set[str] = set()  # the numbers as they were written, if they are levels
+        self.sample: set[str] = set()  # the numbers as they were written: all, if they are levels
         self.code: str | None = None  # digits that a number would not keep, such as 007
         self.codes = 0  # how many cells are like that
         self.widths: set[int] = set()  # of the numbers, in characters
         self.units: set[str] = set()
-        self.varied = False  # whether it has more different numbers than codes would
         self.words: Counter[str] = Counter()  # the values that are not numbers
+        self.strays: Counter[str] = Counter()  # words among codes, which count as unseen
         self.markers: Counter[str] = Counter()  # the values that were read as missing
         self.head: list[Any] | None = []  # its first values, until its role has been judged
 
@@ -49,7 +49,6 @@ class Survey:
                 self.stray[mark] = int(rows[pc.index(cells, value).as_py()]), value.as_py()
         numeric = pc.or_(*valid.values())
         numbers, others = values.filter(numeric), pc.invert(numeric)
-        self.varied |= len(numbers) > 7
         self.separated = self.separated or _first(numbers, "[.,]")
         self.code = self.code or _first(numbers, _CODE)
         coded = counts.filter(pc.match_substring_regex(values, _CODE))
@@ -57,6 +56,8 @@ class Survey:
         self.widths.update(pc.unique(pc.utf8_length(numbers)).to_pylist())
         if self.levels or (self.coded and not self.separated):
             self.sample.update(numbers.to_pylist())
+        elif len(self.sample) < 100:
+            self.sample.update(numbers[:100].to_pylist())
         units = pc.replace_substring_regex(numbers, "[^" + UNITS[1:], "")
         self.units.update(pc.unique(units).to_pylist())
         words = (each.filter(others).to_pylist() for each in (values, counts))
@@ -88,8 +89,15 @@ class Survey:
 
     @property
     def mostly_numbers(self) -> bool:
-        few_words = self.varied and len(self.words) <= 3  # such as a dash for each blank
+        few_words = len(self.sample) > 7 and len(self.words) <= 3  # such as a dash for each blank
         return few_words or 2 * max(self.numbers.values()) > self.present
+
+    @property
+    def graded(self) -> bool:
+        """Whether it repeats a few values, of which some are words, as in 0, 1, 2 and 3+."""
+        numbers, words = len(self.sample), len(self.words)
+        few = numbers <= (20 if words > 3 else 11)
+        return few and words > 0 and 3 * (numbers + words) <= 2 * self.present
 
     @property
     def coded(self) -> bool:
@@ -101,6 +109,13 @@ class Survey:
     def truths(self) -> bool:
         only_words = self.words.total() == self.present
         return only_words and {word.lower() for word in self.words} <= TRUTH_WORDS
+
+    def set_aside(self) -> None:
+        """Move text other than true and false to `strays`, as if those cells were blank."""
+        self.strays = Counter({w: n for w, n in self.words.items() if w.lower() not in TRUTH_WORDS})
+        self.words -= self.strays
+        self.present -= self.strays.total()
+        self.stray = {m: first for m, first in self.stray.items() if self.numbers[m] < self.present}
 
     def first_stray(self) -> tuple[int, str]:
         return self.stray[max(self.stray, key=self.numbers.__getitem__)]

@@ -120,3 +120,18 @@ def test_a_workbook_is_predicted_with_the_fits_decimal_mark(run):
     run("fit", "t.xlsx", "--target", "y", "--decimal", ",", "--save", "m.nc")
     assert run("predict", "m.nc", "t.xlsx", "--output", "p.csv")[0] == 0
     assert pd.read_csv(Path("p.csv")).decision.sum() == "aabb"
+
+
+@pytest.mark.parametrize("values", [[1, 2], [True, False]])
+def test_stray_text_among_codes_is_unseen(fit, predicted, values):
+    fit(ROWS.assign(x=values * 100))
+    result, messages = predicted(pd.DataFrame({"x": [values[0], "maybe", "maybe", values[1], 1]}))
+    assert_allclose(result.probability_a, [101 / 102, 0.5, 0.5, 1 / 102, 101 / 102])
+    assert "'x' has 2 unseen" in messages
+
+
+def test_with_nothing_left_the_most_promising_column_comes_first(run):
+    others = {name: range(200) for name in ("id", "a", "b", "c")}
+    table = pd.DataFrame(others | {"mass": [f"{i} kg" for i in range(200)], "y": ROWS.y})
+    table.to_csv("t.csv", index=False)
+    assert "from. Left out 'mass'" in run("fit", "t.csv", "--target", "y")[2]

@@ -176,7 +176,7 @@ def test_arrows_other_strings(read, kind):
 def test_sentences_are_kept_and_scattered_notes_are_not(read):
     sentences = [f"this is review number {i} of many" for i in range(40)]
     assert read(csv(sentences)).x.tolist() == sentences
-    with pytest.warns(BayesNBWarning, match="'x', because it holds only a few scattered notes"):
+    with pytest.warns(BayesNBWarning, match="'x', because it holds only a few scattered values"):
         assert "x" not in read(csv(["call Dr Patel", "moved away", *[""] * 38]))
 
 
