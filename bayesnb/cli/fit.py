@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from bayesnb.atomic import replacing
-from bayesnb.cli import recipe, say, terminal
+from bayesnb.cli import leaks, recipe, say, terminal
 from bayesnb.cli.output import check_outputs, check_suffix
 from bayesnb.cli.progress import progress
 from bayesnb.errors import listing
@@ -48,7 +48,7 @@ def run(
     if job.model.inference == "mcmc":
         say("Compiling and sampling. The first run of a model takes about half a minute.")
     model, checked_model, X, y = _fit(job.model, reader)
-    notes = [*reader.notes, *_family_notes(model, reader)]
+    notes = [*reader.notes, *_family_notes(model, reader), *leaks.notes(X, y)]
     for note in notes:
         say(note)
     model.metadata_ = _record(reader)

@@ -9,7 +9,7 @@ import pytest
 from numpy.testing import assert_allclose
 
 import bayesnb
-from bayesnb.cli import predict
+from bayesnb.cli import leaks, predict
 from bayesnb.errors import warn
 from bayesnb.reading import reader, sources
 
@@ -135,3 +135,24 @@ def test_with_nothing_left_the_most_promising_column_comes_first(run):
     table = pd.DataFrame(others | {"mass": [f"{i} kg" for i in range(200)], "y": ROWS.y})
     table.to_csv("t.csv", index=False)
     assert "from. Left out 'mass'" in run("fit", "t.csv", "--target", "y")[2]
+
+
+def test_a_column_that_gives_away_the_label_is_named():
+    rng, y = np.random.default_rng(0), pd.Series(["a"] * 380 + ["b"] * 20)
+    sure = (y == "b") * 1.0
+    X = pd.DataFrame(
+        {
+            "rating": 1 + 3 * sure + rng.integers(2, size=400),
+            "score": sure + rng.random(400),
+            "copy": y.str.upper().mask(rng.random(400) < 0.1),
+            "good": 2 * sure + rng.normal(size=400),
+            "coin": rng.integers(2, size=400) * 1.0,
+            "name": [f"n{i:03}" for i in range(400)],
+            "blank": np.nan,
+        }
+    )
+    assert [note.split("'")[1] for note in leaks.notes(X, y)] == ["rating", "score", "copy"]
+
+
+def test_fit_warns_of_a_leak(fit):
+    assert "--drop twin" in fit(ROWS.assign(twin=ROWS.y))
