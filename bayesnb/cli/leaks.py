@@ -32,8 +32,8 @@ def _gives_away(values: pd.Series, labels: Array) -> bool:
     order = np.lexsort((-counts, pairs // len(classes)))
     best = order[np.unique(pairs[order] // len(classes), return_index=True)[1]]
     # A value seen once is right by construction, so it counts as a mistake...
-    unproven = np.count_nonzero(np.bincount(codes) == 1)
+    unproven = int(np.count_nonzero(np.bincount(codes) == 1))
     if values.dtype == float:  # ...unless each class has a range of numbers to itself.
-        changes = np.count_nonzero(np.diff(pairs[best] % len(classes)))
-        unproven = min(unproven, max(changes + 1 - np.count_nonzero(classes), 0))
+        ranges = 1 + np.count_nonzero(np.diff(pairs[best] % len(classes)))
+        unproven = min(unproven, max(int(ranges - np.count_nonzero(classes)), 0))
     return bool(len(labels) - counts[best].sum() + unproven <= SHARE_LEFT * baseline)

@@ -73,7 +73,12 @@ class Survey:
 
     def _add_plain_numbers(self, cells: Any, present: int) -> bool:
         """Once a column is known to have decimal points, a cast is all the checking it needs."""
-        if self.levels or self.stray.keys() != {","} or self.units != {""}:
+        if (
+            self.levels
+            or len(self.sample) < 100
+            or self.stray.keys() != {","}
+            or self.units != {""}
+        ):
             return False
         try:
             finite = pc.all(pc.is_finite(cells.cast("float64"))).as_py()
@@ -97,7 +102,8 @@ class Survey:
         """Whether it repeats a few values, of which some are words, as in 0, 1, 2 and 3+."""
         numbers, words = len(self.sample), len(self.words)
         few = numbers <= (20 if words > 3 else 11)
-        return few and words > 0 and 3 * (numbers + words) <= 2 * self.present
+        short = 0 < max(map(len, self.words), default=0) <= 20  # a remark is no grade
+        return few and short and 3 * (numbers + words) <= 2 * self.present
 
     @property
     def coded(self) -> bool:
