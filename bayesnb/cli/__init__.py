@@ -58,7 +58,7 @@ def parser() -> Parser:
         epilog="example: bayesnb fit survey.xlsx --target outcome --save model.nc --report r.html",
     )
     add = fit.add_argument
-    add("data", type=Path, help="a CSV, TSV, xlsx or Parquet file, or a TOML recipe")
+    add("data", type=Path, help="a CSV, TSV, xlsx, Parquet or ARFF file, or a TOML recipe")
     add("--target", metavar="COLUMN", help="the column to predict")
     add("--save", type=Path, metavar="MODEL.nc", help="write the model")
     add("--report", type=Path, metavar="REPORT.html", help="write a report")
@@ -92,7 +92,7 @@ def parser() -> Parser:
     )
     add = predict.add_argument
     add("model", type=Path, help="a model saved by fit")
-    add("data", type=Path, help="a CSV, TSV, xlsx or Parquet file")
+    add("data", type=Path, help="a CSV, TSV, xlsx, Parquet or ARFF file")
     add("--output", type=Path, help="a .csv, .tsv, .xlsx or .parquet (default: standard output)")
     add("--ci-prob", type=float, default=0.95, metavar="P", help="of the intervals (default: 0.95)")
     add(

@@ -21,7 +21,7 @@ def read_table(
     numeric: Any = (),
     **options: Any,
 ) -> pd.DataFrame:
-    """Read a CSV, TSV, xlsx or Parquet file as the command line does.
+    """Read a CSV, TSV, xlsx, Parquet or ARFF file as the command line does.
 
     Identifiers, dates and empty columns are left out, and with `target`, so are rows without a
     label. A warning lists what was left out, and `attrs["notes"]` lists every choice.

@@ -1,6 +1,6 @@
 """Decide how each surveyed column is read, or stop where the file is ambiguous."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 from unicodedata import normalize
@@ -35,6 +35,7 @@ class Column:
     kind: str
     mark: str = "."
     spellings: dict[str, str] = field(default_factory=dict)
+    levels: Sequence[str] = ()  # if the file declares them
 
     def convert(self, cells: Any) -> Any:
         if self.kind == NUMBERS:
@@ -45,7 +46,8 @@ class Column:
         if self.spellings:
             place = pc.index_in(cells, pa.array(list(self.spellings)))
             cells = pc.coalesce(pc.take(pa.array(list(self.spellings.values())), place), cells)
-        return pd.array(cells, dtype="str")
+        text = pd.array(cells, dtype="str")
+        return pd.Categorical(text, self.levels) if self.levels else text
 
 
 def _only_names(survey: Survey, kind: str) -> bool:

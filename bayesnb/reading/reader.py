@@ -57,6 +57,9 @@ class Reader:
         names = list(options.names) or names
         self.names = [" ".join(name.split()) or f"Unnamed: {j}" for j, name in enumerate(names)]
         self._check_names()
+        own = dict(zip(self.source.names, self.names, strict=True))
+        self.strings = {own[name] for name in self.source.strings}
+        self.declared = {own[name]: found.levels[name] for name in found.levels} if typed else {}
         self.notes: list[str] = []
         self.left_out = dict.fromkeys(options.drop, "of --drop")  # each with its reason
         self.columns: dict[str, Column] = {}
@@ -90,8 +93,9 @@ class Reader:
                 raise ValueError(f"The file has no column {show(name)}. {' '.join(hints)}")
 
     def _blanks(self, name: str) -> Any:
-        """A model that knows NA as a level is given it as one."""
-        levels = set(self.wanted.get(name, Wanted()).levels) - {"", *self.options.missing}
+        """NA is no blank where the model or the file has it as a level."""
+        levels = {*self.wanted.get(name, Wanted()).levels, *self.declared.get(name, ())}
+        levels -= {"", *self.options.missing}
         blanks = {*self.options.blanks(name), *self.surveys[name].strays}
         return pa.array(list(blanks - levels), pa.string())
 
@@ -199,9 +203,9 @@ class Reader:
     def _judge(self, survey: Survey) -> None:
         """Find, from its first values, whether a column holds sentences or should be left out."""
         name, head, survey.head = survey.name, survey.head, None
-        if not head or not survey.present:
+        if not head or not survey.present or name in self.declared:
             return
-        numeric = survey.mostly_numbers and not survey.coded and name not in self.source.strings
+        numeric = survey.mostly_numbers and not survey.coded and name not in self.strings
         role = roles.role_of(
             name, pa.concat_arrays(head), numeric, self.rows, name == self.names[0]
         )
@@ -230,12 +234,13 @@ class Reader:
         if not survey.present and name not in self.wanted:
             self.left_out[name] = "it is empty"
             return
-        late = name not in self.wanted and not survey.mostly_numbers  # comments far down the file
+        # Comments may come only far down the file.
+        late = not (name in self.wanted or name in self.declared or survey.mostly_numbers)
         if name in self.sentences or (late and roles.is_text(survey.words, self.rows)):
             wanted = Wanted(columns.TEXT)
             self.notes.append(f"Read {show(name)} as words, because {roles.SENTENCES}.")
-        if name in self.source.strings and wanted.kind in (None, columns.EITHER, columns.LABELS):
-            wanted = Wanted(columns.LEVELS)
+        if name in self.strings and wanted.kind in (None, columns.EITHER, columns.LABELS):
+            wanted = Wanted(columns.LEVELS, self.declared.get(name, ()))
         kind = columns.kind_of(survey, wanted, self.notes)
         if self.earlier:
             self._compare(survey, kind, self.earlier)
@@ -243,6 +248,9 @@ class Reader:
             kind,
             self.marks.of(survey) if kind == columns.NUMBERS else ".",
             columns.spellings_of(survey, wanted, self.options) if kind == columns.LEVELS else {},
+            [level for level in wanted.levels if level not in self.options.missing]
+            if name != self.target and not self.earlier
+            else (),
         )
 
     def _compare(self, survey: Survey, kind: str, earlier: Earlier) -> None:

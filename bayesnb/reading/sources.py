@@ -3,6 +3,7 @@
 import csv
 import re
 from collections.abc import Generator, Iterable, Iterator
+from contextlib import closing
 from dataclasses import dataclass, field
 from itertools import chain, islice
 from pathlib import Path
@@ -16,6 +17,7 @@ import pyarrow.parquet as pq
 from bayesnb import limits
 from bayesnb.errors import listing
 from bayesnb.numerics import Array
+from bayesnb.reading import weka
 from bayesnb.reading.options import Options
 from bayesnb.reading.sheets import Sheet
 
@@ -39,9 +41,10 @@ class Piece:
 
 @dataclass
 class Source:
-    """Columns that come with names and types: a Parquet file, or a built-in table."""
+    """Columns that come with names and types: Parquet, ARFF, or a built-in table."""
 
     data: Any  # a path, or an Arrow table
+    levels: dict[str, list[str]] = field(default_factory=dict)  # those that the file declares
     notes: list[str] = field(default_factory=list)
 
     def __post_init__(self) -> None:
@@ -75,6 +78,20 @@ class Source:
             start += len(batch)
 
 
+def _lines(path: Path, encoding: str) -> Generator[str]:
+    try:
+        with path.open(encoding=encoding) as file:
+            yield file.readline().removeprefix("\ufeff")
+            yield from file
+    except UnicodeError as error:
+        raise ValueError(
+            f"{path} has bytes that are not {encoding.upper()}. Name its encoding, "
+            "such as --encoding gbk, cp1252 or utf-16, or save it as CSV UTF-8."
+        ) from error
+    except LookupError as error:
+        raise ValueError(f"--encoding {encoding} is not a known encoding.") from error
+
+
 class Delimited:
     """A CSV or TSV file. If its header is just `lone`, it has one column, whatever the commas."""
 
@@ -87,23 +104,10 @@ class Delimited:
             "\t" if path.suffix == ".tsv" else self._dialect(lone)
         )
 
-    def _lines(self) -> Generator[str]:
-        try:
-            with self.path.open(encoding=self.encoding) as file:
-                yield file.readline().removeprefix("\ufeff")
-                yield from file
-        except UnicodeError as error:
-            raise ValueError(
-                f"{self.path} has bytes that are not {self.encoding.upper()}. Name its encoding, "
-                "such as --encoding gbk, cp1252 or utf-16, or save it as CSV UTF-8."
-            ) from error
-        except LookupError as error:
-            raise ValueError(f"--encoding {self.encoding} is not a known encoding.") from error
-
     def _dialect(self, lone: str | None) -> str:
         from clevercsv import Detector
 
-        lines = [line for line in islice(self._lines(), 60) if line.strip()]
+        lines = [line for line in islice(_lines(self.path, self.encoding), 60) if line.strip()]
         fitting = int(np.searchsorted(np.cumsum([len(line) for line in lines]), 50_000))
         sample = "".join(lines[: max(fitting, 4)])[:500_000]
         if "\0" in sample:
@@ -124,12 +128,12 @@ class Delimited:
 
     def quotes(self, value: str) -> bool:
         """Whether the value is anywhere written in quotes."""
-        return any(f'"{value}"' in line for line in self._lines())
+        return any(f'"{value}"' in line for line in _lines(self.path, self.encoding))
 
     def rows(self) -> Generator[Row]:
         csv.field_size_limit(limits.CELL_CHARACTERS)
         # Strict, or an unclosed quote would swallow rows. Spaces after a closed one are no fault.
-        mark, lines = re.escape(self.delimiter), self._lines()
+        mark, lines = re.escape(self.delimiter), _lines(self.path, self.encoding)
         quoted = re.compile(f'(?<![^{mark}])( *"(?:[^"]++|"")*+"?)(?: +(?={mark}|$))?')
 
         def unpadded(text: str) -> str:
@@ -166,13 +170,16 @@ def open_source(path: Path, options: Options, lone: str | None) -> Source | Deli
     suffix = path.suffix.lower()
     if suffix in (".xls", ".ods", ".numbers", ".gz", ".zip", ".json", ".nc"):
         raise ValueError(
-            f"{path} is not a kind of file that can be read: CSV, TSV, xlsx or Parquet."
+            f"{path} is not a kind of file that can be read: CSV, TSV, xlsx, Parquet or ARFF."
         )
     workbook, parquet = suffix in (".xlsx", ".xlsm"), suffix in (".parquet", ".pq")
     if options.sheet is not None and not workbook:
         raise ValueError(f"--sheet is for xlsx workbooks, and {path} is not one.")
     if workbook:
         return Sheet(path, options.sheet, options.decimal or ".")
+    if suffix == ".arff":
+        with closing(_lines(path, options.encoding or "utf-8")) as lines:
+            return Source(*weka.read(path, lines))
     if not parquet:
         return Delimited(path, options, lone)
     try:

@@ -156,3 +156,12 @@ def test_a_column_that_gives_away_the_label_is_named():
 
 def test_fit_warns_of_a_leak(fit):
     assert "--drop twin" in fit(ROWS.assign(twin=ROWS.y))
+
+
+def test_an_unused_arff_level_is_smoothed(run):
+    header = "@relation r\n@attribute x {u,v,w}\n@attribute y {a,b}\n@data\n"
+    Path("t.arff").write_text(header + "u,a\nu,a\nv,b\n")
+    run("fit", "t.arff", "--target", "y", "--save", "m.nc")
+    a, b = 3 / 5 * (2 + 1) / (2 + 3), 2 / 5 * (0 + 1) / (1 + 3)
+    result = pd.read_csv(io.StringIO(run("predict", "m.nc", "t.arff")[1]))
+    assert_allclose(result.probability_a[0], a / (a + b))

@@ -51,3 +51,35 @@ def test_every_numeric_column_with_text_is_listed_with_its_likeliest_remedy(read
 def test_short_distinct_text_is_words_when_nothing_else_is_left(read):
     titles = [f"{i} ways" + "!" * i for i in range(120)]
     assert read(csv(id=range(120), title=titles), target="y").title.tolist() == titles
+
+
+ARFF = """% a comment
+@RELATION days
+@attribute 'the region' {NA, 'Süd Ost', unused}
+@attribute grade {1, 2}
+@ATTRIBUTE\theat\tINTEGER [0, 50]
+@attribute day date "yyyy-MM-dd"
+@attribute note string
+@attribute y {no, yes}
+@data
+NA,1,20.5,2020-01-01,'it was a fine, dry day',yes
+'Süd Ost',?,?,2020-01-02,'rain fell from dawn to dusk',no
+{2 3, 3 2020-01-03, 4 'a sparse row leaves out zeros'}
+"""
+
+
+def test_arff_keeps_its_declared_levels(read):
+    table = read(ARFF, "t.arff", target="y")
+    assert table["the region"].cat.categories.tolist() == ["NA", "Süd Ost", "unused"]
+    assert table.drop(columns="note").astype(object).fillna("").to_numpy().tolist() == [
+        ["NA", "1", 20.5, "yes"],
+        ["Süd Ost", "", "", "no"],
+        ["NA", "1", 3, "no"],
+    ]
+    assert table.note[0] == "it was a fine, dry day"
+
+
+@pytest.mark.parametrize(("right", "wrong"), [("NA,1", "EU,1"), ("20.5", "hot"), (",yes\n", "\n")])
+def test_bad_arff_names_the_line(read, right, wrong):
+    with pytest.raises(ValueError, match=r"not valid ARFF.* line 10"):
+        read(ARFF.replace(right, wrong), "t.arff")
