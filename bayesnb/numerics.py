@@ -7,9 +7,11 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy import sparse
 from scipy.special import betaln, gammaln
 
 type Array = NDArray[Any]
+type Values = Array | float  # an array, or one number that stands for a whole one
 
 WORKING_CELLS = 1 << 20  # the size of a temporary array
 
@@ -106,6 +108,12 @@ def resample(values: Array, log_weights: Array) -> Array:
     reached = np.rint(share / share[..., -1:] * values.shape[-1]).astype(np.intp)
     repeats = np.broadcast_to(np.diff(reached, axis=-1, prepend=0), values.shape)
     return np.repeat(values.ravel(), repeats.ravel()).reshape(values.shape)
+
+
+def row_sums(x: sparse.csr_array, values: Array) -> Array:
+    """Add up, row by row, `values` given for each stored cell of x."""
+    cell = np.arange(x.nnz)
+    return sparse.csr_array((np.ones(x.nnz), cell, x.indptr), shape=(x.shape[0], x.nnz)) @ values
 
 
 def spans(length: int, most: int) -> list[slice]:

@@ -46,6 +46,7 @@ from bayesnb.numerics import (
     log_sum_exp,
     remove,
     row_generator,
+    row_sums,
     spans,
 )
 from bayesnb.table import Table
@@ -118,12 +119,6 @@ def class_totals(x: sparse.csr_array, target: Target) -> Array:
 def is_small(table: Table, x: sparse.csr_array) -> bool:
     """Whether PyMC can be given every cell, as its distributions need."""
     return not table.sparse and x.shape[0] * x.shape[1] <= WORKING_CELLS
-
-
-def row_sums(x: sparse.csr_array, values: Array) -> Array:
-    """Add up, row by row, `values` given for each stored cell of x."""
-    cell = np.arange(x.nnz)
-    return sparse.csr_array((np.ones(x.nnz), cell, x.indptr), shape=(x.shape[0], x.nnz)) @ values
 
 
 def vanishing_rising(top: Array, bottom: Array, count: Array, n_terms: Any) -> tuple[Array, Array]:

@@ -1,0 +1,64 @@
+"""What every conjugate pair provides."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass, fields, replace
+from typing import Any, Self
+
+import numpy as np
+from scipy.stats.distributions import rv_frozen
+
+from bayesnb.numerics import Array
+
+type Each[T] = T | tuple[T, ...]  # one for each unknown, where a pair has several
+type Data = Any  # each pair names its own sufficient statistics
+
+
+@dataclass(frozen=True, eq=False)
+class Distribution(ABC):
+    """A belief about a likelihood's parameters. It is a prior until `update` makes it a posterior.
+
+    The fields are arrays, so one object holds the beliefs for every class and column.
+    """
+
+    @abstractmethod
+    def update(self, *data: Data) -> Self:
+        """The posterior, after data with these sufficient statistics."""
+
+    @abstractmethod
+    def mle(self, *data: Data) -> Each[Array]:
+        """The parameters that make the data most probable, or NaN. The prior plays no part."""
+
+    @abstractmethod
+    def mode(self) -> Each[Array]:
+        """The most probable parameters. A posterior's mode is the MAP."""
+
+    @abstractmethod
+    def mean(self) -> Each[Array]:
+        """The parameters' expected values."""
+
+    @abstractmethod
+    def log_predictive(self, x: Array) -> Array:
+        """The log probability of a new x, averaged over the parameters."""
+
+    @abstractmethod
+    def log_evidence(self, *data: Data) -> Array:
+        """The log probability of the data, averaged over the parameters."""
+
+    @abstractmethod
+    def draw(self, rng: np.random.Generator, size: int) -> Each[Array]:
+        """Random parameters, along a new first axis."""
+
+    @abstractmethod
+    def marginals(self) -> Each[rv_frozen]:
+        """Each parameter's own distribution, from `scipy.stats`."""
+
+    def estimate(self, name: str, *data: Data) -> Each[Array]:
+        """The "mle", the "map" or the posterior "mean", from this prior and the data."""
+        if name == "mle":
+            return self.mle(*data)
+        posterior = self.update(*data)
+        return posterior.mode() if name == "map" else posterior.mean()
+
+    def __getitem__(self, key: Array | tuple[slice | Array, ...]) -> Self:
+        """The beliefs for some of the classes or columns."""
+        return replace(self, **{f.name: getattr(self, f.name)[key] for f in fields(self)})

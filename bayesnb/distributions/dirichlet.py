@@ -1,0 +1,131 @@
+"""The Dirichlet prior for the probabilities of S levels.
+
+    θ ~ Dirichlet(α),   x ~ Categorical(θ)
+
+Read the prior as α imaginary sightings of each level. With a level seen n times in N:
+
+    MLE   n / N
+    MAP   (n + α − 1) / (N + Sα − S)
+    mean  (n + α) / (N + Sα)            which is Laplace smoothing, with λ = α
+"""
+
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+from scipy import sparse, stats
+from scipy.stats.distributions import rv_frozen
+
+from bayesnb.distributions.base import Distribution
+from bayesnb.numerics import Array, Values, divide, log, log_gamma_draws, log_rising, row_sums
+
+
+def numerator(count: Array, alpha: Values, estimate: str) -> Array:
+    """The top of an estimate's fraction. The bottom is the sum of the tops."""
+    if estimate == "mle":
+        return count
+    if estimate == "map":
+        return np.maximum(count + (alpha - 1), 0)  # below zero, the mode is on the boundary
+    return count + alpha
+
+
+@dataclass(frozen=True, eq=False)
+class Dirichlet(Distribution):
+    """Dirichlet(α + counts), for each class and each group of levels. The groups lie end to end."""
+
+    alpha: Values  # (K, L), or anything that broadcasts with it
+    counts: Array  # (K, L): zeros in a prior
+    sizes: Array  # S, for each group
+
+    def update(self, counts: Array) -> Self:
+        return replace(self, counts=self.counts + counts)
+
+    def mle(self, counts: Array) -> Array:
+        return self._shares(counts)
+
+    def mode(self) -> Array:
+        return self._shares(numerator(self.counts, self.alpha, "map"))
+
+    def mean(self) -> Array:
+        return self._shares(self.counts + self.alpha)
+
+    def log_predictive(self, x: sparse.csr_array) -> Array:
+        """(n, K) for rows that hold x of each of one group's levels: the Dirichlet-multinomial.
+
+        With a = n + α, A = Σa and m = Σx, it is Γ(A) / Γ(A + m) · ∏ Γ(a + x) / Γ(a), without the
+        multinomial coefficient. For one sighting of one level, that is just the mean.
+        """
+        # Most cells repeat a level and a count, so each pair is worked out once.
+        pairs, cell = np.unique(x.indices + 1j * x.data, return_inverse=True)
+        level = pairs.real.astype(np.intp)
+        a = self.counts.T[level] + np.broadcast_to(self.alpha, self.counts.shape).T[level]
+        levels = row_sums(x, log_rising(a, pairs.imag[:, None])[cell])
+        return levels - log_rising(self.concentration().T, x.sum(axis=1)[:, None])
+
+    def log_evidence(self, counts: Array) -> Array:
+        """B(α + n) / B(α) for each group, where B is the multivariate Beta function."""
+        levels = self.by_group(log_rising(self.counts + self.alpha, counts))
+        return levels - log_rising(self.concentration(), self.by_group(counts))
+
+    def draw(self, rng: np.random.Generator, size: int) -> Array:
+        """Independent Gammas over their sum. These are logs, since a small α would underflow."""
+        shape = (size, *self.counts.shape)
+        return self.normalise(log_gamma_draws(rng, self.counts + self.alpha, shape))
+
+    def marginals(self) -> rv_frozen:
+        """One level against the rest is a Beta."""
+        own = self.counts + self.alpha
+        return stats.beta(own, self.total(own) - own)
+
+    def log_gain(self, rng: np.random.Generator, size: int) -> Array:
+        """log(E/T) for each group, where T is the sum of a draw's Gammas and E an Exponential.
+
+        One more sighting of a level adds E to its Gamma and to T: θ becomes (θ + E/T) / (1 + E/T).
+        """
+        concentration = self.concentration()
+        shape = (size, *concentration.shape[-2:])
+        return log(rng.standard_exponential(shape)) - log_gamma_draws(rng, concentration, shape)
+
+    def lump(self, keep: Array) -> tuple[Self, Array]:
+        """Add up the levels outside `keep`, which leaves a small Dirichlet with the same marginals.
+        Also gives the places of the kept levels in it."""
+        owners = np.repeat(np.arange(len(self.sizes)), self.sizes)[keep]
+        groups, group, kept = np.unique(owners, return_inverse=True, return_counts=True)
+
+        def lumped(values: Values) -> Array:
+            others = np.array(np.broadcast_to(values, self.counts.shape))
+            own, others[:, keep] = others[:, keep], 0
+            return np.insert(own, np.cumsum(kept), self.by_group(others)[:, groups], axis=1)
+
+        even = np.shape(self.alpha)[-1:] in ((), (1,))  # then α may differ from draw to draw
+        alpha = self.alpha * lumped(1.0) if even else lumped(self.alpha)
+        return type(self)(alpha, lumped(self.counts), kept + 1), np.arange(len(keep)) + group
+
+    # Working on many groups at once
+
+    def by_group(self, values: Array, operation: np.ufunc = np.add) -> Array:
+        """Each group's sum."""
+        return operation.reduceat(values, np.cumsum(self.sizes) - self.sizes, axis=-1)
+
+    def by_level(self, values: Array) -> Array:
+        """Each group's value, repeated for its levels."""
+        return np.repeat(values, self.sizes, axis=-1)
+
+    def total(self, values: Values) -> Array:
+        """For each level, its group's sum."""
+        return self.by_level(self.by_group(np.broadcast_to(values, self.counts.shape)))
+
+    def concentration(self) -> Array:
+        """N + Sα, for each group."""
+        if np.ndim(self.alpha) == 3:  # an α for each draw, which is the same for every level
+            return self.by_group(self.counts) + self.sizes * self.alpha
+        return self.by_group(self.counts + self.alpha)
+
+    def normalise(self, log_weights: Array) -> Array:
+        with np.errstate(invalid="ignore"):  # a group with no concentration gives NaN
+            shifted = log_weights - self.by_level(self.by_group(log_weights, np.maximum))
+        return shifted - self.by_level(np.log(self.by_group(np.exp(shifted))))
+
+    def _shares(self, tops: Array) -> Array:
+        """A group's only level is certain, whatever was seen."""
+        return np.where(self.total(1.0) == 1, 1.0, divide(tops, self.total(tops)))

@@ -1,0 +1,97 @@
+"""The Normal-InverseGamma prior for a Gaussian's mean and variance.
+
+    σ² ~ InverseGamma(a, b),   μ | σ² ~ Normal(m, σ²/κ),   x ~ Normal(μ, σ²)
+
+Read the prior as κ rows' worth of belief about the mean, and 2a rows' worth about the variance.
+The data are n values, their mean, and their scatter Σ(x − mean)².
+"""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+from scipy import stats
+from scipy.stats.distributions import rv_frozen
+
+from bayesnb.distributions.base import Distribution
+from bayesnb.numerics import Array, divide, log_rising
+
+
+class Bell(NamedTuple):
+    """The log density of a Normal or a Student t: constant − power · f(r²).
+
+    Here r = (x − centre) · scale, and f(t) is t for the Normal and log(1 + t) for the Student t.
+    """
+
+    centre: Array
+    scale: Array
+    power: Array
+    constant: Array
+    student: bool
+
+    @classmethod
+    def normal(cls, mu: Array, sigma2: Array) -> "Bell":
+        """A variance of zero gives no density, and so NaN."""
+        sigma2 = np.where(sigma2 > 0, sigma2, np.nan)
+        return cls(mu, sigma2**-0.5, np.full_like(mu, 0.5), -np.log(2 * np.pi * sigma2) / 2, False)
+
+    def log_density(self, x: Array) -> Array:
+        r2 = np.minimum(np.abs(x - self.centre) * self.scale, 1e150) ** 2
+        return self.constant - self.power * (np.log1p(r2) if self.student else r2)
+
+
+@dataclass(frozen=True, eq=False)
+class NormalInverseGamma(Distribution):
+    m: Array
+    kappa: Array
+    a: Array
+    b: Array
+
+    def update(self, n: Array, mean: Array, scatter: Array) -> "NormalInverseGamma":
+        kappa, gap = self.kappa + n, mean - self.m
+        return NormalInverseGamma(
+            m=np.where(n > 0, mean - self.kappa / kappa * gap, self.m),  # (κm + n·mean) / (κ + n)
+            kappa=kappa,
+            a=self.a + n / 2,
+            b=self.b + scatter / 2 + self.kappa * n / kappa * gap**2 / 2,
+        )
+
+    def mle(self, n: Array, mean: Array, scatter: Array) -> tuple[Array, Array]:
+        return np.where(n > 0, mean, np.nan), divide(scatter, n)
+
+    def mode(self) -> tuple[Array, Array]:
+        """The joint mode of μ and σ², whose σ² is below the peak of σ²'s own marginal."""
+        return self.m, self.b / (self.a + 3 / 2)
+
+    def mean(self) -> tuple[Array, Array]:
+        """σ² has no mean until a > 1."""
+        return self.m, divide(self.b, self.a - 1)
+
+    @staticmethod
+    def log_likelihood(x: Array, mu: Array, sigma2: Array) -> Array:
+        return Bell.normal(mu, sigma2).log_density(x)
+
+    @cached_property
+    def student_t(self) -> Bell:
+        """The predictive: 2a degrees of freedom, centre m and squared scale b(κ + 1) / (aκ)."""
+        width2 = 2 * self.b * (self.kappa + 1) / self.kappa
+        constant = log_rising(self.a, 1 / 2) - np.log(np.pi * width2) / 2
+        return Bell(self.m, width2**-0.5, self.a + 1 / 2, constant, True)
+
+    def log_predictive(self, x: Array) -> Array:
+        return self.student_t.log_density(x)
+
+    def log_evidence(self, n: Array, mean: Array, scatter: Array) -> Array:
+        after = self.update(n, mean, scatter)
+        variance = log_rising(self.a, n / 2) + self.a * np.log(self.b) - after.a * np.log(after.b)
+        return variance + np.log(self.kappa / after.kappa) / 2 - n / 2 * np.log(2 * np.pi)
+
+    def draw(self, rng: np.random.Generator, size: int) -> tuple[Array, Array]:
+        gamma = rng.standard_gamma(self.a, (size, *self.a.shape))
+        sigma2 = self.b / np.maximum(gamma, 1e-90)  # a very vague prior's draws must stay finite
+        return rng.normal(self.m, np.sqrt(sigma2 / self.kappa)), sigma2
+
+    def marginals(self) -> tuple[rv_frozen, rv_frozen]:
+        spread = np.sqrt(self.b / (self.a * self.kappa))
+        return stats.t(2 * self.a, self.m, spread), stats.invgamma(self.a, scale=self.b)
