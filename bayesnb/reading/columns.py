@@ -93,6 +93,12 @@ def kind_of(survey: Survey, wanted: Wanted, notes: list[str]) -> str:
             f"Column {name} holds numbers, but row {row:,} has {show(value)}. Correct it, or use "
             f"{' or '.join(_remedies(survey, value, wanted.strict))}."
         )
+    if wanted.kind is None and survey.mostly_numbers:
+        word = survey.words.most_common(1)[0][0]
+        notes.append(
+            f"Read {name} as levels, since it has a few numbers and words such as {show(word)}. "
+            f"{flag('--missing', word)} reads that as blank."
+        )
     return LEVELS
 
 

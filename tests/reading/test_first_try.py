@@ -17,7 +17,9 @@ def csv(**columns):
     "values", [[0, 1, 2, "3+"], [*range(1, 10), "10 or more"], [*range(1, 17), *"ABCD", "5 7"]]
 )
 def test_a_few_numbers_and_words_are_levels(read, values):
-    assert set(read(csv(x=values), target="y").x) == set(map(str, values))
+    table = read(csv(x=values), target="y")
+    assert set(table.x) == set(map(str, values))
+    assert "Read 'x' as levels" in table.attrs["notes"][0]
 
 
 @pytest.mark.parametrize(
