@@ -13,7 +13,7 @@ from bayesnb.errors import nearest, show
 from bayesnb.families.base import Draws
 from bayesnb.families.categorical import pick
 from bayesnb.inference.coordinates import as_coordinate, coordinate, coordinates, distinct
-from bayesnb.inference.posterior import Posterior, Stream
+from bayesnb.inference.fit import Fit, Stream
 from bayesnb.intervals import ProbabilityDraws
 from bayesnb.numerics import WORKING_CELLS, Array, log_softmax, spans
 from bayesnb.simulation import prior_draws
@@ -22,13 +22,13 @@ from bayesnb.table import Table
 SAMPLE_DIMS = ("chain", "draw")
 
 
-def select(posterior: Posterior, columns: pd.Index, features: Any) -> list[Array]:
+def select(fit: Fit, columns: pd.Index, features: Any) -> list[Array]:
     """For each block, the places of the parameters named by column or as "column=level"."""
     if features is None:
-        return [np.arange(block.width) for block in posterior.blocks]
+        return [np.arange(block.width) for block in fit.blocks]
     wanted = set(features if is_sequence(features) else [features])
     known, keeps = set(columns), [np.arange(1)]
-    for block in posterior.blocks[1:]:
+    for block in fit.column_blocks:
         owners, levels = block.labels()
         names = list(map(coordinate, owners, levels))
         known.update(names)
@@ -42,8 +42,8 @@ def select(posterior: Posterior, columns: pd.Index, features: Any) -> list[Array
     return keeps
 
 
-def probability_draws(posterior: Posterior, table: Table) -> xr.DataArray:
-    shape = (posterior.size, len(table), len(posterior.classes))
+def probability_draws(fit: Fit, table: Table) -> xr.DataArray:
+    shape = (fit.size, len(table), len(fit.classes))
     limits.check_drawn_values(
         np.prod(shape).item(), "The rows' draws", "Pass fewer rows, or use predict_interval."
     )
@@ -52,60 +52,57 @@ def probability_draws(posterior: Posterior, table: Table) -> xr.DataArray:
     def store(rows: slice, _: Array, draws: Array) -> None:
         values[:, rows] = draws.transpose(2, 0, 1)
 
-    ProbabilityDraws(posterior).visit(table, store)
-    coords = {"row": _row_names(table), "class_label": as_coordinate(posterior.classes)}
-    return _dataset(posterior, {"probability": (tuple(coords), values)}, coords)["probability"]
+    ProbabilityDraws(fit).visit(table, store)
+    coords = {"row": _row_names(table), "class_label": as_coordinate(fit.classes)}
+    return _dataset(fit, {"probability": (tuple(coords), values)}, coords)["probability"]
 
 
 def to_datatree(
-    posterior: Posterior, keeps: list[Array], table: Table | None = None, y: Array | None = None
+    fit: Fit, keeps: list[Array], table: Table | None = None, y: Array | None = None
 ) -> xr.DataTree:
-    blocks = posterior.blocks
+    blocks = fit.blocks
     kept = sum(len(block.names) * len(keep) for block, keep in zip(blocks, keeps, strict=True))
-    cells = 2 * kept * len(posterior.classes)
-    observed = None if table is None or y is None else Observed(posterior, keeps, table, y)
-    cells += (len(table) * len(posterior.classes) if table else 0) + (
-        observed.size if observed else 0
-    )
+    cells = 2 * kept * len(fit.classes)
+    observed = None if table is None or y is None else Observed(fit, keeps, table, y)
+    cells += (len(table) * len(fit.classes) if table else 0) + (observed.size if observed else 0)
     limits.check_drawn_values(
-        cells * posterior.size,
+        cells * fit.size,
         "The DataTree",
         "Select some columns or words with features=[...], or use fewer rows or draws.",
     )
-    groups = _drawn_groups(posterior, keeps, observed, prior=False)
+    groups = _drawn_groups(fit, keeps, observed, prior=False)
     if all(block.proper for block in blocks):
-        groups |= _drawn_groups(posterior, keeps, observed, prior=True)
-    if stats := posterior.solution.sample_stats:
+        groups |= _drawn_groups(fit, keeps, observed, prior=True)
+    if stats := fit.solution.sample_stats:
         flat = {name: ((), values.ravel()) for name, values in stats.items()}
-        groups["sample_stats"] = _dataset(posterior, flat, {})
+        groups["sample_stats"] = _dataset(fit, flat, {})
     if table is not None:
-        groups["predictions"] = probability_draws(posterior, table).to_dataset()
+        groups["predictions"] = probability_draws(fit, table).to_dataset()
     if observed:
         groups["observed_data"] = xr.Dataset(observed.data, observed.coords)
     return xr.DataTree.from_dict(groups)
 
 
 def _drawn_groups(
-    posterior: Posterior, keeps: list[Array], observed: "Observed | None", prior: bool
+    fit: Fit, keeps: list[Array], observed: "Observed | None", prior: bool
 ) -> dict[str, xr.Dataset]:
     """The prior or the posterior, and the groups that come from its draws."""
-    blocks, group = posterior.blocks, "prior" if prior else "posterior"
+    blocks, group = fit.blocks, "prior" if prior else "posterior"
     # The rows' likelihood needs every parameter, whichever are exported.
     drawn = [np.arange(block.width) for block in blocks] if observed else keeps
-    per_draw = 2 * len(posterior.classes) * sum(map(len, drawn))
-    per_draw += observed.size * len(posterior.classes) if observed else 0
+    per_draw = 2 * len(fit.classes) * sum(map(len, drawn))
+    per_draw += observed.size * len(fit.classes) if observed else 0
     slabs: dict[str, dict[str, list[Array]]] = defaultdict(lambda: defaultdict(list))
     dims: dict[str, tuple[str, ...]] = {"class_prob": ("class_label",)}
-    for span in spans(posterior.size, 4 * WORKING_CELLS // per_draw):
-        rng = posterior.rng(Stream.PRIOR if prior else Stream.POSTERIOR, span.start)
+    for span in spans(fit.size, 4 * WORKING_CELLS // per_draw):
+        rng = fit.rng(Stream.PRIOR if prior else Stream.POSTERIOR, span.start)
         if prior:
-            draws, alphas = prior_draws(posterior, rng, span.stop - span.start, drawn)
+            draws, alphas = prior_draws(fit, rng, span.stop - span.start, drawn)
         else:
             draws = [
-                part.draws(rng, span, keep)
-                for part, keep in zip(posterior.parts, drawn, strict=True)
+                part.draws(rng, span, keep) for part, keep in zip(fit.parts, drawn, strict=True)
             ]
-            alphas = {name: alpha.draws[span] for name, alpha in posterior.alphas.items()}
+            alphas = {name: alpha.draws[span] for name, alpha in fit.alphas.items()}
         pieces: dict[str, list[Array]] = defaultdict(list)
         for block, own, keep in zip(blocks, draws, keeps, strict=True):
             for name, values in block.public(own).items() if len(keep) else ():
@@ -128,7 +125,7 @@ def _drawn_groups(
         dims |= {name: own for name, (own, _) in observed.data.items()}
     return {
         name: _dataset(
-            posterior,
+            fit,
             {key: (dims.get(key, ()), np.concatenate(values)) for key, values in variables.items()},
             coords,
         )
@@ -143,8 +140,8 @@ class Observed:
     Words are not replicated.
     """
 
-    def __init__(self, posterior: Posterior, keeps: list[Array], table: Table, y: Array) -> None:
-        self.blocks, self.y = posterior.blocks, y
+    def __init__(self, fit: Fit, keeps: list[Array], table: Table, y: Array) -> None:
+        self.blocks, self.log_joint_at, self.y = fit.blocks, fit.log_joint_at, y
         self.encoded = [block.encode(table.quiet()) for block in self.blocks]
         self.coords: dict[str, Any] = {"row": _row_names(table)}
         self.data: dict[str, Any] = {"y": (("row",), y)}
@@ -162,9 +159,7 @@ class Observed:
 
     def replicate(self, rng: np.random.Generator, draws: list[Draws]) -> tuple[Draws, Array]:
         """The replicates, and the (S, n) log P(y | x, θ), for one slab of draws."""
-        terms = zip(self.blocks, self.encoded, draws, strict=True)
-        joint = sum(block.draw_log_likelihood(x, own) for block, x, own in terms)
-        log_proba = log_softmax(np.asarray(joint)).transpose(2, 0, 1)
+        log_proba = log_softmax(self.log_joint_at(self.encoded, draws)).transpose(2, 0, 1)
         size, n, _ = log_proba.shape
         draw, row = np.divmod(np.arange(size * n), n)
         replicates: Draws = {"y": pick(rng, np.exp(log_proba), draw, row).reshape(size, n)}
@@ -189,9 +184,9 @@ def _row_names(table: Table) -> Array:
     return as_coordinate(index.to_numpy()) if simple else np.arange(len(index))
 
 
-def _dataset(posterior: Posterior, variables: dict[str, Any], coords: dict[str, Any]) -> xr.Dataset:
+def _dataset(fit: Fit, variables: dict[str, Any], coords: dict[str, Any]) -> xr.Dataset:
     """From arrays whose first axis runs over the draws of all chains."""
-    shape = posterior.solution.chains, posterior.solution.draws
+    shape = fit.solution.chains, fit.solution.draws
     data = {
         name: ((*SAMPLE_DIMS, *dims), values.reshape(*shape, *values.shape[1:]))
         for name, (dims, values) in variables.items()

@@ -8,17 +8,17 @@ import numpy as np
 
 from bayesnb.errors import listing, printable
 from bayesnb.inference.evidence import LARGEST, SMALLEST, sharing
-from bayesnb.inference.posterior import Posterior
+from bayesnb.inference.fit import Fit
 from bayesnb.statistics import Statistics
 
 MOST_LINES = 40
 
 
-def priors(posterior: Posterior, statistics: Statistics) -> Iterator[tuple[str, str, str]]:
+def priors(fit: Fit, statistics: Statistics) -> Iterator[tuple[str, str, str]]:
     """The name, family and prior of the class, of each learned λ, and of each column in order."""
-    yield "(class)", "Categorical", posterior.blocks[0].describe(0)
-    for name, blocks in sharing(posterior.blocks).items():
-        lam, rule = posterior.solution.alphas[name], blocks[0].learns[1]
+    yield "(class)", "Categorical", fit.blocks[0].describe(0)
+    for name, blocks in sharing(fit.blocks).items():
+        lam, rule = fit.solution.alphas[name], blocks[0].learns[1]
         if np.ndim(lam):
             yield f"({name})", "", f"{rule}; posterior mean {lam.mean():.4g}"
         else:
@@ -26,7 +26,7 @@ def priors(posterior: Posterior, statistics: Statistics) -> Iterator[tuple[str, 
             yield f"({name})", "", f"{lam:.4g}, chosen by the evidence{edge}"
     owners: dict[int, tuple[Any, int]] = {
         position: (block, j)
-        for block in posterior.blocks
+        for block in fit.blocks
         for j, position in enumerate(block.positions.tolist())
     }
     for position, column in enumerate(statistics.columns):
@@ -41,12 +41,11 @@ def priors(posterior: Posterior, statistics: Statistics) -> Iterator[tuple[str, 
             yield f"{column} … {block.context.columns[-1]}", family, block.describe(j)
 
 
-def describe(title: str, posterior: Posterior, statistics: Statistics) -> str:
+def describe(title: str, fit: Fit, statistics: Statistics) -> str:
     rows = [
-        [printable(text) for text in row]
-        for row in islice(priors(posterior, statistics), MOST_LINES + 1)
+        [printable(text) for text in row] for row in islice(priors(fit, statistics), MOST_LINES + 1)
     ]
-    method = "MCMC" if posterior.solution.sample_stats else "closed form"
+    method = "MCMC" if fit.solution.sample_stats else "closed form"
     lines = [
         f"{title}, by {method}: {statistics.class_count.sum():,.10g} rows, "
         f"{len(statistics.columns):,} columns, classes {listing(statistics.classes)}"

@@ -15,7 +15,7 @@ from scipy import sparse
 from bayesnb.decisions import Loss
 from bayesnb.errors import listing, nearest, printable, show
 from bayesnb.families.base import Factor
-from bayesnb.inference.posterior import ALL_ZERO, Posterior
+from bayesnb.inference.fit import ALL_ZERO, Fit
 from bayesnb.numerics import Array, softmax
 from bayesnb.table import Table
 
@@ -179,29 +179,14 @@ def _with_fraction(value: Fraction, text: str) -> str:
     return str(value) if value.denominator == 1 else f"{value} = {text}"
 
 
-def explain(posterior: Posterior, loss: Loss, table: Table, estimate: str) -> Explanation:
+def explain(fit: Fit, loss: Loss, table: Table, estimate: str) -> Explanation:
     if len(table) != 1:
         raise ValueError(f"explain takes one row, not {len(table):,}. Pass X.iloc[0] or X[0].")
-    probability = softmax(posterior.log_scores(table, estimate))
+    probability = softmax(fit.log_scores(table, estimate))
     table.notes = [note for note in table.notes if note[0] != ALL_ZERO]  # the working says so
     table.give_warnings()
-    joint = posterior.log_joint(table, estimate)[0]
-    factors = [factor for part in posterior.parts for factor in part.working(table, estimate)]
-    used = {position for block in posterior.blocks for position in block.positions.tolist()}
-    nothing = np.zeros(len(posterior.classes))
-    factors += [
-        Factor(column, None, nothing, skipped="constant")
-        for position, column in enumerate(table.columns)
-        if position not in used
-    ]
-    places = {column: position for position, column in enumerate(table.columns)}
-    factors[1:] = sorted(factors[1:], key=lambda factor: places.get(factor.feature, len(places)))
-    with np.errstate(invalid="ignore"):
-        rest = np.nan_to_num(joint - np.sum([factor.log_values for factor in factors], axis=0))
-    if np.abs(rest).max() > 1e-9 * (1 + np.abs(joint[np.isfinite(joint)]).max(initial=0)):
-        name = "Monte Carlo error" if posterior.solution.sample_stats else "rounding error"
-        name = "uncertainty in λ" if posterior.alphas else name
-        factors.append(Factor(f"({name})", None, rest))
+    joint = fit.log_joint(table, estimate)[0]
+    factors = fit.factors(table, estimate)
     risk = None if loss.table is None else pd.Series(loss.risk(probability)[0], loss.decisions)
     decision = loss.decide(probability)[0]
-    return Explanation(estimate, posterior.classes, factors, joint, probability[0], decision, risk)
+    return Explanation(estimate, fit.classes, factors, joint, probability[0], decision, risk)

@@ -65,13 +65,13 @@ class Findings:
     @property
     def _weights(self) -> Any:
         """Rows set aside from training need the emphasis that leave-one-out gives by itself."""
-        emphasis = pd.Series(self.checked.posterior_.emphasis(), self.checked.classes_)
+        emphasis = pd.Series(self.checked.fit_.emphasis(), self.checked.classes_)
         return None if self.method == "loo" else self.y.map(emphasis)
 
     @property
     def headline(self) -> str:
         model = self.model
-        how = "MCMC" if model.posterior_.solution.sample_stats else "closed form"
+        how = "MCMC" if model.fit_.solution.sample_stats else "closed form"
         return (
             f"Predicting {self.y.name} ({len(model.classes_):,} classes) from "
             f"{model.n_features_in_:,} columns and {model.class_count_.sum():,.0f} rows, by {how}."
@@ -89,7 +89,7 @@ class Findings:
         model, total = self.model, len(table)
         common = model.classes_[np.argsort(-model.class_count_, kind="stable")[:MOST_CLASSES]]
         table = table[table["label"].isin(common) | table["label"].isna()]
-        best = model.posterior_.information()[:most]
+        best = model.fit_.information()[:most]
         ranks = {key: rank for rank, key in enumerate(zip(best.feature, best.level, strict=True))}
         keys = zip(table.feature, table.level, strict=True)
         rank = pd.Series(

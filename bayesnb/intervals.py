@@ -16,46 +16,28 @@ from typing import Any
 import numpy as np
 
 from bayesnb import limits
-from bayesnb.families.base import Conditioner
+from bayesnb.inference.fit import KEPT_DRAWS, Fit, Stream
 from bayesnb.inference.parts import tails
-from bayesnb.inference.posterior import Posterior, Stream
 from bayesnb.numerics import WORKING_CELLS, Array, log_sum_exp, overwrite, resample, softmax, spans
 from bayesnb.table import Table
 from bayesnb.threads import map_chunks, threads_instead_of_blas
 
-# Drawn parameters that are kept between chunks of rows. A larger model redraws them from the seed.
-KEPT_DRAWS = 8 * WORKING_CELLS
 CACHED_DRAWS = WORKING_CELLS // 4  # of class probabilities at once, so that they stay in the cache
 
 
 class ProbabilityDraws:
     """Every row meets the same random numbers, so its batch cannot change its interval."""
 
-    def __init__(self, posterior: Posterior) -> None:
-        for block in posterior.blocks:
+    def __init__(self, fit: Fit) -> None:
+        for block in fit.blocks:
             block.check_posterior()
-        self.posterior, size = posterior, posterior.size
-        cells = 6 * size * len(posterior.classes)  # a row needs about six such arrays
+        self.posterior, size = fit, fit.size
+        cells = 6 * size * len(fit.classes)  # a row needs about six such arrays
         limits.check_drawn_values(cells, "One row's draws", "Use fewer draws or chains.")
-        rng = posterior.rng(Stream.INTERVALS)
+        rng = fit.rng(Stream.INTERVALS)
         # Stratified, so that each class is picked as nearly in proportion as can be.
         self.uniform = (rng.permutation(size) + rng.random(size)) / size
-        self.slabs = [
-            spans(size, KEPT_DRAWS // 4 // max(block.conditioner_size, 1))
-            for block in posterior.blocks
-        ]
-        self.keep = size * sum(block.conditioner_size for block in posterior.blocks) <= KEPT_DRAWS
-        self.kept: dict[tuple[int, int], Conditioner] = {}
-
-    def _conditioner(self, number: int, span: slice) -> Conditioner:
-        key = (number, span.start)
-        if key in self.kept:
-            return self.kept[key]
-        rng = self.posterior.rng(Stream.INTERVALS, *key)
-        conditioner = self.posterior.parts[number].conditioner(rng, span)
-        if self.keep:
-            self.kept[key] = conditioner
-        return conditioner
+        self.keep, self.condition = fit.keeps_draws, fit.conditioner()
 
     def visit(self, table: Table, use: Callable[[slice, Array, Array], None]) -> None:
         """Call `use` on a few rows at a time, with their (n, K) predictive and (n, K, S) draws."""
@@ -93,12 +75,7 @@ class ProbabilityDraws:
         upper[:, -1] = np.inf
         picked = self.uniform < upper
         picked[:, 1:] &= self.uniform >= upper[:, :-1]
-        plain, updated = np.zeros((2, *picked.shape))
-        for number, x in enumerate(encoded):
-            for span in self.slabs[number]:
-                terms = self._conditioner(number, span)(x)
-                plain[..., span] += terms[0]
-                updated[..., span] += terms[1]
+        plain, updated = self.condition(encoded)
         return softmax(overwrite(plain, picked, updated))
 
 

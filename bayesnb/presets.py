@@ -18,7 +18,7 @@ from bayesnb.estimator import BayesianNB
 from bayesnb.families import Bernoulli, Categorical, Family, Gaussian, Multinomial
 from bayesnb.families.base import Block, Context
 from bayesnb.families.level_counts import Column, LevelCounts, spread_over
-from bayesnb.inference import Settings
+from bayesnb.inference.solution import Settings
 from bayesnb.numerics import Array, log
 from bayesnb.table import Table
 from bayesnb.tags import saved
@@ -88,17 +88,17 @@ class GaussianNB(Preset):
     def _every_column(self, name: str, constant: Array) -> Array:
         """A column that never varies has no posterior, and takes its value from `constant`."""
         values = np.array(np.broadcast_to(constant, (len(self.classes_), self.n_features_in_)))
-        for block in self.posterior_.blocks[1:]:
+        for block in self.fit_.column_blocks:
             values[:, block.positions] = self._point(1)[name]
         return values
 
     @property
     def _moments(self) -> Any:
-        return self._fitted and self.statistics_.parts[0]
+        return self._fitted and self.fit_.statistics.parts[0]
 
     @property
     def epsilon_(self) -> float:
-        moments, family = self._moments, self.statistics_.layout[0][0]
+        moments, family = self._moments, self.fit_.statistics.layout[0][0]
         return family.epsilon(moments)  # type: ignore[attr-defined]
 
     @property

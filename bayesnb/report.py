@@ -52,7 +52,7 @@ def _pairs(findings: Findings) -> Shown:
 
 def render(findings: Findings) -> str:
     model, X, y = findings.model, findings.X, findings.y
-    shares = model.class_count_ * model.posterior_.emphasis()
+    shares = model.class_count_ * model.fit_.emphasis()
     uncertain = findings.least_certain(8)
     scores = findings.scores.loc["predictive"]
     return TEMPLATES.get_template("report.html").render(

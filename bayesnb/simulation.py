@@ -9,19 +9,19 @@ from scipy import sparse
 from bayesnb import limits
 from bayesnb.errors import UndefinedError
 from bayesnb.families.base import Draws
+from bayesnb.inference.fit import Fit
 from bayesnb.inference.parts import Exact, Mixed
-from bayesnb.inference.posterior import Posterior
 from bayesnb.numerics import WORKING_CELLS, Array
 from bayesnb.statistics import Statistics
 
 
 def prior_draws(
-    posterior: Posterior, rng: np.random.Generator, size: int, keeps: list[Any]
+    fit: Fit, rng: np.random.Generator, size: int, keeps: list[Any]
 ) -> tuple[list[Draws], dict[str, Array]]:
     """Each block's draws from its prior, and the draws of each λ that has a prior."""
     alphas: dict[str, Array] = {}
     draws = []
-    for part, keep in zip(posterior.parts, keeps, strict=True):
+    for part, keep in zip(fit.parts, keeps, strict=True):
         block: Any = part.block
         if isinstance(part, Mixed):
             name, prior = block.learns
@@ -32,23 +32,23 @@ def prior_draws(
     return draws, {name: lam.ravel() for name, lam in alphas.items()}
 
 
-def _posterior_draws(posterior: Posterior, rng: np.random.Generator, size: int) -> list[Draws]:
-    chosen = rng.integers(posterior.size, size=size)
+def _posterior_draws(fit: Fit, rng: np.random.Generator, size: int) -> list[Draws]:
+    chosen = rng.integers(fit.size, size=size)
     return [
         part.block.draw(rng, size) if type(part) is Exact else part.draws(rng, chosen)
-        for part in posterior.parts
+        for part in fit.parts
     ]
 
 
 def sample(
-    posterior: Posterior,
+    fit: Fit,
     statistics: Statistics,
     n: int,
     prior: bool,
     one_draw: bool,
     rng: np.random.Generator,
 ) -> tuple[Any, Array]:
-    blocks, columns = posterior.blocks, statistics.columns
+    blocks, columns = fit.blocks, statistics.columns
     if prior and not all(block.proper for block in blocks):
         raise UndefinedError("A concentration of 0 leaves no prior to draw from.")
     if not statistics.sparse:
@@ -57,11 +57,11 @@ def sample(
     most = max(4 * WORKING_CELLS // max(sum(block.size for block in blocks), 1), 1)
     size = 1 if one_draw else min(n, most)
     if prior:
-        draws = prior_draws(posterior, rng, size, [None] * len(blocks))[0]
+        draws = prior_draws(fit, rng, size, [None] * len(blocks))[0]
     else:
         for block in blocks:
             block.check_posterior()
-        draws = _posterior_draws(posterior, rng, size)
+        draws = _posterior_draws(fit, rng, size)
     turn = np.arange(n) % size
     y = blocks[0].simulate(rng, draws[0], turn, turn)
     pieces = [
@@ -76,7 +76,7 @@ def sample(
         frames = [pd.DataFrame(p.toarray()) if sparse.issparse(p) else p for p in pieces]
         X = pd.concat([pd.DataFrame(index=range(n)), *frames], axis=1).set_axis(positions, axis=1)
         X = X.reindex(columns=range(len(columns))).set_axis(columns, axis=1)
-    return X, posterior.classes[y]
+    return X, fit.classes[y]
 
 
 def _numbers(piece: Any) -> Any:

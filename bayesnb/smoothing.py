@@ -28,7 +28,7 @@ def smoothing_table(source: Any, lam: float = 1, ci_prob: float = 0.95) -> pd.Da
         return _identity(counted, lam, ci_prob, {"level": levels})
     check_is_fitted(source)
     pieces = []
-    for block in source.posterior_.blocks:
+    for block in source.fit_.blocks:
         if isinstance(block, DirichletBlock):
             counted, classes = block.dirichlet, block.classes.astype(object)
             if block.dim is None:

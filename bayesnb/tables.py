@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 
 from bayesnb.families.base import Block
+from bayesnb.inference.fit import Fit, Stream
 from bayesnb.inference.parts import tails
-from bayesnb.inference.posterior import Posterior, Stream
 from bayesnb.numerics import WORKING_CELLS, divide, spans
 from bayesnb.target import class_places
 
@@ -25,9 +25,9 @@ def _rows(name: str, block: Block, numbers: dict[str, Any]) -> pd.DataFrame:
     )
 
 
-def estimates(posterior: Posterior, ci_prob: float) -> pd.DataFrame:
+def estimates(fit: Fit, ci_prob: float) -> pd.DataFrame:
     pieces = []
-    for part in posterior.parts:
+    for part in fit.parts:
         block = part.block
         points = {estimate: part.point(estimate) for estimate in ("mle", "map", "mean")}
         count, n = block.counts()
@@ -38,27 +38,27 @@ def estimates(posterior: Posterior, ci_prob: float) -> pd.DataFrame:
             numbers = {estimate: point[name] for estimate, point in points.items()}
             numbers |= {"count": count, "n": n, "lower": lower, "upper": upper}
             pieces.append(_rows(name, block, numbers))
-    for name, alpha in posterior.alphas.items():
+    for name, alpha in fit.alphas.items():
         lower, upper = np.quantile(alpha.draws, tails(ci_prob))
         row = {"parameter": name, "mean": alpha.draws.mean(), "lower": lower, "upper": upper}
         pieces.append(pd.DataFrame([row | dict.fromkeys(["feature", "level", "label"])]))
     return pd.concat(pieces, ignore_index=True)
 
 
-def contrasts(posterior: Posterior, a: Any, b: Any, ci_prob: float) -> pd.DataFrame:
-    first, second = class_places(np.array([a, b], dtype=object), posterior.classes)
+def contrasts(fit: Fit, a: Any, b: Any, ci_prob: float) -> pd.DataFrame:
+    first, second = class_places(np.array([a, b], dtype=object), fit.classes)
     if first == second:
         raise ValueError("contrasts needs two different classes.")
     rows: list[tuple[Any, ...]] = []
-    for number, part in enumerate(posterior.parts[1:], start=1):
+    for number, part in enumerate(fit.parts[1:], start=1):
         block = part.block
         block.check_posterior()
         features, levels = block.labels()
-        most = 4 * WORKING_CELLS // (posterior.size * len(posterior.classes))
+        most = 4 * WORKING_CELLS // (fit.size * len(fit.classes))
         for some in spans(block.width, most):
-            rng = posterior.rng(Stream.POSTERIOR, number, some.start)
+            rng = fit.rng(Stream.POSTERIOR, number, some.start)
             keep = np.arange(some.start, some.stop)
-            draws = part.draws(rng, slice(0, posterior.size), keep)[block.names[0]]
+            draws = part.draws(rng, slice(0, fit.size), keep)[block.names[0]]
             difference = draws[:, first] - draws[:, second]
             quantiles = np.quantile(difference, [0.5, *tails(ci_prob)], axis=0)
             greater = (np.sign(difference).mean(axis=0) + 1) / 2

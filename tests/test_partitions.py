@@ -27,7 +27,7 @@ def test_a_dataframe_gives_the_same_model():
     model.fit(lazy[list(X.columns)], lazy.label, lazy.weight)
     assert model.alpha_ == pytest.approx(whole.alpha_)
     assert_allclose(model.predict_proba(X), whole.predict_proba(X), rtol=1e-6)
-    assert model.statistics_.matches(whole.statistics_)
+    assert model.fit_.statistics.matches(whole.fit_.statistics)
 
 
 def test_an_array_gives_the_same_model():

@@ -10,7 +10,7 @@ from scipy.special import xlogy
 
 from bayesnb.checking.held_out import HeldOut
 from bayesnb.errors import printable
-from bayesnb.inference.posterior import Posterior
+from bayesnb.inference.fit import Fit
 from bayesnb.numerics import Array, softmax
 from bayesnb.table import Table
 from bayesnb.target import Target
@@ -90,7 +90,7 @@ def reliability(proba: Array, held_out: HeldOut, bins: Any = (0, 0.5, 0.75, 0.9,
     return sums.assign(confidence=sums.confidence / sums.rows, accuracy=sums.accuracy / sums.rows)
 
 
-def diagnose(posterior: Posterior, held_out: HeldOut) -> Diagnosis:
+def diagnose(fit: Fit, held_out: HeldOut) -> Diagnosis:
     table, target, proba = (
         held_out.table,
         held_out.target,
@@ -104,7 +104,7 @@ def diagnose(posterior: Posterior, held_out: HeldOut) -> Diagnosis:
     lump = held_out.emphasis.max()
     surprise = stats.poisson.sf(round(errors / lump) - 1, expected / lump)
     overconfident = bool(surprise < FALSE_ALARM and errors > EXCESS_ERRORS * expected)
-    positions = _informative_columns(posterior, table)
+    positions = _informative_columns(fit, table)
     return Diagnosis(
         method=held_out.method,
         expected_errors=expected,
@@ -114,14 +114,14 @@ def diagnose(posterior: Posterior, held_out: HeldOut) -> Diagnosis:
         calibration=reliability(proba, held_out),
         pairs=_pairs(table, target, positions),
         columns_examined=len(positions),
-        columns=sum(len(block.positions) for block in posterior.blocks),
+        columns=sum(len(block.positions) for block in fit.blocks),
     )
 
 
-def _informative_columns(posterior: Posterior, table: Table) -> Array:
+def _informative_columns(fit: Fit, table: Table) -> Array:
     """Counts that share a total depend on each other under the model itself, so are left out."""
     nats = np.full(len(table.columns), -np.inf)
-    for block in posterior.blocks[1:]:
+    for block in fit.column_blocks:
         if block.family.separable:
             column = block.context.columns.get_indexer(
                 pd.Index(block.labels()[0], tupleize_cols=False)

@@ -86,7 +86,7 @@ def _carried(model: BayesianNB, reader: Reader, carry: Sequence[str]) -> list[st
 def _reader(model: BayesianNB, data: Path, given: dict[str, Any]) -> Reader:
     """Read columns as the fit did. A model made in Python has no record, but has its levels."""
     wanted = {}
-    for block in model.posterior_.blocks[1:]:
+    for block in model.fit_.column_blocks:
         owners, values = block.labels()
         levels = pd.Series(values).groupby(list(map(str, owners))).agg(list)
         for name in map(str, block.context.columns):
@@ -99,7 +99,7 @@ def _reader(model: BayesianNB, data: Path, given: dict[str, Any]) -> Reader:
             coded = block.family.takes == "levels" or isinstance(block.family, Bernoulli)
             known = levels[name] if kind == LEVELS else ()
             wanted[name] = Wanted(kind, known, True, coded and kind != LEVELS)
-    earlier = model.metadata_.get("file", {"names": list(map(str, model.statistics_.columns))})
+    earlier = model.metadata_.get("file", {"names": list(map(str, model.fit_.statistics.columns))})
     workbooks = not earlier.get("delimiter") and data.suffix.lower() in (".xlsx", ".xlsm")
     if workbooks and earlier.get("decimal") == ",":  # their text and their numbers must agree
         given = {"decimal": ","} | given
@@ -135,7 +135,7 @@ def _predictions(
     doubts: Counter[str],
     advance: Callable[[int], None],
 ) -> Iterator[pd.DataFrame]:
-    columns = model.statistics_.columns
+    columns = model.fit_.statistics.columns
     most = min(ROWS_AT_ONCE, WORKING_CELLS // len(model.classes_))
     nothing = [(pd.DataFrame(), pd.DataFrame(columns=carried))]
     for frame, verbatim in reader.frames(carried) if reader.rows else nothing:

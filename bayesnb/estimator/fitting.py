@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from copy import deepcopy
-from dataclasses import fields, replace
+from dataclasses import fields
 from typing import Any, Self
 
 import numpy as np
@@ -13,8 +13,8 @@ from bayesnb import partitions
 from bayesnb.arguments import ESTIMATES, one_of, plain, whole_number
 from bayesnb.decisions import Loss
 from bayesnb.errors import ConvergenceError, listing, warn
-from bayesnb.inference import Settings, build_blocks, solve
-from bayesnb.inference.posterior import Posterior, Solution
+from bayesnb.inference.fit import Fit
+from bayesnb.inference.solution import Settings, Solution
 from bayesnb.prior import Prior
 from bayesnb.statistics import Statistics, lay_out
 from bayesnb.table import Table
@@ -65,7 +65,9 @@ class Fitting(ClassifierMixin, BaseEstimator):
 
         `classes` declares every class for good; without it, a new label adds a class.
         """
-        statistics = self._collect(X, y, sample_weight, getattr(self, "statistics_", None))
+        statistics = self._collect(
+            X, y, sample_weight, self.fit_.statistics if self.__sklearn_is_fitted__() else None
+        )
         closed = getattr(self, "_classes_declared", False)
         if (
             classes is not None
@@ -94,7 +96,7 @@ class Fitting(ClassifierMixin, BaseEstimator):
                     "them into line with with_params."
                 )
         closed = self._classes_declared and other._classes_declared
-        statistics = self.statistics_.merge(other.statistics_)
+        statistics = self.fit_.statistics.merge(other.fit_.statistics)
         model = type(self)(**own)._adopt(statistics, classes_declared=closed)
         model.metadata_ = _unite(self.metadata_, other.metadata_)
         return model
@@ -102,10 +104,10 @@ class Fitting(ClassifierMixin, BaseEstimator):
     def with_params(self, **changes: Any) -> Self:
         """A new model of the same rows with other arguments, such as `alpha` or `inference`."""
         model = type(self)(**self._arguments()).set_params(**changes)
-        model._check_layout(self.statistics_)
+        model._check_layout(self.fit_.statistics)
         same_posterior = changes.keys() <= {"loss", "estimate", "progress"}
-        solution = self.posterior_.solution if same_posterior else None
-        return self._hand_on(model._adopt(self.statistics_, solution))
+        solution = self.fit_.solution if same_posterior else None
+        return self._hand_on(model._adopt(self.fit_.statistics, solution))
 
     def with_class_prior(self, class_prior: Any = None, *, counts: Any = None) -> Self:
         """A new model for another prevalence, with the columns' posteriors as they are.
@@ -117,9 +119,8 @@ class Fitting(ClassifierMixin, BaseEstimator):
             raise ValueError("Give either class_prior (probabilities) or counts, not both.")
         prior = class_prior if counts is None else Prior("Dirichlet", a=plain(counts))
         arguments = self._arguments() | {self._class_prior_argument: prior, "class_alpha": None}
-        solution = self.posterior_.solution
-        solution = replace(solution, samples=[None, *solution.samples[1:]])
-        return self._hand_on(type(self)(**arguments)._adopt(self.statistics_, solution))
+        solution = self.fit_.for_another_class_prior()
+        return self._hand_on(type(self)(**arguments)._adopt(self.fit_.statistics, solution))
 
     def _hand_on(self, model: Self) -> Self:
         model._classes_declared, model.metadata_ = self._classes_declared, dict(self.metadata_)
@@ -171,14 +172,12 @@ class Fitting(ClassifierMixin, BaseEstimator):
         one_of("estimate", self.estimate, ESTIMATES)
         arguments = deepcopy(self.get_params(deep=False))
         settings, loss = deepcopy(self._settings()), Loss.of(self.loss, statistics.classes)
-        blocks = build_blocks(statistics, settings)
+        fit = Fit(
+            statistics, settings, solution or int(as_generator(self.random_state).integers(2**63))
+        )
         if solution is None:
-            seed = int(as_generator(self.random_state).integers(2**63))
-            posterior = Posterior(blocks, solve(blocks, settings, seed))
-            _check_convergence(posterior)
-        else:
-            posterior = Posterior(blocks, solution)
-        self.statistics_, self.posterior_, self.loss_ = statistics, posterior, loss
+            _check_convergence(fit)
+        self.fit_, self.loss_ = fit, loss
         self.classes_, self.class_count_ = statistics.classes, statistics.class_count
         self.decisions_, self.n_features_in_ = loss.decisions, len(statistics.columns)
         self.metadata_ = {}
@@ -189,7 +188,7 @@ class Fitting(ClassifierMixin, BaseEstimator):
         return self
 
     def __sklearn_is_fitted__(self) -> bool:
-        return "posterior_" in vars(self)
+        return "fit_" in vars(self)
 
 
 def _unite(first: Any, second: Any) -> Any:
@@ -201,20 +200,20 @@ def _unite(first: Any, second: Any) -> Any:
     return first
 
 
-def _check_convergence(posterior: Posterior) -> None:
-    if not posterior.solution.sample_stats:
+def _check_convergence(fit: Fit) -> None:
+    if not fit.solution.sample_stats:
         return
     from bayesnb.datatree import to_datatree
     from bayesnb.inference.nuts import worst_rhat
 
-    rhat, name = worst_rhat(posterior.solution)
+    rhat, name = worst_rhat(fit.solution)
     if rhat > RHAT_LIMIT:
         # Only what NUTS sampled: summed-out Dirichlets may be far too many to export.
-        sampled = zip(posterior.blocks, posterior.solution.samples, strict=True)
+        sampled = zip(fit.blocks, fit.solution.samples, strict=True)
         keeps = [np.arange(b.width if draws or b.dim is None else 0) for b, draws in sampled]
         raise ConvergenceError(
             f"MCMC has not converged: R-hat is {rhat:.3g} for {name}, above {RHAT_LIMIT}. Raise "
             "tune and draws, check that the priors suit the columns' units, or use "
             "inference='conjugate'. This error's .datatree holds the run, for az.plot_trace.",
-            to_datatree(posterior, keeps),
+            to_datatree(fit, keeps),
         )

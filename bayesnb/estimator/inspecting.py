@@ -14,9 +14,9 @@ from bayesnb.checking.held_out import HeldOut
 from bayesnb.estimator.fitting import as_generator
 from bayesnb.estimator.predicting import Predicting
 from bayesnb.explanation import Explanation, explain, one_row
-from bayesnb.inference import build_blocks
 from bayesnb.inference.evidence import chosen_alphas, with_alpha
-from bayesnb.inference.posterior import Posterior
+from bayesnb.inference.fit import Fit
+from bayesnb.inference.solve import build_blocks
 from bayesnb.numerics import Array, log_softmax
 from bayesnb.table import Table
 from bayesnb.tags import TAGS
@@ -27,14 +27,14 @@ SAVED_DRAWS = 1_000_000  # a file includes draws for ArviZ up to this many value
 
 class Inspecting(Predicting):
     @property
-    def _fitted(self) -> Posterior:
+    def _fitted(self) -> Fit:
         check_is_fitted(self)
-        return self.posterior_
+        return self.fit_
 
     def __str__(self) -> str:
         if not self.__sklearn_is_fitted__():
             return repr(self)
-        return description.describe(type(self).__name__, self.posterior_, self.statistics_)
+        return description.describe(type(self).__name__, self.fit_, self.fit_.statistics)
 
     @property
     def log_evidence_(self) -> float:
@@ -53,7 +53,7 @@ class Inspecting(Predicting):
 
     def resolved_priors(self) -> pd.DataFrame:
         """Each column's family and resolved prior, as `print(model)` shows them."""
-        rows = description.priors(self._fitted, self.statistics_)
+        rows = description.priors(self._fitted, self.fit_.statistics)
         return pd.DataFrame(rows, columns=["column", "family", "prior"])
 
     def estimates(self, ci_prob: float = 0.95) -> pd.DataFrame:
@@ -70,9 +70,9 @@ class Inspecting(Predicting):
 
     def explain(self, x: Any, estimate: str | None = None) -> Explanation:
         """One prediction, factor by factor. The row may be a dict, a Series or a flat list."""
-        posterior = self._fitted
-        table = self._rows(one_row(x, self.statistics_.columns))
-        return explain(posterior, self.loss_, table, self._estimate(estimate))
+        fit = self._fitted
+        table = self._rows(one_row(x, self.fit_.statistics.columns))
+        return explain(fit, self.loss_, table, self._estimate(estimate))
 
     def to_datatree(self, X: Any = None, y: Any = None, features: Any = None) -> Any:
         """ArviZ's DataTree, with `posterior`, `prior`, and `sample_stats` after MCMC.
@@ -82,12 +82,12 @@ class Inspecting(Predicting):
         """
         from bayesnb import datatree
 
-        keeps = datatree.select(self._fitted, self.statistics_.columns, features)
+        keeps = datatree.select(self._fitted, self.fit_.statistics.columns, features)
         if X is None and y is not None:
             raise ValueError("y needs its rows: pass X too.")
         table = None if X is None else self._rows(X)
         codes = None if table is None or y is None else self._labelled(table, y, None).codes
-        tree = datatree.to_datatree(self.posterior_, keeps, table, codes)
+        tree = datatree.to_datatree(self.fit_, keeps, table, codes)
         if table is not None:
             table.give_warnings()
         return tree
@@ -100,7 +100,7 @@ class Inspecting(Predicting):
         from bayesnb.inference.textbook import textbook_model
 
         if self.__sklearn_is_fitted__():
-            statistics, blocks = self.statistics_, self.posterior_.blocks
+            statistics, blocks = self.fit_.statistics, self.fit_.blocks
         else:
             statistics = self._collect(X, y, None, None)
             blocks = build_blocks(statistics, self._settings())
@@ -122,7 +122,7 @@ class Inspecting(Predicting):
         """
         rng = as_generator(self.random_state if random_state is None else random_state)
         n = whole_number("n", n, 1)
-        return simulation.sample(self._fitted, self.statistics_, n, prior, one_draw, rng)
+        return simulation.sample(self._fitted, self.fit_.statistics, n, prior, one_draw, rng)
 
     def _labelled(self, table: Table, y: Any, sample_weight: Any) -> Target:
         target = Target.of(y, sample_weight, len(table))
@@ -133,18 +133,18 @@ class Inspecting(Predicting):
         self, X: Any, y: Any, sample_weight: Any, method: str, estimate: str = "predictive"
     ) -> HeldOut:
         """The rows that have weight. `estimate` is the one whose warnings the user hears."""
-        table, posterior = self._rows(X), self.posterior_
+        table, fit = self._rows(X), self.fit_
         target = self._labelled(table, y, sample_weight)
         if not target.weights.all():
             table, target = table.rows(target.weights > 0), target[target.weights > 0]
         if one_of("method", method, ("loo", "test")) == "loo":
-            loo.check_training_rows(self.statistics_, table, target)
-            left_out = partial(loo.loo_log_proba, posterior, table, target.one_repeat())
-            return HeldOut(method, table, target, posterior.emphasis()[target.codes], left_out)
+            loo.check_training_rows(self.fit_.statistics, table, target)
+            left_out = partial(loo.loo_log_proba, fit, table, target.one_repeat())
+            return HeldOut(method, table, target, fit.emphasis()[target.codes], left_out)
 
         def log_proba(each: str) -> Array:
             rows = table if each == estimate else table.quiet()
-            result = self._each_chunk(rows, lambda x: log_softmax(posterior.log_scores(x, each)))
+            result = self._each_chunk(rows, lambda x: log_softmax(fit.log_scores(x, each)))
             if each == estimate:
                 table.give_warnings()
             return result
@@ -158,7 +158,7 @@ class Inspecting(Predicting):
         weight, and counts once in the total.
         """
         rows = self._held_out(X, y, sample_weight, "loo")
-        return loo.loo(self.posterior_, rows.table, rows.target)
+        return loo.loo(self.fit_, rows.table, rows.target)
 
     def compare_estimates(
         self, X: Any, y: Any, sample_weight: Any = None, *, method: str = "loo"
@@ -175,26 +175,26 @@ class Inspecting(Predicting):
     ) -> diagnosis.Diagnosis:
         """Check the naive assumption: overconfidence, and dependent pairs of columns."""
         rows = self._held_out(X, y, sample_weight, method)
-        return diagnosis.diagnose(self.posterior_, rows)
+        return diagnosis.diagnose(self.fit_, rows)
 
     def save(self, path: Any) -> None:
         """Write one netCDF file, atomically. `bayesnb.load` and `az.from_netcdf` open it."""
         from bayesnb import datatree, storage
 
-        arguments, posterior = self._arguments(), self.posterior_
+        arguments, fit = self._arguments(), self.fit_
         if isinstance(arguments["random_state"], np.random.RandomState | np.random.Generator):
-            arguments["random_state"] = posterior.solution.seed
+            arguments["random_state"] = fit.solution.seed
         content = {
             "estimator": next(TAGS[c] for c in type(self).__mro__ if c in TAGS),
             "arguments": arguments,
-            "statistics": self.statistics_,
-            "solution": posterior.solution,
+            "statistics": self.fit_.statistics,
+            "solution": fit.solution,
             "classes_declared": self._classes_declared,
             "metadata": self.metadata_,
         }
-        small = sum(block.size for block in posterior.blocks) * posterior.size <= SAVED_DRAWS
+        small = sum(block.size for block in fit.blocks) * fit.size <= SAVED_DRAWS
         if not small:
-            draws = max(SAVED_DRAWS // 10 // (len(self.classes_) * posterior.solution.chains), 1)
-            posterior = Posterior(posterior.blocks, posterior.solution.shortened(draws))
-        keeps = datatree.select(posterior, self.statistics_.columns, None if small else [])
-        storage.write(path, content, datatree.to_datatree(posterior, keeps))
+            draws = max(SAVED_DRAWS // 10 // (len(self.classes_) * fit.solution.chains), 1)
+            fit = Fit(fit.statistics, fit.settings, fit.solution.shortened(draws))
+        keeps = datatree.select(fit, self.fit_.statistics.columns, None if small else [])
+        storage.write(path, content, datatree.to_datatree(fit, keeps))

@@ -41,7 +41,7 @@ class Predicting(Fitting):
             check_is_fitted(self)
         if partitions.is_dask(X):
             raise TypeError("This method needs its rows in memory. Pass some, as X.head(1000).")
-        return self._table(X, self.statistics_.columns)
+        return self._table(X, self.fit_.statistics.columns)
 
     def _estimate(self, estimate: str | None) -> str:
         return one_of("estimate", self.estimate if estimate is None else estimate, ESTIMATES)
@@ -54,15 +54,15 @@ class Predicting(Fitting):
             result[piece[0]] = function(piece[1])
 
         if len(table):
-            list(map_chunks(fill, table.chunks(self.posterior_.chunk_rows), table.threads))
+            list(map_chunks(fill, table.chunks(self.fit_.chunk_rows), table.threads))
         return result
 
     def _predict(self, X: Any, estimate: str | None, normalise: Any) -> Array:
         table, chosen = self._rows(X), self._estimate(estimate)
         if normalise is None:
-            result = self._each_chunk(table, lambda rows: self.posterior_.log_joint(rows, chosen))
+            result = self._each_chunk(table, lambda rows: self.fit_.log_joint(rows, chosen))
         else:
-            scores = self.posterior_.log_scores
+            scores = self.fit_.log_scores
             result = self._each_chunk(table, lambda rows: normalise(scores(rows, chosen)))
         table.give_warnings()
         return result
@@ -112,7 +112,7 @@ class Predicting(Fitting):
             result[rows, 0] = convert(predictive)
             result[rows, 1], result[rows, 2] = interval(convert(draws), ci_prob, ci_kind)
 
-        ProbabilityDraws(self.posterior_).visit(table, summarise)
+        ProbabilityDraws(self.fit_).visit(table, summarise)
         table.give_warnings()
         columns = pd.MultiIndex(
             levels=[[name, "lower", "upper"], pd.Index(labels)],
@@ -151,7 +151,7 @@ class Predicting(Fitting):
         from bayesnb.datatree import probability_draws
 
         table = self._rows(X)
-        draws = probability_draws(self.posterior_, table)
+        draws = probability_draws(self.fit_, table)
         table.give_warnings()
         return draws
 
@@ -159,6 +159,6 @@ class Predicting(Fitting):
         """For each column, how many levels or words in X are new, and so no evidence."""
         table = self._rows(X)
         counts = np.zeros(self.n_features_in_, dtype=int)
-        for block in self.posterior_.blocks:
+        for block in self.fit_.blocks:
             counts[block.positions] = block.unseen(table)
         return pd.Series(counts, table.columns, name="unseen")

@@ -1,7 +1,7 @@
 """Run NUTS, compiling once for each model structure."""
 
 from threading import Lock
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
@@ -9,18 +9,15 @@ from bayesnb import limits
 from bayesnb.errors import warn
 from bayesnb.families.base import Block
 from bayesnb.inference.evidence import sharing, with_alpha
-from bayesnb.inference.posterior import Solution
+from bayesnb.inference.solution import Settings, Solution
 from bayesnb.numerics import Array
 from bayesnb.threads import thread_count
-
-if TYPE_CHECKING:
-    from bayesnb.inference import Settings
 
 _compiled: dict[tuple[Any, ...], Any] = {}
 _compiling = Lock()
 
 
-def sample(blocks: list[Any], alphas: dict[str, Any], settings: "Settings", seed: int) -> Solution:
+def sample(blocks: list[Any], alphas: dict[str, Any], settings: Settings, seed: int) -> Solution:
     """`alphas` are the values of λ that the evidence has already chosen."""
     learned = {name: group for name, group in sharing(blocks).items() if name not in alphas}
     sampled: dict[int, Block] = {
@@ -67,7 +64,7 @@ def sample(blocks: list[Any], alphas: dict[str, Any], settings: "Settings", seed
     return Solution(alphas, samples, stats, settings.chains, settings.draws, seed)
 
 
-def _run(model: Any, settings: "Settings", seed: int) -> Any:
+def _run(model: Any, settings: Settings, seed: int) -> Any:
     import nutpie
 
     key = tuple(model.structure)

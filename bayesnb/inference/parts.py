@@ -8,6 +8,7 @@ import numpy as np
 from bayesnb.families.base import ENOUGH_DRAWS, Block, Conditioner, Draws, Factor
 from bayesnb.numerics import WORKING_CELLS, Array, average_draws, by_rows, resample, spans
 from bayesnb.table import Table
+from bayesnb.target import Target
 
 type Interval = dict[str, Array]  # each (2, K, L): the lower and upper ends
 
@@ -45,6 +46,9 @@ class Exact:
 
     def conditioner(self, rng: np.random.Generator, span: slice) -> Conditioner:
         return self.block.conditioner(rng, span.stop - span.start, None)
+
+    def left_out(self, table: Table, target: Target, rows: slice) -> Array:
+        return self.block.without_own_row(table, target, "predictive")[1][rows, :, None]
 
 
 class Sampled(Exact):
@@ -121,6 +125,11 @@ class Sampled(Exact):
 
         return condition
 
+    def left_out(self, table: Table, target: Target, rows: slice) -> Array:
+        if self.block.conjugate:
+            return super().left_out(table, target, rows)
+        return self.block.draw_log_likelihood(self.block.encode(table.rows(rows)), self.all)
+
 
 class AlphaDraws:
     """Draws of λ, gathered at a few nodes so that predictions need not visit every draw."""
@@ -180,7 +189,7 @@ class Mixed(Exact):
         return {self.block.names[0]: np.hstack(ends)[:, kind].reshape(2, *count.shape)}
 
     def log_likelihood(self, table: Table, estimate: str) -> tuple[Array, Any]:
-        """For the plug-ins. The predictive is not a product over blocks: see `Posterior`."""
+        """For the plug-ins. The predictive is not a product over blocks: see `Fit`."""
         if estimate == "mean":
             return self.block.total(self.block.encode(table), np.log(self.mean).T), False
         return super().log_likelihood(table, estimate)
@@ -197,3 +206,7 @@ class Mixed(Exact):
     def conditioner(self, rng: np.random.Generator, span: slice) -> Conditioner:
         lam = self.alpha.nodes[self.alpha.node[span], None, None]
         return self.block.at(lam).conditioner(rng, len(lam), None)
+
+    def left_out(self, table: Table, target: Target, rows: slice) -> Array:
+        logs = [b.without_own_row(table, target, "predictive")[1][rows] for b in self.at_nodes()]
+        return self.alpha.between(np.stack(logs, axis=2))

@@ -32,7 +32,7 @@ def learning_scores(model: BayesianNB, X: Any, y: Any, repeats: int, seed: Any) 
     most = 0.7 * np.median(sizes[sizes > 0])
     if most < 3:
         raise ValueError("Learning curves need at least five rows in most classes.")
-    if not model.posterior_.conjugate:
+    if not model.fit_.conjugate:
         raise ValueError("Learning curves refit many times, so they need conjugate priors.")
     unfitted, scores = clone(model).set_params(inference="conjugate"), {}
     for repeat in range(whole_number("repeats", repeats, 1)):

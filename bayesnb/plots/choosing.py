@@ -30,10 +30,10 @@ class Parameter:
     j: int
 
     def block(self, model: BayesianNB) -> Any:
-        return model.posterior_.blocks[self.number]
+        return model.fit_.blocks[self.number]
 
     def point(self, model: BayesianNB, estimate: str) -> float:
-        return float(model.posterior_.parts[self.number].point(estimate)[self.name][self.k, self.j])
+        return float(model.fit_.parts[self.number].point(estimate)[self.name][self.k, self.j])
 
     def marginal(self, model: BayesianNB, prior: bool = False) -> Any:
         """A frozen SciPy distribution."""
@@ -70,7 +70,7 @@ def choose(
 
     `suits` says which of a block's places will do, and `needs` says so in words.
     """
-    blocks, columns = model._fitted.blocks, model.statistics_.columns
+    blocks, columns = model._fitted.blocks, model.fit_.statistics.columns
     if feature is not None and feature not in columns:
         raise ValueError(f"The model has no column {show(feature)}. {nearest(feature, columns)}")
     best: tuple[float, int, int] | None = None
@@ -122,17 +122,17 @@ def _smoothed_parameter(
 
 def _at_alpha(model: BayesianNB, lam: float) -> BayesianNB:
     """The closed form under this λ. A wide model gets fewer draws, as a figure needs many λs."""
-    if not all(block.conjugate for block in model.posterior_.blocks):
+    if not all(block.conjugate for block in model.fit_.blocks):
         raise ValueError(
             "Varying λ needs conjugate priors on every column, and this model has others."
         )
     settings = type(model)(**model._arguments())._settings()
-    size = sum(block.conditioner_size for block in model.posterior_.blocks) * settings.chains
+    size = sum(block.conditioner_size for block in model.fit_.blocks) * settings.chains
     draws = min(settings.draws, max(DRAWN_AT_EACH_ALPHA // max(size, 1), 50))
     settings = replace(settings, alpha=lam, inference="conjugate", draws=draws)
     seed = model.random_state
-    seed = seed if isinstance(seed, int) else model.posterior_.solution.seed
-    return BayesianNB(**vars(settings), random_state=seed)._adopt(model.statistics_)
+    seed = seed if isinstance(seed, int) else model.fit_.solution.seed
+    return BayesianNB(**vars(settings), random_state=seed)._adopt(model.fit_.statistics)
 
 
 class Sweep(NamedTuple):
@@ -147,7 +147,7 @@ class Sweep(NamedTuple):
 
 def sweep(model: BayesianNB, x: Any, feature: Any, level: Any, label: Any) -> Sweep:
     check_is_fitted(model)
-    row = one_row(x, model.statistics_.columns)
+    row = one_row(x, model.fit_.statistics.columns)
     if len(table := model._rows(row)) != 1:
         raise ValueError(f"This takes one row, not {len(table):,}. Pass X.iloc[0] or X[0].")
     parameter = _smoothed_parameter(model, table, feature, level, label)

@@ -14,8 +14,8 @@ from bayesnb.explanation import TITLES
 from bayesnb.families import Categorical
 from bayesnb.families.gaussian import GaussianBlock
 from bayesnb.families.normal_inverse_gamma import NormalInverseGamma
+from bayesnb.inference.fit import Stream
 from bayesnb.inference.parts import Exact, Mixed
-from bayesnb.inference.posterior import Stream
 from bayesnb.numerics import Array
 from bayesnb.plots.choosing import Parameter, choose
 from bayesnb.plots.style import COLOURS, DASHES, WIDTH, legend, short, shown_classes, styled
@@ -27,7 +27,7 @@ MARKERS = {"mle": "X", "map": "D", "mean": "o"}
 
 
 def _draws(model: BayesianNB, own: Parameter, prior: bool) -> Array:
-    posterior, keep = model.posterior_, np.array([own.j])
+    posterior, keep = model.fit_, np.array([own.j])
     part, rng = posterior.parts[own.number], posterior.rng(Stream.PRIOR)
     if prior:
         keeps = [np.arange(1)] * len(posterior.parts)
@@ -96,7 +96,7 @@ def prior_posterior(
         model.fit([[each] for each in (*levels, None)], [0] * len(weights), weights)
         own, title = choose(model, 0, level), f"P({short(level)})"
     figure, ax = plt.subplots(figsize=(WIDTH, 4))
-    part = model.posterior_.parts[own.number]
+    part = model.fit_.parts[own.number]
     if part.block.conjugate and not isinstance(part, Mixed):
         bins = _exact_curves(ax, model, own)
     else:
@@ -158,7 +158,7 @@ def simplex(model: BayesianNB, feature: Any = None) -> Figure:
         return block.dim == "level" and block.dirichlet.n_levels == 3
 
     own = choose(model, feature, suits=three, needs="a column with three levels")
-    block, part = own.block(model), model.posterior_.parts[own.number]
+    block, part = own.block(model), model.fit_.parts[own.number]
     block.check_posterior()
     features, levels = block.labels()
     span = np.flatnonzero([each == features[own.j] for each in features])

@@ -11,7 +11,7 @@ from matplotlib.figure import Figure
 from bayesnb.arguments import probability, whole_number
 from bayesnb.datatree import select
 from bayesnb.estimator import BayesianNB
-from bayesnb.inference.posterior import Stream
+from bayesnb.inference.fit import Stream
 from bayesnb.numerics import Array, spans
 from bayesnb.plots.choosing import SYMBOLS
 from bayesnb.plots.style import COLOURS, WIDTH, legend, short, shown_classes, styled
@@ -24,7 +24,7 @@ type Panel = tuple[str, list[str], Array, Array]  # title, row names, (S, rows) 
 def _most_informative(model: BayesianNB, keeps: list[Array], most: int) -> list[Array]:
     """Whole columns where they are small, and otherwise single levels or words."""
     scores = []
-    for block, keep in zip(model.posterior_.blocks[1:], keeps[1:], strict=True):
+    for block, keep in zip(model.fit_.column_blocks, keeps[1:], strict=True):
         nats = block.information()
         if block.dim == "level":
             groups: Any = block.dirichlet  # type: ignore[attr-defined]
@@ -37,7 +37,7 @@ def _most_informative(model: BayesianNB, keeps: list[Array], most: int) -> list[
 
 
 def _panels(model: BayesianNB, keeps: list[Array], classes: Array) -> list[Panel]:
-    posterior, panels = model.posterior_, []
+    posterior, panels = model.fit_, []
     labels = [short(label, 14) for label in model.classes_[classes]]
     for number, (part, keep) in enumerate(zip(posterior.parts, keeps, strict=True)):
         if not len(keep) or not part.block.names:
@@ -108,7 +108,7 @@ def forest(
     `features` is as for `to_datatree`. Past `most` rows, the most informative are shown.
     """
     probability("ci_prob", ci_prob)
-    keeps = select(model._fitted, model.statistics_.columns, features)
+    keeps = select(model._fitted, model.fit_.statistics.columns, features)
     classes, remark = shown_classes(model)
     per_class = min(max(whole_number("most", most, 1) // len(classes) - 1, 1), 20)
     if (total := sum(map(len, keeps[1:]))) > per_class:

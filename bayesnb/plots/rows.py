@@ -93,10 +93,10 @@ def decision_map(
     The other columns are left blank. X gives the range and the dots. By default, `features` are
     the two most informative measurements.
     """
-    table, blocks = model._rows(X), model.posterior_.blocks
+    table, blocks = model._rows(X), model.fit_.blocks
     numeric = [c for block in blocks if block.dim == "feature" for c in block.context.columns]
     if features is None:
-        features = [c for c in model.posterior_.information()["feature"] if c in numeric][:2]
+        features = [c for c in model.fit_.information()["feature"] if c in numeric][:2]
     if len(features) != 2 or features[0] == features[1]:
         raise ValueError(f"A decision map needs two numeric columns, not [{listing(features)}].")
     for name in features:

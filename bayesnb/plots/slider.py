@@ -103,6 +103,6 @@ def explorer(
         classes=list(zip(map(printable, model.classes_[classes]), CLASS_COLOURS, strict=False)),
         colours=COLOURS,
         percent=f"{ci_prob:.0%}",
-        draws=f"{fits[0].posterior_.size:,}",
+        draws=f"{fits[0].fit_.size:,}",
     )
     return Explorer(html)

@@ -45,7 +45,7 @@ def smoothing_path(
 
     # A block that ignores λ adds a constant, and may have no evidence of its own.
     evidence = [
-        sum(b.log_evidence() for b in fit.posterior_.blocks if b.proper and b.names) for fit in fits
+        sum(b.log_evidence() for b in fit.fit_.blocks if b.proper and b.names) for fit in fits
     ]
     _draw_evidence(third, grid, np.array(evidence))
     for ax in (first, second, third):

@@ -97,7 +97,7 @@ def test_draws_are_plain_draws_reweighted_by_the_row(case):
     X, y = case.table(9, blanks=0)
     model = case.model(draws=10_000).fit(X, y)
     rng, row = np.random.default_rng(0), model._rows(X[:1])
-    blocks = model.posterior_.blocks
+    blocks = model.fit_.blocks
     joint = sum(b.draw_log_likelihood(b.encode(row), b.draw(rng, 200_000)) for b in blocks)[0]
     weights = softmax(joint).sum(axis=0)
     effective = 1 / (1 / 40_000 + (weights**2).sum())

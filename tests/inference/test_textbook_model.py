@@ -16,7 +16,7 @@ def test_rows_and_statistics_differ_by_a_constant():
     def observe(build, block, theta):
         build.potential(f"sum_{id(block)}", block.statistics_log_likelihood(build, theta))
 
-    models = rows, textbook_model(model.posterior_.blocks, observe)
+    models = rows, textbook_model(model.fit_.blocks, observe)
     first, second = (m.compile_logp(mode="FAST_COMPILE") for m in models)
     rng = np.random.default_rng(0)
     shapes = {name: value.shape for name, value in rows.initial_point().items()}

@@ -33,7 +33,7 @@ def assert_paths_agree(model, X, query, rng, estimates=ESTIMATES):
     plain = clone(model).fit(X, y, weights)
     expected = [plain.predict_joint_log_proba(query, estimate) for estimate in estimates]
     with compiled():
-        assert clone(model).fit(X, y, weights).statistics_.matches(plain.statistics_)
+        assert clone(model).fit(X, y, weights).fit_.statistics.matches(plain.fit_.statistics)
         for estimate, joint in zip(estimates, expected, strict=True):
             assert_allclose(plain.predict_joint_log_proba(query, estimate), joint, 1e-11, 1e-9)
 

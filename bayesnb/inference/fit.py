@@ -1,6 +1,13 @@
-"""`Posterior`: the one interface to a fit, however it was found."""
+"""`Fit`: a fitted model's whole posterior, and the one place that adds up its terms.
 
-from dataclasses import dataclass, replace
+    log p(y, x | D) = log E[π_y] + Σⱼ log E[p(xⱼ | θ_yj)]
+
+That sum is all that is naive about naive Bayes. Prediction, leave-one-out, intervals and
+explanations each ask for it in their own form.
+"""
+
+from collections.abc import Callable, Iterator
+from dataclasses import replace
 from enum import IntEnum
 from typing import Any
 
@@ -8,13 +15,18 @@ import numpy as np
 import pandas as pd
 
 from bayesnb.errors import UndefinedError
-from bayesnb.families.base import ENOUGH_DRAWS, Block, Draws
+from bayesnb.families.base import ENOUGH_DRAWS, Block, Conditioner, Draws, Factor
 from bayesnb.families.class_prob import KnownClassBlock
 from bayesnb.inference.parts import AlphaDraws, Exact, Mixed, Sampled
-from bayesnb.numerics import WORKING_CELLS, Array, divide, log_softmax, log_sum_exp
+from bayesnb.inference.solution import Settings, Solution
+from bayesnb.inference.solve import build_blocks, solve
+from bayesnb.numerics import WORKING_CELLS, Array, divide, log_softmax, log_sum_exp, spans
+from bayesnb.statistics import Statistics
 from bayesnb.table import Table
-from bayesnb.tags import saved
+from bayesnb.target import Target
 
+# Drawn parameters that are kept between chunks of rows. A larger model redraws them from the seed.
+KEPT_DRAWS = 8 * WORKING_CELLS
 COULD_MATTER = 1e-4  # the probability from which a class is worth a warning
 FEW_DRAWS = (
     f"a class's likelihood rests on fewer than {ENOUGH_DRAWS} effective draws, so the "
@@ -36,35 +48,20 @@ class Stream(IntEnum):
     REPLICATES = 3
 
 
-@saved("Solution", "alphas samples sample_stats chains draws seed")
-@dataclass(frozen=True, eq=False)
-class Solution:
-    """What inference adds to the statistics. With them, it rebuilds the posterior exactly."""
+class Fit:
+    """The statistics, the class probabilities and the columns' blocks, with their posteriors.
 
-    alphas: dict[str, Any]  # each learned λ: the evidence's choice, or its draws
-    samples: list[Draws | None]  # for each block that NUTS sampled
-    sample_stats: dict[str, Array]
-    chains: int
-    draws: int
-    seed: int
+    Pass the `Solution` of an earlier inference, or a seed from which to find one.
+    """
 
-    def shortened(self, draws: int) -> "Solution":
-        """The first `draws` of each chain."""
-        kept = np.arange(self.chains * self.draws) % self.draws < draws
-        return replace(
-            self,
-            alphas={name: v[kept] if np.ndim(v) else v for name, v in self.alphas.items()},
-            samples=[own and {name: v[kept] for name, v in own.items()} for own in self.samples],
-            sample_stats={name: v[:, :draws] for name, v in self.sample_stats.items()},
-            draws=min(draws, self.draws),
-        )
-
-
-class Posterior:
-    def __init__(self, blocks: list[Any], solution: Solution) -> None:
-        self.solution = solution
-        self.size = solution.chains * solution.draws
-        self.classes = blocks[0].classes
+    def __init__(
+        self, statistics: Statistics, settings: Settings, solution: Solution | int
+    ) -> None:
+        blocks: list[Any] = build_blocks(statistics, settings)
+        if not isinstance(solution, Solution):
+            solution = solve(blocks, settings, solution)
+        self.statistics, self.settings, self.solution = statistics, settings, solution
+        self.classes, self.size = statistics.classes, solution.chains * solution.draws
         self.alphas: dict[str, AlphaDraws] = {}
         self.parts: list[Exact] = []
         for block, draws in zip(blocks, solution.samples, strict=True):
@@ -75,10 +72,23 @@ class Posterior:
             else:
                 block = block if lam is None else block.at(lam)
                 self.parts.append(Exact(block) if draws is None else Sampled(block, draws))
+        self.class_prob, *self.column_parts = self.parts
+
+    def for_another_class_prior(self) -> Solution:
+        """The solution, less any draws of the class probabilities."""
+        return replace(self.solution, samples=[None, *self.solution.samples[1:]])
+
+    def read(self, X: Any) -> Table:
+        """X, with its columns matched to the fit's."""
+        return Table.of(X, self.statistics.columns)
 
     @property
     def blocks(self) -> list[Block]:
         return [part.block for part in self.parts]
+
+    @property
+    def column_blocks(self) -> list[Block]:
+        return [part.block for part in self.column_parts]
 
     @property
     def conjugate(self) -> bool:
@@ -143,9 +153,70 @@ class Posterior:
             joint[stuck] = leading_terms(order, logs)
         return joint
 
+    def left_out(self, table: Table, target: Target, estimate: str) -> Array:
+        """(n, K): `log_scores` for training rows, each from a fit without it."""
+        terms = (block.without_own_row(table, target, estimate) for block in self.blocks)
+        return leading_terms(*sum(terms, np.array(0.0)))
+
+    def left_out_draws(self, table: Table, target: Target) -> Iterator[tuple[slice, Array]]:
+        """(n, K, S): the log joint without the row, given draws of what has no closed form."""
+        for rows in spans(len(table), WORKING_CELLS // (len(self.classes) * self.size)):
+            yield rows, np.asarray(sum(part.left_out(table, target, rows) for part in self.parts))
+
+    def log_joint_at(self, encoded: list[Any], draws: list[Draws]) -> Array:
+        """(n, K, S): log p(y, x | θ) at draws of every block, up to a constant for each row."""
+        terms = zip(self.blocks, encoded, draws, strict=True)
+        return np.asarray(sum(block.draw_log_likelihood(x, own) for block, x, own in terms))
+
+    @property
+    def keeps_draws(self) -> bool:
+        return self.size * sum(block.conditioner_size for block in self.blocks) <= KEPT_DRAWS
+
+    def conditioner(self) -> Callable[[list[Any]], Array]:
+        """A function from each block's encoding of some rows to two (n, K, S) log joints: at
+        posterior draws, and at draws from the posterior updated with the row in that class."""
+        kept: dict[tuple[int, int], Conditioner] = {}
+
+        def of_part(number: int, span: slice) -> Conditioner:
+            if (key := (number, span.start)) in kept:
+                return kept[key]
+            made = self.parts[number].conditioner(self.rng(Stream.INTERVALS, *key), span)
+            return kept.setdefault(key, made) if self.keeps_draws else made
+
+        def condition(encoded: list[Any]) -> Array:
+            both = np.zeros((2, encoded[0].shape[0], len(self.classes), self.size))
+            for number, (block, x) in enumerate(zip(self.blocks, encoded, strict=True)):
+                for span in spans(self.size, KEPT_DRAWS // 4 // max(block.conditioner_size, 1)):
+                    for total, term in zip(both, of_part(number, span)(x), strict=True):
+                        total[..., span] += term
+            return both
+
+        return condition
+
+    def factors(self, table: Table, estimate: str) -> list[Factor]:
+        """One row's factors, the class probabilities first. They multiply to its joint."""
+        factors = [factor for part in self.column_parts for factor in part.working(table, estimate)]
+        unused = np.setdiff1d(
+            range(len(table.columns)), np.hstack([b.positions for b in self.blocks])
+        )
+        nothing = np.zeros(len(self.classes))
+        factors += [
+            Factor(column, None, nothing, skipped="constant") for column in table.columns[unused]
+        ]
+        places = {column: position for position, column in enumerate(table.columns)}
+        factors.sort(key=lambda factor: places.get(factor.feature, len(places)))
+        factors[:0] = self.class_prob.working(table, estimate)
+        joint = self.log_joint(table, estimate)[0]
+        with np.errstate(invalid="ignore"):
+            rest = np.nan_to_num(joint - np.sum([factor.log_values for factor in factors], axis=0))
+        if np.abs(rest).max() > 1e-9 * (1 + np.abs(joint[np.isfinite(joint)]).max(initial=0)):
+            cause = "Monte Carlo error" if self.solution.sample_stats else "rounding error"
+            factors.append(Factor(f"({'uncertainty in λ' if self.alphas else cause})", None, rest))
+        return factors
+
     def emphasis(self) -> Array:
         """(K,): weights that bring the training rows to a class prior that they did not set."""
-        block, count = self.blocks[0], self.blocks[0].context.class_count
+        block, count = self.class_prob.block, self.statistics.class_count
         if not isinstance(block, KnownClassBlock):
             return np.ones(len(count))
         wanted = block.point("mean")["class_prob"][:, 0] * (count > 0)
@@ -171,7 +242,7 @@ class Posterior:
             pd.DataFrame(
                 dict(zip(names, (*block.labels(), block.information()), strict=True)), dtype=object
             )
-            for block in self.blocks[1:]
+            for block in self.column_blocks
         ]
         table = pd.concat(pieces, ignore_index=True) if pieces else pd.DataFrame(columns=names)
         return table.astype({"nats": float}).sort_values("nats", ascending=False, kind="stable")

@@ -1,0 +1,66 @@
+"""What inference is asked to do, and what it finds."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from bayesnb import limits
+from bayesnb.arguments import number, one_of, probability, whole_number
+from bayesnb.families.base import Draws
+from bayesnb.families.dirichlet_block import check_alpha
+from bayesnb.numerics import Array
+from bayesnb.tags import saved
+
+
+@dataclass(frozen=True)
+class Settings:
+    """The estimator's arguments that shape a fit."""
+
+    families: Any
+    alpha: Any
+    class_alpha: Any
+    class_prior: Any
+    inference: str
+    draws: int
+    chains: int
+    tune: int
+    target_accept: float
+    progress: bool
+
+    def __post_init__(self) -> None:
+        check_alpha("alpha", self.alpha)
+        mcmc = one_of("inference", self.inference, ("conjugate", "mcmc")) == "mcmc"
+        whole_number("draws", self.draws, 8 if mcmc else 1)  # R-hat needs a few
+        whole_number("chains", self.chains, 1)
+        if int(self.draws) * int(self.chains) > limits.DRAWS:
+            raise ValueError(
+                f"{self.chains:,} chains of {self.draws:,} draws is past the limit of "
+                f"{limits.DRAWS:,} draws in all. Use fewer."
+            )
+        whole_number("tune", self.tune, 1)
+        probability("target_accept", number("target_accept", self.target_accept))
+
+
+@saved("Solution", "alphas samples sample_stats chains draws seed")
+@dataclass(frozen=True, eq=False)
+class Solution:
+    """What inference adds to the statistics. With them, it rebuilds the fit exactly."""
+
+    alphas: dict[str, Any]  # each learned λ: the evidence's choice, or its draws
+    samples: list[Draws | None]  # for each block that NUTS sampled
+    sample_stats: dict[str, Array]
+    chains: int
+    draws: int
+    seed: int
+
+    def shortened(self, draws: int) -> "Solution":
+        """The first `draws` of each chain."""
+        kept = np.arange(self.chains * self.draws) % self.draws < draws
+        return replace(
+            self,
+            alphas={name: v[kept] if np.ndim(v) else v for name, v in self.alphas.items()},
+            samples=[own and {name: v[kept] for name, v in own.items()} for own in self.samples],
+            sample_stats={name: v[:, :draws] for name, v in self.sample_stats.items()},
+            draws=min(draws, self.draws),
+        )

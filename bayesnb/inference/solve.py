@@ -1,0 +1,56 @@
+"""From statistics to blocks, and from blocks to a `Solution`, by closed form or by MCMC."""
+
+import numpy as np
+
+from bayesnb import limits
+from bayesnb.errors import listing
+from bayesnb.families.base import Block, Context
+from bayesnb.families.class_prob import class_block
+from bayesnb.inference.evidence import chosen_alphas, sharing
+from bayesnb.inference.solution import Settings, Solution
+from bayesnb.numerics import Array
+from bayesnb.prior import Prior
+from bayesnb.statistics import Statistics
+
+
+def build_blocks(statistics: Statistics, settings: Settings) -> list[Block]:
+    """The class probabilities, then the columns' blocks, each with its prior resolved."""
+
+    def context(positions: Array) -> Context:
+        columns, classes = statistics.columns[positions], statistics.classes
+        return Context(positions, columns, classes, statistics.class_count, settings.alpha)
+
+    blocks: list[Block] = []
+    for (family, positions), part in zip(statistics.layout, statistics.parts, strict=True):
+        blocks += family.blocks(part, context(positions))
+    limits.check_parameters(1, sum(block.size for block in blocks))
+    classes = class_block(settings.class_prior, settings.class_alpha, context(np.arange(0)))
+    return [classes, *blocks]
+
+
+def solve(blocks: list[Block], settings: Settings, seed: int) -> Solution:
+    """Find what the closed forms do not give: learned values of λ, and MCMC draws."""
+    groups = sharing(blocks)
+    if isinstance(settings.alpha, str | Prior) and "alpha" not in groups:
+        raise ValueError(
+            f"alpha={settings.alpha!r} has nothing to learn: no Dirichlet prior uses it."
+        )
+    rules = {name: group[0].learns[1] for name, group in groups.items()}
+    alphas = chosen_alphas(blocks)
+    if settings.inference == "mcmc":
+        from bayesnb.inference.nuts import sample
+
+        return sample(blocks, alphas, settings, seed)
+    for name, rule in rules.items():
+        if isinstance(rule, Prior):
+            raise ValueError(
+                f"{name}={rule!r} is not conjugate: a posterior over λ has no closed form. Use "
+                "inference='mcmc', or alpha='evidence' for the single best λ."
+            )
+    for block in blocks:
+        if not block.conjugate:
+            raise ValueError(
+                f"{block.family!r} on {listing(block.context.columns)} is not conjugate, so its "
+                "posterior has no closed form. Use inference='mcmc', or a conjugate prior."
+            )
+    return Solution(alphas, [None] * len(blocks), {}, settings.chains, settings.draws, seed)
