@@ -1,6 +1,7 @@
 """These tests really sample. Models share a structure where they can, to share a compilation."""
 
 import pickle
+from contextlib import suppress
 
 import arviz as az
 import numpy as np
@@ -111,7 +112,8 @@ def test_chains_that_disagree_are_an_error_that_carries_the_run():
 
 def test_divergences_get_a_warning():
     model, X, y = melons(target_accept=0.05, draws=10_000, alpha=0.01)
-    with pytest.warns(BayesNBWarning, match="divergences"):
+    # Whether so poor a run also fails to converge depends on the sampler's version.
+    with pytest.warns(BayesNBWarning, match="divergences"), suppress(ConvergenceError):
         model.fit(X, y)
 
 
