@@ -5,17 +5,21 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from bayesnb.errors import BayesNBWarning, ConvergenceError, UndefinedError
-    from bayesnb.estimator import BayesianNB, load
-    from bayesnb.families import (
-        Bernoulli,
-        Categorical,
-        Gaussian,
-        LogNormal,
-        Multinomial,
-        Poisson,
-        Text,
+    from bayesnb.estimator import (
+        BayesianNB,
+        BernoulliNB,
+        CategoricalNB,
+        GaussianNB,
+        MultinomialNB,
+        load,
     )
-    from bayesnb.presets import BernoulliNB, CategoricalNB, GaussianNB, MultinomialNB
+    from bayesnb.families.bernoulli import Bernoulli
+    from bayesnb.families.categorical import Categorical
+    from bayesnb.families.gaussian import Gaussian
+    from bayesnb.families.lognormal import LogNormal
+    from bayesnb.families.multinomial import Multinomial
+    from bayesnb.families.poisson import Poisson
+    from bayesnb.families.text import Text
     from bayesnb.prior import Prior
     from bayesnb.reading import read_table
     from bayesnb.smoothing import smoothing_table
@@ -45,17 +49,17 @@ __all__ = [
 ]
 
 # Names load on first use, so that `bayesnb --help` does not wait for scikit-learn.
-_HOMES = ("errors", "prior", "families", "estimator", "presets", "smoothing", "reading")
+_HOMES = ("errors", "prior", "estimator", "smoothing", "reading")
 
 
 def __getattr__(name: str) -> Any:
     if name in ("datasets", "plots"):
         return import_module(f"bayesnb.{name}")
-    if name in __all__:
-        for home in _HOMES:
-            module = import_module(f"bayesnb.{home}")
-            if hasattr(module, name):
-                return getattr(module, name)
+    if name[:1].isupper() and name in (families := import_module("bayesnb.families").FAMILIES):
+        return families[name]
+    for home in _HOMES if name in __all__ else ():
+        if hasattr(module := import_module(f"bayesnb.{home}"), name):
+            return getattr(module, name)
     raise AttributeError(f"module 'bayesnb' has no attribute {name!r}")
 
 

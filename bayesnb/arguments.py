@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from numbers import Integral, Real
-from typing import Any, Literal
+from typing import Any, Literal, TypeGuard
 
 import numpy as np
 import pandas as pd
@@ -11,6 +11,12 @@ from bayesnb.errors import listing, show
 from bayesnb.numerics import Array
 
 type Sign = Literal["", "positive", "non-negative"]
+
+type Keyed = Mapping[Any, Any] | pd.Series
+type ByClass = float | Keyed  # one number, or a number for each class label
+type Alpha = Any  # a number, "evidence", a `Prior`, or numbers listed or keyed by level
+type ClassPrior = Alpha
+type Seed = int | np.random.Generator | np.random.RandomState | None
 
 ESTIMATES = ("mle", "map", "mean", "predictive")
 
@@ -43,11 +49,11 @@ def one_of(name: str, value: Any, choices: Sequence[str]) -> str:
     return value
 
 
-def is_keyed(value: Any) -> bool:
+def is_keyed(value: object) -> TypeGuard[Keyed]:
     return isinstance(value, Mapping | pd.Series)
 
 
-def is_sequence(value: Any) -> bool:
+def is_sequence(value: object) -> TypeGuard[Sequence[Any]]:
     return isinstance(value, list | tuple | range) or getattr(value, "ndim", 0) > 0
 
 
@@ -83,6 +89,13 @@ def by_class(name: str, value: Any, classes: Array, sign: Sign = "") -> Array:
     return np.array([[number(name, each, sign)] for each in values])
 
 
+def per_class_text(values: Array) -> str:
+    """Such a column in words: one number if the classes share it."""
+    if np.ptp(values) == 0:
+        return f"{values[0]:.4g}"
+    return "[" + ", ".join(f"{value:.4g}" for value in values[:8]) + "]"
+
+
 def plain(value: Any) -> Any:
     """An argument in built-in types, so that == compares two of them."""
     if isinstance(value, pd.DataFrame):
@@ -92,3 +105,11 @@ def plain(value: Any) -> Any:
     if is_keyed(value):
         return {key: plain(each) for key, each in value.items()}
     return [plain(each) for each in value] if is_sequence(value) else value
+
+
+def as_generator(random_state: Seed) -> np.random.Generator:
+    if isinstance(random_state, np.random.RandomState):
+        return np.random.default_rng(random_state.randint(2**31))
+    if random_state is not None and not isinstance(random_state, np.random.Generator):
+        whole_number("random_state", random_state, 0)
+    return np.random.default_rng(random_state)

@@ -11,6 +11,8 @@ from pandas.api import types
 from bayesnb.errors import show
 from bayesnb.numerics import Array
 
+type Level = Any  # a user's string, number or boolean
+
 NUMBER, BOOLEAN, LABEL, OBJECT, OTHER = range(5)
 
 _INFERRED = {

@@ -1,14 +1,16 @@
 """Deciding under a loss."""
 
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 
-from bayesnb.arguments import in_class_order, is_keyed, is_sequence, number, rekey
+from bayesnb.arguments import Keyed, in_class_order, is_keyed, is_sequence, number, rekey
 from bayesnb.errors import listing
 from bayesnb.numerics import Array
+
+type LossTable = pd.DataFrame | Keyed | ArrayLike | None  # loss[true][decided]
 
 
 @dataclass(frozen=True, eq=False)
@@ -17,7 +19,7 @@ class Loss:
     table: Array | None  # [true class, decision]; None is 0-1 loss
 
     @classmethod
-    def of(cls, loss: Any, classes: Array) -> "Loss":
+    def of(cls, loss: LossTable, classes: Array) -> "Loss":
         if loss is None:
             return cls(classes, None)
         if isinstance(loss, pd.DataFrame):

@@ -2,34 +2,32 @@
 
 from collections.abc import Iterator
 from itertools import islice
-from typing import Any
 
 import numpy as np
 
 from bayesnb.errors import listing, printable
-from bayesnb.inference.evidence import LARGEST, SMALLEST, sharing
+from bayesnb.inference.evidence import LARGEST, SMALLEST
 from bayesnb.inference.fit import Fit
-from bayesnb.statistics import Statistics
 
 MOST_LINES = 40
 
 
-def priors(fit: Fit, statistics: Statistics) -> Iterator[tuple[str, str, str]]:
+def priors(fit: Fit) -> Iterator[tuple[str, str, str]]:
     """The name, family and prior of the class, of each learned λ, and of each column in order."""
-    yield "(class)", "Categorical", fit.blocks[0].describe(0)
-    for name, blocks in sharing(fit.blocks).items():
-        lam, rule = fit.solution.alphas[name], blocks[0].learns[1]
+    yield "(class)", "Categorical", fit.class_prob.block.describe(0)
+    for name, rule in dict(block.learns for block in fit.blocks if block.learns).items():
+        lam = fit.solution.alphas[name]
         if np.ndim(lam):
-            yield f"({name})", "", f"{rule}; posterior mean {lam.mean():.4g}"
+            yield f"({name})", "", f"{rule}; posterior mean {np.mean(lam):.4g}"
         else:
             edge = ", at the edge of the range searched" if lam in (SMALLEST, LARGEST) else ""
             yield f"({name})", "", f"{lam:.4g}, chosen by the evidence{edge}"
-    owners: dict[int, tuple[Any, int]] = {
+    owners = {
         position: (block, j)
         for block in fit.blocks
         for j, position in enumerate(block.positions.tolist())
     }
-    for position, column in enumerate(statistics.columns):
+    for position, column in enumerate(fit.statistics.columns):
         if position not in owners:
             yield str(column), "none", "no evidence: constant or blank in training"
             continue
@@ -41,10 +39,9 @@ def priors(fit: Fit, statistics: Statistics) -> Iterator[tuple[str, str, str]]:
             yield f"{column} … {block.context.columns[-1]}", family, block.describe(j)
 
 
-def describe(title: str, fit: Fit, statistics: Statistics) -> str:
-    rows = [
-        [printable(text) for text in row] for row in islice(priors(fit, statistics), MOST_LINES + 1)
-    ]
+def describe(title: str, fit: Fit) -> str:
+    rows = [[printable(text) for text in row] for row in islice(priors(fit), MOST_LINES + 1)]
+    statistics = fit.statistics
     method = "MCMC" if fit.solution.sample_stats else "closed form"
     lines = [
         f"{title}, by {method}: {statistics.class_count.sum():,.10g} rows, "

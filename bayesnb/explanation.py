@@ -14,7 +14,7 @@ from scipy import sparse
 
 from bayesnb.decisions import Loss
 from bayesnb.errors import listing, nearest, printable, show
-from bayesnb.families.base import Factor
+from bayesnb.families.working import Factor
 from bayesnb.inference.fit import ALL_ZERO, Fit
 from bayesnb.numerics import Array, softmax
 from bayesnb.table import Table
@@ -54,14 +54,14 @@ class Explanation:
     factors: list[Factor]  # the class probabilities first
     log_joint: Array
     probability: Array
-    decision: Any
+    decision: object
     risk: pd.Series | None
 
     @property
     def fractions(self) -> list[Fraction] | None:
         """Each class's joint as an exact fraction, where the arithmetic is rational."""
-        ratios: list[Any] = [factor.ratios for factor in self.factors if not factor.skipped]
-        if any(each is None for each in ratios):
+        ratios = [factor.ratios or [] for factor in self.factors if not factor.skipped]
+        if not all(ratios):
             return None
         return [Fraction(math.prod(v for _, v in own)) for own in zip(*ratios, strict=True)]
 

@@ -14,7 +14,6 @@ from bayesnb.explanation import TITLES, one_row
 from bayesnb.smoothing import smoothing_table
 
 MOST_CLASSES, MOST_ESTIMATES, MOST_SMOOTHED = 6, 60, 6
-WORDS = {"mu": "mean", "sigma2": "variance", "term_prob": "share"}
 
 
 @dataclass(frozen=True)
@@ -38,12 +37,13 @@ def chance(value: float) -> str:
     return "<0.001" if 0 < value < 5e-4 else ">0.999" if value >= 0.9995 else f"{value:.3f}"
 
 
-def _name(row: Any) -> str:
+def _name(model: BayesianNB, row: Any) -> str:
     if row.feature is None:
         return "share of the class" if row.parameter == "class_prob" else row.parameter
     if row.level is not None:
         return f"{row.feature} = {row.level}"
-    return f"{row.feature}: {WORDS.get(row.parameter, row.parameter)}"
+    titles = {each.name: each.title for block in model.fit_.blocks for each in block.unknowns}
+    return f"{row.feature}: {titles[row.parameter]}"
 
 
 @dataclass(frozen=True)
@@ -104,7 +104,7 @@ class Findings:
         table, caption = self._informative(self.model.estimates(), MOST_ESTIMATES)
         rows = [
             [
-                _name(row),
+                _name(self.model, row),
                 "" if row.label is None else str(row.label),
                 *map(figure, (row.mle, row.map, row.mean)),
                 f"{figure(row.lower)} to {figure(row.upper)}",
@@ -125,7 +125,7 @@ class Findings:
         caption = f"The {most} smallest counts of {len(table):,}." if len(table) > most else ""
         rows = [
             [
-                _name(row),
+                _name(self.model, row),
                 str(row.label),
                 f"{row.count:,.10g}/{row.n:,.10g}",
                 *map(figure, (row.smoothed, row.mean, row.map)),

@@ -11,14 +11,22 @@ Skipping the update is the usual recipe. With 200 columns its 90% intervals cove
 """
 
 from collections.abc import Callable, Iterator
-from typing import Any
 
 import numpy as np
 
 from bayesnb import limits
+from bayesnb.families.block import Encoded
 from bayesnb.inference.fit import KEPT_DRAWS, Fit, Stream
-from bayesnb.inference.parts import tails
-from bayesnb.numerics import WORKING_CELLS, Array, log_sum_exp, overwrite, resample, softmax, spans
+from bayesnb.numerics import (
+    WORKING_CELLS,
+    Array,
+    log_sum_exp,
+    overwrite,
+    resample,
+    softmax,
+    spans,
+    tails,
+)
 from bayesnb.table import Table
 from bayesnb.threads import map_chunks, threads_instead_of_blas
 
@@ -29,9 +37,7 @@ class ProbabilityDraws:
     """Every row meets the same random numbers, so its batch cannot change its interval."""
 
     def __init__(self, fit: Fit) -> None:
-        for block in fit.blocks:
-            block.check_posterior()
-        self.posterior, size = fit, fit.size
+        self.fit, size = fit, fit.size
         cells = 6 * size * len(fit.classes)  # a row needs about six such arrays
         limits.check_drawn_values(cells, "One row's draws", "Use fewer draws or chains.")
         rng = fit.rng(Stream.INTERVALS)
@@ -41,7 +47,7 @@ class ProbabilityDraws:
 
     def visit(self, table: Table, use: Callable[[slice, Array, Array], None]) -> None:
         """Call `use` on a few rows at a time, with their (n, K) predictive and (n, K, S) draws."""
-        per_row = len(self.posterior.classes) * self.posterior.size
+        per_row = len(self.fit.classes) * self.fit.size
         # Few enough rows to stay in the cache, but enough to repay reading the parameters' draws.
         most = max(KEPT_DRAWS // per_row, 1)
         if self.keep:
@@ -53,24 +59,24 @@ class ProbabilityDraws:
                 use(slice(start + rows.start, start + rows.stop), predictive, draws)
 
         pieces = np.clip(len(table) // (8 * most), 8, 64)  # in a chunk, which is encoded at once
-        chunks = table.plain().chunks(min(self.posterior.chunk_rows, pieces * most))
+        chunks = table.plain().chunks(min(self.fit.chunk_rows, pieces * most))
         with threads_instead_of_blas(self.keep and len(table) > 16 * most) as threads:
             list(map_chunks(each_chunk, chunks if len(table) else (), threads))
 
     def _pieces(self, table: Table, most: int) -> Iterator[tuple[slice, Array, Array]]:
-        fixed, by_node, weak = self.posterior.joint_terms(table, "predictive")
-        predictive = softmax(self.posterior.combine(table, fixed, by_node, weak))
-        encoded = [block.encode(table.quiet()) for block in self.posterior.blocks]
+        logs, _, fixed, by_node = self.fit.joint(table, "predictive")
+        predictive = softmax(logs)
+        encoded = [block.encode(table.quiet()) for block in self.fit.blocks]
         for rows in spans(len(table), most):
             joint = fixed[rows, :, None]
-            for name, logs in by_node.items():
-                joint = joint + logs[rows][..., self.posterior.alphas[name].node]
+            for alpha, logs in by_node.items():
+                joint = joint + logs[rows][..., alpha.node]
             draws = self._draw([x[rows] for x in encoded], joint)
             if by_node:  # the row is evidence about λ too
                 draws = resample(draws, log_sum_exp(joint, axis=1))
             yield rows, predictive[rows], draws
 
-    def _draw(self, encoded: list[Any], joint: Array) -> Array:
+    def _draw(self, encoded: list[Encoded], joint: Array) -> Array:
         upper = np.cumsum(softmax(joint), axis=1)
         upper[:, -1] = np.inf
         picked = self.uniform < upper
@@ -91,3 +97,21 @@ def interval(draws: Array, ci_prob: float, ci_kind: str = "eti") -> Array:
         low = ordered[..., below.astype(int)]
         ends = low + share * (ordered[..., np.minimum(below + 1, last).astype(int)] - low)
     return np.moveaxis(ends, -1, 0)
+
+
+def summarise(
+    fit: Fit,
+    table: Table,
+    ci_prob: float,
+    ci_kind: str = "eti",
+    convert: Callable[[Array], Array] = np.asarray,
+) -> Array:
+    """(n, 3, ·): the predictive and its interval's ends, after `convert` along the class axis."""
+    result = np.empty((len(table), 3, convert(np.ones((1, len(fit.classes)))).shape[1]))
+
+    def store(rows: slice, predictive: Array, draws: Array) -> None:
+        result[rows, 0] = convert(predictive)
+        result[rows, 1], result[rows, 2] = interval(convert(draws), ci_prob, ci_kind)
+
+    ProbabilityDraws(fit).visit(table, store)
+    return result

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from bayesnb.families import Multinomial
+from bayesnb.families.multinomial import Multinomial
 
 type Migration = Callable[[str, dict[str, Any]], dict[str, Any]]
 

@@ -2,18 +2,27 @@
 
 import hashlib
 from collections.abc import Callable
+from functools import cached_property
 from itertools import pairwise
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
-from scipy.special import betaln, gammaln
+from scipy.special import gammaln
 
 type Array = NDArray[Any]
 type Values = Array | float  # an array, or one number that stands for a whole one
 
 WORKING_CELLS = 1 << 20  # the size of a temporary array
+
+
+class Cached:
+    """Copies and pickles leave out what `cached_property` has filled in."""
+
+    def __getstate__(self) -> dict[str, object]:
+        cached = {k for k in vars(self) if isinstance(getattr(type(self), k, 0), cached_property)}
+        return {name: value for name, value in vars(self).items() if name not in cached}
 
 
 def log(values: Any) -> Array:
@@ -34,10 +43,20 @@ def remove(total: Array, part: Any) -> Array:
     return np.where(rest > 1e-12 * total, rest, 0.0)
 
 
-def log_rising(a: Any, x: Any) -> Array:
-    """log Γ(a + x) − log Γ(a). Going by the Beta function keeps the digits when a is huge."""
-    step = np.where(x > 0, x, 1.0)
-    return np.where(x > 0, gammaln(step) - betaln(a, step), 0.0)
+def log_rising(a: Values, x: Values) -> Array:
+    """log Γ(a + x) − log Γ(a). For a large a, subtracting would lose digits, so Stirling's series
+    lets the shared part cancel on paper."""
+    with np.errstate(all="ignore"):
+        result = gammaln(a + x) - gammaln(a)
+        if np.any(large := np.greater(a, 1000)):
+            series = (a - 0.5) * np.log1p(x / a) + x * (np.log(a + x) - 1) - x / (a + x) / (12 * a)
+            result = np.where(large, series, result)
+    return np.where(np.greater(x, 0), result, 0.0)
+
+
+def tails(ci_prob: float) -> Array:
+    """The two quantiles that end an interval of this probability."""
+    return np.array([(1 - ci_prob) / 2, (1 + ci_prob) / 2])
 
 
 def log_sum_exp(values: Array, axis: int) -> Array:
@@ -123,9 +142,21 @@ def spans(length: int, most: int) -> list[slice]:
     return [slice(start, stop) for start, stop in pairwise(edges)]
 
 
-def by_rows(function: Callable[[Any], Array], x: Any, cells_per_row: int) -> Array:
-    """Apply `function` to a few rows at a time, to bound its temporary arrays."""
+def by_rows(function: Callable[..., Array], cells_per_row: int, x: Array, *others: Any) -> Array:
+    """Call `function` on a few rows of x and the `others` at a time, to bound its memory."""
     if x.shape[0] * cells_per_row <= WORKING_CELLS:
-        return function(x)
+        return function(x, *others)
     pieces = spans(x.shape[0], WORKING_CELLS // cells_per_row)
-    return np.concatenate([function(x[rows]) for rows in pieces])
+    cut = ([None if each is None else each[rows] for each in (x, *others)] for rows in pieces)
+    return np.concatenate([function(*piece) for piece in cut])
+
+
+def pick(rng: np.random.Generator, probabilities: Array, draw: Array, y: Array) -> Array:
+    """For each i, a level picked with probabilities[draw[i], y[i]]."""
+    _, n_classes, n_levels = probabilities.shape
+    # Distribution number g occupies (g, g + 1] of one long cumulative sum.
+    cumulative = np.cumsum(probabilities, axis=2).reshape(-1, n_levels)
+    cumulative = np.minimum(cumulative, 1) + np.arange(len(cumulative))[:, None]
+    which = draw * n_classes + y
+    found = np.searchsorted(cumulative.ravel(), which + rng.random(len(which)), side="right")
+    return np.clip(found - which * n_levels, 0, n_levels - 1)

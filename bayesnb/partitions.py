@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from bayesnb.statistics import Statistics
+from bayesnb.statistics import Families, Statistics
 from bayesnb.table import Table
 from bayesnb.target import Target
 
@@ -53,7 +53,7 @@ def _alongside(X: Any, values: Any, name: str) -> list[Any]:
     return np.split(values, np.cumsum(lengths)[:-1])
 
 
-def _of_partition(X: Any, y: Any, weights: Any, families: Any, start: Any) -> Statistics:
+def _of_partition(X: Any, y: Any, weights: Any, families: Families, start: Any) -> Statistics:
     table = Table.of(X, start and start.columns)
     return (start or Statistics.start(table, families)).add(
         table, Target.of(y, weights, len(table))
@@ -64,7 +64,9 @@ def _merge(first: Statistics, second: Statistics | None = None) -> Statistics:
     return first if second is None else first.merge(second)
 
 
-def collect(X: Any, y: Any, weights: Any, families: Any, earlier: Statistics | None) -> Statistics:
+def collect(
+    X: Any, y: Any, weights: Any, families: Families, earlier: Statistics | None
+) -> Statistics:
     import dask
 
     # Left to itself, Dask would take the families apart as dataclasses.

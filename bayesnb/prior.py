@@ -9,6 +9,8 @@ from bayesnb.arguments import by_class, plain
 from bayesnb.errors import nearest, show
 from bayesnb.numerics import Array
 
+ALL = np.array(["all"])  # in place of the classes, for a prior that they share
+
 
 class Prior:
     """A PyMC distribution, such as `Prior("StudentT", nu=3, mu=140, sigma=10)`.
@@ -43,7 +45,9 @@ class Prior:
             for key, value in self.parameters.items()
         }
 
-    def draw(self, rng: np.random.Generator, size: int, classes: Array, columns: int) -> Array:
+    def draw(
+        self, rng: np.random.Generator, size: int, classes: Array = ALL, columns: int = 1
+    ) -> Array:
         """Draws of shape (size, classes, columns)."""
         import pymc as pm
 

@@ -1,21 +1,19 @@
 """Laplace smoothing beside the two Bayesian estimates that equal it."""
 
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 import pandas as pd
-from sklearn.utils.validation import check_is_fitted
 
 from bayesnb.arguments import is_keyed, is_sequence, number, probability
+from bayesnb.distributions.dirichlet import Dirichlet
 from bayesnb.errors import show
-from bayesnb.families.dirichlet import Dirichlet
-from bayesnb.families.dirichlet_block import DirichletBlock
-from bayesnb.inference.parts import tails
-from bayesnb.numerics import divide
+from bayesnb.inference.fit import fit_of
+from bayesnb.numerics import Array, divide, tails
+from bayesnb.tables import parameter_rows
 
 
-def smoothing_table(source: Any, lam: float = 1, ci_prob: float = 0.95) -> pd.DataFrame:
+def smoothing_table(source: object, lam: float = 1, ci_prob: float = 0.95) -> pd.DataFrame:
     """Show that λ-smoothing = the mean under Dirichlet(λ) = the MAP under Dirichlet(λ + 1).
 
     `source` is a fitted model, or plain counts such as `{"white": 7, "red": 3}`. The columns are
@@ -24,50 +22,39 @@ def smoothing_table(source: Any, lam: float = 1, ci_prob: float = 0.95) -> pd.Da
     """
     lam, ci_prob = number("lam", lam, "non-negative"), probability("ci_prob", ci_prob)
     if not hasattr(source, "fit"):
-        levels, counted = plain_counts(source)
-        return _identity(counted, lam, ci_prob, {"level": levels})
-    check_is_fitted(source)
-    pieces = []
-    for block in source.fit_.blocks:
-        if isinstance(block, DirichletBlock):
-            counted, classes = block.dirichlet, block.classes.astype(object)
-            if block.dim is None:
-                counted = replace(counted, counts=block.context.class_count[:, None])
-            feature, level = (np.repeat(each, len(classes)) for each in block.labels())
-            names = {
-                "parameter": np.full(len(level), (*block.names, "class_prob")[0]),
-                "feature": feature,
-                "level": level,
-                "label": np.tile(classes, block.width),
-            }
-            pieces.append(_identity(counted, lam, ci_prob, names))
+        levels, counts = plain_counts(source)
+        numbers = _identity(Dirichlet(lam, counts[None], np.array([len(counts)])), ci_prob)
+        columns = {name: values[0] for name, values in numbers.items()}
+        return pd.DataFrame({"level": pd.Series(levels, dtype=object), **columns})
+    fit, pieces = fit_of(source), []
+    for block in fit.blocks:
+        if isinstance(block.prior, Dirichlet):
+            (parameter,) = block.parameters
+            smoothed = replace(block.prior, alpha=lam, counts=np.asarray(parameter.count))
+            pieces.append(parameter_rows(parameter, fit.classes, **_identity(smoothed, ci_prob)))
     return pd.concat(pieces, ignore_index=True)
 
 
-def plain_counts(source: Any) -> tuple[list[Any], Dirichlet]:
-    """The levels of counts given as a mapping or a sequence, and a Dirichlet over them."""
-    if not (is_keyed(source) or is_sequence(source)) or not len(source):
+def plain_counts(source: object) -> tuple[list[object], Array]:
+    """The levels and their counts, from a mapping or a sequence."""
+    pairs = list(
+        source.items() if is_keyed(source) else enumerate(source) if is_sequence(source) else ()
+    )
+    if not pairs:
         raise TypeError(
             f"Pass a fitted model, or counts such as {{'white': 7, 'red': 3}}, not {show(source)}."
         )
-    pairs = list(source.items() if is_keyed(source) else enumerate(source))
     counts = [number(f"The count of {show(level)}", n, "non-negative") for level, n in pairs]
-    return [level for level, _ in pairs], Dirichlet(np.array([counts]), np.array([len(counts)]))
+    return [level for level, _ in pairs], np.array(counts)
 
 
-def _identity(counted: Dirichlet, lam: float, ci_prob: float, names: Any) -> pd.DataFrame:
-    count, n = counted.counts, counted.total(counted.counts)
-    for_mean, for_map = (replace(counted, base=1.0, lam=each) for each in (lam, lam + 1))
-    numbers = {
-        "count": count,
-        "n": n,
-        "mle": counted.point("mle"),
-        "smoothed": divide(count + lam, n + counted.n_levels * lam),
-        "mean": for_mean.point("mean"),
-        "map": for_map.point("map"),
-    }
-    for name, posterior in (("mean", for_mean), ("map", for_map)):
-        ends = posterior.interval(tails(ci_prob))
-        numbers[f"{name}_lower"], numbers[f"{name}_upper"] = ends
-    labels = {key: pd.Series(values, dtype=object) for key, values in names.items()}
-    return pd.DataFrame(labels | {key: values.T.ravel() for key, values in numbers.items()})
+def _identity(smoothed: Dirichlet, ci_prob: float) -> dict[str, Array]:
+    count, lam = smoothed.counts, smoothed.alpha
+    n, size, one_more = smoothed.total(count), smoothed.total(1.0), replace(smoothed, alpha=lam + 1)
+    numbers = {"count": count, "n": n, "mle": smoothed.mle(count)}
+    numbers |= {"smoothed": divide(count + lam, n + size * lam)}
+    numbers |= {"mean": smoothed.mean(), "map": one_more.mode()}
+    for name, posterior in (("mean", smoothed), ("map", one_more)):
+        ends = posterior.marginals().ppf(tails(ci_prob)[:, None, None])
+        numbers[f"{name}_lower"], numbers[f"{name}_upper"] = np.where(size == 1, 1.0, ends)
+    return numbers

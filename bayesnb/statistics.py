@@ -1,6 +1,6 @@
 """All that a model keeps of its training rows. Statistics never change; they merge."""
 
-from collections.abc import Mapping
+from collections.abc import Hashable, Mapping
 from dataclasses import dataclass, replace
 from functools import reduce
 from typing import Any
@@ -10,9 +10,9 @@ import pandas as pd
 
 from bayesnb import limits
 from bayesnb.errors import listing, nearest, show
-from bayesnb.families import Family, Multinomial
-from bayesnb.families.base import Sufficient
 from bayesnb.families.chosen import Chosen
+from bayesnb.families.family import Family, Sufficient
+from bayesnb.families.multinomial import Multinomial
 from bayesnb.numerics import Array
 from bayesnb.table import Table
 from bayesnb.tags import saved
@@ -21,10 +21,11 @@ from bayesnb.threads import map_chunks
 
 FEW_CLASSES = 50  # with so few, no chunk of rows has counts enough to pass the limit
 
+type Families = Family | Mapping[Any, Family] | None  # keyed by a column or a tuple of them
 type Layout = tuple[tuple[Family, Array], ...]  # each family, and the positions of its columns
 
 
-def lay_out(families: Any, columns: pd.Index, sparse: bool) -> Layout:
+def lay_out(families: Families, columns: pd.Index, sparse: bool) -> Layout:
     """Give every column a family. Separable columns with equal families share one block."""
     if families is None or isinstance(families, Family):
         declared = [(families, np.arange(len(columns)))] if families else []
@@ -62,7 +63,7 @@ def lay_out(families: Any, columns: pd.Index, sparse: bool) -> Layout:
     return tuple(sorted(layout, key=lambda group: group[1][0]))
 
 
-def _positions(key: Any, columns: pd.Index) -> Array:
+def _positions(key: Hashable, columns: pd.Index) -> Array:
     names = list(key) if isinstance(key, tuple | range) and key not in columns else [key]
     if not names:
         raise ValueError("families has an empty tuple of columns.")
@@ -84,7 +85,7 @@ class Statistics:
     parts: tuple[Sufficient, ...]  # one for each family in the layout; none before any row
 
     @classmethod
-    def start(cls, table: Table, families: Any) -> "Statistics":
+    def start(cls, table: Table, families: Families) -> "Statistics":
         """The statistics of no rows, for a table like this one."""
         layout = lay_out(families, table.columns, table.sparse)
         return cls(table.columns, table.sparse, layout, np.empty(0), np.empty(0), ())

@@ -7,12 +7,15 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy.sparse import csr_array, issparse
+from numpy.typing import ArrayLike
+from scipy.sparse import csr_array, issparse, sparray
 
 from bayesnb import cells, limits
 from bayesnb.errors import listing, nearest, show, warn
 from bayesnb.numerics import Array, spans
 from bayesnb.threads import thread_count
+
+type Rows = pd.DataFrame | ArrayLike | sparray  # X, as users give it
 
 LARGE_CELLS = 5_000_000  # below this, NumPy has finished before numba has loaded
 CHUNK_CELLS = 2_000_000
@@ -28,6 +31,9 @@ class Table:
     kinds: Array
     large: bool  # whether the whole job, not this chunk, is worth a compiled kernel
     notes: list[tuple[str, int]] = field(default_factory=list)
+    unseen: list[tuple[Array | int, int | np.integer]] = field(
+        default_factory=list
+    )  # where, how many
 
     @classmethod
     def of(cls, X: Any, columns: pd.Index | None = None, model: str = "BayesianNB") -> "Table":
@@ -69,7 +75,7 @@ class Table:
 
     def quiet(self) -> "Table":
         """For a second look at rows whose warnings have been counted."""
-        return replace(self, notes=[])
+        return replace(self, notes=[], unseen=[])
 
     def plain(self) -> "Table":
         """For work that kernels would not speed up."""
@@ -154,6 +160,13 @@ class Table:
         """Count rows towards a warning. Chunks share the notes, so that it is given once."""
         if rows:
             self.notes.append((message, int(rows)))
+
+    def count_unseen(self) -> Array:
+        """For each column, how many levels or words the blocks have found no parameter for."""
+        counts = np.zeros(len(self.columns), dtype=int)
+        for positions, count in self.unseen:
+            np.add.at(counts, positions, count)
+        return counts
 
     def give_warnings(self) -> None:
         if not self.notes:

@@ -1,15 +1,20 @@
 """Class labels and sample weights."""
 
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
+from scipy import sparse
 from sklearn.utils.validation import column_or_1d
 
 from bayesnb import cells, limits
 from bayesnb.errors import listing, show
 from bayesnb.numerics import Array
+from bayesnb.table import Table
+
+type Labels = ArrayLike | pd.Series  # y, as users give it
+type Weights = ArrayLike | None
 
 
 @dataclass(frozen=True)
@@ -19,10 +24,9 @@ class Target:
     classes: Array
     codes: Array
     weights: Array
-    staying: Any = 0.0  # in leave-one-out, each row's further weight, which does not leave
 
     @classmethod
-    def of(cls, y: Any, sample_weight: Any, n_rows: int) -> "Target":
+    def of(cls, y: Labels, sample_weight: Weights, n_rows: int) -> "Target":
         """The classes are the sorted labels that have weight. Other labels get the code −1."""
         codes, labels = _factorize(y)
         if len(codes) != n_rows:
@@ -38,13 +42,9 @@ class Target:
     def __getitem__(self, rows: slice | Array) -> "Target":
         return Target(self.classes, self.codes[rows], self.weights[rows])
 
-    def one_repeat(self) -> "Target":
-        """For leaving out one of each row's repeats, rather than all of them."""
-        leaving = np.minimum(self.weights, 1)
-        return Target(self.classes, self.codes, leaving, self.weights - leaving)
-
     def among(self, classes: Array) -> "Target":
         """The same rows, coded by a fitted model's classes."""
+        self.check_comparable(classes)
         places = np.append(class_places(self.classes, classes), -1)
         return Target(classes, places[self.codes], self.weights)
 
@@ -57,8 +57,54 @@ class Target:
     def class_count(self) -> Array:
         return np.bincount(self.codes, self.weights, len(self.classes)).astype(np.float64)
 
+    def totals(self, x: Array | sparse.csr_array) -> Array:
+        """(K, d): the weighted sum of each class's rows, passing over a dense x's blanks."""
+        shape = len(self.classes), len(self.codes)
+        member = sparse.csr_array((self.weights, (self.codes, np.arange(shape[1]))), shape=shape)
+        return (member @ x).toarray() if sparse.issparse(x) else member @ np.nan_to_num(x * 1.0)
 
-def as_weights(sample_weight: Any, n_rows: int) -> Array:
+
+@dataclass(frozen=True)
+class Recount:
+    """Asks for a prediction as if training had counted each row `times` more in the classes `k`.
+
+    Taking a row out of its own class is leave-one-out. Adding it to each class shows how far one
+    sighting would move the prediction, which measures its uncertainty.
+    """
+
+    k: Array  # (n, 1) or (n, K)
+    times: Array  # (n, 1)
+    rows: Array  # (n,) places in the table below
+    table: Table
+    target: Target | None = None
+
+    @classmethod
+    def leaving(cls, table: Table, target: Target, most: float = np.inf) -> "Recount":
+        """Each training row is taken out, with up to `most` of its weight."""
+        times = -np.minimum(target.weights, most)[:, None]
+        return cls(target.codes[:, None], times, np.arange(len(table)), table, target)
+
+    def __getitem__(self, rows: slice) -> "Recount":
+        return replace(self, k=self.k[rows], times=self.times[rows], rows=self.rows[rows])
+
+    def by_class(self, n_classes: int) -> Array:
+        """(n, K): `times`, with 0 for the other classes."""
+        return self.times * (self.k == np.arange(n_classes))
+
+    def categories(self, positions: Array) -> Array:
+        """Which of these columns declare their levels by their dtype."""
+        dtypes = [self.table.values(position).dtype for position in positions]
+        return np.array([isinstance(dtype, pd.CategoricalDtype) for dtype in dtypes])
+
+    def others(self, i: int | np.integer) -> tuple[Table, Target]:
+        """What is left of row i's class."""
+        assert self.target is not None
+        weights = self.target.weights * (self.target.codes == self.k[i, 0])
+        weights[self.rows[i]] += self.times[i, 0]
+        return self.table.rows(weights > 0), replace(self.target, weights=weights)[weights > 0]
+
+
+def as_weights(sample_weight: Weights, n_rows: int) -> Array:
     if sample_weight is None:
         return np.ones(n_rows)
     try:
@@ -75,7 +121,7 @@ def as_weights(sample_weight: Any, n_rows: int) -> Array:
     return np.full(n_rows, weights)
 
 
-def as_classes(labels: Any) -> Array:
+def as_classes(labels: Labels) -> Array:
     return np.sort(_factorize(labels)[1])
 
 
@@ -98,7 +144,7 @@ def class_places(labels: Array, classes: Array) -> Array:
     return np.array([places[label] for label in labels.tolist()], dtype=np.intp)
 
 
-def _factorize(y: Any) -> tuple[Array, Array]:
+def _factorize(y: Labels) -> tuple[Array, Array]:
     if y is None:
         raise ValueError("This classifier requires y to be passed, but the target y is None.")
     if not isinstance(y, pd.Series):

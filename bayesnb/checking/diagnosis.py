@@ -121,12 +121,11 @@ def diagnose(fit: Fit, held_out: HeldOut) -> Diagnosis:
 def _informative_columns(fit: Fit, table: Table) -> Array:
     """Counts that share a total depend on each other under the model itself, so are left out."""
     nats = np.full(len(table.columns), -np.inf)
-    for block in fit.column_blocks:
-        if block.family.separable:
-            column = block.context.columns.get_indexer(
-                pd.Index(block.labels()[0], tupleize_cols=False)
-            )
-            nats[block.positions] = np.bincount(column, block.information())
+    for block in (part.block for part in fit.column_parts if part.block.family.separable):
+        column = block.context.columns.get_indexer(
+            pd.Index(block.parameters[0].features, tupleize_cols=False)
+        )
+        nats[block.positions] = np.bincount(column, block.information())
     best = np.argsort(-nats, kind="stable")[:MOST_COLUMNS]
     return np.sort(best[nats[best] > -np.inf])
 

@@ -12,7 +12,7 @@ from bayesnb.inference.fit import Fit
 from bayesnb.numerics import Array, log_softmax, log_sum_exp
 from bayesnb.statistics import Statistics
 from bayesnb.table import Table
-from bayesnb.target import Target
+from bayesnb.target import Recount, Target
 
 
 def check_training_rows(statistics: Statistics, table: Table, target: Target) -> None:
@@ -24,31 +24,34 @@ def check_training_rows(statistics: Statistics, table: Table, target: Target) ->
         )
 
 
-def loo_log_proba(fit: Fit, table: Table, target: Target, estimate: str) -> Array:
+def loo_log_proba(fit: Fit, recount: Recount, estimate: str) -> Array:
     """(n, K): each row's class probabilities from all the other rows."""
     if estimate == "predictive" and not fit.conjugate:
         pieces = []
-        for rows, log_proba in _log_proba_draws(fit, table, target):
+        for rows, log_proba in _log_proba_draws(fit, recount):
             # Dividing a draw by P(y | x, θ) makes it forget the row's label. The cap on the
             # weights keeps one draw from deciding the answer (truncated importance sampling).
-            weights = -np.take_along_axis(log_proba, target.codes[rows, None, None], axis=1)
+            weights = -np.take_along_axis(log_proba, recount.k[rows, None], axis=1)
             weights[np.isinf(weights)] = 0  # a class prior of zero, which no draw can change
             weights = np.minimum(weights, log_sum_exp(weights, 2) - np.log(fit.size) / 2)
             pieces.append(log_softmax(log_sum_exp(log_proba + weights, axis=2)[..., 0]))
         return np.concatenate(pieces)
     if estimate != "mle" and not all(block.conjugate for block in fit.blocks):
         raise UndefinedError(f"Leave-one-out of the {estimate!r} plug-in needs conjugate priors.")
-    return log_softmax(fit.left_out(table, target, estimate))
+    chunks = recount.table.quiet().chunks(fit.chunk_rows)
+    return np.vstack(
+        [log_softmax(fit.log_scores(x, estimate, recount[rows])) for rows, x in chunks]
+    )
 
 
-def _log_proba_draws(fit: Fit, table: Table, target: Target) -> Iterator[tuple[slice, Array]]:
+def _log_proba_draws(fit: Fit, recount: Recount) -> Iterator[tuple[slice, Array]]:
     """(n, K, S): log P(y | x, D less the row, θ), where θ is only what has no closed form."""
-    if np.any(target.weights + target.staying != 1):
+    if recount.target is None or np.any(recount.target.weights != 1):
         raise UndefinedError(
             "Leave-one-out with sample_weight needs conjugate priors. Repeat the rows instead, "
             "or score a test set."
         )
-    return ((rows, log_softmax(joint)) for rows, joint in fit.left_out_draws(table, target))
+    return ((rows, log_softmax(joint)) for rows, joint in fit.left_out_draws(recount))
 
 
 def _importance_sampled(logs: Array, chains: int) -> Any:
@@ -80,16 +83,16 @@ def loo(fit: Fit, table: Table, target: Target) -> Any:
     import xarray as xr
 
     n, own = len(table), (np.arange(len(table)), target.codes)
-    coords = {"row": np.arange(n)}
+    coords, recount = {"row": np.arange(n)}, Recount.leaving(table, target)
     if not fit.conjugate:
         limits.check_drawn_values(n * fit.size, "Leave-one-out", "Score a test set instead.")
         logs = np.empty((n, fit.size))
-        for rows, log_proba in _log_proba_draws(fit, table, target):
+        for rows, log_proba in _log_proba_draws(fit, recount):
             logs[rows] = log_proba[np.arange(len(log_proba)), target.codes[rows]]
         if np.isinf(logs).any():
             raise UndefinedError("class_prior rules out some rows' labels, so their loo is −inf.")
         return _importance_sampled(logs, fit.solution.chains)
-    pointwise = loo_log_proba(fit, table, target, "predictive")[own]
+    pointwise = loo_log_proba(fit, recount, "predictive")[own]
     in_sample = log_softmax(fit.log_scores(table.plain(), "predictive"))[own]
     with np.errstate(invalid="ignore"):  # alpha=0 can give a label probability zero
         return az.ELPDDataLOO(

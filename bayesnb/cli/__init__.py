@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import Any, NoReturn
 
 from bayesnb import __version__
-from bayesnb.errors import ConvergenceError, printable
+from bayesnb.errors import BayesNBWarning, ConvergenceError, printable
 
 
 class Parser(argparse.ArgumentParser):
@@ -136,7 +136,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
         with _tidy_exits(), warnings.catch_warnings():
             # Other libraries' notices to programmers are no use to someone at a terminal.
             warnings.simplefilter("ignore")
-            warnings.filterwarnings("default", category=import_module("bayesnb").BayesNBWarning)
+            warnings.filterwarnings("default", category=BayesNBWarning)
             warnings.showwarning = lambda message, *_, **__: say(f"Warning: {message}")
             import_module(f"bayesnb.cli.{options.pop('command')}").run(**options)
             sys.stdout.flush()

@@ -14,7 +14,7 @@ from bayesnb.cli.output import check_outputs, check_suffix
 from bayesnb.cli.progress import progress
 from bayesnb.errors import listing
 from bayesnb.estimator import BayesianNB
-from bayesnb.families import Text
+from bayesnb.families.text import Text
 from bayesnb.findings import Findings
 from bayesnb.reading.columns import NUMBERS, TEXT
 from bayesnb.reading.reader import Reader

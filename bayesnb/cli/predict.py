@@ -17,7 +17,6 @@ from bayesnb.cli import say
 from bayesnb.cli.progress import progress
 from bayesnb.errors import BayesNBWarning, show, warn
 from bayesnb.estimator import BayesianNB, load
-from bayesnb.families import Bernoulli
 from bayesnb.numerics import WORKING_CELLS, spans
 from bayesnb.reading.columns import LEVELS, NUMBERS, TEXT, TRUTHS, Wanted
 from bayesnb.reading.options import Earlier, Options
@@ -86,17 +85,16 @@ def _carried(model: BayesianNB, reader: Reader, carry: Sequence[str]) -> list[st
 def _reader(model: BayesianNB, data: Path, given: dict[str, Any]) -> Reader:
     """Read columns as the fit did. A model made in Python has no record, but has its levels."""
     wanted = {}
-    for block in model.fit_.column_blocks:
-        owners, values = block.labels()
-        levels = pd.Series(values).groupby(list(map(str, owners))).agg(list)
+    for block in (part.block for part in model.fit_.column_parts):
+        parameter = block.parameters[0]
+        levels = pd.Series(parameter.levels).groupby(list(map(str, parameter.features))).agg(list)
         for name in map(str, block.context.columns):
-            first = levels[name][0]
+            first = levels.get(name, [None])[0]
             kind = (
                 LEVELS if isinstance(first, str) else TRUTHS if isinstance(first, bool) else NUMBERS
             )
-            if block.family.takes == "text":
-                kind = TEXT
-            coded = block.family.takes == "levels" or isinstance(block.family, Bernoulli)
+            kind = TEXT if block.family.takes == "text" else kind
+            coded = parameter.dim == "level"
             known = levels[name] if kind == LEVELS else ()
             wanted[name] = Wanted(kind, known, True, coded and kind != LEVELS)
     earlier = model.metadata_.get("file", {"names": list(map(str, model.fit_.statistics.columns))})

@@ -11,13 +11,13 @@ import pandas as pd
 from bayesnb import datasets, families
 from bayesnb.errors import listing, nearest, show
 from bayesnb.estimator import BayesianNB
-from bayesnb.families import Family
+from bayesnb.families.family import Family
 from bayesnb.prior import Prior
 from bayesnb.reading.columns import EITHER, NUMBERS, TEXT, Wanted
 from bayesnb.reading.options import Options
 from bayesnb.reading.reader import Reader
 
-FAMILIES = {name.lower(): getattr(families, name) for name in families.__all__ if name != "Family"}
+FAMILIES = {name.lower(): family for name, family in families.FAMILIES.items()}
 KINDS = {"numbers": NUMBERS, "levels": EITHER, "text": TEXT}  # from `Family.takes`
 READING = [field.name for field in fields(Options) if field.name != "text"]
 MODEL = [name for name in BayesianNB().get_params() if name not in ("families", "progress")]
@@ -73,7 +73,7 @@ def load(path: Path, given: dict[str, Any]) -> Recipe:
     arguments: dict[str, Any] = {"random_state": 0}
     arguments |= {k: _with_priors(keys[k]) for k in MODEL if k in keys}
     model = BayesianNB(chosen or None, **arguments)
-    model._settings()  # refuse a bad argument before a long read
+    model.settings()  # refuse a bad argument before a long read
     source = data if isinstance(data, Path) else None
     title = keys.get("title", keys.get("dataset") or Path(keys["data"]).name)
     return Recipe(title, source, reader, model, keys.get("examples", []))
@@ -130,8 +130,8 @@ def _families(declared: Mapping[str, Any]) -> dict[tuple[str, ...], Family]:
         if kind not in FAMILIES:
             hint = nearest("gaussian" if kind == "normal" else kind, FAMILIES)
             raise ValueError(f"{where} cannot be {show(kind)}. {hint}")
-        make = FAMILIES[kind]
-        known = ["columns", *(field.name for field in fields(make))]
+        make: Any = FAMILIES[kind]
+        known = ["columns", *(field.name for field in fields(make) if field.repr)]
         _check_keys(where, entry, [*known, "guess"] if hasattr(make, "from_guess") else known)
         # Columns that are simply called multinomial are counts of one kind, so they share a block.
         columns = entry.pop("columns", counts if name in counts else [name])

@@ -5,12 +5,10 @@ from dataclasses import dataclass, fields, replace
 from typing import Any, Self
 
 import numpy as np
-from scipy.stats.distributions import rv_frozen
 
 from bayesnb.numerics import Array
 
-type Each[T] = T | tuple[T, ...]  # one for each unknown, where a pair has several
-type Data = Any  # each pair names its own sufficient statistics
+type Each = Any  # an array or a SciPy distribution, or a tuple of them for several unknowns
 
 
 @dataclass(frozen=True, eq=False)
@@ -21,19 +19,19 @@ class Distribution(ABC):
     """
 
     @abstractmethod
-    def update(self, *data: Data) -> Self:
+    def update(self, *data: Any, **named: Any) -> Self:
         """The posterior, after data with these sufficient statistics."""
 
     @abstractmethod
-    def mle(self, *data: Data) -> Each[Array]:
+    def mle(self, *data: Any, **named: Any) -> Each:
         """The parameters that make the data most probable, or NaN. The prior plays no part."""
 
     @abstractmethod
-    def mode(self) -> Each[Array]:
+    def mode(self) -> Each:
         """The most probable parameters. A posterior's mode is the MAP."""
 
     @abstractmethod
-    def mean(self) -> Each[Array]:
+    def mean(self) -> Each:
         """The parameters' expected values."""
 
     @abstractmethod
@@ -41,23 +39,33 @@ class Distribution(ABC):
         """The log probability of a new x, averaged over the parameters."""
 
     @abstractmethod
-    def log_evidence(self, *data: Data) -> Array:
+    def log_evidence(self, *data: Any, **named: Any) -> Array:
         """The log probability of the data, averaged over the parameters."""
 
     @abstractmethod
-    def draw(self, rng: np.random.Generator, size: int) -> Each[Array]:
+    def draw(self, rng: np.random.Generator, size: int) -> Each:
         """Random parameters, along a new first axis."""
 
     @abstractmethod
-    def marginals(self) -> Each[rv_frozen]:
+    def marginals(self) -> Each:
         """Each parameter's own distribution, from `scipy.stats`."""
 
-    def estimate(self, name: str, *data: Data) -> Each[Array]:
+    def estimate(self, name: str, *data: Array) -> Each:
         """The "mle", the "map" or the posterior "mean", from this prior and the data."""
         if name == "mle":
             return self.mle(*data)
         posterior = self.update(*data)
         return posterior.mode() if name == "map" else posterior.mean()
+
+
+@dataclass(frozen=True, eq=False)
+class Elementwise(Distribution):
+    """A pair for single numbers, whose fields all have one shape, such as (classes, columns)."""
+
+    @staticmethod
+    @abstractmethod
+    def log_likelihood(x: Array, *parameters: Any, **named: Any) -> Array:
+        """The log probability of x, given the parameters."""
 
     def __getitem__(self, key: Array | tuple[slice | Array, ...]) -> Self:
         """The beliefs for some of the classes or columns."""

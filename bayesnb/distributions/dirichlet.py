@@ -86,6 +86,11 @@ class Dirichlet(Distribution):
         shape = (size, *concentration.shape[-2:])
         return log(rng.standard_exponential(shape)) - log_gamma_draws(rng, concentration, shape)
 
+    def seen_again(self, rng: np.random.Generator, logs: Array) -> Array:
+        """Each level's log draws, had that level been seen once more."""
+        gain = self.log_gain(rng, len(logs))
+        return np.logaddexp(logs, self.by_level(gain)) - self.by_level(np.logaddexp(0, gain))
+
     def lump(self, keep: Array) -> tuple[Self, Array]:
         """Add up the levels outside `keep`, which leaves a small Dirichlet with the same marginals.
         Also gives the places of the kept levels in it."""

@@ -12,12 +12,12 @@ from scipy import stats
 from scipy.special import gammaln, xlogy
 from scipy.stats.distributions import rv_frozen
 
-from bayesnb.distributions.base import Distribution
+from bayesnb.distributions.base import Elementwise
 from bayesnb.numerics import Array, divide, log_rising
 
 
 @dataclass(frozen=True, eq=False)
-class Gamma(Distribution):
+class Gamma(Elementwise):
     a: Array
     b: Array
 

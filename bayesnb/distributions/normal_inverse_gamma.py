@@ -14,7 +14,7 @@ import numpy as np
 from scipy import stats
 from scipy.stats.distributions import rv_frozen
 
-from bayesnb.distributions.base import Distribution
+from bayesnb.distributions.base import Elementwise
 from bayesnb.numerics import Array, divide, log_rising
 
 
@@ -42,7 +42,7 @@ class Bell(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class NormalInverseGamma(Distribution):
+class NormalInverseGamma(Elementwise):
     m: Array
     kappa: Array
     a: Array

@@ -1,22 +1,19 @@
-"""The families. `base.py` says what one must provide; each of the others adds a family or a
-piece that several share."""
+"""The families: how cells become statistics, and which distribution those update.
 
-from bayesnb.families.base import Family
-from bayesnb.families.bernoulli import Bernoulli
-from bayesnb.families.categorical import Categorical
-from bayesnb.families.gaussian import Gaussian
-from bayesnb.families.lognormal import LogNormal
-from bayesnb.families.multinomial import Multinomial
-from bayesnb.families.poisson import Poisson
-from bayesnb.families.text import Text
+`family.py` and `block.py` say what a family provides, and `poisson.py` is a short, whole example.
+Every file here is imported, so a new family needs no registering.
+"""
 
-__all__ = [
-    "Bernoulli",
-    "Categorical",
-    "Family",
-    "Gaussian",
-    "LogNormal",
-    "Multinomial",
-    "Poisson",
-    "Text",
-]
+from importlib import import_module
+from pkgutil import iter_modules
+
+from bayesnb import tags
+from bayesnb.families.family import Family
+
+for _module in iter_modules(__path__):
+    import_module(f"{__name__}.{_module.name}")
+
+# What `from bayesnb import …` and the command's --family offer.
+FAMILIES = {
+    tag: cls for tag, cls in tags.CLASSES.items() if issubclass(cls, Family) and cls.offered
+}

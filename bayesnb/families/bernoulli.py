@@ -6,21 +6,25 @@ This is a Categorical with two levels, arranged so that only the 1s are ever sto
 """
 
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 from scipy import sparse
 
 from bayesnb import cells, limits
-from bayesnb.arguments import is_keyed, number
-from bayesnb.families.base import Block, Builder, Context, Draws, Factor, Family, Sufficient
-from bayesnb.families.dirichlet import Dirichlet
-from bayesnb.families.dirichlet_block import DirichletBlock
-from bayesnb.families.multinomial import class_totals, is_small
-from bayesnb.numerics import WORKING_CELLS, Array, by_rows, remove, spans
+from bayesnb.arguments import Alpha, is_keyed, number
+from bayesnb.distributions.dirichlet import Dirichlet
+from bayesnb.families.block import Context, Draws, RowBuilder, Tensor
+from bayesnb.families.categorical import LEVEL_PROB
+from bayesnb.families.concentration import by_level
+from bayesnb.families.family import Family, Sufficient
+from bayesnb.families.probabilities import DirichletBlock, describe_prior, log_share
+from bayesnb.families.working import Factor, ratios
+from bayesnb.numerics import WORKING_CELLS, Array, by_rows, remove, row_sums, spans
 from bayesnb.table import Table
 from bayesnb.tags import saved
-from bayesnb.target import Target
+from bayesnb.target import Recount, Target
+
+MOST_LISTED = 30  # past this many columns, the working lists only the 1s
 
 
 @saved("BinaryCounts", "zeros ones")
@@ -32,14 +36,14 @@ class BinaryCounts(Sufficient):
 
 @saved("Bernoulli")
 @dataclass(frozen=True, eq=False, repr=False)
-class Bernoulli(Family):
+class Bernoulli(Family[BinaryCounts]):
     """0 or 1 in each column, sparse or dense, with a Beta prior.
 
     `alpha` overrides the model's. It may be keyed by level, 0 and 1, or list one per column.
     With `binarize`, values above that threshold are 1 and the rest 0.
     """
 
-    alpha: Any = None
+    alpha: Alpha | None = None
     binarize: float | None = None
 
     def read(self, table: Table, positions: Array) -> sparse.csr_array:
@@ -62,13 +66,13 @@ class Bernoulli(Family):
 
     def collect(self, table: Table, positions: Array, target: Target) -> BinaryCounts:
         limits.check_parameters(len(target.classes), 2 * len(positions))
-        ones, blanks = (class_totals(part, target) for part in _split(self.read(table, positions)))
+        ones, blanks = (target.totals(part) for part in _split(self.read(table, positions)))
         return BinaryCounts(remove(target.class_count()[:, None], ones + blanks), ones)
 
-    def blocks(self, statistics: BinaryCounts, context: Context) -> list[Block]:
+    def blocks(self, statistics: BinaryCounts, context: Context) -> list["BernoulliBlock"]:
         counts = np.stack([statistics.zeros, statistics.ones], axis=2)
-        sizes = np.full(counts.shape[1], 2)
-        return [BernoulliBlock(self, context, Dirichlet(counts.reshape(len(counts), -1), sizes))]
+        counted = Dirichlet(0.0, counts.reshape(len(counts), -1), np.full(counts.shape[1], 2))
+        return [BernoulliBlock(self, context, counted)]
 
 
 def _above(values: Array, threshold: float) -> Array:
@@ -87,24 +91,27 @@ def _split(x: sparse.csr_array) -> tuple[sparse.csr_array, sparse.csr_array]:
 class BernoulliBlock(DirichletBlock):
     """x is sparse (n, d). Column j's levels 0 and 1 are at places 2j and 2j + 1."""
 
-    names = ("level_prob",)
-    dim = "level"
+    unknowns = (LEVEL_PROB,)
 
     def labels(self) -> tuple[Array, Array]:
         columns = self.context.columns.to_numpy(dtype=object)
         return np.repeat(columns, 2), np.array([0, 1] * len(columns), dtype=object)
 
-    def uneven_alpha(self, alpha: Any) -> Array:
-        return super().uneven_alpha(alpha if is_keyed(alpha) else np.repeat(alpha, 2))
+    def alpha_by_level(self, alpha: Alpha) -> Array:
+        given = alpha if is_keyed(alpha) else np.repeat(np.asarray(alpha), 2)
+        return by_level(given, [0, 1] * len(self.positions), self.context)
 
-    def describe(self, column: int) -> str:
-        return f"{self.describe_alpha(slice(2 * column, 2 * column + 2))} over 0, 1"
+    def describe(self, j: int) -> str:
+        return f"{describe_prior(self, slice(2 * j, 2 * j + 2))} over 0, 1"
 
     def encode(self, table: Table) -> sparse.csr_array:
         return self.family.read(table, self.positions)
 
-    def observed(self, table: Table) -> Array:
-        return self.encode(table).toarray()
+    def decode(self, x: sparse.csr_array) -> sparse.csr_array:
+        threshold = self.family.binarize or 0
+        if threshold < 0:
+            return sparse.csr_array(x.toarray() + np.floor(threshold))
+        return x * (int(threshold) + 1)
 
     def total(self, x: sparse.csr_array, values: Array) -> Array:
         """Start from a row of 0s, then correct for each 1 and each blank."""
@@ -113,60 +120,65 @@ class BernoulliBlock(DirichletBlock):
         total = absent.sum(axis=0) + ones @ (present - absent)
         return total - blanks @ absent if blanks.nnz else total
 
-    def column_log_likelihood(self, x: sparse.csr_array, estimate: str) -> Array:
-        logs, cell = self.log_probabilities(estimate).T, x.toarray()[:, None]
-        return np.where(np.isnan(cell), 0, np.where(cell == 1, logs[:, 1::2], logs[:, 0::2]))
+    def _log_share(self, level: Array, change: Array, estimate: str) -> Array:
+        """(…, K): the levels' log probabilities, after adding `change` to their counts."""
+        top = self.recounted(level, change, estimate)[0]
+        return log_share(top, top + self.fraction(estimate)[0][level ^ 1], 2, self.floor)
 
-    def left_out(self, x: sparse.csr_array, target: Target, estimate: str) -> tuple[Any, Array]:
-        def row_of_zeros(kinds: Array) -> Array:
-            k, weight = kinds[:, :1].astype(np.intp), kinds[:, 1:]
-            return self.level_left_out(k, np.arange(0, self.width, 2), weight, estimate).sum(2).T
+    def log_terms(
+        self, x: sparse.csr_array, estimate: str, recount: Recount | None = None
+    ) -> Array:
+        cells = x.toarray()
+        level = 2 * np.arange(x.shape[1]) + (cells == 1)
+        change = np.zeros(1) if recount is None else recount.by_class(len(self.classes))[:, None]
+        terms = self._log_share(level, change, estimate)
+        return np.where(np.isnan(cells)[..., None], 0, terms).transpose(0, 2, 1)
 
-        kinds, kind = np.unique(np.c_[target.codes, target.weights], axis=0, return_inverse=True)
-        result = by_rows(row_of_zeros, kinds, self.width)[kind]
+    def log_likelihood(
+        self, x: sparse.csr_array, estimate: str, recount: Recount | None = None
+    ) -> Array:
+        if recount is None:
+            return super().log_likelihood(x, estimate)
+        # As in `total`. Rows that are recounted alike share their row of 0s.
+        change, zeros = recount.by_class(len(self.classes)), 2 * np.arange(x.shape[1])
+        kinds, kind = np.unique(change, axis=0, return_inverse=True)
+        blank = by_rows(
+            lambda own: self._log_share(zeros, own[:, None], estimate).sum(1), self.size, kinds
+        )
         row, column = x.tocoo().coords
-        k, weight = target.codes[row], target.weights[row]
-        change = np.nan_to_num(x.data) * self.level_left_out(k, 2 * column + 1, weight, estimate)
-        change -= self.level_left_out(k, 2 * column, weight, estimate)
-        np.add.at(result, row, change.T)
-        return result[:, 0], result[:, 1]
+        present, absent = (self._log_share(2 * column + i, change[row], estimate) for i in (1, 0))
+        return blank[kind] + row_sums(x, np.nan_to_num(x.data)[:, None] * present - absent)
 
-    def working(self, table: Table, estimate: str) -> list[Factor]:
+    def factors(self, table: Table, estimate: str) -> list[Factor]:
         x = self.encode(table)
-        values, logs = x.toarray()[0], self.column_log_likelihood(x, estimate)[0].T
-        listed = np.arange(len(values)) if len(values) <= 30 else x.indices
-        factors = []
-        for j in listed.tolist():
-            column = self.context.columns[j]
+        values, logs = x.toarray()[0], self.log_terms(x, estimate)[0].T
+        few, factors = len(values) <= MOST_LISTED, []
+        listed = np.arange(len(values)) if few else x.indices
+        for j, column in zip(listed.tolist(), self.context.columns[listed], strict=True):
             if np.isnan(values[j]):
                 factors.append(Factor(column, None, logs[j], skipped="blank"))
             else:
-                value = int(values[j])
-                ratios = self.ratios(2 * j + value, estimate) if len(values) <= 30 else None
-                factors.append(Factor(column, value, logs[j], ratios))
+                exact = ratios(self.posterior, 2 * j + int(values[j]), estimate) if few else None
+                factors.append(Factor(column, int(values[j]), logs[j], exact))
         if others := len(values) - len(listed):
             rest = np.delete(logs, listed, axis=0).sum(axis=0)
             factors.append(Factor(f"{others:,} other columns", 0, rest))
         return factors
 
-    def simulate(self, rng: np.random.Generator, draws: Draws, draw: Array, y: Array) -> Any:
-        present = np.exp(draws["level_prob"][..., 1::2])
-        pieces = []
-        for rows in spans(len(y), WORKING_CELLS // self.width):
+    def simulate(
+        self, rng: np.random.Generator, draws: Draws, draw: Array, y: Array
+    ) -> sparse.csr_array:
+        present, pieces = np.exp(draws["level_prob"][..., 1::2]), []
+        for rows in spans(len(y), WORKING_CELLS // (2 * len(self.positions))):
             chance = present[draw[rows], y[rows]]
             pieces.append(sparse.csr_array(rng.random(chance.shape) < chance, dtype=np.int64))
         return sparse.vstack(pieces, format="csr")
 
-    def as_input(self, simulated: Any) -> Any:
-        threshold = self.family.binarize or 0
-        if threshold < 0:
-            return sparse.csr_array(simulated.toarray() + np.floor(threshold))
-        return simulated * (int(threshold) + 1)
-
-    def observe_rows(self, build: Builder, theta: dict[str, Any], table: Table, y: Array) -> None:
-        x = self.encode(table)
+    def pymc_rows(
+        self, build: RowBuilder, theta: dict[str, Tensor], x: sparse.csr_array, y: Array
+    ) -> None:
         absent, present = theta["level_prob"][:, 0::2], theta["level_prob"][:, 1::2]
-        if is_small(table, x):
+        if np.prod(x.shape) <= WORKING_CELLS:  # PyMC's distributions need every cell
             dense = x.toarray()
             row, column = np.nonzero(~np.isnan(dense))
             chance = build.math.exp(present[y[row], column])

@@ -6,179 +6,149 @@ A level seen n times among a class's N cells has the predictive probability
 
     P(x | class, D) = (n + α) / (N + Sα),
 
-which is Laplace smoothing with λ = α. `dirichlet.py` has the other estimates.
+which is Laplace smoothing with λ = α. `distributions/dirichlet.py` has the other estimates.
 """
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import chain
-from typing import Any, ClassVar
+from typing import ClassVar
 
 import numpy as np
 import pandas as pd
 from scipy import sparse
 
 from bayesnb import cells, limits
-from bayesnb.arguments import is_sequence, rekey
+from bayesnb.arguments import Alpha, is_sequence, rekey
+from bayesnb.cells import Level
+from bayesnb.distributions.dirichlet import Dirichlet
 from bayesnb.errors import listing, show
-from bayesnb.families.base import Block, Builder, Context, Draws, Factor, Family
-from bayesnb.families.dirichlet import Dirichlet, vanishing_ratio
-from bayesnb.families.dirichlet_block import DirichletBlock, listed_levels
+from bayesnb.families.block import Context, Draws, RowBuilder, Tensor
+from bayesnb.families.concentration import by_level, listed_levels
+from bayesnb.families.family import Family
 from bayesnb.families.level_counts import LevelCounts, count_levels, spread_over
-from bayesnb.families.plausible import Plausible
-from bayesnb.numerics import Array, remove
+from bayesnb.families.lookup import Lookup
+from bayesnb.families.parameter import Parameter
+from bayesnb.families.probabilities import DirichletBlock, describe_prior, log_share
+from bayesnb.families.working import Factor, ratios
+from bayesnb.numerics import Array, pick, remove
 from bayesnb.table import Table
 from bayesnb.tags import saved
-from bayesnb.target import Target
+from bayesnb.target import Recount, Target
+
+LEVEL_PROB = Parameter("level_prob", "level", "share", "likelihood ratio", probability=True)
 
 
 @saved("Categorical")
 @dataclass(frozen=True, eq=False, repr=False)
-class Categorical(Family):
+class Categorical(Family[LevelCounts]):
     """One of a few levels, with a Dirichlet prior on their probabilities.
 
     `alpha` overrides the model's. It may be keyed by level, or by class and then by level.
     `levels` declares the levels; otherwise they are a `category`'s, or those seen in training.
     """
 
-    alpha: Any = None
-    levels: Sequence[Any] | None = None
+    alpha: Alpha | None = None
+    levels: Sequence[Level] | None = None
     takes: ClassVar[str] = "levels"
     truncates: ClassVar[bool] = False  # whether 2.7 is the level 2
 
     def collect(self, table: Table, positions: Array, target: Target) -> LevelCounts:
         columns = [column for column in count_levels(table, positions, target) if column]
-        if self.levels is not None:
-            declared = self._declared_levels()
+        if declared := self._declared_levels():
             for position, (seen, _) in zip(positions, columns, strict=True):
                 cells.check_one_type(f"{table.name(position)}, with levels=,", declared + seen[:1])
             columns = [(declared, spread_over(column, declared)) for column in columns]
         return LevelCounts.join(columns, len(target.classes))
 
     def least_size(self, table: Table, positions: Array) -> int:
-        if self.levels is not None:
-            return len(self._declared_levels()) * len(positions)
-        return sum(len(table.levels(position)[1]) for position in positions)
+        return sum(len(self._declared_levels() or table.levels(each)[1]) for each in positions)
 
     def settle(self, statistics: LevelCounts, columns: pd.Index) -> LevelCounts:
         limits.check_levels(statistics.sizes, columns)
         return statistics
 
-    def blocks(self, statistics: LevelCounts, context: Context) -> list[Block]:
-        return categorical_blocks(self, statistics, context, np.zeros(len(context.columns), bool))
+    def blocks(
+        self, statistics: LevelCounts, context: Context, ordered: Array | bool = False
+    ) -> list["CategoricalBlock"]:
+        """`ordered` marks columns of numbers that were only taken for codes."""
+        kept = statistics.sizes > 0
+        lookup = Lookup(statistics.select(kept), (kept & ordered)[kept], self.truncates)
+        return [CategoricalBlock(self, context.select(kept), lookup)] if kept.any() else []
 
-    def declares(self, table: Table, position: int, levels: Sequence[Any]) -> Array:
-        """Which of a column's levels would be there even if no row held them."""
-        category = isinstance(table.values(position).dtype, pd.CategoricalDtype)
-        every = category or self.levels is not None or is_sequence(self.alpha)
+    def declares(self, levels: Sequence[Level], j: int) -> Array:
+        """Which of column j's levels would be there even if no row held them."""
         listed = rekey(dict.fromkeys(listed_levels(self.alpha)), levels)
+        every = self.levels is not None or is_sequence(self.alpha)
         return np.array([every or level in listed for level in levels])
 
-    def _declared_levels(self) -> tuple[Any, ...]:
-        given: Any = self.levels
-        levels = tuple(map(cells.as_level, given)) if is_sequence(given) else ()
-        if levels and not any(map(pd.isna, given)):
-            cells.check_one_type("levels", levels)
-        if not levels or len(set(levels)) < len(levels) or any(map(pd.isna, given)):
+    def _declared_levels(self) -> tuple[Level, ...]:
+        if (given := self.levels) is None:
+            return ()
+        clean = is_sequence(given) and not any(map(pd.isna, given))
+        levels = tuple(map(cells.as_level, given)) if clean else ()
+        cells.check_one_type("levels", levels)
+        if not levels or len(set(levels)) < len(levels):
             raise ValueError(f"levels must list each level once, with no blank: {show(given)}.")
         return levels
-
-
-def categorical_blocks(
-    family: Categorical, statistics: LevelCounts, context: Context, guessed: Array
-) -> list[Block]:
-    """`guessed` marks columns of numbers that were taken for codes."""
-    kept = statistics.sizes > 0
-    if not kept.any():
-        return []
-    return [CategoricalBlock(family, context.select(kept), statistics.select(kept), guessed[kept])]
 
 
 class CategoricalBlock(DirichletBlock):
     """x is (n, d): each cell's place among the L levels, or −1 where it is no evidence."""
 
-    names = ("level_prob",)
-    dim = "level"
+    unknowns = (LEVEL_PROB,)
 
-    def __init__(
-        self, family: Categorical, context: Context, statistics: LevelCounts, guessed: Array
-    ) -> None:
-        self.levels = statistics.levels
-        self.starts = np.cumsum(statistics.sizes) - statistics.sizes
-        self.guessed = guessed
-        super().__init__(family, context, Dirichlet(statistics.counts, statistics.sizes))
+    def __init__(self, family: Categorical, context: Context, lookup: Lookup) -> None:
+        self.lookup, self.levels, self.starts = lookup, lookup.seen.levels, lookup.starts
+        super().__init__(family, context, Dirichlet(0.0, lookup.seen.counts, lookup.seen.sizes))
 
     def labels(self) -> tuple[Array, Array]:
-        columns = np.repeat(self.context.columns.to_numpy(dtype=object), self.dirichlet.sizes)
+        columns = np.repeat(self.context.columns.to_numpy(dtype=object), self.prior.sizes)
         return columns, np.fromiter(chain(*self.levels), dtype=object)
 
-    def describe(self, column: int) -> str:
-        prior = self.describe_alpha(self._span(column))
-        return f"{prior} over {listing(self.levels[column], most=5)}"
+    def alpha_by_level(self, alpha: Alpha) -> Array:
+        return by_level(alpha, list(chain(*self.levels)), self.context)
 
-    def _span(self, column: int) -> slice:
-        return slice(self.starts[column], self.starts[column] + len(self.levels[column]))
-
-    @cached_property
-    def _places(self) -> list[dict[Any, int]]:
-        return [
-            {cells.single(level): start + i for i, level in enumerate(levels)}
-            | {level: start + i for i, level in enumerate(levels)}
-            for start, levels in zip(self.starts.tolist(), self.levels, strict=True)
-        ]
-
-    def _lookup(self, table: Table) -> tuple[Array, Array]:
-        x = np.empty((len(table), len(self.positions)), dtype=np.intp)
-        unseen = np.zeros(len(self.positions), dtype=int)
-        for j, position in enumerate(self.positions):
-            codes, levels = table.levels(position)
-            cells.check_one_type(table.name(position), [self.levels[j][0], *levels[:1]])
-            if self.family.truncates:
-                levels = [level // 1 for level in levels]
-            levels = [v if v in self._places[j] else cells.single(v) for v in levels]
-            places = cells.recode(codes, levels, self._places[j])
-            unseen[j] = np.count_nonzero(places < 0) - np.count_nonzero(codes < 0)
-            if self.guessed[j] and unseen[j]:  # it may be a count or a grade, where 6 is like 5
-                places = np.append(self.starts[j] + nearest_level(self.levels[j], levels), -1)[
-                    codes
-                ]
-            x[:, j] = places
-        return x, unseen
+    def describe(self, j: int) -> str:
+        return f"{describe_prior(self, self.lookup.span(j))} over {listing(self.levels[j], most=5)}"
 
     def encode(self, table: Table) -> Array:
-        x, unseen = self._lookup(table)
-        for j in np.flatnonzero(self.guessed & (unseen > 0)).tolist():
-            values, rows = (
-                np.array(self.levels[j], dtype=float)[:, None],
-                self.dirichlet.counts[:, self._span(j)].sum(axis=0),
-            )
-            mean = np.average(values, axis=0, weights=rows)
-            sd = np.sqrt(np.average((values - mean) ** 2, axis=0, weights=rows))
-            plausible = Plausible.around(rows.sum(), mean, sd, values[0], values[-1])
-            plausible.check(table, self.positions[[j]], table.numbers(self.positions[[j]]))
-        return x
+        return self.lookup.places(table, self.positions)
 
-    def observed(self, table: Table) -> Array:
-        x = self.encode(table)
-        return np.where(x >= 0, x - self.starts, np.nan)
-
-    def unseen(self, table: Table) -> Array:
-        return self._lookup(table)[1]
+    def decode(self, x: Array) -> pd.DataFrame:
+        codes = np.where(x >= 0, x - self.starts, -1).T
+        return pd.DataFrame(
+            {
+                j: pd.Categorical.from_codes(codes[j], pd.Index(own))
+                for j, own in enumerate(self.levels)
+            }
+        )
 
     def total(self, x: Array, values: Array) -> Array:
         n, d = x.shape
-        one_hot = sparse.csr_array(
-            ((x >= 0).ravel() * 1.0, np.maximum(x, 0).ravel(), np.arange(n + 1) * d),
-            shape=(n, self.width),
-        )
+        stored = (x >= 0).ravel() * 1.0, np.maximum(x, 0).ravel(), np.arange(n + 1) * d
+        one_hot = sparse.csr_array(stored, shape=(n, len(values)))
         # With few levels and many draws, a dense product is several times faster.
-        dense = self.width <= 8 * d and values.shape[1] > self.width
+        dense = len(values) <= 8 * d and values.shape[1] > len(values)
         return (one_hot.toarray() if dense else one_hot) @ values
 
-    def column_log_likelihood(self, x: Array, estimate: str) -> Array:
-        factors = np.where(x[..., None] >= 0, self.log_probabilities(estimate)[x], 0.0)
-        return factors.transpose(0, 2, 1)
+    def log_terms(self, x: Array, estimate: str, recount: Recount | None = None) -> Array:
+        tops, bottoms, logs = self.fraction(estimate)
+        if recount is None:
+            return np.where(x[..., None] >= 0, logs[x], 0.0).transpose(0, 2, 1)
+        top, held = self.recounted(x, recount.by_class(len(self.classes))[:, None], estimate)
+        # An undeclared level that no other row holds leaves with the row, which meets it as unseen.
+        stays = held | self._declared[x, None] | recount.categories(self.positions)[:, None]
+        bottom, stand_in = remove(bottoms[x], tops[x] - top * stays), self.lookup.stand_ins[x]
+        top, size = np.where(stays, top, tops[stand_in]), self.prior.sizes[:, None] - ~stays
+        terms = log_share(top, bottom, np.maximum(size, 1), self.floor)
+        known = (x[..., None] >= 0) & (stays | (stand_in[..., None] >= 0))
+        return np.where(known, terms, 0.0).transpose(0, 2, 1)
+
+    @cached_property
+    def _declared(self) -> Array:
+        return np.concatenate([self.family.declares(own, j) for j, own in enumerate(self.levels)])
 
     @cached_property
     def _windows(self) -> tuple[Array, ...] | None:
@@ -186,93 +156,47 @@ class CategoricalBlock(DirichletBlock):
 
         return windows(self.levels)
 
-    def compiled_log_likelihood(self, table: Table, estimate: str) -> Array | None:
+    def compiled(self, table: Table, estimate: str) -> Array | None:
         if (table.kinds[self.positions] != cells.NUMBER).any() or self._windows is None:
             return None
         from bayesnb.kernels.codes import sum_codes
 
         x = table.unchecked_numbers(self.positions)
-        result = sum_codes(x, self._windows, self.log_probabilities(estimate))
-        if result is None or result[1][self.guessed | self.family.truncates].any():
+        found = sum_codes(x, self._windows, self.fraction(estimate)[2])
+        # The kernel takes an unseen number as no evidence, which is not right for these columns.
+        if found is None or found[1][self.lookup.ordered | self.family.truncates].any():
             return None
-        return result[0]
+        return found[0]
 
-    def without_own_row(self, table: Table, target: Target, estimate: str) -> Array:
-        """A level that no other row holds leaves with the row, which then meets it as unseen."""
-        x, (tops, bottoms) = self.encode(table), self.dirichlet.fraction(estimate)
-        result = np.zeros((2, len(x), len(self.classes)))
-        for j, levels in enumerate(self.levels):
-            rows = np.flatnonzero(x[:, j] >= 0)
-            level, k, weight = x[rows, j], target.codes[rows], target.weights[rows]
-            before, after, alone = self.tops_without(level, k, weight, estimate)
-            declared = self.family.declares(table, self.positions[j], levels)
-            leaves = (alone & ~declared[level - self.starts[j]])[:, None]
-            bottom = remove(bottoms.T[level], before - after * ~leaves)
-            ordered = self.guessed[j] and len(levels) > 1
-            if ordered:
-                after = np.where(
-                    leaves,
-                    tops[:, self._span(j)].T[neighbours(levels)][level - self.starts[j]],
-                    after,
-                )
-            terms = np.stack(vanishing_ratio(after, bottom, np.maximum(len(levels) - leaves, 1)))
-            result[:, rows] += np.where(leaves & (not ordered), 0, terms)
-        return result
-
-    def working(self, table: Table, estimate: str) -> list[Factor]:
-        x, unseen = self._lookup(table)
-        logs = self.column_log_likelihood(x, estimate)[0].T
-        factors = []
-        for j, (column, level) in enumerate(zip(self.context.columns, x[0], strict=True)):
+    def factors(self, table: Table, estimate: str) -> list[Factor]:
+        x, factors = self.encode(table), []
+        for j, logs in enumerate(self.log_terms(x, estimate)[0].T):
+            column, place = self.context.columns[j], x[0, j]
             codes, levels = table.levels(self.positions[j])
             value = levels[codes[0]] if codes[0] >= 0 else None
-            if level >= 0:
-                if unseen[j]:
-                    value = f"{value}, taken as {self.levels[j][level - self.starts[j]]}"
-                factors.append(Factor(column, value, logs[j], self.ratios(level, estimate)))
-            else:
+            if place < 0:
                 factors.append(
-                    Factor(column, value, logs[j], None, "unseen" if unseen[j] else "blank")
+                    Factor(column, value, logs, None, "blank" if value is None else "unseen")
                 )
+                continue
+            if self.lookup.ordered[j] and value != (
+                level := self.levels[j][place - self.starts[j]]
+            ):
+                value = f"{value}, taken as {level}"
+            factors.append(Factor(column, value, logs, ratios(self.posterior, place, estimate)))
         return factors
 
-    def simulate(self, rng: np.random.Generator, draws: Draws, draw: Array, y: Array) -> Any:
-        columns = {}
-        for j, levels in enumerate(self.levels):
-            codes = pick(rng, np.exp(draws["level_prob"][..., self._span(j)]), draw, y)
-            columns[j] = pd.Categorical.from_codes(codes, pd.Index(levels))
-        return pd.DataFrame(columns)
+    def simulate(self, rng: np.random.Generator, draws: Draws, draw: Array, y: Array) -> Array:
+        chances = (
+            np.exp(draws["level_prob"][..., self.lookup.span(j)]) for j in range(len(self.levels))
+        )
+        return np.column_stack([pick(rng, each, draw, y) for each in chances]) + self.starts
 
-    def observe_rows(self, build: Builder, theta: dict[str, Any], table: Table, y: Array) -> None:
-        x = self.encode(table)
-        for size in np.unique(self.dirichlet.sizes):
+    def pymc_rows(self, build: RowBuilder, theta: dict[str, Tensor], x: Array, y: Array) -> None:
+        for size in np.unique(self.prior.sizes[self.prior.sizes > 1]):
             # Only observed cells: PyMC would make a blank a discrete unknown, which NUTS can't do.
-            row, column = np.nonzero((x >= 0) & (self.dirichlet.sizes == size))
+            row, column = np.nonzero((x >= 0) & (self.prior.sizes == size))
             start = self.starts[column]
-            logits = theta["level_prob"][y[row, None], start[:, None] + np.arange(size)]
-            if size > 1:
-                observed = x[row, column] - start
-                build.observe(f"x_of_{size}", "Categorical", observed, p=build.math.exp(logits))
-
-
-def nearest_level(levels: Sequence[float], values: Sequence[float]) -> Array:
-    """Each value's place among the sorted levels. Half way between two, the lower is taken."""
-    known = np.array(levels, dtype=float)
-    return np.searchsorted((known[1:] + known[:-1]) / 2, np.array(values, dtype=float))
-
-
-def neighbours(levels: Sequence[float]) -> Array:
-    """For each of the sorted levels, the place of the nearest other one."""
-    gaps = np.diff(np.array(levels, dtype=float), prepend=-np.inf, append=np.inf)
-    return np.arange(len(levels)) + np.where(gaps[:-1] <= gaps[1:], -1, 1)
-
-
-def pick(rng: np.random.Generator, probabilities: Array, draw: Array, y: Array) -> Array:
-    """For each i, a level picked with probabilities[draw[i], y[i]]."""
-    _, n_classes, n_levels = probabilities.shape
-    # Distribution number g occupies (g, g + 1] of one long cumulative sum.
-    cumulative = np.cumsum(probabilities, axis=2).reshape(-1, n_levels)
-    cumulative = np.minimum(cumulative, 1) + np.arange(len(cumulative))[:, None]
-    which = draw * n_classes + y
-    found = np.searchsorted(cumulative.ravel(), which + rng.random(len(which)), side="right")
-    return np.clip(found - which * n_levels, 0, n_levels - 1)
+            logs = theta["level_prob"][y[row, None], start[:, None] + np.arange(size)]
+            observed = x[row, column] - start
+            build.observe(f"x_of_{size}", "Categorical", observed, p=build.math.exp(logs))

@@ -5,15 +5,16 @@ codes. The choice is made from the running statistics, so batching does not chan
 """
 
 from dataclasses import dataclass, field, replace
-from typing import Self
+from typing import ClassVar, Self
 
 import numpy as np
 import pandas as pd
 
 from bayesnb import cells, limits
 from bayesnb.errors import show
-from bayesnb.families.base import Block, Context, Family, Sufficient
-from bayesnb.families.categorical import Categorical, categorical_blocks
+from bayesnb.families.block import Conjugate, Context
+from bayesnb.families.categorical import Categorical
+from bayesnb.families.family import Family, Sufficient
 from bayesnb.families.gaussian import Gaussian
 from bayesnb.families.level_counts import LevelCounts, count_levels
 from bayesnb.families.moments import Moments
@@ -93,8 +94,9 @@ class Candidates(Sufficient):
 
 @saved("Chosen")
 @dataclass(frozen=True, eq=False, repr=False)
-class Chosen(Family):
+class Chosen(Family[Candidates]):
     sentences: bool = field(default=True, compare=False, repr=False)  # False in a format 1 file
+    offered: ClassVar[bool] = False
 
     def collect(self, table: Table, positions: Array, target: Target) -> Candidates:
         n_classes, numeric = len(target.classes), table.kinds[positions] == cells.NUMBER
@@ -127,16 +129,17 @@ class Chosen(Family):
         limits.check_levels(statistics.counts.sizes * ~statistics.worded, columns)
         return statistics
 
-    def blocks(self, statistics: Candidates, context: Context) -> list[Block]:
+    def blocks(self, statistics: Candidates, context: Context) -> list[Conjugate]:
         statistics = statistics.as_words(self.sentences & statistics.sentences(1))
-        blocks, codes = [], statistics.categorical() & ~statistics.worded
+        blocks: list[Conjugate] = []
+        codes = statistics.categorical() & ~statistics.worded
         numbers = ~(codes | statistics.worded)
         for j in np.flatnonzero(statistics.worded):
             own = np.arange(len(codes)) == j
             blocks += Text().blocks(statistics.counts.select(own), context.select(own))
         if codes.any():
-            counts, guessed = statistics.counts.select(codes), ~statistics.labelled[codes]
-            blocks += categorical_blocks(Categorical(), counts, context.select(codes), guessed)
+            counts, ordered = statistics.counts.select(codes), ~statistics.labelled[codes]
+            blocks += Categorical().blocks(counts, context.select(codes), ordered)
         if numbers.any():
             blocks += Gaussian().blocks(statistics.moments.select(numbers), context.select(numbers))
         return blocks

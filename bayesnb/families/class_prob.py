@@ -4,27 +4,32 @@
 """
 
 from dataclasses import dataclass, replace
-from fractions import Fraction
-from typing import Any
+from functools import cached_property
 
 import numpy as np
+import pandas as pd
+from scipy.special import xlogy
 
-from bayesnb.arguments import in_class_order, number
+from bayesnb.arguments import Alpha, ClassPrior, in_class_order, number
+from bayesnb.distributions.dirichlet import Dirichlet
 from bayesnb.errors import listing
-from bayesnb.families.base import Builder, Conditioner, Context, Draws, Factor
-from bayesnb.families.categorical import Categorical, pick
-from bayesnb.families.dirichlet import Dirichlet, vanishing_ratio
-from bayesnb.families.dirichlet_block import DirichletBlock
-from bayesnb.numerics import Array, log
+from bayesnb.families.block import Builder, Conditioner, Context, Draws, Keep, RowBuilder, Tensor
+from bayesnb.families.categorical import Categorical
+from bayesnb.families.parameter import Parameter
+from bayesnb.families.probabilities import DirichletBlock, describe_prior, log_share, summed
+from bayesnb.families.working import Factor, exactly, ratios
+from bayesnb.numerics import Array, log, pick
 from bayesnb.prior import Prior
 from bayesnb.table import Table
-from bayesnb.target import Target
+from bayesnb.target import Recount
 
 
-def class_block(class_prior: Any, class_alpha: Any, context: Context) -> "ClassBlock":
+def class_block(
+    class_prior: ClassPrior, class_alpha: Alpha | None, context: Context
+) -> "ClassBlock":
     classes = context.classes
     if class_prior is None:
-        return ClassBlock(class_alpha, context, context.class_count)
+        return ClassBlock(class_alpha, context)
     if class_alpha is not None and not (np.isscalar(class_alpha) and class_alpha == 0):
         raise ValueError("class_prior leaves class_alpha nothing to do. Give one of the two.")
     if isinstance(class_prior, Prior):
@@ -35,7 +40,7 @@ def class_block(class_prior: Any, class_alpha: Any, context: Context) -> "ClassB
             )
         counts = in_class_order("class_prior", class_prior.parameters["a"], classes)
         counts = [number("Each count of class_prior", count, "positive") for count in counts]
-        return KnownClassBlock(counts, context)
+        return ClassBlock(counts, context, learned=False)
     if isinstance(class_prior, str) and class_prior == "uniform":
         class_prior = np.full(len(classes), 1 / len(classes))
     values = in_class_order("class_prior", class_prior, classes)
@@ -50,148 +55,117 @@ def class_block(class_prior: Any, class_alpha: Any, context: Context) -> "ClassB
 
 @dataclass(frozen=True, eq=False)
 class AcrossClasses(Dirichlet):
-    """A single distribution, whose levels are the K rows of (K, 1) arrays."""
+    """A single Dirichlet, whose levels are the K rows of (K, 1) arrays."""
 
-    @property
-    def n_levels(self) -> Array:
-        return self.sizes
-
-    def reduce(self, values: Array, operation: np.ufunc = np.add) -> Array:
+    def by_group(self, values: Array, operation: np.ufunc = np.add) -> Array:
         return operation.reduce(values, axis=-2, keepdims=True)
 
-    def expand(self, values: Array) -> Array:
+    def by_level(self, values: Array) -> Array:
         return np.repeat(values, self.sizes[0], axis=-2)
+
+    def seen_again(self, rng: np.random.Generator, logs: Array) -> Array:
+        # The other classes keep their plain draws, so the common divisor is left to Bayes' rule.
+        return np.logaddexp(logs, self.log_gain(rng, len(logs)))
 
 
 class ClassBlock(DirichletBlock):
-    """π learned from the labels. x is (n, 0)."""
+    """π is `learned` from the labels, or else Dirichlet(α) from elsewhere. x is (n, 0)."""
 
-    names: tuple[str, ...] = ("class_prob",)
-    dim = None
+    unknowns = (Parameter("class_prob", None, "share", probability=True),)
 
-    def __init__(self, alpha: Any, context: Context, counts: Array) -> None:
-        dirichlet = AcrossClasses(counts[:, None], np.array([len(counts)]))
-        super().__init__(Categorical(alpha), context, dirichlet)
-
-    def alpha_name(self) -> str:
-        return "class_alpha"
-
-    def uneven_alpha(self, alpha: Any) -> Array:
-        values = in_class_order("class_alpha", alpha, self.classes)
-        return np.array([[number("class_alpha", value, "non-negative")] for value in values])
+    def __init__(self, alpha: Alpha | None, context: Context, learned: bool = True) -> None:
+        self.learned, counts = learned, context.class_count[:, None] * learned
+        counted = AcrossClasses(0.0, counts, np.array([len(counts)]))
+        super().__init__(Categorical(alpha), context, counted, "class_alpha")
 
     def labels(self) -> tuple[Array, Array]:
         return np.array([None]), np.array([None])
 
-    def describe(self, column: int) -> str:
-        return self.describe_alpha().replace(";", ",")
+    @cached_property
+    def parameters(self) -> list[Parameter]:
+        """The labels are counted, whatever π is said to be."""
+        count, certain = self.context.class_count[:, None], len(self.classes) == 1 or not self.names
+        return [replace(self.unknowns[0], count=count, n=count.sum(), certain=certain)]
+
+    def _defined(self, estimate: str) -> str:
+        """With no labels counted there is no MLE, so the mean stands in."""
+        return "mean" if estimate == "mle" and not self.learned else estimate
+
+    def point(self, estimate: str) -> dict[str, Array]:
+        return super().point(self._defined(estimate))
+
+    def alpha_by_level(self, alpha: Alpha) -> Array:
+        values = in_class_order("class_alpha", alpha, self.classes)
+        return np.array([[number("class_alpha", value, "non-negative")] for value in values])
+
+    def describe(self, j: int) -> str:
+        prior = describe_prior(self).replace(";", ",")
+        return prior if self.learned else f"{prior}, not updated by the labels"
 
     def encode(self, table: Table) -> Array:
         return np.empty((len(table), 0))
 
+    def decode(self, x: Array) -> pd.DataFrame:
+        return pd.DataFrame(x)
+
     def total(self, x: Array, values: Array) -> Array:
         return np.broadcast_to(values, (len(x), values.shape[1]))
 
-    def compiled_log_likelihood(self, table: Table, estimate: str) -> Array | None:
-        return self.total(self.encode(table), self.log_probabilities(estimate))
+    def log_likelihood(self, x: Array, estimate: str, recount: Recount | None = None) -> Array:
+        if recount is None or not self.learned:
+            return super().log_likelihood(x, self._defined(estimate))
+        # Every class's fraction has the same bottom, so Bayes' rule cancels its change.
+        top = self.recounted(np.array(0), recount.by_class(len(self.classes)), estimate)[0]
+        return log_share(top, self.fraction(estimate)[1], len(self.classes), self.floor)
 
-    def left_out(self, x: Array, target: Target, estimate: str) -> tuple[Any, Array]:
-        # Every class's fraction has the same bottom, so Bayes' rule cancels its fall.
-        top, _, bottom = self.fraction_without(target.codes, np.array(0), target.weights, estimate)
-        return vanishing_ratio(top, bottom, len(self.classes))
-
-    def working(self, table: Table, estimate: str) -> list[Factor]:
+    def factors(self, table: Table, estimate: str) -> list[Factor]:
         logs = self.log_likelihood(self.encode(table), estimate)[0]
-        return [Factor(None, None, logs, self.ratios(0, estimate))]
+        return [Factor(None, None, logs, ratios(self.posterior, 0, self._defined(estimate)))]
 
-    def add_count(self, rng: np.random.Generator, logs: Array) -> Array:
-        # The other classes keep their plain draws, so the common divisor is left to Bayes' rule.
-        return np.logaddexp(logs, self.log_gain(rng, len(logs)))
-
-    def simulate(self, rng: np.random.Generator, draws: Draws, draw: Array, y: Array) -> Any:
-        """The class codes themselves."""
+    def simulate(self, rng: np.random.Generator, draws: Draws, draw: Array, y: Array) -> Array:
+        """The classes themselves."""
         return pick(rng, np.exp(draws["class_prob"]).transpose(0, 2, 1), draw, np.zeros_like(draw))
 
-    def observe_rows(self, build: Builder, theta: dict[str, Any], table: Table, y: Array) -> None:
-        build.observe("y", "Categorical", y, p=build.math.exp(theta["class_prob"][:, 0]))
+    def pymc_rows(self, build: RowBuilder, theta: dict[str, Tensor], x: Array, y: Array) -> None:
+        if self.learned or not self.names:  # labels chosen by design say nothing of an unknown π
+            build.observe("y", "Categorical", y, p=build.math.exp(theta["class_prob"][:, 0]))
 
 
-class KnownClassBlock(ClassBlock):
-    """π ~ Dirichlet(counts) from elsewhere. The training labels say nothing about it."""
+class FixedClassBlock(ClassBlock):
+    """π given exactly. It is no unknown, and every draw of it is the same."""
 
-    def __init__(self, counts: list[float], context: Context) -> None:
-        super().__init__(counts, context, np.zeros(len(counts)))
-
-    def describe(self, column: int) -> str:
-        return f"{super().describe(column)}, not updated by the labels"
-
-    def point(self, estimate: str) -> dict[str, Array]:
-        return super().point("mean" if estimate == "mle" else estimate)
-
-    def factors(self, estimate: str) -> tuple[Array, Array]:
-        return super().factors("mean" if estimate == "mle" else estimate)
-
-    def ratios(self, level: int, estimate: str) -> list[tuple[str, Any]] | None:
-        return super().ratios(level, "mean" if estimate == "mle" else estimate)
-
-    def left_out(self, x: Array, target: Target, estimate: str) -> tuple[Any, Array]:
-        order, logs = self.factors(estimate)
-        return order[0, target.codes], logs[0, target.codes]
-
-    def observe_rows(self, build: Builder, theta: dict[str, Any], table: Table, y: Array) -> None:
-        """The labels were chosen by design, so they have no likelihood."""
-
-
-class FixedClassBlock(KnownClassBlock):
-    """π given exactly. It is no parameter, and every draw of it is the same."""
-
-    names = ()
-    proper = True
+    floor = None  # a zero here is no limit of anything
 
     def __init__(self, probabilities: list[float], context: Context) -> None:
-        super().__init__(probabilities, context)
+        super().__init__(probabilities, context, learned=False)
+        self.names, self.size, self.proper, self.improper_posterior = (), 0, True, ""
         self.probabilities = np.array(probabilities)[:, None]
-        self.dirichlet = replace(self.dirichlet, base=1.0)
 
-    def describe(self, column: int) -> str:
+    def describe(self, j: int) -> str:
         return "fixed at " + ", ".join(f"{value:.4g}" for value in self.probabilities[:8, 0])
 
     def point(self, estimate: str) -> dict[str, Array]:
         return {"class_prob": self.probabilities}
 
-    def factors(self, estimate: str) -> tuple[Array, Array]:
-        return np.zeros((1, len(self.classes))), log(self.probabilities.T)
+    def log_likelihood(self, x: Array, estimate: str, recount: Recount | None = None) -> Array:
+        return self.total(x, log(self.probabilities.T))
 
-    def ratios(self, level: int, estimate: str) -> list[tuple[str, Any]] | None:
-        exact = [Fraction(value).limit_denominator(10**4) for value in self.probabilities[:, 0]]
-        if not np.allclose(np.array(exact, float), self.probabilities[:, 0], rtol=1e-14, atol=0):
-            return None
-        return [(str(value), value) for value in exact]
-
-    def interval(self, tails: Array) -> dict[str, Array]:
-        return {"class_prob": np.stack([self.probabilities] * 2)}
+    def factors(self, table: Table, estimate: str) -> list[Factor]:
+        exact = exactly(self.probabilities[:, 0])
+        shown = None if exact is None else [(str(value), value) for value in exact]
+        return [Factor(None, None, log(self.probabilities[:, 0]), shown)]
 
     def log_evidence(self) -> float:
-        seen = self.context.class_count > 0
-        return float(self.context.class_count[seen] @ log(self.probabilities[seen, 0]))
+        return float(xlogy(self.context.class_count, self.probabilities[:, 0]).sum())
 
     def draw(
-        self, rng: np.random.Generator, size: int, prior: bool = False, keep: Array | None = None
+        self, rng: np.random.Generator, size: int, prior: bool = False, keep: Keep | None = None
     ) -> Draws:
         return {"class_prob": np.tile(log(self.probabilities), (size, 1, 1))}
 
-    def draw_log_likelihood(self, x: Array, draws: Draws) -> Array:
-        return self.at_draws(draws["class_prob"])(x)
-
     def conditioner(self, rng: np.random.Generator, size: int, draws: Draws | None) -> Conditioner:
-        fixed = self.at_draws(self.draw(rng, size)["class_prob"])
+        fixed = summed(self, self.draw(rng, size)["class_prob"])
         return lambda x: (fixed(x), fixed(x))
 
-    def pymc_prior(self, build: Builder) -> dict[str, Any]:
+    def pymc_prior(self, build: Builder) -> dict[str, Tensor]:
         return {"class_prob": log(self.probabilities)}
-
-    def observe_rows(self, build: Builder, theta: dict[str, Any], table: Table, y: Array) -> None:
-        ClassBlock.observe_rows(self, build, theta, table, y)
-
-    def statistics_log_likelihood(self, build: Builder, theta: dict[str, Any]) -> Any:
-        return build.math.zeros((1, 1))

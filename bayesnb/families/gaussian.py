@@ -1,49 +1,41 @@
-"""Gaussian columns.
+"""Columns of measurements.
 
     σ² ~ InverseGamma(a0, b0),   μ | σ² ~ Normal(mu0, σ²/kappa0),   x ~ Normal(μ, σ²)
 
 The posterior has the same form, and the predictive is a Student t: the fewer rows a class has,
-the heavier its tails. `normal_inverse_gamma.py` has the formulas.
+the heavier its tails. `distributions/normal_inverse_gamma.py` has the formulas.
 """
 
-from dataclasses import KW_ONLY, dataclass
-from functools import cached_property
-from typing import Any, Self
+from collections.abc import Hashable, Mapping, Sequence
+from dataclasses import KW_ONLY, astuple, dataclass
+from typing import ClassVar, Self
 
 import numpy as np
-import pandas as pd
 
 from bayesnb import limits
-from bayesnb.arguments import Sign, by_class, is_keyed, number
-from bayesnb.errors import UndefinedError, show
-from bayesnb.families.base import (
-    Block,
-    Builder,
-    Conditioner,
-    Context,
-    Draws,
-    Family,
-    per_class_text,
-)
-from bayesnb.families.moments import Moments, moments_without
-from bayesnb.families.normal_inverse_gamma import (
-    DEFAULT_A0,
-    Curve,
-    NormalInverseGamma,
-    Quadratic,
-    default_b0,
-)
+from bayesnb.arguments import ByClass, Sign, by_class, is_keyed, number, per_class_text
+from bayesnb.distributions.base import Elementwise
+from bayesnb.distributions.normal_inverse_gamma import Bell, NormalInverseGamma
+from bayesnb.errors import show
+from bayesnb.families import quadratic
+from bayesnb.families.block import Builder, Conditioner, Context, Draws, Keep, RowBuilder, Tensor
+from bayesnb.families.family import Family
+from bayesnb.families.moments import Moments
+from bayesnb.families.numbers import NumbersBlock
+from bayesnb.families.parameter import Parameter
 from bayesnb.families.plausible import Plausible
-from bayesnb.numerics import Array, divide, remove
+from bayesnb.numerics import Array, divide
 from bayesnb.prior import Prior
 from bayesnb.table import Table
 from bayesnb.tags import saved
-from bayesnb.target import Target
+from bayesnb.target import Recount, Target
+
+DEFAULT_A0 = 2.0
 
 
 @saved("Gaussian")
 @dataclass(frozen=True, eq=False, repr=False)
-class Gaussian(Family):
+class Gaussian(Family[Moments]):
     """Measurements, with a Normal-InverseGamma prior on each class's mean and variance.
 
     Each of `mu0`, `kappa0`, `a0` and `b0` is a number, a mapping from class label to number, or
@@ -52,10 +44,10 @@ class Gaussian(Family):
     `var_smoothing` adds that share of the largest column variance to every class's.
     """
 
-    mu0: Any = None
-    kappa0: Any = None
-    a0: Any = None
-    b0: Any = None
+    mu0: ByClass | None = None
+    kappa0: ByClass | None = None
+    a0: ByClass | None = None
+    b0: ByClass | None = None
     ddof: float = 0
     _: KW_ONLY
     mu: Prior | None = None
@@ -63,7 +55,7 @@ class Gaussian(Family):
     var_smoothing: float = 0
 
     @classmethod
-    def from_guess(cls, mean: Any, sd: Any, n: Any) -> Self:
+    def from_guess(cls, mean: ByClass, sd: ByClass, n: ByClass) -> Self:
         """The prior of someone who has seen `n` rows with this mean and standard deviation.
 
         Both are in the column's own units. Each argument may be keyed by class label.
@@ -72,65 +64,59 @@ class Gaussian(Family):
         labels = np.array(list(keyed[0].keys()) if keyed else [None], dtype=object)
         rows, spread = by_class("n", n, labels, "positive"), by_class("sd", sd, labels, "positive")
         centre, variance = cls._on_own_scale(by_class("mean", mean, labels), spread**2)
-        values = (centre, rows, rows / 2, rows * variance / 2)
-        by_label: list[Any] = [
-            dict(zip(labels, value[:, 0].tolist(), strict=True)) for value in values
-        ]
-        return cls(*(value if keyed else value[None] for value in by_label))
+
+        def argument(values: Array) -> Mapping[Hashable, float] | float:
+            return dict(zip(labels, values[:, 0].tolist(), strict=True)) if keyed else values.item()
+
+        return cls(
+            argument(centre), argument(rows), argument(rows / 2), argument(rows * variance / 2)
+        )
 
     @staticmethod
     def _on_own_scale(mean: Array, variance: Array) -> tuple[Array, Array]:
         return mean, variance
 
-    def read(self, table: Table, positions: Array) -> Array:
-        """The values that are Gaussian."""
-        return table.numbers(positions)
-
-    def read_unchecked(self, table: Table, positions: Array) -> Array:
-        return table.unchecked_numbers(positions)
+    def read(self, table: Table, positions: Array, checked: bool = True) -> Array:
+        """The values that are Gaussian. A kernel checks them for itself."""
+        return table.numbers(positions) if checked else table.unchecked_numbers(positions)
 
     def collect(self, table: Table, positions: Array, target: Target) -> Moments:
         limits.check_parameters(len(target.classes), 2 * len(positions))
         if table.large:
             from bayesnb.kernels.gaussian import moments
 
-            if fields := moments(self.read_unchecked(table, positions), target):
+            if fields := moments(self.read(table, positions, checked=False), target):
                 return Moments(*fields)
         return Moments.of(self.read(table, positions), target)
 
     def epsilon(self, statistics: Moments) -> float:
+        """What `var_smoothing` adds to every variance."""
         share = number("var_smoothing", self.var_smoothing, "non-negative")
         return share * float(statistics.overall()[1].max())
 
-    def informative(self, statistics: Moments) -> Array:
-        """The columns with a prior: the default needs a column that varies."""
-        varies, seen = statistics.overall()[2], statistics.n.any(axis=0)
-        has_scale = self.b0 is not None or self.sigma is not None
-        has_centre = self.mu0 is not None or self.mu is not None
-        return varies | (has_scale & (seen | has_centre))
-
-    def blocks(self, statistics: Moments, context: Context) -> list[Block]:
+    def blocks(self, statistics: Moments, context: Context) -> list["GaussianBlock"]:
         number("ddof", self.ddof, "non-negative")
         for name, replaced in (("mu", ("mu0", "kappa0")), ("sigma", ("a0", "b0"))):
-            prior = getattr(self, name)
+            prior, both = getattr(self, name), " and ".join(replaced)
             if prior is not None and not isinstance(prior, Prior):
                 raise TypeError(
-                    f"{name} must be a Prior, not {show(prior)}. For numbers, use "
-                    f"{' and '.join(replaced)}, or from_guess."
+                    f"{name} must be a Prior, not {show(prior)}. For numbers, use {both}, or "
+                    "from_guess."
                 )
             if prior is not None and any(getattr(self, other) is not None for other in replaced):
-                raise ValueError(
-                    f"{name} replaces {' and '.join(replaced)}. Give one or the other."
-                )
-        kept = self.informative(statistics)
+                raise ValueError(f"{name} replaces {both}. Give one or the other.")
+        # The default prior needs a column that varies.
+        has_scale = self.b0 is not None or self.sigma is not None
+        has_centre = statistics.n.any(axis=0) | (self.mu0 is not None or self.mu is not None)
+        kept = statistics.overall()[2] | (has_scale & has_centre)
         block = self.block(context.select(kept), statistics.select(kept), self.epsilon(statistics))
         return [block] if kept.any() else []
 
-    def block(self, context: Context, statistics: Moments, epsilon: float) -> Block:
+    def block(self, context: Context, statistics: Moments, epsilon: float) -> "GaussianBlock":
         return GaussianBlock(self, context, statistics, epsilon)
 
     def prior(self, statistics: Moments, context: Context) -> NormalInverseGamma:
-        def given(name: str, default: Any, sign: Sign = "positive") -> Array:
+        def given(name: str, default: Array | float, sign: Sign = "positive") -> Array:
             value = getattr(self, name)
             chosen = default if value is None else by_class(name, value, context.classes, sign)
             return np.broadcast_to(chosen, statistics.n.shape)
@@ -149,184 +135,116 @@ class Gaussian(Family):
         return NormalInverseGamma(given("mu0", mean, ""), kappa0, a0, b0)
 
 
-class GaussianBlock(Block):
-    """x is (n, d), with NaN for blanks.
+def default_b0(moments: Moments, a0: float) -> Array:
+    """The scale that the evidence favours for each column, pulled lightly to the pooled variance.
 
-    With a `Prior`, `posterior` is the default conjugate one, and only guides the sampler.
+    a0 times the pooled variance would be simpler, but it inflates a tight class beside a wide one.
     """
+    spread = (moments.n > 1) & (moments.maximum > moments.minimum)
+    pooled = divide(moments.scatter.sum(axis=0), np.maximum(moments.n - 1, 0).sum(axis=0))
+    _, variance, varies = moments.overall()
+    start = a0 * np.where(spread.any(axis=0), pooled, np.where(varies, variance, 1.0))
+    shape = np.where(spread, a0 + (moments.n - 1) / 2, 0)
+    top, half_scatter = a0 * spread.sum(axis=0) + 1, moments.scatter / 2
+    b0 = start
+    for _ in range(10_000):
+        previous, b0 = b0, top / ((shape / (b0 + half_scatter)).sum(axis=0) + 1 / start)
+        if np.all(np.abs(b0 - previous) <= 1e-14 * b0):
+            break
+    return b0
 
-    names = ("mu", "sigma2")
-    dim = "feature"
+
+class GaussianBlock(NumbersBlock):
+    """`data` is each class's count, mean and scatter."""
+
+    unknowns: ClassVar[tuple[Parameter, ...]] = (
+        Parameter("mu", "feature", "mean", contrast="difference in means"),
+        Parameter("sigma2", "feature", "variance"),
+    )
+    prior: NormalInverseGamma
+    posterior: NormalInverseGamma
+    plausible: Plausible
+    lacks, pymc_name = "no spread", "Normal"
 
     def __init__(
-        self, family: Gaussian, context: Context, statistics: Moments, epsilon: float
+        self, family: Gaussian, context: Context, moments: Moments, epsilon: float
     ) -> None:
-        super().__init__(family, context)
-        self.statistics = statistics
-        self.epsilon = epsilon
-        self.scatter = statistics.scatter + statistics.n * epsilon
-        self.prior = family.prior(statistics, context)
-        self.posterior = self.prior.update(statistics.n, statistics.mean, self.scatter)
+        data = moments.n, moments.mean, moments.scatter + moments.n * epsilon
+        super().__init__(family, context, family.prior(moments, context), *data)
+        self.moments, self.epsilon = moments, epsilon
         self.conjugate = family.mu is None and family.sigma is None
+        self.plausible = Plausible.around(*moments.summary())
 
-    def log_jacobian(self, x: Array) -> Any:
-        """What turns the density of x into the density of the user's value."""
-        return 0.0
-
-    def describe(self, column: int) -> str:
-        mu0, kappa0, a0, b0 = (per_class_text(values[:, column]) for values in self.prior)
+    def describe(self, j: int) -> str:
+        mu0, kappa0, a0, b0 = map(per_class_text, astuple(self.prior[:, np.array(j)]))
         mu = self.family.mu or f"Normal({mu0}, σ²/{kappa0})"
         sigma = f"σ ~ {self.family.sigma}" if self.family.sigma else f"σ² ~ InvGamma({a0}, {b0})"
         return f"μ ~ {mu}, {sigma}"
 
-    def counts(self) -> tuple[Array, Array]:
-        return np.full_like(self.scatter, np.nan), self.statistics.n
-
-    def _point(
-        self, posterior: NormalInverseGamma, n: Array, mean: Array, scatter: Array, estimate: str
-    ) -> tuple[Array, Array]:
-        if estimate == "mle":
-            return np.where(n > 0, mean, np.nan), divide(scatter, n - self.family.ddof)
-        return posterior.mu, posterior.variance(estimate)
-
     def point(self, estimate: str) -> dict[str, Array]:
-        moments = self.statistics.n, self.statistics.mean, self.scatter
-        return dict(zip(self.names, self._point(self.posterior, *moments, estimate), strict=True))
+        return self.named(self.prior.estimate(estimate, *self._with_ddof(estimate, *self.data)))
 
-    def marginals(self, prior: bool = False) -> dict[str, Any]:
-        return (self.prior if prior else self.posterior).marginals()
+    def _with_ddof(self, estimate: str, n: Array, mean: Array, scatter: Array) -> list[Array]:
+        return [
+            n,
+            mean,
+            scatter * divide(n, n - self.family.ddof) if estimate == "mle" else scatter,
+        ]
 
     def information(self) -> Array:
-        share, mu, sigma2 = self.class_share(), self.posterior.mu, self.posterior.variance("map")
+        share = self.context.class_count[:, None] / self.context.class_count.sum()
+        mu, sigma2 = self.posterior.mode()
         overall = (share * (sigma2 + (mu - (share * mu).sum(axis=0)) ** 2)).sum(axis=0)
         return 0.5 * (share * np.log(overall / sigma2)).sum(axis=0)
 
-    def log_evidence(self) -> float:
-        n = self.statistics.n
-        jacobian = n * self.log_jacobian(self.statistics.mean)
-        return float((self.prior.log_evidence(self.posterior, n) + jacobian).sum())
+    def recounted(self, x: Array, recount: Recount) -> Sequence[Array]:
+        n, mean, scatter = self.moments.recounted(
+            x, recount, lambda rows: self.family.read(rows, self.positions)
+        )
+        return n, mean, scatter + n * self.epsilon
 
-    # Likelihoods of rows
+    def log_density(self, x: Array, estimate: str, prior: Elementwise, *data: Array) -> Array:
+        return super().log_density(x, estimate, prior, *self._with_ddof(estimate, *data))
 
-    def encode(self, table: Table) -> Array:
-        x = self.family.read(table, self.positions)
-        self.plausible.check(table, self.positions, x)
-        return x
-
-    @cached_property
-    def plausible(self) -> Plausible:
-        return Plausible.around(*self.statistics.summary())
-
-    @cached_property
-    def _predictive(self) -> Curve:
-        return self.posterior.predictive()
-
-    def _plug_in(self, mu: Array, sigma2: Array, k: Array, needed: Array, estimate: str) -> Curve:
-        """A Normal for each cell, whose class is k. Cells not `needed` get a density of zero."""
-        defined = sigma2 > 0
-        for i, j in np.argwhere(needed & ~defined)[:1]:
-            cause = "has no spread" if estimate == "mle" else "has too few rows for its prior"
-            raise UndefinedError(
-                f"Column {show(self.context.columns[j])} {cause} in class "
-                f"{show(self.classes[k[i]])}, so the {estimate!r} variance is zero or undefined. "
-                "Use estimate='predictive', which needs no such point."
-            )
-        curve = Curve.normal(np.nan_to_num(mu), np.where(defined, sigma2, 1))
-        return curve._replace(constant=np.where(defined, curve.constant, -np.inf))
-
-    def curve(self, estimate: str) -> Curve:
-        if estimate == "predictive":
-            return self._predictive
-        needed = (self.context.class_count[:, None] > 0) | (estimate != "mle")
-        mu, sigma2 = self.point(estimate).values()
-        return self._plug_in(mu, sigma2, np.arange(len(mu)), needed, estimate)
-
-    def column_log_likelihood(self, x: Array, estimate: str) -> Array:
-        x = x[:, None]
-        return np.where(np.isnan(x), 0, self.curve(estimate).log_density(x) + self.log_jacobian(x))
-
-    def compiled_log_likelihood(self, table: Table, estimate: str) -> Array | None:
+    def compiled(self, table: Table, estimate: str) -> Array | None:
         from bayesnb.kernels.gaussian import sum_log_density
 
-        x = self.family.read_unchecked(table, self.positions)
-        if (found := sum_log_density(x, self.curve(estimate), self.plausible)) is None:
+        predictive = estimate == "predictive"
+        bell = (
+            self.posterior.student_t if predictive else Bell.normal(*self.point(estimate).values())
+        )
+        x = self.family.read(table, self.positions, checked=False)
+        if (found := sum_log_density(x, bell, self.plausible)) is None:
             return None
-        (total, odd), jacobian = found, self.log_jacobian(x)
+        total, odd = found
         self.plausible.select(odd).check(table, self.positions[odd], x[:, odd])
-        if np.isscalar(jacobian):
-            return total
-        return total + np.nansum(jacobian, axis=1, keepdims=True)
-
-    def left_out(self, x: Array, target: Target, estimate: str) -> tuple[Any, Array]:
-        k, present = target.codes, ~np.isnan(x)
-        n, mean, scatter = moments_without(self.statistics, x, target)
-        scatter += n * self.epsilon
-        prior = NormalInverseGamma(*(values[k] for values in self.prior))
-        posterior = prior.update(n, mean, scatter)
-        if estimate == "predictive":
-            curve = posterior.predictive()
-        else:
-            others = remove(self.context.class_count[k], target.weights)[:, None] > 0
-            mu, sigma2 = self._point(posterior, n, mean, scatter, estimate)
-            curve = self._plug_in(mu, sigma2, k, present & (others | (estimate != "mle")), estimate)
-        return 0.0, np.where(present, curve.log_density(x) + self.log_jacobian(x), 0).sum(axis=1)
-
-    # Draws
+        return total
 
     def draw(
-        self, rng: np.random.Generator, size: int, prior: bool = False, keep: Array | None = None
+        self, rng: np.random.Generator, size: int, prior: bool = False, keep: Keep | None = None
     ) -> Draws:
-        kept = slice(None) if keep is None else keep
-        mu, kappa, a, b = (values[:, kept] for values in (self.prior if prior else self.posterior))
+        draws = super().draw(rng, size, prior, keep)
+        shape = size, self.classes, draws["mu"].shape[2]
         if self.family.sigma:
-            sigma2 = self.family.sigma.draw(rng, size, self.classes, mu.shape[1]) ** 2
-        else:  # the floor keeps a very vague prior's draws finite
-            sigma2 = b / np.maximum(rng.standard_gamma(a, (size, *a.shape)), 1e-90)
+            draws["sigma2"] = self.family.sigma.draw(rng, *shape) ** 2
+            own = self.prior[:, keep["mu"]] if keep else self.prior
+            draws["mu"] = rng.normal(own.m, np.sqrt(draws["sigma2"] / own.kappa))
         if self.family.mu:
-            return {
-                "mu": self.family.mu.draw(rng, size, self.classes, mu.shape[1]),
-                "sigma2": sigma2,
-            }
-        return {"mu": rng.normal(mu, np.sqrt(sigma2 / kappa)), "sigma2": sigma2}
+            draws["mu"] = self.family.mu.draw(rng, *shape)
+        return draws
 
-    def _standardise(self, draws: Draws) -> tuple[Array, Array]:
-        """g = b/σ² and s = (μ − mu)/σ, so that (x − μ)/σ = √g · (x − mu)/√b − s."""
-        sigma2 = draws["sigma2"]
-        return self.posterior.b / sigma2, (draws["mu"] - self.posterior.mu) / np.sqrt(sigma2)
-
-    def draw_log_likelihood(self, x: Array, draws: Draws) -> Array:
-        quadratic = Quadratic(*self._standardise(draws))
-        return quadratic(x[:, None] - self.posterior.mu, self.posterior.b)
-
-    def column_draw_log_likelihood(self, x: Array, draws: Draws) -> Array:
-        mu, sigma2 = (np.moveaxis(draws[name], 0, -1).copy() for name in self.names)
-        x = x[:, None, :, None]
-        density = Curve.normal(mu, sigma2).log_density(x) + self.log_jacobian(x)
-        return np.where(np.isnan(x), 0, density)
+    def log_likelihood_at(self, x: Array, draws: Draws) -> Array:
+        total = quadratic.Quadratic(*quadratic.standardise(self.posterior, draws))
+        return total(x[:, None] - self.posterior.m, self.posterior.b)
 
     def conditioner(self, rng: np.random.Generator, size: int, draws: Draws | None) -> Conditioner:
-        """One more value adds a Gamma(½) to g and narrows s, whatever the value is. The value
-        itself only moves mu and b, so every row can use the same random numbers."""
-        mu, kappa, _, b = self.posterior
-        g, s = self._standardise(draws or self.draw(rng, size))
-        shrink = kappa / (kappa + 1)
-        plain = Quadratic(g, s)
-        updated = Quadratic(g + rng.standard_gamma(0.5, g.shape), s * np.sqrt(shrink))
+        return quadratic.conditioner(self.posterior, rng, draws or self.draw(rng, size))
 
-        def condition(x: Array) -> tuple[Array, Array]:
-            gap = x[:, None] - mu
-            return plain(gap, b), updated(shrink * gap, b + shrink * gap**2 / 2)
+    def simulate(self, rng: np.random.Generator, draws: Draws, draw: Array, y: Array) -> Array:
+        return rng.normal(draws["mu"][draw, y], np.sqrt(draws["sigma2"][draw, y]))
 
-        return condition
-
-    def simulate(self, rng: np.random.Generator, draws: Draws, draw: Array, y: Array) -> Any:
-        return pd.DataFrame(rng.normal(draws["mu"][draw, y], np.sqrt(draws["sigma2"][draw, y])))
-
-    # PyMC
-
-    def pymc_prior(self, build: Builder) -> dict[str, Any]:
-        mu0, kappa0, a0, b0 = self.prior
-        centre, kappa, a, b = self.posterior
+    def pymc_prior(self, build: Builder) -> dict[str, Tensor]:
+        (mu0, kappa0, a0, b0), (centre, kappa, a, b) = astuple(self.prior), astuple(self.posterior)
         if self.family.sigma:
             guess = np.sqrt(b / a)
             sigma = build.variable("sigma", self.family.sigma, guess, guess / np.sqrt(4 * a))
@@ -339,18 +257,15 @@ class GaussianBlock(Block):
         mu = build.variable("mu", prior, centre, sigma / build.data(np.sqrt(kappa)))
         return {"mu": mu, "sigma2": sigma2}
 
-    def observe_rows(self, build: Builder, theta: dict[str, Any], table: Table, y: Array) -> None:
-        x = self.encode(table)
+    def pymc_rows(self, build: RowBuilder, theta: dict[str, Tensor], x: Array, y: Array) -> None:
         row, column = np.nonzero(~np.isnan(x))
         mu, sigma2 = theta["mu"][y[row], column], theta["sigma2"][y[row], column]
-        self.observe_values(build, x[row, column], mu, build.math.sqrt(sigma2))
+        values = self.decode(x).to_numpy()[row, column]
+        build.observe("x", self.pymc_name, values, mu=mu, sigma=build.math.sqrt(sigma2))
         if self.epsilon:
             build.potential("var_smoothing", -self.epsilon / (2 * sigma2))
 
-    def observe_values(self, build: Builder, x: Array, mu: Any, sigma: Any) -> None:
-        build.observe("x", "Normal", x, mu=mu, sigma=sigma)
-
-    def statistics_log_likelihood(self, build: Builder, theta: dict[str, Any]) -> Any:
-        n, mean, scatter = map(build.data, (self.statistics.n, self.statistics.mean, self.scatter))
+    def pymc_statistics(self, build: Builder, theta: dict[str, Tensor]) -> Tensor:
+        n, mean, scatter = map(build.data, self.data)
         squares = scatter + n * (mean - theta["mu"]) ** 2
         return -n / 2 * build.math.log(theta["sigma2"]) - squares / (2 * theta["sigma2"])

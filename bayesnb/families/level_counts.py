@@ -3,26 +3,27 @@
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import compress
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 import pandas as pd
 
 from bayesnb import cells, limits
+from bayesnb.cells import Level
 from bayesnb.errors import show
-from bayesnb.families.base import Sufficient
+from bayesnb.families.family import Sufficient
 from bayesnb.numerics import Array
 from bayesnb.table import Table
 from bayesnb.tags import saved
 from bayesnb.target import Target
 
-type Column = tuple[tuple[Any, ...], Array]  # its levels, and their (K, S) counts
+type Column = tuple[tuple[Level, ...], Array]  # its levels, and their (K, S) counts
 
 
 @saved("LevelCounts", "levels counts")
 @dataclass(frozen=True, eq=False)
 class LevelCounts(Sufficient):
-    levels: tuple[tuple[Any, ...], ...]  # of each column
+    levels: tuple[tuple[Level, ...], ...]  # of each column
     counts: Array  # (K, L), the columns end to end
 
     @classmethod
@@ -34,9 +35,6 @@ class LevelCounts(Sufficient):
     @cached_property
     def sizes(self) -> Array:
         return np.array([len(levels) for levels in self.levels], dtype=np.intp)
-
-    def arrays(self) -> dict[str, Array]:
-        return {"counts": self.counts}
 
     def column(self, j: int) -> Column:
         start = self.sizes[:j].sum()
@@ -65,7 +63,7 @@ class LevelCounts(Sufficient):
         return self.levels == other.levels and super().matches(other)
 
 
-def _merge_column(name: Any, first: Column, second: Column) -> Column:
+def _merge_column(name: object, first: Column, second: Column) -> Column:
     if first[0] == second[0]:
         return first[0], first[1] + second[1]
     if not (first[0] and second[0]):
@@ -76,7 +74,7 @@ def _merge_column(name: Any, first: Column, second: Column) -> Column:
     return levels, spread_over(first, levels) + spread_over(second, levels)
 
 
-def spread_over(column: Column, levels: tuple[Any, ...]) -> Array:
+def spread_over(column: Column, levels: tuple[Level, ...]) -> Array:
     """The column's counts for these levels. Its other levels are dropped."""
     own, counts = column
     places = cells.recode(np.arange(len(own)), list(own), {v: i for i, v in enumerate(levels)})

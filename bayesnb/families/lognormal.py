@@ -1,18 +1,18 @@
 """Skewed positive columns, whose logarithm is Gaussian."""
 
-from dataclasses import dataclass
-from functools import cached_property
-from typing import Any
+from dataclasses import dataclass, replace
 
 import numpy as np
+import pandas as pd
 
-from bayesnb.families.base import Block, Builder, Context, Draws
+from bayesnb.families.block import Context, Draws
 from bayesnb.families.gaussian import Gaussian, GaussianBlock
 from bayesnb.families.moments import Moments
 from bayesnb.families.plausible import Plausible
 from bayesnb.numerics import Array, log
 from bayesnb.table import Table
 from bayesnb.tags import saved
+from bayesnb.target import Recount
 
 
 @saved("LogNormal")
@@ -29,38 +29,47 @@ class LogNormal(Gaussian):
         log_variance = np.log1p(variance / mean**2)
         return np.log(mean) - log_variance / 2, log_variance
 
-    def read(self, table: Table, positions: Array) -> Array:
+    def read(self, table: Table, positions: Array, checked: bool = True) -> Array:
         x = table.numbers(positions)
         table.refuse(x <= 0, x, positions, "LogNormal takes positive values: try Gaussian.")
         return np.log(x)
 
-    read_unchecked = read
-
-    def block(self, context: Context, statistics: Moments, epsilon: float) -> Block:
+    def block(self, context: Context, statistics: Moments, epsilon: float) -> GaussianBlock:
         return LogNormalBlock(self, context, statistics, epsilon)
 
 
 class LogNormalBlock(GaussianBlock):
-    """x holds the logarithms."""
+    """x holds the logarithms. A value's density is its logarithm's, divided by the value."""
 
-    scale = "log "
-    contrast = "difference in mean logarithms"
+    unknowns = (
+        replace(GaussianBlock.unknowns[0], scale="log ", contrast="difference in mean logarithms"),
+        replace(GaussianBlock.unknowns[1], scale="log "),
+    )
+    pymc_name = "LogNormal"
 
-    @cached_property
-    def plausible(self) -> Plausible:
-        n, centre, sd, least, most = self.statistics.summary()
+    def __init__(
+        self, family: Gaussian, context: Context, moments: Moments, epsilon: float
+    ) -> None:
+        super().__init__(family, context, moments, epsilon)
+        n, centre, sd, least, most = moments.summary()
         with np.errstate(over="ignore"):
             mean = np.exp(centre + sd**2 / 2)
             spread = mean * np.sqrt(np.expm1(sd**2))
         low, high, tiny = Plausible.around(n, mean, spread, np.exp(least), np.exp(most))
-        return Plausible(log(np.maximum(low, tiny)), log(high), np.zeros_like(tiny))
+        self.plausible = Plausible(log(np.maximum(low, tiny)), log(high), np.zeros_like(tiny))
 
-    def log_jacobian(self, x: Array) -> Any:
-        return -x
+    def decode(self, x: Array) -> pd.DataFrame:
+        return pd.DataFrame(np.exp(x.clip(-700, 230)))  # a Student t's tails overflow
 
-    def simulate(self, rng: np.random.Generator, draws: Draws, draw: Array, y: Array) -> Any:
-        # A Student t's tails reach past what a float can hold, once exponentiated.
-        return np.exp(super().simulate(rng, draws, draw, y).clip(-230, 230))
+    def log_evidence(self) -> float:
+        return super().log_evidence() - float((self.moments.n * self.moments.mean).sum())
 
-    def observe_values(self, build: Builder, x: Array, mu: Any, sigma: Any) -> None:
-        build.observe("x", "LogNormal", np.exp(x), mu=mu, sigma=sigma)
+    def log_terms(self, x: Array, estimate: str, recount: Recount | None = None) -> Array:
+        return super().log_terms(x, estimate, recount) - np.nan_to_num(x)[:, None]
+
+    def log_terms_at(self, x: Array, draws: Draws) -> Array:
+        return super().log_terms_at(x, draws) - np.nan_to_num(x)[:, None, :, None]
+
+    def compiled(self, table: Table, estimate: str) -> Array | None:
+        total, x = super().compiled(table, estimate), self.family.read(table, self.positions)
+        return None if total is None else total - np.nansum(x, axis=1, keepdims=True)

@@ -3,16 +3,18 @@
 The scatter Σ(x − mean)² is kept centred. Raw sums of squares lose every digit at an offset of 1e9.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import ClassVar, Self
 
 import numpy as np
 import pandas as pd
 
-from bayesnb.families.base import Sufficient
+from bayesnb.families.family import Sufficient
 from bayesnb.numerics import Array, divide, remove
+from bayesnb.table import Table
 from bayesnb.tags import saved
-from bayesnb.target import Target
+from bayesnb.target import Recount, Target
 
 
 @saved("Moments", "n mean scatter minimum maximum")
@@ -87,22 +89,20 @@ class Moments(Sufficient):
             and np.all(np.abs(self.scatter - other.scatter) <= 2 * self.n * spread * rounding)
         )
 
-
-def moments_without(moments: Moments, x: Array, target: Target) -> tuple[Array, Array, Array]:
-    """(n, d): the count, mean and scatter of each row's class, less the row."""
-    k = target.codes
-    n, mean, scatter = moments.n[k], moments.mean[k], moments.scatter[k]
-    weight = target.weights[:, None] * ~np.isnan(x)
-    rest, gap = remove(n, weight), np.nan_to_num(x - mean)
-    step = divide(weight, rest, 0) * gap
-    new_mean, new_scatter = mean - step, np.where(rest > 0, scatter - n * step * gap, 0)
-    # Where the row was nearly all of the scatter or the weight, subtraction leaves only rounding.
-    lost = (n > weight) & ((new_scatter < 1e-4 * scatter) | (rest < 1e-4 * n))
-    for i in np.flatnonzero(lost.any(axis=1)):
-        weights = target.staying + target.weights * (np.arange(len(k)) != i)
-        others = np.flatnonzero((k == k[i]) & (weights > 0))
-        left = Target(target.classes, k[others], weights[others])
-        exact = Moments.of(x[np.ix_(others, lost[i])], left)
-        rest[i, lost[i]], new_mean[i, lost[i]] = exact.n[k[i]], exact.mean[k[i]]
-        new_scatter[i, lost[i]] = exact.scatter[k[i]]
-    return rest, new_mean, new_scatter
+    def recounted(
+        self, x: Array, recount: Recount, read: Callable[[Table], Array]
+    ) -> tuple[Array, Array, Array]:
+        """The count, mean and scatter of the classes `recount.k`, with each (n, 1, d) row counted
+        again. `read` gives the values of other rows."""
+        n, mean, scatter = self.n[recount.k], self.mean[recount.k], self.scatter[recount.k]
+        times, gap = recount.times[..., None] * ~np.isnan(x), np.nan_to_num(x - mean)
+        new_n = remove(n, -times)
+        step = divide(times, new_n, 0) * gap
+        new = np.stack([new_n, mean + step, np.where(new_n > 0, scatter + n * step * gap, 0)])
+        # If the row was nearly all of the scatter or the weight, subtraction leaves only rounding.
+        lost = (n > -times) & ((new[2] < 1e-4 * scatter) | (new_n < 1e-4 * n))
+        for i in np.flatnonzero(lost.any(axis=(1, 2))):
+            (table, target), k, columns = recount.others(i), recount.k[i, 0], lost[i, 0]
+            exact = Moments.of(read(table)[:, columns], target)
+            new[:, i, 0, columns] = exact.n[k], exact.mean[k], exact.scatter[k]
+        return new[0], new[1], new[2]

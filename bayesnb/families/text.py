@@ -1,21 +1,24 @@
 """A column of raw text: a Multinomial over the words seen in training."""
 
-from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Collection, Iterable, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from itertools import chain, compress
-from typing import Any, ClassVar
+from typing import ClassVar
 
 import numpy as np
 import pandas as pd
 from scipy import sparse
 
 from bayesnb import cells, limits
+from bayesnb.arguments import Alpha
 from bayesnb.errors import listing, show
-from bayesnb.families.base import Block, Context, Draws, Factor, Family
-from bayesnb.families.dirichlet_block import listed_levels
+from bayesnb.families.block import Context
+from bayesnb.families.concentration import by_level, listed_levels
+from bayesnb.families.family import Family
 from bayesnb.families.level_counts import Column, LevelCounts, spread_over, tally
 from bayesnb.families.multinomial import MultinomialBlock
+from bayesnb.families.working import Factor
 from bayesnb.numerics import Array
 from bayesnb.table import Table
 from bayesnb.tags import saved
@@ -25,7 +28,7 @@ from bayesnb.words import split_words
 
 @saved("Text")
 @dataclass(frozen=True, eq=False, repr=False)
-class Text(Family):
+class Text(Family[LevelCounts]):
     """Raw text, as a bag of words with a Dirichlet prior.
 
     `alpha` overrides the model's, and may be keyed by word, which puts those words in the
@@ -34,7 +37,7 @@ class Text(Family):
     Chinese, gives its characters and adjacent pairs.
     """
 
-    alpha: Any = None
+    alpha: Alpha | None = None
     analyzer: str | Callable[[str], list[str]] = "word"
     ngram_range: Sequence[int] = (1, 1)
     lowercase: bool = True
@@ -60,7 +63,7 @@ class Text(Family):
             options["tokenizer"] = partial(split_words, pairs=sizes[1] == 1)
         return CountVectorizer(**options).build_analyzer()
 
-    def tokenise(self, texts: Iterable[Any], what: str) -> tuple[Array, Array, list[str]]:
+    def tokenise(self, texts: Iterable[object], what: str) -> tuple[Array, Array, list[str]]:
         """For each word in the texts, its row and its code; and the sorted words."""
         split, documents = self.tokeniser(), []
         for text in pd.Series(texts).astype(object).fillna(""):
@@ -83,7 +86,7 @@ class Text(Family):
         row, codes, words = self.read(table, positions)
         return LevelCounts((tuple(words),), tally(codes, len(words), target[row]))
 
-    def blocks(self, statistics: LevelCounts, context: Context) -> list[Block]:
+    def blocks(self, statistics: LevelCounts, context: Context) -> list["TextBlock"]:
         listed, split = listed_levels(self.alpha), self.tokeniser()
         for word in listed:
             if not isinstance(word, str) or (
@@ -111,48 +114,50 @@ def count_words(column: Column) -> Column:
 
 class TextBlock(MultinomialBlock):
     def __init__(
-        self, family: Text, context: Context, words: Sequence[str], counts: Array, listed: set[str]
+        self,
+        family: Text,
+        context: Context,
+        words: Sequence[str],
+        counts: Array,
+        listed: Collection[object],
     ) -> None:
         self.words = np.array(words, dtype=object)
         is_listed = np.array([word in listed for word in words])
         super().__init__(family, context, counts, np.arange(len(words)), is_listed)
 
     def labels(self) -> tuple[Array, Array]:
-        return np.repeat(self.context.columns.to_numpy(dtype=object), self.width), self.words
+        return np.repeat(self.context.columns.to_numpy(dtype=object), len(self.words)), self.words
 
-    def alpha_keys(self) -> Sequence[Any]:
-        return self.words.tolist()
+    def alpha_by_level(self, alpha: Alpha) -> Array:
+        return by_level(alpha, self.words.tolist(), self.context)
 
     @cached_property
     def _places(self) -> dict[str, int]:
         return {word: i for i, word in enumerate(self.words)}
 
-    def _lookup(self, table: Table) -> tuple[Array, Array]:
-        row, codes, words = self.family.read(table, self.positions)
-        return row, cells.recode(codes, words, self._places)
-
     def encode(self, table: Table) -> sparse.csr_array:
-        row, word = self._lookup(table)
-        known = word >= 0
-        cell = (row[known], word[known])
-        return sparse.csr_array((np.ones(known.sum()), cell), shape=(len(table), self.width))
+        row, codes, words = self.family.read(table, self.positions)
+        word = cells.recode(codes, words, self._places)
+        known, shape = word >= 0, (len(table), len(self.words))
+        table.unseen.append((self.positions[0], np.count_nonzero(~known)))
+        return sparse.csr_array((np.ones(known.sum()), (row[known], word[known])), shape=shape)
 
-    def compiled_log_likelihood(self, table: Table, estimate: str) -> Array | None:
-        return None
+    def decode(self, x: sparse.csr_array) -> pd.DataFrame:
+        rows = np.split(np.repeat(self.words[x.indices], x.data), np.cumsum(x.sum(axis=1))[:-1])
+        space, shuffle = (
+            " " * (self.family.analyzer == "word"),
+            np.random.default_rng(0).permutation,
+        )
+        return pd.DataFrame({0: [space.join(shuffle(words)) for words in rows]})
 
-    def unseen(self, table: Table) -> Array:
-        return np.array([np.count_nonzero(self._lookup(table)[1] < 0)])
-
-    def _unseen_factors(self, table: Table) -> list[Factor]:
-        column, nothing = self.context.columns[0], np.zeros(len(self.classes))
-        words = self.family.read(table, self.positions)[2]
-        if not words:
-            return [Factor(column, None, nothing, skipped="blank")]
+    def factors(self, table: Table, estimate: str) -> list[Factor]:
+        factors, words = (
+            super().factors(table, estimate),
+            self.family.read(table, self.positions)[2],
+        )
         unseen = listing((word for word in words if word not in self._places), most=4)
-        return [Factor(column, unseen, nothing, None, "unseen", True)] if unseen else []
-
-    def simulate(self, rng: np.random.Generator, draws: Draws, draw: Array, y: Array) -> Any:
-        x = super().simulate(rng, draws, draw, y)
-        words = np.split(np.repeat(self.words[x.indices], x.data), np.cumsum(x.sum(axis=1))[:-1])
-        space = " " if self.family.analyzer == "word" else ""
-        return pd.DataFrame({0: [space.join(rng.permutation(row)) for row in words]})
+        if not words:
+            return [
+                Factor(self.context.columns[0], None, np.zeros(len(self.classes)), skipped="blank")
+            ]
+        return [replace(each, value=unseen) if each.skipped else each for each in factors]

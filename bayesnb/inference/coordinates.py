@@ -5,15 +5,14 @@ Users' names appear only as coordinate values, so no column can clash with a var
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from typing import Any
 
 import numpy as np
 
-from bayesnb.families.base import Block
+from bayesnb.families.block import Block, Keep
 from bayesnb.numerics import Array
 
 
-def coordinate(feature: Any, level: Any) -> str:
+def coordinate(feature: object, level: object) -> str:
     return str(feature) if level is None else f"{feature}={level}"
 
 
@@ -31,13 +30,17 @@ def distinct(names: Iterable[str]) -> Array:
     return np.array(result, dtype=str)
 
 
-def coordinates(blocks: Sequence[Block], keeps: Sequence[Any]) -> dict[str, tuple[str, Array]]:
+def everything(blocks: Sequence[Block]) -> list[Keep]:
+    return [{each.name: np.arange(each.width) for each in block.parameters} for block in blocks]
+
+
+def coordinates(blocks: Sequence[Block], keeps: Sequence[Keep]) -> dict[str, tuple[str, Array]]:
     """Each coordinate's dimension and values, for the parameters `keeps` of each block."""
-    labels: dict[str, list[tuple[Any, Any]]] = {}
+    labels: dict[str, list[tuple[object, object]]] = {}
     for block, keep in zip(blocks, keeps, strict=True):
-        if block.dim is not None:
-            features, levels = block.labels()
-            labels.setdefault(block.dim, []).extend(zip(features[keep], levels[keep], strict=True))
+        for dim, each in {each.dim: each for each in block.parameters if each.dim}.items():
+            kept = zip(each.features[keep[each.name]], each.levels[keep[each.name]], strict=True)
+            labels.setdefault(dim, []).extend(kept)
     coords = {"class_label": ("class_label", as_coordinate(blocks[0].classes))}
     for dim, pairs in labels.items():
         if pairs:

@@ -1,47 +1,57 @@
 """The λ that makes the training rows most probable."""
 
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 from scipy.optimize import minimize_scalar
 
 from bayesnb.errors import warn
-from bayesnb.numerics import Array, log_rising
+from bayesnb.families.block import Conjugate
+from bayesnb.families.probabilities import DirichletBlock
+from bayesnb.numerics import Array, Values, log_rising
 
 SMALLEST, LARGEST = 1e-4, 1e4
 
 
-def sharing(blocks: Sequence[Any]) -> dict[str, list[Any]]:
+def sharing(blocks: Sequence[Conjugate]) -> dict[str, list[DirichletBlock]]:
     """The blocks that share each λ that is not fixed."""
-    groups: dict[str, list[Any]] = {}
+    groups: dict[str, list[DirichletBlock]] = {}
     for block in blocks:
-        if block.learns:
+        if isinstance(block, DirichletBlock) and block.learns:
             groups.setdefault(block.learns[0], []).append(block)
     return groups
 
 
-def chosen_alphas(blocks: Sequence[Any]) -> dict[str, Any]:
+def chosen_alphas(blocks: Sequence[Conjugate]) -> dict[str, Values]:
     """Each λ that the evidence is to choose."""
+    rules = dict(block.learns for block in blocks if block.learns)
     groups = sharing(blocks).items()
-    return {
-        name: best_alpha(name, group) for name, group in groups if group[0].learns[1] == "evidence"
-    }
+    return {name: best_alpha(name, group) for name, group in groups if rules[name] == "evidence"}
 
 
-def with_alpha(block: Any, alphas: dict[str, Any]) -> Any:
+def with_alpha(block: Conjugate, alphas: dict[str, Values]) -> Conjugate:
     """The block at its λ, if that is among the chosen."""
-    return (
-        block.at(alphas[block.learns[0]]) if block.learns and block.learns[0] in alphas else block
-    )
+    if isinstance(block, DirichletBlock) and block.learns and block.learns[0] in alphas:
+        return block.at(alphas[block.learns[0]])
+    return block
 
 
-def evidence_terms(blocks: Sequence[Any]) -> tuple[Array, ...]:
-    terms = [block.dirichlet.evidence_terms() for block in blocks]
-    return tuple(np.concatenate(each) for each in zip(*terms, strict=True))
+def evidence_terms(blocks: Sequence[DirichletBlock]) -> Array:
+    """The log evidence of any λ as Σ times · log_rising(size · λ, count): those three rows.
+
+    Equal counts share a term, so a vocabulary of 50,000 words needs only a few hundred.
+    """
+    terms = []
+    for block in blocks:
+        counts, totals = block.data[0], block.prior.by_group(block.data[0])
+        count, times = np.unique(counts[counts > 0], return_counts=True)
+        pairs = np.stack([np.broadcast_to(block.prior.sizes, totals.shape).ravel(), totals.ravel()])
+        pairs, repeats = np.unique(pairs, axis=1, return_counts=True)
+        terms += [np.stack([times, np.ones(len(count)), count]), np.vstack([-repeats, pairs])]
+    return np.hstack(terms)
 
 
-def best_alpha(name: str, blocks: Sequence[Any]) -> float:
+def best_alpha(name: str, blocks: Sequence[DirichletBlock]) -> float:
     times, size, count = evidence_terms(blocks)
 
     def cost(log_lam: float) -> float:

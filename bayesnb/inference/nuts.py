@@ -7,20 +7,22 @@ import numpy as np
 
 from bayesnb import limits
 from bayesnb.errors import warn
-from bayesnb.families.base import Block
+from bayesnb.families.block import Conjugate
 from bayesnb.inference.evidence import sharing, with_alpha
 from bayesnb.inference.solution import Settings, Solution
-from bayesnb.numerics import Array
+from bayesnb.numerics import Array, Values
 from bayesnb.threads import thread_count
 
-_compiled: dict[tuple[Any, ...], Any] = {}
+_compiled: dict[tuple[object, ...], Any] = {}
 _compiling = Lock()
 
 
-def sample(blocks: list[Any], alphas: dict[str, Any], settings: Settings, seed: int) -> Solution:
+def sample(
+    blocks: list[Conjugate], alphas: dict[str, Values], settings: Settings, seed: int
+) -> Solution:
     """`alphas` are the values of λ that the evidence has already chosen."""
     learned = {name: group for name, group in sharing(blocks).items() if name not in alphas}
-    sampled: dict[int, Block] = {
+    sampled = {
         number: with_alpha(block, alphas)
         for number, block in enumerate(blocks)
         if block.names and not (block.learns and block.learns[0] in learned)
@@ -38,13 +40,13 @@ def sample(blocks: list[Any], alphas: dict[str, Any], settings: Settings, seed: 
     from bayesnb.inference.textbook import check_samplable
 
     check_samplable(blocks)
-    found: dict[Any, dict[str, Array]] = {}
+    found: dict[int | str, dict[str, Array]] = {}
     stats: dict[str, Array] = {}
     if sampled or learned:
         model = SamplerModel(sampled, learned)
         trace = _run(model, settings, seed)
         for key, (owner, name) in model.outputs.items():
-            shape = (len(sampled[owner].classes), -1) if owner in sampled else ()
+            shape = (len(blocks[0].classes), -1) if owner in sampled else ()
             values = trace.posterior[key].to_numpy()
             found.setdefault(owner, {})[name] = values.reshape(total, *shape)
         stats = {
@@ -57,9 +59,7 @@ def sample(blocks: list[Any], alphas: dict[str, Any], settings: Settings, seed: 
                 f"NUTS had {divergences:,} divergences in {total:,} draws, so it may have missed "
                 "part of the posterior. Raise target_accept towards 0.99, or use firmer priors."
             )
-    samples = [
-        sampled[i].from_sampler(found[i]) if i in sampled else None for i in range(len(blocks))
-    ]
+    samples = [model.finish(i, found[i]) if i in sampled else None for i in range(len(blocks))]
     alphas = alphas | {name: found[name][name] for name in learned}
     return Solution(alphas, samples, stats, settings.chains, settings.draws, seed)
 

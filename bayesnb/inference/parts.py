@@ -1,134 +1,179 @@
 """A block's posterior, in each of the three forms that it can take."""
 
+from collections.abc import Iterator
 from dataclasses import replace
-from typing import Any
+from functools import cache, cached_property
+from typing import NamedTuple
 
 import numpy as np
 
-from bayesnb.families.base import ENOUGH_DRAWS, Block, Conditioner, Draws, Factor
-from bayesnb.numerics import WORKING_CELLS, Array, average_draws, by_rows, resample, spans
+from bayesnb.errors import UndefinedError
+from bayesnb.families.block import Conditioner, Conjugate, Draws, Encoded, Keep
+from bayesnb.families.probabilities import DirichletBlock
+from bayesnb.families.working import Factor
+from bayesnb.inference.vanishing import Vanishing
+from bayesnb.numerics import (
+    WORKING_CELLS,
+    Array,
+    Cached,
+    Values,
+    average_draws,
+    by_rows,
+    log,
+    resample,
+    spans,
+    tails,
+)
 from bayesnb.table import Table
-from bayesnb.target import Target
+from bayesnb.target import Recount
 
-type Interval = dict[str, Array]  # each (2, K, L): the lower and upper ends
-
-
-def tails(ci_prob: float) -> Array:
-    return np.array([(1 - ci_prob) / 2, (1 + ci_prob) / 2])
+ENOUGH_DRAWS = 100  # an average that rests on fewer effective draws is not trusted
 
 
-class Exact:
+class Term(NamedTuple):
+    """One part's log likelihood for each row and class."""
+
+    logs: Array  # (n, K), or (n, K, nodes) if it depends on a λ that has a posterior
+    order: Values = 0.0  # see vanishing.py
+    weak: Array | bool = False  # where it rests on too few draws
+
+
+class Exact(Cached):
     """The closed form."""
 
-    def __init__(self, block: Block) -> None:
+    alpha: "AlphaDraws | None" = None
+
+    def __init__(self, block: Conjugate) -> None:
         self.block = block
+
+    @cached_property
+    def _vanishing(self) -> Vanishing:
+        return Vanishing(self.block)
+
+    def check_proper(self) -> None:
+        if self.block.improper_posterior:
+            raise UndefinedError(
+                f"{self.block.improper_posterior} and a concentration of 0, so its posterior is "
+                "improper and has no intervals. Use a positive alpha and class_alpha."
+            )
 
     def point(self, estimate: str) -> dict[str, Array]:
         return self.block.point(estimate)
 
-    def interval(self, ci_prob: float) -> Interval:
-        return self.block.interval(tails(ci_prob))
+    def interval(self, ci_prob: float) -> dict[str, Array]:
+        """(2, K, L): the ends of each parameter's credible interval."""
+        marginals, mean = self.block.named(self.block.posterior.marginals()), self.point("mean")
+        ends = {name: each.ppf(tails(ci_prob)[:, None, None]) for name, each in marginals.items()}
+        return {
+            p.name: np.where(p.certain, mean[p.name], ends[p.name]) for p in self.block.parameters
+        }
 
-    def log_likelihood(self, table: Table, estimate: str) -> tuple[Array, Any]:
-        """(n, K), and where it rests on too few draws."""
-        fast = self.block.compiled_log_likelihood(table, estimate) if table.large else None
-        if fast is not None:
-            return fast, False
-        return self.block.log_likelihood(self.block.encode(table), estimate), False
+    def term(self, table: Table, estimate: str, recount: Recount | None = None) -> Term:
+        x = cache(lambda: self.block.encode(table))
 
-    def working(self, table: Table, estimate: str) -> list[Factor]:
-        """The factors of one row. Where the block is conjugate they are its closed form's."""
-        return self.block.working(table, estimate)
+        def log_likelihood(block: Conjugate) -> Array:
+            fast = block.compiled(table, estimate) if table.large and recount is None else None
+            return block.log_likelihood(x(), estimate, recount) if fast is None else fast
 
-    def draws(self, rng: np.random.Generator, span: Any, keep: Array | None = None) -> Draws:
-        """Posterior draws number `span`, of the parameters at `keep`."""
-        return self.block.draw(rng, span.stop - span.start, keep=keep)
+        if self._vanishing.applies(estimate, recount is not None):
+            return Term(*self._vanishing.split(log_likelihood))
+        return Term(log_likelihood(self.block))
 
-    def conditioner(self, rng: np.random.Generator, span: slice) -> Conditioner:
-        return self.block.conditioner(rng, span.stop - span.start, None)
+    def left_out(self, table: Table, recount: Recount) -> Array:
+        """(n, K, S or 1): the predictive without the row, given each draw of what is not exact."""
+        return Exact.term(self, table, "predictive", recount).logs[..., None]
 
-    def left_out(self, table: Table, target: Target, rows: slice) -> Array:
-        return self.block.without_own_row(table, target, "predictive")[1][rows, :, None]
+    def factors(self, table: Table, estimate: str) -> list[Factor]:
+        """The working for one row. Where the block is conjugate, it is the closed form's."""
+        return self.block.factors(table, estimate)
+
+    def draws(self, rng: np.random.Generator, which: Array, keep: Keep | None = None) -> Draws:
+        """The posterior draws with these numbers."""
+        return self.block.draw(rng, len(which), keep=keep)
+
+    def conditioner(self, rng: np.random.Generator, which: Array) -> Conditioner:
+        return self.block.conditioner(rng, len(which), None)
 
 
 class Sampled(Exact):
     """Draws from NUTS. The MLE and a conjugate MAP are optima, which need no sampling."""
 
-    def __init__(self, block: Block, draws: Draws) -> None:
+    def __init__(self, block: Conjugate, draws: Draws) -> None:
         super().__init__(block)
-        self.all = {name: np.asfortranarray(values) for name, values in draws.items()}
+        self.all = {name: np.asfortranarray(draws[name]) for name in block.names}
         self.size = len(self.all[block.names[0]])
-        self.plug_ins = {"mean": block.mean_of(self.all)}
+        self.plug_ins = {"mean": {name: v.mean(axis=0)[None] for name, v in self.all.items()}}
+        for name in (each.name for each in block.unknowns if each.probability):
+            mean, effective = average_draws(np.moveaxis(self.all[name], 0, -1))
+            exact = log(block.point("mean")[name])
+            self.plug_ins["mean"][name] = np.where(effective >= ENOUGH_DRAWS, mean, exact)[None]
         if not block.conjugate:  # classes and columns are independent, so each has a best draw
-            best = self.all["log_density"].argmax(axis=0)[None]
-            self.plug_ins["map"] = {
-                n: np.take_along_axis(self.all[n], best, 0) for n in block.names
-            }
+            best = draws["log_density"].argmax(axis=0)[None]
+            self.plug_ins["map"] = {n: np.take_along_axis(v, best, 0) for n, v in self.all.items()}
 
     def point(self, estimate: str) -> dict[str, Array]:
-        if estimate == "mean":
-            return {name: v.mean(axis=0) for name, v in self.block.public(self.all).items()}
-        if estimate in self.plug_ins:
-            return {name: v[0] for name, v in self.block.public(self.plug_ins[estimate]).items()}
-        return super().point(estimate)
+        if estimate not in self.plug_ins:
+            return super().point(estimate)
+        draws = self.all if estimate == "mean" else self.plug_ins[estimate]
+        return {p.name: p.shown(draws[p.name]).mean(axis=0) for p in self.block.unknowns}
 
-    def interval(self, ci_prob: float) -> Interval:
-        public = self.block.public(self.all)
-        return {name: np.quantile(draws, tails(ci_prob), axis=0) for name, draws in public.items()}
+    def interval(self, ci_prob: float) -> dict[str, Array]:
+        shown = {p.name: p.shown(self.all[p.name]) for p in self.block.unknowns}
+        return {name: np.quantile(draws, tails(ci_prob), axis=0) for name, draws in shown.items()}
 
-    def log_likelihood(self, table: Table, estimate: str) -> tuple[Array, Any]:
-        if estimate == "predictive" and self.block.linear:
-            estimate = "mean"
-        if estimate != "predictive" and estimate not in self.plug_ins:
-            return super().log_likelihood(table, estimate)
-
-        def summed(x: Any) -> Array:
-            return np.stack(self.column_log_likelihood(x, estimate), axis=1).sum(axis=3)
-
+    def term(self, table: Table, estimate: str, recount: Recount | None = None) -> Term:
+        if recount is not None or estimate not in (*self.plug_ins, "predictive"):
+            return super().term(table, estimate, recount)
+        estimate = "mean" if self.block.linear else estimate
         columns = len(self.block.positions) if self.block.family.separable else 1
         cells = len(self.block.classes) * columns * (self.size if estimate == "predictive" else 1)
-        both = by_rows(summed, self.block.encode(table), cells)
-        return both[:, 0], both[:, 1] > 0
+        x = self.block.encode(table)
+        both = by_rows(
+            lambda x: np.stack(self._averages(x, estimate), axis=1).sum(axis=3), cells, x
+        )
+        return Term(both[:, 0], weak=both[:, 1] > 0)
 
-    def column_log_likelihood(self, x: Any, estimate: str) -> tuple[Array, Array]:
+    def _averages(self, x: Encoded, estimate: str) -> tuple[Array, Array]:
         """(n, K, d): each column's likelihood averaged over the draws, and where that is weak."""
         draws = self.plug_ins.get(estimate, self.all)
-        average, effective = average_draws(self.block.column_draw_log_likelihood(x, draws))
+        average, effective = average_draws(self.block.log_terms_at(x, draws))
         weak = (effective < ENOUGH_DRAWS) & (estimate == "predictive")
         if self.block.conjugate and weak.any():
-            exact = self.block.column_log_likelihood(x, estimate)
-            return np.where(weak, exact, average), np.zeros_like(weak)
+            return np.where(weak, self.block.log_terms(x, estimate), average), np.zeros_like(weak)
         return average, weak
 
-    def working(self, table: Table, estimate: str) -> list[Factor]:
+    def left_out(self, table: Table, recount: Recount) -> Array:
+        if self.block.conjugate:
+            return super().left_out(table, recount)
+        return self.block.log_likelihood_at(self.block.encode(table), self.all)
+
+    def factors(self, table: Table, estimate: str) -> list[Factor]:
         if self.block.conjugate or estimate == "mle":
-            return super().working(table, estimate)
-        logs = self.column_log_likelihood(self.block.encode(table), estimate)[0][0].T
-        factors = super().working(table, "predictive")
+            return super().factors(table, estimate)
+        logs = self._averages(self.block.encode(table), estimate)[0][0].T
+        factors = super().factors(table, "predictive")
         return [replace(f, log_values=own) for f, own in zip(factors, logs, strict=True)]
 
-    def draws(self, rng: np.random.Generator, span: Any, keep: Array | None = None) -> Draws:
-        kept = slice(None) if keep is None else keep
-        return {name: self.all[name][span][..., kept] for name in self.block.names}
+    def draws(self, rng: np.random.Generator, which: Array, keep: Keep | None = None) -> Draws:
+        if keep is None:
+            return {name: values[which] for name, values in self.all.items()}
+        return {name: self.all[name][..., places][which] for name, places in keep.items()}
 
-    def conditioner(self, rng: np.random.Generator, span: slice) -> Conditioner:
+    def conditioner(self, rng: np.random.Generator, which: Array) -> Conditioner:
         if self.block.conjugate:
-            return self.block.conditioner(rng, span.stop - span.start, self.draws(rng, span))
+            return self.block.conditioner(rng, len(which), self.draws(rng, which))
 
-        def plain_and_resampled(x: Any) -> Array:
-            logs = self.block.column_draw_log_likelihood(x, self.all)
-            return np.stack([logs.sum(axis=2), resample(logs, logs).sum(axis=2)], axis=1)[..., span]
+        def plain_and_resampled(x: Encoded) -> Array:
+            logs = self.block.log_terms_at(x, self.all)
+            return np.stack([logs.sum(axis=2), resample(logs, logs).sum(axis=2)], axis=1)[
+                ..., which
+            ]
 
-        def condition(x: Any) -> tuple[Array, Array]:
-            both = by_rows(plain_and_resampled, x, self.block.size * self.size)
+        def condition(x: Encoded) -> tuple[Array, Array]:
+            both = by_rows(plain_and_resampled, self.block.size * self.size, x)
             return both[:, 0], both[:, 1]
 
         return condition
-
-    def left_out(self, table: Table, target: Target, rows: slice) -> Array:
-        if self.block.conjugate:
-            return super().left_out(table, target, rows)
-        return self.block.draw_log_likelihood(self.block.encode(table.rows(rows)), self.all)
 
 
 class AlphaDraws:
@@ -157,56 +202,52 @@ class Mixed(Exact):
     `block` is the closed form at λ's posterior mean, which gives the MAP.
     """
 
-    block: Any
+    block: DirichletBlock
+    alpha: AlphaDraws
 
-    def __init__(self, block: Any, alpha: AlphaDraws) -> None:
+    def __init__(self, block: DirichletBlock, alpha: AlphaDraws) -> None:
         super().__init__(block.at(float(alpha.draws.mean())))
         self.alpha = alpha
-        means = (each.dirichlet.point("mean") for each in self.at_nodes())
-        self.mean: Any = sum(
-            weight * mean for weight, mean in zip(alpha.weights, means, strict=True)
+        means = zip(
+            alpha.weights, (each.posterior.mean() for each in self._at_nodes()), strict=True
         )
+        self.mean = np.asarray(sum(weight * mean for weight, mean in means))
 
-    def at_nodes(self) -> Any:
+    def _at_nodes(self) -> Iterator[DirichletBlock]:
         return (self.block.at(lam) for lam in self.alpha.nodes)
 
-    def point(self, estimate: str) -> dict[str, Array]:
-        return {self.block.names[0]: self.mean} if estimate == "mean" else super().point(estimate)
+    def _by_node(self, table: Table, recount: Recount | None) -> Array:
+        x = self.block.encode(table)
+        return np.dstack([b.log_likelihood(x, "predictive", recount) for b in self._at_nodes()])
 
-    def interval(self, ci_prob: float) -> Interval:
+    def point(self, estimate: str) -> dict[str, Array]:
+        return self.block.named(self.mean) if estimate == "mean" else super().point(estimate)
+
+    def interval(self, ci_prob: float) -> dict[str, Array]:
         """Given λ, each probability is a Beta. Equal counts share their draws."""
-        count, total = self.block.counts()
-        cells = np.stack(
-            np.broadcast_arrays(count, total - count, self.block.dirichlet.n_levels - 1)
-        )
+        count, total = self.block.data[0], self.block.prior.total
+        cells = np.stack([count, total(count) - count, total(1.0) - 1])
         kinds, kind = np.unique(cells.reshape(3, -1), axis=1, return_inverse=True)
-        rng, lam = np.random.default_rng(0), self.alpha.draws[:, None]
-        ends = []
+        rng, lam, ends = np.random.default_rng(0), self.alpha.draws[:, None], []
         for some in spans(kinds.shape[1], WORKING_CELLS // len(lam)):
             own, rest, others = kinds[:, some]
             draws = rng.beta(own + lam, np.maximum(rest + others * lam, 1e-300))
             ends.append(np.quantile(draws, tails(ci_prob), axis=0))
-        return {self.block.names[0]: np.hstack(ends)[:, kind].reshape(2, *count.shape)}
+        return self.block.named(np.hstack(ends)[:, kind].reshape(2, *count.shape))
 
-    def log_likelihood(self, table: Table, estimate: str) -> tuple[Array, Any]:
-        """For the plug-ins. The predictive is not a product over blocks: see `Fit`."""
-        if estimate == "mean":
-            return self.block.total(self.block.encode(table), np.log(self.mean).T), False
-        return super().log_likelihood(table, estimate)
+    def term(self, table: Table, estimate: str, recount: Recount | None = None) -> Term:
+        if recount is None and estimate == "predictive":
+            return Term(self._by_node(table, None))
+        if recount is None and estimate == "mean":
+            return Term(self.block.total(self.block.encode(table), np.log(self.mean).T))
+        return super().term(table, estimate, recount)
 
-    def node_log_likelihood(self, table: Table) -> Array:
-        """(n, K, nodes): the predictive given each λ."""
-        x = self.block.encode(table)
-        return np.stack([each.log_likelihood(x, "predictive") for each in self.at_nodes()], axis=2)
+    def left_out(self, table: Table, recount: Recount) -> Array:
+        return self.alpha.between(self._by_node(table, recount))
 
-    def draws(self, rng: np.random.Generator, span: Any, keep: Array | None = None) -> Draws:
-        lam = self.alpha.draws[span, None, None]
-        return self.block.at(lam).draw(rng, len(lam), keep=keep)
+    def draws(self, rng: np.random.Generator, which: Array, keep: Keep | None = None) -> Draws:
+        return self.block.at(self.alpha.draws[which, None, None]).draw(rng, len(which), keep=keep)
 
-    def conditioner(self, rng: np.random.Generator, span: slice) -> Conditioner:
-        lam = self.alpha.nodes[self.alpha.node[span], None, None]
-        return self.block.at(lam).conditioner(rng, len(lam), None)
-
-    def left_out(self, table: Table, target: Target, rows: slice) -> Array:
-        logs = [b.without_own_row(table, target, "predictive")[1][rows] for b in self.at_nodes()]
-        return self.alpha.between(np.stack(logs, axis=2))
+    def conditioner(self, rng: np.random.Generator, which: Array) -> Conditioner:
+        lam = self.alpha.nodes[self.alpha.node[which], None, None]
+        return self.block.at(lam).conditioner(rng, len(which), None)

@@ -5,29 +5,36 @@ standard Normal. Every number enters through `pm.Data`, so one compilation serve
 (K, L) array is flattened, and all share one `pm.Data`: nutpie compiles a wrapper for every input.
 """
 
-from typing import Any
+from typing import cast
 
 import numpy as np
 import pymc as pm
 import pytensor.tensor as pt
 
-from bayesnb.families.base import Block
+from bayesnb.distributions.dirichlet import Dirichlet
+from bayesnb.families.block import Conjugate, Draws, Tensor
+from bayesnb.families.probabilities import DirichletBlock
 from bayesnb.inference.evidence import evidence_terms
-from bayesnb.prior import Prior
+from bayesnb.numerics import Array
+from bayesnb.prior import ALL, Prior
 
 
 class SamplerModel:
     """A `Builder`. `structure` tells apart the models that cannot share a compilation."""
 
     math = pm.math
-    density: Any  # the current block's prior, over its parameters: the MAP maximises this
-    log_prior: Any  # the same, over the sampler's coordinates
+    density: Tensor  # the current block's prior, over its parameters: the MAP maximises this
+    log_prior: Tensor  # the same, over the sampler's coordinates
 
-    def __init__(self, blocks: dict[int, Block], learned: dict[str, list[Any]]) -> None:
-        self.values = np.empty(0)
-        self.structure: list[Any] = []
-        self.outputs: dict[str, tuple[Any, str]] = {}  # a variable's owner, and its name there
-        self.terms: list[Any] = []
+    def __init__(
+        self, blocks: dict[int, Conjugate], learned: dict[str, list[DirichletBlock]]
+    ) -> None:
+        self.blocks, self.values = blocks, np.empty(0)
+        self.structure: list[object] = []
+        self.outputs: dict[
+            str, tuple[int | str, str]
+        ] = {}  # a variable's owner, and its name there
+        self.terms: list[Tensor] = []
         with pm.Model(model=None) as self.model:
             self.inputs = pm.Data("inputs", self.values)
             for number, block in blocks.items():
@@ -37,46 +44,46 @@ class SamplerModel:
             pm.Potential("log_density", sum(term.sum() for term in self.terms))
         self.inputs.set_value(self.values)
 
-    def _add_block(self, number: int, block: Block) -> None:
+    def _add_block(self, number: int, block: Conjugate) -> None:
         self.classes, self.density, self.log_prior = block.classes, 0.0, 0.0
         self.structure.append(type(block))
         theta = block.pymc_prior(self)
-        likelihood = block.statistics_log_likelihood(self, theta)
+        likelihood = block.pymc_statistics(self, theta)
         self.terms.append(self.log_prior + likelihood)
         if not block.conjugate:  # the best draw stands in for the MAP
             theta = {**theta, "log_density": self.density + likelihood}
         for name, value in theta.items():
             self._output(number, name, value)
 
-    def _add_alpha(self, name: str, blocks: list[Any]) -> None:
+    def _add_alpha(self, name: str, blocks: list[DirichletBlock]) -> None:
         """With the Dirichlets summed out, λ is the only unknown. Its likelihood is the evidence."""
-        self.classes, self.density, self.log_prior = np.array(["all"]), 0.0, 0.0
+        self.classes, self.density, self.log_prior = ALL, 0.0, 0.0
         one = np.ones((1, 1))
-        lam = self.variable(name, blocks[0].learns[1], one, one / 2)[0]
+        lam = self.variable(name, cast(tuple[str, Prior], blocks[0].learns)[1], one, one / 2)[0]
         # The number of terms depends on the data, so they cannot be a fixed slice of the inputs.
-        terms = pm.Data(f"{name}_evidence", np.stack(evidence_terms(blocks)))
+        terms = pm.Data(f"{name}_evidence", evidence_terms(blocks))
         times, size, count = terms[0], terms[1], terms[2]
         evidence = times * (pt.gammaln(size * lam + count) - pt.gammaln(size * lam))
         self.terms += [self.log_prior, evidence]
         self.structure.append(name)
         self._output(name, name, lam)
 
-    def _output(self, owner: Any, name: str, value: Any) -> None:
+    def _output(self, owner: int | str, name: str, value: Tensor) -> None:
         key = f"output_{len(self.outputs)}"
         self.outputs[key] = (owner, name)
         pm.Deterministic(key, value)
 
-    def _unknown(self, shape: tuple[int, ...]) -> Any:
+    def _unknown(self, shape: tuple[int, ...]) -> Tensor:
         self.structure.append(shape)
         return pm.Flat(f"z_{len(self.model.free_RVs)}", shape=shape[0] * shape[1])
 
-    def data(self, values: Any) -> Any:
+    def data(self, values: Tensor) -> Tensor:
         if isinstance(values, pt.TensorVariable):
             return values
         start, self.values = len(self.values), np.append(self.values, values)
         return self.inputs[start : len(self.values)]
 
-    def variable(self, name: str, prior: Prior, guess: Any, spread: Any) -> Any:
+    def variable(self, name: str, prior: Prior, guess: Array, spread: Tensor) -> Tensor:
         self.structure.append((name, prior.name, *prior.parameters))
         z, arrays = self._unknown(guess.shape), prior.arrays(self.classes, guess.shape[1])
         parameters = {key: self.data(value) for key, value in arrays.items()}
@@ -99,19 +106,19 @@ class SamplerModel:
         self.log_prior += log_prior + log_jacobian
         return value
 
-    def derive(self, name: str, value: Any, log_jacobian: Any) -> Any:
+    def derive(self, name: str, value: Tensor, log_jacobian: Tensor) -> Tensor:
         self.density -= log_jacobian
         return value
 
-    def dirichlet(self, block: Any) -> Any:
+    def dirichlet(self, block: DirichletBlock) -> Tensor:
         """Logs of independent Gamma(α) weights, which are a Dirichlet once divided by their total.
 
         The division waits until after sampling. Leaving it out of the likelihood changes only the
         distribution of the total, which is independent of the probabilities, and it keeps the
         weights uncorrelated however many rows there are.
         """
-        alpha = np.broadcast_to(block.dirichlet.alpha, block.dirichlet.counts.shape)
-        shape = alpha + block.dirichlet.counts
+        alpha = np.broadcast_to(block.prior.alpha, block.data[0].shape)
+        shape = alpha + block.data[0]
         z = self._unknown(shape.shape)
         centre, step = self.data(np.log1p(shape)), self.data(np.sqrt(shape) / (1 + shape))
         # The log of a Gamma(0.01) has a tail hundreds long. The last term stretches z to match.
@@ -121,7 +128,9 @@ class SamplerModel:
         self.log_prior += self.data(alpha) * log_weight - pt.exp(log_weight) + log_jacobian
         return log_weight
 
-    def observe(self, *args: Any, **kwargs: Any) -> None:
-        raise TypeError("The sampler observes statistics, not rows.")
-
-    potential = observe
+    def finish(self, number: int, draws: Draws) -> Draws:
+        """A block's draws, with any such weights divided by their total."""
+        prior = self.blocks[number].prior
+        return {
+            n: prior.normalise(v) if isinstance(prior, Dirichlet) else v for n, v in draws.items()
+        }

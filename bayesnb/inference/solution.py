@@ -6,10 +6,11 @@ from typing import Any
 import numpy as np
 
 from bayesnb import limits
-from bayesnb.arguments import number, one_of, probability, whole_number
-from bayesnb.families.base import Draws
-from bayesnb.families.dirichlet_block import check_alpha
+from bayesnb.arguments import Alpha, ClassPrior, number, one_of, probability, whole_number
+from bayesnb.families.block import Draws
+from bayesnb.families.concentration import check_alpha
 from bayesnb.numerics import Array
+from bayesnb.statistics import Families
 from bayesnb.tags import saved
 
 
@@ -17,10 +18,10 @@ from bayesnb.tags import saved
 class Settings:
     """The estimator's arguments that shape a fit."""
 
-    families: Any
-    alpha: Any
-    class_alpha: Any
-    class_prior: Any
+    families: Families
+    alpha: Alpha
+    class_alpha: Alpha
+    class_prior: ClassPrior
     inference: str
     draws: int
     chains: int

@@ -4,7 +4,7 @@ import numpy as np
 
 from bayesnb import limits
 from bayesnb.errors import listing
-from bayesnb.families.base import Block, Context
+from bayesnb.families.block import Conjugate, Context
 from bayesnb.families.class_prob import class_block
 from bayesnb.inference.evidence import chosen_alphas, sharing
 from bayesnb.inference.solution import Settings, Solution
@@ -13,14 +13,14 @@ from bayesnb.prior import Prior
 from bayesnb.statistics import Statistics
 
 
-def build_blocks(statistics: Statistics, settings: Settings) -> list[Block]:
+def build_blocks(statistics: Statistics, settings: Settings) -> list[Conjugate]:
     """The class probabilities, then the columns' blocks, each with its prior resolved."""
 
     def context(positions: Array) -> Context:
         columns, classes = statistics.columns[positions], statistics.classes
         return Context(positions, columns, classes, statistics.class_count, settings.alpha)
 
-    blocks: list[Block] = []
+    blocks: list[Conjugate] = []
     for (family, positions), part in zip(statistics.layout, statistics.parts, strict=True):
         blocks += family.blocks(part, context(positions))
     limits.check_parameters(1, sum(block.size for block in blocks))
@@ -28,20 +28,19 @@ def build_blocks(statistics: Statistics, settings: Settings) -> list[Block]:
     return [classes, *blocks]
 
 
-def solve(blocks: list[Block], settings: Settings, seed: int) -> Solution:
+def solve(blocks: list[Conjugate], settings: Settings, seed: int) -> Solution:
     """Find what the closed forms do not give: learned values of λ, and MCMC draws."""
     groups = sharing(blocks)
     if isinstance(settings.alpha, str | Prior) and "alpha" not in groups:
         raise ValueError(
             f"alpha={settings.alpha!r} has nothing to learn: no Dirichlet prior uses it."
         )
-    rules = {name: group[0].learns[1] for name, group in groups.items()}
     alphas = chosen_alphas(blocks)
     if settings.inference == "mcmc":
         from bayesnb.inference.nuts import sample
 
         return sample(blocks, alphas, settings, seed)
-    for name, rule in rules.items():
+    for name, rule in dict(block.learns for block in blocks if block.learns).items():
         if isinstance(rule, Prior):
             raise ValueError(
                 f"{name}={rule!r} is not conjugate: a posterior over λ has no closed form. Use "

@@ -7,7 +7,7 @@ import numpy as np
 
 from bayesnb import limits
 from bayesnb.kernels import kernel
-from bayesnb.numerics import Array
+from bayesnb.numerics import Array, log_rising
 from bayesnb.target import Target
 
 MAGNITUDE = limits.MAGNITUDE
@@ -21,7 +21,6 @@ def _arrays(x: Any) -> tuple[Array, Array, Array]:
 
 def count_terms(x: Any, target: Target) -> Array | None:
     """(K, L): the weighted sum of each class's rows."""
-    limits.check_parameters(len(target.classes), x.shape[1])
     counts = np.zeros((len(target.classes), x.shape[1]))
     return counts if _count(*_arrays(x), target.codes, target.weights, counts) else None
 
@@ -41,14 +40,15 @@ def _count(
     return True
 
 
-def sum_log_rising(x: Any, a: Array) -> tuple[Array, Array] | None:
-    """(n, K) sums of log Γ(a + x) − log Γ(a) over each row's words, and the rows' lengths."""
+def log_predictive(x: Any, a: Array) -> Array | None:
+    """(n, K): the Dirichlet-multinomial, from the (L, K) concentrations."""
     total, lengths = np.zeros((x.shape[0], a.shape[1])), np.zeros(x.shape[0])
     # This many factors, each below a.max() + 1000, can be multiplied within a float's range.
     safe = int(690 / max(-np.log(a.min()), np.log(a.max() + 1000 + MOST_FACTORS)))
-    if safe < 1:
+    if safe < 1 or not _sum_log_rising(*_arrays(x), a, safe, total, lengths):
         return None
-    return (total, lengths) if _sum_log_rising(*_arrays(x), a, safe, total, lengths) else None
+    lengths, row = np.unique(lengths, return_inverse=True)
+    return total - log_rising(a.sum(axis=0), lengths[:, None])[row]
 
 
 @kernel

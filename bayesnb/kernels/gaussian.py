@@ -1,10 +1,9 @@
 """Kernels for Gaussian columns."""
 
-from typing import Any
-
 import numpy as np
 
 from bayesnb import limits
+from bayesnb.distributions.normal_inverse_gamma import Bell
 from bayesnb.kernels import kernel, row_major
 from bayesnb.numerics import Array, divide
 from bayesnb.target import Target
@@ -58,16 +57,18 @@ def _sums(
             high[k, j] = value if value > high[k, j] else high[k, j]
 
 
-def sum_log_density(x: Array, curve: Any, plausible: Any) -> tuple[Array, Array] | None:
-    """(n, K): a `Curve`'s log density, summed over the cells that are not blank. Also (d,): which
+def sum_log_density(
+    x: Array, bell: Bell, plausible: tuple[Array, ...]
+) -> tuple[Array, Array] | None:
+    """(n, K): a `Bell`'s log density, summed over the cells that are not blank. Also (d,): which
     columns have a value that is not `Plausible`."""
-    total, odd = np.zeros((len(curve.centre), len(x))), np.zeros(x.shape[1], bool)
+    total, odd = np.zeros((len(bell.centre), len(x))), np.zeros(x.shape[1], bool)
     # With this much room, r² cannot overflow.
-    room = min(limits.MAGNITUDE, 1e140 / curve.scale.max())
-    if np.abs(curve.centre).max() > room:
+    room = min(limits.MAGNITUDE, 1e140 / bell.scale.max())
+    if np.abs(bell.centre).max() > room or np.isnan([bell.centre, bell.scale]).any():
         return None
-    arrays = (np.ascontiguousarray(each) for each in curve[:4])
-    done = _sum_log_density(x, *arrays, curve.student, room, np.stack(plausible, 1), total, odd)
+    arrays = (np.ascontiguousarray(each) for each in bell[:4])
+    done = _sum_log_density(x, *arrays, bell.student, room, np.stack(plausible, 1), total, odd)
     return (total.T, odd) if done else None
 
 

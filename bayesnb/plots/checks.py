@@ -1,7 +1,6 @@
 """How well the estimates predict."""
 
 import warnings
-from typing import Any
 
 import matplotlib.pyplot as plt
 import numpy as np
@@ -10,24 +9,28 @@ from matplotlib.figure import Figure
 from scipy import stats
 from sklearn.base import clone
 
-from bayesnb.arguments import ESTIMATES, whole_number
+from bayesnb.arguments import ESTIMATES, Seed, as_generator, whole_number
 from bayesnb.checking import diagnosis
 from bayesnb.errors import BayesNBWarning, UndefinedError
 from bayesnb.estimator import BayesianNB
-from bayesnb.estimator.fitting import as_generator
 from bayesnb.explanation import TITLES
+from bayesnb.inference.fit import fit_of
 from bayesnb.plots.style import COLOURS, DASHES, WIDTH, legend, log_x, styled
+from bayesnb.table import Rows
+from bayesnb.target import Labels, Target
 
 MOST_TEST_ROWS = 2000
 
 
-def learning_scores(model: BayesianNB, X: Any, y: Any, repeats: int, seed: Any) -> pd.DataFrame:
+def learning_scores(
+    model: BayesianNB, X: Rows, y: Labels, repeats: int, seed: Seed
+) -> pd.DataFrame:
     """`compare_estimates` for training sets of 2, 3, 5, … rows a class, or as many as it has.
 
     Each repeat sets 30% of every class aside, and scores all its sizes on those rows.
     """
-    table = model._rows(X)
-    target, rng = model._labelled(table, y, None), as_generator(seed)
+    table = fit_of(model).read(X)
+    target, rng = Target.of(y, None, len(table)).among(model.classes_), as_generator(seed)
     labels, sizes = target.classes[target.codes], np.bincount(target.codes)
     most = 0.7 * np.median(sizes[sizes > 0])
     if most < 3:
@@ -54,7 +57,7 @@ def learning_scores(model: BayesianNB, X: Any, y: Any, repeats: int, seed: Any) 
 
 @styled
 def learning_curves(
-    model: BayesianNB, X: Any, y: Any, repeats: int = 20, random_state: Any = 0
+    model: BayesianNB, X: Rows, y: Labels, repeats: int = 20, random_state: Seed = 0
 ) -> Figure:
     """The four estimates' test error and Brier score, as the training set grows.
 
@@ -78,12 +81,12 @@ def learning_curves(
 
 
 @styled
-def reliability(model: BayesianNB, X: Any, y: Any, *, method: str = "loo") -> Figure:
+def reliability(model: BayesianNB, X: Rows, y: Labels, *, method: str = "loo") -> Figure:
     """How often the likeliest class was right, against how sure the model was.
 
     `method` is as for `compare_estimates`. The bars are 90% intervals for the true share.
     """
-    held_out = model._held_out(X, y, None, method)
+    held_out = model.held_out(X, y, None, method)
     figure, ax = plt.subplots(figsize=(WIDTH, 4.6))
     ax.plot([0, 1], [0, 1], ":", color="0.5", label="perfectly calibrated")
     least = 0.5

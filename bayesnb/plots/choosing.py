@@ -1,157 +1,159 @@
-"""Find the parameter that a figure is about, and the model under another λ."""
+"""Find the one number that a figure is about, and the fit under another λ."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from dataclasses import dataclass, replace
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
-from sklearn.utils.validation import check_is_fitted
+from scipy.stats.distributions import rv_frozen
 
+from bayesnb.distributions.dirichlet import Dirichlet
 from bayesnb.errors import nearest, show
 from bayesnb.estimator import BayesianNB
 from bayesnb.explanation import one_row
-from bayesnb.families.base import Block
-from bayesnb.families.dirichlet_block import DirichletBlock
+from bayesnb.families.block import Conjugate
+from bayesnb.families.parameter import Parameter
+from bayesnb.inference.fit import Fit, fit_of
+from bayesnb.inference.parts import Exact
 from bayesnb.numerics import Array
 from bayesnb.plots.style import short
+from bayesnb.table import Rows, Table
 from bayesnb.target import class_places
 
-SYMBOLS = {"mu": "Mean", "sigma2": "Variance", "rate": "Rate"}
 DRAWN_AT_EACH_ALPHA = 2_000_000
+
+type Suits = Callable[[Conjugate], Array | bool]  # which of a block's places will do
 
 
 @dataclass(frozen=True)
-class Parameter:
-    """One scalar: `name` of block `number`, for class k, at place j."""
+class Scalar:
+    """One value of a parameter of a fit's part number `number`: class k's, at place j."""
 
+    fit: Fit
     number: int
-    name: str
+    parameter: Parameter
     k: int
     j: int
 
-    def block(self, model: BayesianNB) -> Any:
-        return model.fit_.blocks[self.number]
+    @property
+    def part(self) -> Exact:
+        return self.fit.parts[self.number]
 
-    def point(self, model: BayesianNB, estimate: str) -> float:
-        return float(model.fit_.parts[self.number].point(estimate)[self.name][self.k, self.j])
+    def of(self, values: Array | float) -> float:
+        shape = (len(self.fit.classes), self.parameter.width)
+        return float(np.broadcast_to(values, shape)[self.k, self.j])
 
-    def marginal(self, model: BayesianNB, prior: bool = False) -> Any:
-        """A frozen SciPy distribution."""
-        block = self.block(model)
-        whole, shape = block.marginals(prior)[self.name], (len(block.classes), block.width)
+    def point(self, estimate: str) -> float:
+        return self.of(self.part.point(estimate)[self.parameter.name])
 
-        def own(values: Any) -> float:
-            return np.broadcast_to(values, shape)[self.k, self.j]
+    def marginal(self, prior: bool = False) -> rv_frozen:
+        block = self.part.block
+        whole = block.named((block.prior if prior else block.posterior).marginals())[
+            self.parameter.name
+        ]
+        return whole.dist(
+            *map(self.of, whole.args), **{k: self.of(v) for k, v in whole.kwds.items()}
+        )
 
-        return whole.dist(*map(own, whole.args), **{k: own(v) for k, v in whole.kwds.items()})
-
-    def title(self, model: BayesianNB) -> str:
-        feature, level = (each[self.j] for each in self.block(model).labels())
-        label = short(model.classes_[self.k], 20)
+    @property
+    def title(self) -> str:
+        own, label = self.parameter, short(self.fit.classes[self.k], 20)
+        feature, level = own.features[self.j], own.levels[self.j]
         if feature is None:
             return f"P({label})"
-        if self.name in SYMBOLS:
-            column = self.block(model).scale + short(feature)
-            return f"{SYMBOLS[self.name]} of {column} in class {label}"
-        value = short(feature, 20) + ("" if level is None else f" = {short(level, 20)}")
-        return f"P({value} | {label})"
+        if own.probability:
+            value = short(feature, 20) + ("" if level is None else f" = {short(level, 20)}")
+            return f"P({value} | {label})"
+        return f"{own.title.capitalize()} of {own.scale}{short(feature)} in class {label}"
 
 
 def choose(
-    model: BayesianNB,
-    feature: Any = None,
-    level: Any = None,
-    label: Any = None,
+    fit: Fit,
+    feature: Hashable = None,
+    level: Hashable = None,
+    label: Hashable = None,
     parameter: str | None = None,
-    suits: Callable[[Block], Any] = lambda block: True,
+    suits: Suits = lambda block: True,
     needs: str = "a parameter",
-) -> Parameter:
-    """The most informative parameter that fits the description, in its class with fewest rows.
+) -> Scalar:
+    """The most informative value that fits the description, in its class with the fewest rows.
 
-    `suits` says which of a block's places will do, and `needs` says so in words.
+    `needs` says in words what `suits`.
     """
-    blocks, columns = model._fitted.blocks, model.fit_.statistics.columns
+    columns, found = fit.statistics.columns, []
     if feature is not None and feature not in columns:
         raise ValueError(f"The model has no column {show(feature)}. {nearest(feature, columns)}")
-    best: tuple[float, int, int] | None = None
-    for number, block in enumerate(blocks):
-        features, levels = block.labels()
-        fits = np.full(block.width, bool(block.names) and parameter in (None, *block.names))
-        fits &= suits(block)
-        for values, wanted in ((features, feature), (levels, level)):
-            fits &= np.array([wanted is None or value == wanted for value in values])
-        if fits.any():
-            nats = np.where(fits, block.information() if number else -1, -np.inf)
-            best = max(best or (-np.inf, 0, 0), (nats.max(), number, int(nats.argmax())))
-    if best is None:
+    for number, block in enumerate(fit.blocks):
+        for own in [
+            p for p in block.parameters if p.name in block.names and parameter in (None, p.name)
+        ][:1]:
+            fits = np.full(own.width, suits(block))
+            for values, wanted in ((own.features, feature), (own.levels, level)):
+                fits &= wanted is None or np.array([value == wanted for value in values])
+            if fits.any():
+                nats = np.where(
+                    fits, np.resize(block.information(), own.width) if own.dim else -1, -np.inf
+                )
+                found.append((nats.max(), number, int(nats.argmax()), own))
+    if not found:
         given = {"feature": feature, "level": level, "parameter": parameter}
         asked = ", ".join(f"{key}={show(v)}" for key, v in given.items() if v is not None)
         raise ValueError(f"This needs {needs}, and the model has none{asked and ' with '}{asked}.")
-    _, number, j = best
-    count, n = blocks[number].counts()
-    k = np.where(np.isnan(count), n, count)[:, j].argmin()
+    _, number, j, own = max(found)
+    k = np.where(np.isnan(own.count), own.n, own.count)[:, j].argmin()
     if label is not None:
-        k = class_places(np.array([label], dtype=object), model.classes_)[0]
-    return Parameter(number, parameter or blocks[number].names[0], int(k), j)
+        k = class_places(np.array([label], dtype=object), fit.classes)[0]
+    return Scalar(fit, number, own, int(k), j)
 
 
-def _smoothed_parameter(
-    model: BayesianNB, row: Any, feature: Any, level: Any, label: Any
-) -> Parameter:
+def _smoothed(fit: Fit, row: Table, feature: Hashable, level: Hashable, label: Hashable) -> Scalar:
     """A probability that follows the model's λ: by default, one that the row uses."""
 
-    def follows(block: Block) -> bool:
-        return isinstance(block, DirichletBlock) and block.family.alpha is None
+    def follows(block: Conjugate) -> bool:
+        return isinstance(block.prior, Dirichlet) and block.family.alpha is None
 
-    def used(block: Any) -> Any:
-        if not follows(block) or block.dim is None:
+    def used(block: Conjugate) -> Array | bool:
+        own = block.parameters[0]
+        if not follows(block) or own.dim is None:
             return False
-        some = np.argsort(-block.information(), kind="stable")[: 4_000_000 // block.width]
-        places = np.equal.outer(np.arange(block.width), some) * 1.0
-        held = some[block.total(block.encode(row), places)[0] > 0]
-        least = block.counts()[0].min(axis=0)[held]  # λ matters most to the smallest counts
+        # Each "draw" has a log probability of 1 for one level, so it counts the row's uses of it.
+        some = np.argsort(-block.information(), kind="stable")[: 4_000_000 // own.width]
+        draws = np.equal.outer(some, np.arange(own.width))[:, None] * 1.0
+        held = some[block.log_likelihood_at(block.encode(row), {own.name: draws})[0, 0] > 0]
+        least = np.min(own.count, axis=0)[held]  # λ matters most to the smallest counts
         rarest = held if feature is not None else held[least == least.min(initial=np.inf)]
-        return np.isin(np.arange(block.width), rarest)
+        return np.isin(np.arange(own.width), rarest)
 
     needs = "a probability that the model's λ smooths"
     try:
-        return choose(model, feature, level, label, suits=used if level is None else follows)
+        return choose(fit, feature, level, label, suits=used if level is None else follows)
     except ValueError:
-        return choose(model, feature, level, label, suits=follows, needs=needs)
-
-
-def _at_alpha(model: BayesianNB, lam: float) -> BayesianNB:
-    """The closed form under this λ. A wide model gets fewer draws, as a figure needs many λs."""
-    if not all(block.conjugate for block in model.fit_.blocks):
-        raise ValueError(
-            "Varying λ needs conjugate priors on every column, and this model has others."
-        )
-    settings = type(model)(**model._arguments())._settings()
-    size = sum(block.conditioner_size for block in model.fit_.blocks) * settings.chains
-    draws = min(settings.draws, max(DRAWN_AT_EACH_ALPHA // max(size, 1), 50))
-    settings = replace(settings, alpha=lam, inference="conjugate", draws=draws)
-    seed = model.random_state
-    seed = seed if isinstance(seed, int) else model.fit_.solution.seed
-    return BayesianNB(**vars(settings), random_state=seed)._adopt(model.fit_.statistics)
+        return choose(fit, feature, level, label, suits=follows, needs=needs)
 
 
 class Sweep(NamedTuple):
     """What the explorer and the smoothing path both show."""
 
-    row: Any
-    parameter: Parameter
+    row: Table
     grid: Array  # round values of λ from 0.01 to 100, with the model's among them
     current: float  # the model's
-    fits: list[BayesianNB]  # one for each λ in the grid
+    scalars: list[Scalar]  # one probability, in the closed form at each λ in the grid
 
 
-def sweep(model: BayesianNB, x: Any, feature: Any, level: Any, label: Any) -> Sweep:
-    check_is_fitted(model)
-    row = one_row(x, model.fit_.statistics.columns)
-    if len(table := model._rows(row)) != 1:
-        raise ValueError(f"This takes one row, not {len(table):,}. Pass X.iloc[0] or X[0].")
-    parameter = _smoothed_parameter(model, table, feature, level, label)
+def sweep(model: BayesianNB, x: Rows, feature: Hashable, level: Hashable, label: Hashable) -> Sweep:
+    fit = fit_of(model)
+    if len(row := fit.read(one_row(x, fit.statistics.columns))) != 1:
+        raise ValueError(f"This takes one row, not {len(row):,}. Pass X.iloc[0] or X[0].")
+    own = _smoothed(fit, row, feature, level, label)
+    if not all(block.conjugate for block in fit.blocks):
+        raise ValueError(
+            "Varying λ needs conjugate priors on every column, and this model has others."
+        )
     current = (float(model.alpha_) if np.ndim(model.alpha_) == 0 else 1.0) or 0.01
     steps = np.outer([0.01, 0.1, 1, 10], [1, 1.5, 2, 3, 5, 7]).round(3)
     grid = np.union1d(np.append(steps, 100), current)
-    return Sweep(row, parameter, grid, current, [_at_alpha(model, lam) for lam in grid])
+    # A wide model gets fewer draws, as a figure needs many λs.
+    draws = max(DRAWN_AT_EACH_ALPHA // max(sum(fit.held) * fit.settings.chains, 1), 50)
+    settings = replace(fit.settings, inference="conjugate", draws=min(fit.settings.draws, draws))
+    fits = (Fit(fit.statistics, replace(settings, alpha=lam), fit.solution.seed) for lam in grid)
+    return Sweep(row, grid, current, [replace(own, fit=each) for each in fits])

@@ -1,45 +1,45 @@
 """Priors, posteriors and predictives, drawn as exact curves wherever they are known."""
 
-from typing import Any
+from collections.abc import Hashable
+from dataclasses import astuple
+from typing import Any, cast
 
 import matplotlib.pyplot as plt
 import numpy as np
-import pandas as pd
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from scipy import stats
 
+from bayesnb.distributions.dirichlet import Dirichlet
+from bayesnb.distributions.normal_inverse_gamma import NormalInverseGamma
 from bayesnb.errors import UndefinedError
 from bayesnb.estimator import BayesianNB
 from bayesnb.explanation import TITLES
-from bayesnb.families import Categorical
-from bayesnb.families.gaussian import GaussianBlock
-from bayesnb.families.normal_inverse_gamma import NormalInverseGamma
-from bayesnb.inference.fit import Stream
-from bayesnb.inference.parts import Exact, Mixed
+from bayesnb.families.block import Conjugate
+from bayesnb.families.categorical import Categorical
+from bayesnb.inference.fit import Stream, fit_of
+from bayesnb.inference.parts import Exact
 from bayesnb.numerics import Array
-from bayesnb.plots.choosing import Parameter, choose
+from bayesnb.plots.choosing import Scalar, choose
 from bayesnb.plots.style import COLOURS, DASHES, WIDTH, legend, short, shown_classes, styled
-from bayesnb.simulation import prior_draws
 from bayesnb.smoothing import plain_counts
+from bayesnb.table import Rows
+from bayesnb.target import Labels
 
 POINTS = ("mle", "map", "mean")
 MARKERS = {"mle": "X", "map": "D", "mean": "o"}
 
 
-def _draws(model: BayesianNB, own: Parameter, prior: bool) -> Array:
-    posterior, keep = model.fit_, np.array([own.j])
-    part, rng = posterior.parts[own.number], posterior.rng(Stream.PRIOR)
-    if prior:
-        keeps = [np.arange(1)] * len(posterior.parts)
-        keeps[own.number] = keep
-        draws = prior_draws(posterior, rng, posterior.size, keeps)[0][own.number]
-    else:
-        draws = part.draws(rng, slice(0, posterior.size), keep)
-    return part.block.public(draws)[own.name][:, own.k, 0]
+def _draws(own: Scalar, prior: bool) -> Array:
+    fit, name = own.fit, own.parameter.name
+    keeps = [dict.fromkeys((each.name for each in b.unknowns), np.arange(1)) for b in fit.blocks]
+    keeps[own.number] = dict.fromkeys(keeps[own.number], np.array([own.j]))
+    draws = fit.draws(fit.rng(Stream.PRIOR), np.arange(fit.size), keeps, prior)[0][own.number]
+    return own.parameter.shown(draws[name][:, own.k, 0])
 
 
-def _exact_curves(ax: Any, model: BayesianNB, own: Parameter) -> Array:
-    prior, posterior = own.marginal(model, prior=True), own.marginal(model)
+def _exact_curves(ax: Axes, own: Scalar) -> Array:
+    prior, posterior = own.marginal(prior=True), own.marginal()
     low, high = posterior.ppf([0.001, 0.999])
     if not np.isfinite(low + high):
         raise UndefinedError(
@@ -52,7 +52,7 @@ def _exact_curves(ax: Any, model: BayesianNB, own: Parameter) -> Array:
     x = np.linspace(low, high, 601)[1:-1]
     density = posterior.pdf(x)
     top = min(density.max(), 8 / (high - low) + density[30:-30].max())  # a pole must not flatten it
-    if own.block(model).proper:
+    if own.part.block.proper:
         ax.fill_between(x, prior.pdf(x), color=COLOURS["prior"], alpha=0.3, lw=0)
         ax.plot(x, prior.pdf(x), color=COLOURS["prior"], label="prior")
         # Bayes' rule backwards. Any other parameter is integrated out.
@@ -68,10 +68,10 @@ def _exact_curves(ax: Any, model: BayesianNB, own: Parameter) -> Array:
 
 @styled
 def prior_posterior(
-    source: Any,
-    feature: Any = None,
-    level: Any = None,
-    label: Any = None,
+    source: object,
+    feature: Hashable = None,
+    level: Hashable = None,
+    label: Hashable = None,
     *,
     parameter: str | None = None,
     alpha: float | None = None,
@@ -85,28 +85,27 @@ def prior_posterior(
     if hasattr(source, "fit"):
         if alpha is not None:
             raise ValueError("alpha is for plain counts. For a model, use with_params(alpha=...).")
-        model, own = source, choose(source, feature, level, label, parameter)
-        title = own.title(model)
+        own = choose(fit_of(source), feature, level, label, parameter)
+        title = own.title
     else:
-        levels, counted = plain_counts(source)
+        levels, counts = plain_counts(source)
         level = next(each for each in (level, feature, levels[0]) if each is not None)
         model = BayesianNB(Categorical(levels=levels), alpha=1 if alpha is None else alpha)
         # One blank row is added, so that counts of zero can be fitted too.
-        weights = np.append(counted.counts[0], 1)
+        weights = np.append(counts, 1)
         model.fit([[each] for each in (*levels, None)], [0] * len(weights), weights)
-        own, title = choose(model, 0, level), f"P({short(level)})"
+        own, title = choose(model.fit_, 0, level), f"P({short(level)})"
     figure, ax = plt.subplots(figsize=(WIDTH, 4))
-    part = model.fit_.parts[own.number]
-    if part.block.conjugate and not isinstance(part, Mixed):
-        bins = _exact_curves(ax, model, own)
+    if own.part.block.conjugate and not own.part.alpha:
+        bins = _exact_curves(ax, own)
     else:
-        low, high = np.quantile(_draws(model, own, prior=False), [0.001, 0.999])
+        low, high = np.quantile(_draws(own, prior=False), [0.001, 0.999])
         bins = np.linspace(low, high, 61)
-        _histogram(ax, _draws(model, own, prior=True), bins, COLOURS["prior"], "prior draws")
-    if type(part) is not Exact:
-        _histogram(ax, _draws(model, own, prior=False), bins, "#1b5e87", "MCMC draws")
+        _histogram(ax, _draws(own, prior=True), bins, COLOURS["prior"], "prior draws")
+    if type(own.part) is not Exact:
+        _histogram(ax, _draws(own, prior=False), bins, "#1b5e87", "MCMC draws")
     for estimate in POINTS:
-        if np.isfinite(value := own.point(model, estimate)):
+        if np.isfinite(value := own.point(estimate)):
             name = f"{TITLES[estimate]} {value:.4g}"
             ax.axvline(value, color=COLOURS[estimate], ls=DASHES[estimate], lw=2, label=name)
     ax.set(xlabel=title, ylabel="density")
@@ -114,13 +113,15 @@ def prior_posterior(
     return figure
 
 
-def _histogram(ax: Any, draws: Array, bins: Array, colour: str, name: str) -> None:
+def _histogram(ax: Axes, draws: Array, bins: Array, colour: str, name: str) -> None:
     ax.stairs(
         np.histogram(draws, bins)[0] / len(draws) / np.diff(bins), bins, color=colour, label=name
     )
 
 
-def _class_panels(model: BayesianNB, height: float, **options: Any) -> tuple[Figure, Any, str]:
+def _class_panels(
+    model: BayesianNB, height: float, **options: Any
+) -> tuple[Figure, list[tuple[int, Axes]], str]:
     """A panel for each class shown, as (place, axes) pairs."""
     places, remark = shown_classes(model)
     rows = -(-len(places) // 3)
@@ -134,13 +135,13 @@ def _class_panels(model: BayesianNB, height: float, **options: Any) -> tuple[Fig
     return figure, list(zip(places, axes.flat, strict=False)), remark
 
 
-def _mark_points(ax: Any, points: dict[str, Any]) -> None:
+def _mark_points(ax: Axes, points: dict[str, Any]) -> None:
     for (estimate, point), size in zip(points.items(), (12, 6, 7), strict=True):
-        style = {"color": COLOURS[estimate], "mec": "white", "ms": size, "clip_on": False}
-        ax.plot(*point, MARKERS[estimate], label=TITLES[estimate], **style)
+        (mark,) = ax.plot(*point, MARKERS[estimate], label=TITLES[estimate], clip_on=False)
+        mark.set(color=COLOURS[estimate], mec="white", ms=size)
 
 
-def _shade(ax: Any, x: Array, y: Array, density: Array) -> None:
+def _shade(ax: Axes, x: Array, y: Array, density: Array) -> None:
     """The regions of highest density that hold 50%, 80% and 95%."""
     order = np.argsort(density)
     below = np.cumsum(density[order]) / density.sum()
@@ -151,28 +152,29 @@ def _shade(ax: Any, x: Array, y: Array, density: Array) -> None:
 
 
 @styled
-def simplex(model: BayesianNB, feature: Any = None) -> Figure:
+def simplex(model: BayesianNB, feature: Hashable = None) -> Figure:
     """Each class's Dirichlet posterior on a triangle, for a column with three levels."""
 
-    def three(block: Any) -> Any:
-        return block.dim == "level" and block.dirichlet.n_levels == 3
+    def three(block: Conjugate) -> Array | bool:
+        levels = isinstance(block.prior, Dirichlet) and block.unknowns[0].dim == "level"
+        return levels and cast(Dirichlet, block.prior).total(1.0)[0] == 3
 
-    own = choose(model, feature, suits=three, needs="a column with three levels")
-    block, part = own.block(model), model.fit_.parts[own.number]
-    block.check_posterior()
-    features, levels = block.labels()
+    own = choose(fit_of(model), feature, suits=three, needs="a column with three levels")
+    part, features, levels = own.part, own.parameter.features, own.parameter.levels
+    part.check_proper()
     span = np.flatnonzero([each == features[own.j] for each in features])
     corners = np.array([[0, 0], [1, 0], [0.5, np.sqrt(0.75)]])
     a, b = np.triu_indices(200)
     grid = (np.stack([a, b - a, 199 - b]) + 1 / 3) / 200
-    concentration = (block.dirichlet.counts + block.dirichlet.alpha)[:, span]
+    posterior = cast(Dirichlet, part.block.posterior)
+    concentration = (posterior.counts + posterior.alpha)[:, span]
     figure, panels, remark = _class_panels(model, 2.8)
     for k, ax in panels:
         logs = (concentration[k] - 1) @ np.log(grid)
         x, y = corners.T @ grid
         _shade(ax, x, y, np.exp(logs - logs.max()))
         ax.fill(*corners.T, fill=False, color="0.3")
-        _mark_points(ax, {e: part.point(e)[own.name][k, span] @ corners for e in POINTS})
+        _mark_points(ax, {e: part.point(e)[own.parameter.name][k, span] @ corners for e in POINTS})
         places = [(-0.1, -0.11, "left"), (1.1, -0.11, "right"), (0.5, 0.92, "center")]
         for level, (x, y, side) in zip(levels[span], places, strict=True):
             ax.text(x, y, short(level, 16 if y > 0 else 30 // min(len(panels), 3)), ha=side, size=9)
@@ -183,48 +185,57 @@ def simplex(model: BayesianNB, feature: Any = None) -> Figure:
     return figure
 
 
-def _gaussian(model: BayesianNB, feature: Any) -> tuple[Parameter, GaussianBlock, Any]:
-    def suits(block: Any) -> bool:
-        return isinstance(block, GaussianBlock) and block.conjugate
+def _gaussian(model: BayesianNB, feature: Hashable) -> tuple[Scalar, NormalInverseGamma, str]:
+    """A column's mean, each class's posterior for that column, and the column's name."""
 
-    own = choose(model, feature, suits=suits, needs="a Gaussian column with a conjugate prior")
-    return own, own.block(model), own.block(model).context.columns[own.j]
+    def suits(block: Conjugate) -> bool:
+        return isinstance(block.prior, NormalInverseGamma) and block.conjugate
+
+    own = choose(
+        fit_of(model), feature, suits=suits, needs="a Gaussian column with a conjugate prior"
+    )
+    posterior = cast(NormalInverseGamma, own.part.block.posterior)[:, np.array(own.j)]
+    return own, posterior, own.parameter.scale + short(own.parameter.features[own.j])
 
 
 @styled
-def predictive(model: BayesianNB, feature: Any = None, X: Any = None, y: Any = None) -> Figure:
+def predictive(
+    model: BayesianNB, feature: Hashable = None, X: Rows | None = None, y: Labels | None = None
+) -> Figure:
     """The Student-t predictive against the MLE's Gaussian. X and y add the rows, as ticks."""
-    own, block, feature = _gaussian(model, feature)
-    mle, column = block.point("mle"), NormalInverseGamma(*(v[:, own.j] for v in block.posterior))
+    own, column, name = _gaussian(model, feature)
+    mle = own.part.point("mle")
     figure, panels, remark = _class_panels(model, 2.6, sharex=True, sharey=True)
-    curve, shown = column.predictive(), [k for k, _ in panels]
+    curve, shown = column.student_t, [k for k, _ in panels]
     reach = 4.5 / (curve.scale * np.sqrt(2 * column.a))  # 4.5 times the Student t's own scale
-    x = np.linspace((column.mu - reach)[shown].min(), (column.mu + reach)[shown].max(), 800)
+    x = np.linspace((column.m - reach)[shown].min(), (column.m + reach)[shown].max(), 800)
     student = np.exp(curve.log_density(x[:, None]))
     for k, ax in panels:
-        name = "posterior predictive (Student t)"
-        ax.plot(x, student[:, k], color=COLOURS["predictive"], lw=2, label=name)
+        label = "posterior predictive (Student t)"
+        ax.plot(x, student[:, k], color=COLOURS["predictive"], lw=2, label=label)
         if (variance := mle["sigma2"][k, own.j]) > 0:
             normal = stats.norm.pdf(x, mle["mu"][k, own.j], np.sqrt(variance))
             ax.plot(x, normal, "--", color=COLOURS["mle"], label="MLE (Gaussian)")
         if X is not None:
-            values = block.encode(model._rows(X))[np.asarray(y) == model.classes_[k], own.j][:500]
+            values = own.part.block.encode(own.fit.read(X))[
+                np.asarray(y) == model.classes_[k], own.j
+            ][:500]
             ax.plot(values, np.zeros(len(values)), "|", color="0.2", ms=14, label="rows")
-        ax.set(xlabel=block.scale + short(feature), xlim=x[[0, -1]])
+        ax.set(xlabel=name, xlim=x[[0, -1]])
         ax.locator_params("x", nbins=4)
     panels[0][1].set_ylabel("density")
-    figure.suptitle(f"The next value of {short(feature)}{remark}")
+    figure.suptitle(f"The next value of {name}{remark}")
     legend(figure, *(ax for _, ax in panels))
     return figure
 
 
 @styled
-def normal_inverse_gamma(model: BayesianNB, feature: Any = None) -> Figure:
+def normal_inverse_gamma(model: BayesianNB, feature: Hashable = None) -> Figure:
     """Each class's joint posterior of a Gaussian column's mean and variance."""
-    own, block, feature = _gaussian(model, feature)
+    own, column, name = _gaussian(model, feature)
     figure, panels, remark = _class_panels(model, 2.8)
     for k, ax in panels:
-        centre, kappa, a, b = (values[k, own.j] for values in block.posterior)
+        centre, kappa, a, b = astuple(column[np.array(k)])
         variance = stats.invgamma(a, scale=b)
         reach = stats.t.ppf(0.998, 2 * a) * np.sqrt(b / a / kappa)
         mu, sigma2 = np.meshgrid(
@@ -233,11 +244,11 @@ def normal_inverse_gamma(model: BayesianNB, feature: Any = None) -> Figure:
         )
         density = variance.pdf(sigma2) * stats.norm.pdf(mu, centre, np.sqrt(sigma2 / kappa))
         _shade(ax, mu.ravel(), sigma2.ravel(), density.ravel())
-        points = {e: pd.Series(block.point(e)).map(lambda v, k=k: v[k, own.j]) for e in POINTS}
-        _mark_points(ax, points)
+        point = own.part.block.point
+        _mark_points(ax, {e: [v[k, own.j] for v in point(e).values()] for e in POINTS})
         ax.set_xlabel("mean μ")
         ax.locator_params("x", nbins=3)
     panels[0][1].set_ylabel("variance σ²")
-    figure.suptitle(f"{block.scale}{short(feature)}: 50%, 80% and 95% posterior regions{remark}")
+    figure.suptitle(f"{name}: 50%, 80% and 95% posterior regions{remark}")
     legend(figure, panels[0][1])
     return figure

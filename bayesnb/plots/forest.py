@@ -1,19 +1,18 @@
 """ArviZ's forest plot, with a panel for each column and the MLE beside each interval."""
 
-from typing import Any
-
 import arviz as az
 import matplotlib.pyplot as plt
 import numpy as np
+import pandas as pd
 import xarray as xr
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from bayesnb.arguments import probability, whole_number
 from bayesnb.datatree import select
 from bayesnb.estimator import BayesianNB
-from bayesnb.inference.fit import Stream
+from bayesnb.inference.fit import Fit, Stream, fit_of
 from bayesnb.numerics import Array, spans
-from bayesnb.plots.choosing import SYMBOLS
 from bayesnb.plots.style import COLOURS, WIDTH, legend, short, shown_classes, styled
 
 PANEL_ROWS = 30
@@ -21,38 +20,39 @@ PANEL_ROWS = 30
 type Panel = tuple[str, list[str], Array, Array]  # title, row names, (S, rows) draws, MLEs
 
 
-def _most_informative(model: BayesianNB, keeps: list[Array], most: int) -> list[Array]:
+def _most_informative(fit: Fit, keeps: list[Array], most: int) -> list[Array]:
     """Whole columns where they are small, and otherwise single levels or words."""
     scores = []
-    for block, keep in zip(model.fit_.column_blocks, keeps[1:], strict=True):
-        nats = block.information()
-        if block.dim == "level":
-            groups: Any = block.dirichlet  # type: ignore[attr-defined]
-            nats = np.where(groups.n_levels <= 4, groups.expand(groups.reduce(nats)), nats)
-        scores.append(nats[keep])
-    joined = np.concatenate([[], *scores])
-    best = np.isin(np.arange(len(joined)), np.argsort(-joined, kind="stable")[:most])
+    for block, keep in zip(fit.blocks, keeps, strict=True):
+        nats = pd.Series(block.information() if block.unknowns[0].dim else np.inf)
+        columns = nats.groupby(pd.factorize(block.parameters[0].features)[0])
+        scores.append(
+            columns.transform("sum").where(columns.transform("size") <= 4, nats).to_numpy()[keep]
+        )
+    joined = np.concatenate(scores)
+    best = np.isin(np.arange(len(joined)), np.argsort(-joined, kind="stable")[: most + 1])
     chosen = np.split(best, np.cumsum([len(each) for each in scores])[:-1])
-    return [keeps[0], *(keep[own] for keep, own in zip(keeps[1:], chosen, strict=False))]
+    return [keep[own] for keep, own in zip(keeps, chosen, strict=True)]
 
 
-def _panels(model: BayesianNB, keeps: list[Array], classes: Array) -> list[Panel]:
-    posterior, panels = model.fit_, []
-    labels = [short(label, 14) for label in model.classes_[classes]]
-    for number, (part, keep) in enumerate(zip(posterior.parts, keeps, strict=True)):
+def _panels(fit: Fit, keeps: list[Array], classes: Array) -> list[Panel]:
+    panels, labels = [], [short(label, 14) for label in fit.classes[classes]]
+    for number, (part, keep) in enumerate(zip(fit.parts, keeps, strict=True)):
         if not len(keep) or not part.block.names:
             continue
-        block, name = part.block, part.block.names[0]
-        rng = posterior.rng(Stream.POSTERIOR, number)
-        draws = block.public(part.draws(rng, slice(0, posterior.size), keep))[name][:, classes]
-        mle = part.point("mle")[name][np.ix_(classes, keep)]
-        features, levels = (each[keep] for each in block.labels())
-        if block.dim == "term" and levels[0] is None:  # count columns share one panel
+        first, rng = part.block.parameters[0], fit.rng(Stream.POSTERIOR, number)
+        draws = part.draws(rng, np.arange(fit.size), {first.name: keep})[first.name]
+        draws, mle = (
+            first.shown(draws[:, classes]),
+            part.point("mle")[first.name][np.ix_(classes, keep)],
+        )
+        features, levels = first.features[keep], first.levels[keep]
+        if first.dim == "term" and levels[0] is None:  # count columns share one panel
             features, levels = np.full(len(keep), "the counts"), features
         for feature in dict.fromkeys(features):
             own = np.flatnonzero([each == feature for each in features])
-            subject = "the classes" if feature is None else block.scale + short(feature)
-            title = f"{SYMBOLS.get(name, 'Shares')} of {subject}"
+            subject = "the classes" if feature is None else first.scale + short(feature)
+            title = f"{first.title.capitalize()}{'s' * first.probability} of {subject}"
             for some in (own[span] for span in spans(len(own), PANEL_ROWS // len(labels))):
                 names = [
                     label if level is None else f"{short(level, 15)} | {label}"
@@ -64,7 +64,7 @@ def _panels(model: BayesianNB, keeps: list[Array], classes: Array) -> list[Panel
     return panels
 
 
-def _draw(ax: Any, panel: Panel, ci_prob: float) -> None:
+def _draw(ax: Axes, panel: Panel, ci_prob: float) -> None:
     title, names, draws, mle = panel
     rows = np.arange(len(names))
     data = xr.Dataset({"value": (("chain", "draw", "row"), draws[None])}, {"row": rows})
@@ -90,9 +90,8 @@ def _draw(ax: Any, panel: Panel, ci_prob: float) -> None:
         },
     )
     ax.plot(mle, rows + 0.33, "^", color=COLOURS["mle"], ms=5, label="MLE")
-    ax.plot(
-        [], [], "o-", mfc="white", label=f"posterior mean, 50% and {ci_prob:.0%} intervals", **blue
-    )
+    label = f"posterior mean, 50% and {ci_prob:.0%} intervals"
+    ax.plot([], [], "o-", mfc="white", label=label, color=COLOURS["mean"])
     ax.set_yticks(rows, names, size=9)
     ax.tick_params(labelleft=True, left=False)
     ax.set(title=title, ylim=(len(rows) - 0.3, -0.6))
@@ -101,20 +100,21 @@ def _draw(ax: Any, panel: Panel, ci_prob: float) -> None:
 
 @styled
 def forest(
-    model: BayesianNB, features: Any = None, ci_prob: float = 0.95, most: int = 54
+    model: BayesianNB, features: object = None, ci_prob: float = 0.95, most: int = 54
 ) -> Figure:
     """Credible intervals of the probabilities, means and rates, with the MLE beside each.
 
     `features` is as for `to_datatree`. Past `most` rows, the most informative are shown.
     """
     probability("ci_prob", ci_prob)
-    keeps = select(model._fitted, model.fit_.statistics.columns, features)
+    fit = fit_of(model)
+    keeps = [next(iter(keep.values())) for keep in select(fit, features)]
     classes, remark = shown_classes(model)
     per_class = min(max(whole_number("most", most, 1) // len(classes) - 1, 1), 20)
-    if (total := sum(map(len, keeps[1:]))) > per_class:
-        keeps = _most_informative(model, keeps, per_class)
+    if (total := sum(map(len, keeps)) - 1) > per_class:
+        keeps = _most_informative(fit, keeps, per_class)
         remark += f"\nThe {per_class} most informative of {total:,} columns, levels or words"
-    panels = _panels(model, keeps, classes)
+    panels = _panels(fit, keeps, classes)
     # Two stacks of panels, each panel going on the shorter. A title takes three rows' room.
     stacks: list[list[Panel]] = [[] for _ in panels[:2]]
 

@@ -1,6 +1,6 @@
 """Predictions: with their intervals, column by column, and over a plane."""
 
-from typing import Any
+from collections.abc import Hashable, Sequence
 
 import matplotlib.pyplot as plt
 import numpy as np
@@ -12,13 +12,19 @@ from bayesnb.arguments import whole_number
 from bayesnb.errors import listing, nearest, show
 from bayesnb.estimator import BayesianNB
 from bayesnb.explanation import factor_name
+from bayesnb.inference.fit import fit_of
 from bayesnb.plots.style import CLASS_COLOURS, WIDTH, legend, short, shown_classes, styled
+from bayesnb.table import Rows
+from bayesnb.target import Labels
 
 
 @styled
-def predictions(model: BayesianNB, X: Any, ci_prob: float = 0.95, most: int = 20) -> Figure:
+def predictions(model: BayesianNB, X: Rows, ci_prob: float = 0.95, most: int = 20) -> Figure:
     """Each row's class probabilities with their intervals. Past `most` rows, the least certain."""
-    table, title = model._rows(X), f"Class probabilities, with {ci_prob:.0%} credible intervals"
+    table, title = (
+        fit_of(model).read(X),
+        f"Class probabilities, with {ci_prob:.0%} credible intervals",
+    )
     proba = model.predict_proba(X, "predictive")
     rows = np.argsort(proba.max(axis=1), kind="stable")[: whole_number("most", most, 1)]
     if len(table) > most:
@@ -46,7 +52,7 @@ def predictions(model: BayesianNB, X: Any, ci_prob: float = 0.95, most: int = 20
 
 
 @styled
-def evidence(model: BayesianNB, x: Any, estimate: str | None = None, most: int = 15) -> Figure:
+def evidence(model: BayesianNB, x: Rows, estimate: str | None = None, most: int = 15) -> Figure:
     """How far each column moves one row between its two likeliest classes."""
     working = model.explain(x, estimate)
     if len(model.classes_) < 2:
@@ -86,15 +92,21 @@ def evidence(model: BayesianNB, x: Any, estimate: str | None = None, most: int =
 
 @styled
 def decision_map(
-    model: BayesianNB, X: Any, y: Any = None, features: Any = None, ci_prob: float = 0.95
+    model: BayesianNB,
+    X: Rows,
+    y: Labels | None = None,
+    features: Sequence[Hashable] | None = None,
+    ci_prob: float = 0.95,
 ) -> Figure:
     """The likeliest class over two numeric columns, hatched where the interval leaves it in doubt.
 
     The other columns are left blank. X gives the range and the dots. By default, `features` are
     the two most informative measurements.
     """
-    table, blocks = model._rows(X), model.fit_.blocks
-    numeric = [c for block in blocks if block.dim == "feature" for c in block.context.columns]
+    table, blocks = fit_of(model).read(X), model.fit_.blocks
+    numeric = [
+        c for block in blocks if block.unknowns[0].dim == "feature" for c in block.context.columns
+    ]
     if features is None:
         features = [c for c in model.fit_.information()["feature"] if c in numeric][:2]
     if len(features) != 2 or features[0] == features[1]:

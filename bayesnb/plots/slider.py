@@ -1,18 +1,22 @@
 """The λ explorer. The library works out every frame here, and the page only shows them."""
 
 import os
+from collections.abc import Hashable, Iterable
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 from jinja2 import Environment, PackageLoader
 
 from bayesnb.atomic import replacing
+from bayesnb.distributions.dirichlet import Dirichlet, numerator
 from bayesnb.errors import printable
 from bayesnb.estimator import BayesianNB
 from bayesnb.explanation import factor_name
-from bayesnb.plots.choosing import Parameter, sweep
+from bayesnb.intervals import summarise
+from bayesnb.plots.choosing import Scalar, sweep
 from bayesnb.plots.style import CLASS_COLOURS, COLOURS
+from bayesnb.table import Rows
 
 CURVE_POINTS = 160
 TEMPLATES = Environment(loader=PackageLoader("bayesnb"), autoescape=True, trim_blocks=True)
@@ -37,11 +41,15 @@ class Explorer:
             draft.write_text(f"{head}{viewport}{self.html}</html>", encoding="utf-8")
 
 
-def _formulas(fit: BayesianNB, own: Parameter, lam: float) -> dict[str, str]:
-    dirichlet = own.block(fit).dirichlet
-    n, total = (values[own.k, own.j] for values in own.block(fit).counts())
-    size = np.broadcast_to(dirichlet.n_levels, dirichlet.counts.shape)[own.k, own.j]
-    top, bottom = (values[own.k, own.j] for values in dirichlet.fraction("map"))
+def _formulas(own: Scalar, lam: float) -> dict[str, str]:
+    posterior = cast(Dirichlet, own.part.block.posterior)
+    n, total, size = (
+        own.of(own.parameter.count),
+        own.of(own.parameter.n),
+        int(own.of(posterior.total(1.0))),
+    )
+    tops = numerator(posterior.counts, lam, "map")
+    top, bottom = own.of(tops), own.of(posterior.total(tops))
     mode = f"({n:.10g} + {lam:.4g} − 1) / ({total:.10g} + {size}×{lam:.4g} − {size})"
     if top != n + (lam - 1) or not np.isclose(bottom, total + size * (lam - 1)):
         mode = f"{top:.6g} / {bottom:.6g}, with negative terms raised to 0"
@@ -52,25 +60,27 @@ def _formulas(fit: BayesianNB, own: Parameter, lam: float) -> dict[str, str]:
     }
 
 
-def _finite(values: Any) -> Any:
+def _finite(values: Iterable[float]) -> list[float | None]:
     """JSON has no NaN."""
     return [float(f"{value:.6g}") if np.isfinite(value) else None for value in values]
 
 
 def explorer(
     model: BayesianNB,
-    x: Any,
-    feature: Any = None,
-    level: Any = None,
-    label: Any = None,
+    x: Rows,
+    feature: Hashable = None,
+    level: Hashable = None,
+    label: Hashable = None,
     ci_prob: float = 0.95,
 ) -> Explorer:
     """A slider for λ, which moves one probability's prior, posterior and three estimates, and the
     prediction for the row x. By default the probability is the rarest that x uses."""
-    row, own, grid, current, fits = sweep(model, x, feature, level, label)
-    classes = np.sort(np.argsort(-model.predict_proba(row, "predictive")[0])[: len(CLASS_COLOURS)])
+    row, grid, current, scalars = sweep(model, x, feature, level, label)
+    classes = np.sort(
+        np.argsort(-model.predict_proba(row.data, "predictive")[0])[: len(CLASS_COLOURS)]
+    )
     # The axes hold still, so they must suit every λ.
-    ends = np.nan_to_num([own.marginal(fit).ppf([0.001, 0.999]) for fit in fits], nan=1)
+    ends = np.nan_to_num([own.marginal().ppf([0.001, 0.999]) for own in scalars], nan=1)
     low, high = ends.min(), ends.max()
     low, high = (
         (0, 1)
@@ -79,30 +89,32 @@ def explorer(
     )
     points = low + (high - low) * (np.arange(CURVE_POINTS) + 0.5) / CURVE_POINTS
     frames: list[dict[str, Any]] = []
-    for lam, fit in zip(grid, fits, strict=True):
-        result = fit.predict_interval(row, ci_prob).to_numpy().reshape(3, -1)[:, classes]
-        formulas = _formulas(fit, own, lam)
+    for lam, own in zip(grid, scalars, strict=True):
+        result = summarise(own.fit, row, ci_prob)[0][:, classes]
+        formulas = _formulas(own, lam)
         frames.append(
             {
                 "lam": float(lam),
-                "prior": _finite(own.marginal(fit, prior=True).pdf(points).round(3)),
-                "posterior": _finite(own.marginal(fit).pdf(points).round(3)),
+                "prior": _finite(own.marginal(prior=True).pdf(points).round(3)),
+                "posterior": _finite(own.marginal().pdf(points).round(3)),
                 "formulas": formulas,
-                "estimates": {e: _finite([own.point(fit, e)])[0] for e in formulas},
+                "estimates": {e: _finite([own.point(e)])[0] for e in formulas},
                 "classes": [_finite(each) for each in result.T],
             }
         )
     peak = max(value or 0 for frame in frames for value in frame["posterior"][8:-8])
-    factors = [f for f in model.explain(row, "predictive").telling(8)[1:] if f.value is not None]
+    factors = [
+        f for f in model.explain(row.data, "predictive").telling(8)[1:] if f.value is not None
+    ]
     html = TEMPLATES.get_template("explorer.html").render(
         data={"frames": frames, "low": low, "high": high, "top": 1.08 * peak or 1},
         start=int(np.searchsorted(grid, current)),
-        parameter=own.title(model),
+        parameter=own.title,
         ticks=[f"{tick:.3g}" for tick in np.linspace(low, high, 5)],
         row=", ".join(printable(factor_name(factor)) for factor in factors) or "(all blank)",
         classes=list(zip(map(printable, model.classes_[classes]), CLASS_COLOURS, strict=False)),
         colours=COLOURS,
         percent=f"{ci_prob:.0%}",
-        draws=f"{fits[0].fit_.size:,}",
+        draws=f"{own.fit.size:,}",
     )
     return Explorer(html)

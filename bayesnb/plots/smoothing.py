@@ -1,52 +1,53 @@
 """Everything that λ moves, against λ."""
 
-from typing import Any
+from collections.abc import Hashable
 
 import matplotlib.pyplot as plt
 import numpy as np
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from bayesnb.estimator import BayesianNB
 from bayesnb.explanation import TITLES
-from bayesnb.inference.parts import tails
-from bayesnb.numerics import Array
+from bayesnb.intervals import summarise
+from bayesnb.numerics import Array, tails
 from bayesnb.plots.choosing import sweep
 from bayesnb.plots.style import COLOURS, DASHES, WIDTH, legend, log_x, short, styled
+from bayesnb.table import Rows
 
 
 @styled
 def smoothing_path(
     model: BayesianNB,
-    x: Any,
-    feature: Any = None,
-    level: Any = None,
-    label: Any = None,
+    x: Rows,
+    feature: Hashable = None,
+    level: Hashable = None,
+    label: Hashable = None,
     ci_prob: float = 0.95,
 ) -> Figure:
     """Against λ: a probability's three estimates, the prediction for x, and the evidence."""
-    row, own, grid, current, fits = sweep(model, x, feature, level, label)
+    row, grid, current, scalars = sweep(model, x, feature, level, label)
+    own = scalars[0]
     figure, (first, second, third) = plt.subplots(3, figsize=(WIDTH, 7.5), sharex=True)
     band = {"alpha": 0.2, "lw": 0, "label": f"{ci_prob:.0%} credible band"}
 
-    results = [fit.predict_interval(row, ci_prob).to_numpy().reshape(3, -1) for fit in fits]
+    results = [summarise(each.fit, row, ci_prob)[0] for each in scalars]
     probability, lower, upper = np.array(results)[:, :, own.k].T
     second.fill_between(grid, lower, upper, color=COLOURS["posterior"], **band)
     second.plot(grid, probability, color=COLOURS["predictive"], lw=2, label=TITLES["predictive"])
     second.set(title=f"P({short(model.classes_[own.k])} | the row)", ylim=(-0.03, 1.03))
 
-    ends = np.array([own.marginal(fit).ppf(tails(ci_prob)) for fit in fits])
+    ends = np.array([each.marginal().ppf(tails(ci_prob)) for each in scalars])
     first.fill_between(grid, *ends.T, color=COLOURS["posterior"], **band)
     for estimate in ("mle", "map", "mean"):
-        points = [own.point(fit, estimate) for fit in fits]
+        points = [each.point(estimate) for each in scalars]
         first.plot(
             grid, points, DASHES[estimate], color=COLOURS[estimate], lw=2, label=TITLES[estimate]
         )
-    first.set_title(own.title(model))
+    first.set_title(own.title)
 
     # A block that ignores λ adds a constant, and may have no evidence of its own.
-    evidence = [
-        sum(b.log_evidence() for b in fit.fit_.blocks if b.proper and b.names) for fit in fits
-    ]
+    evidence = [each.fit.log_evidence(proper_only=True) for each in scalars]
     _draw_evidence(third, grid, np.array(evidence))
     for ax in (first, second, third):
         ax.axvline(current, color="0.6", ls=":", label=f"the model's λ, {current:.3g}")
@@ -55,7 +56,7 @@ def smoothing_path(
     return figure
 
 
-def _draw_evidence(ax: Any, grid: Array, evidence: Array) -> None:
+def _draw_evidence(ax: Axes, grid: Array, evidence: Array) -> None:
     """The log evidence less its highest value, which is a peak only if both ends are lower."""
     rounding = 1e-7 + 1e-14 * np.abs(evidence).max()
     relative = evidence - evidence.max()

@@ -96,9 +96,9 @@ def test_draws_are_plain_draws_reweighted_by_the_row(case):
     """p(θ | D, x) ∝ p(θ | D) p(x | θ), so importance sampling checks the exact sampler."""
     X, y = case.table(9, blanks=0)
     model = case.model(draws=10_000).fit(X, y)
-    rng, row = np.random.default_rng(0), model._rows(X[:1])
+    rng, row = np.random.default_rng(0), model.fit_.read(X[:1])
     blocks = model.fit_.blocks
-    joint = sum(b.draw_log_likelihood(b.encode(row), b.draw(rng, 200_000)) for b in blocks)[0]
+    joint = sum(b.log_likelihood_at(b.encode(row), b.draw(rng, 200_000)) for b in blocks)[0]
     weights = softmax(joint).sum(axis=0)
     effective = 1 / (1 / 40_000 + (weights**2).sum())
     ends = model.predict_interval(X[:1], ci_prob=0.8)

@@ -59,9 +59,9 @@ def test_parameters_match_the_closed_form(fits):
 def test_probabilities_match_the_closed_form(fits):
     model, exact, X = fits
     # Each column's average has a relative variance of (E[L²] / E[L]² − 1) / effective draws.
-    table, variance = model._rows(X), 0
+    table, variance = model.fit_.read(X), 0
     for part in model.fit_.parts:
-        logs = part.block.column_draw_log_likelihood(part.block.encode(table), part.all)
+        logs = part.block.log_terms_at(part.block.encode(table), part.all)
         variance += np.minimum(4000 * (softmax(logs, axis=3) ** 2).sum(axis=3) - 1, 40).sum(axis=2)
     gap = np.abs(model.predict_joint_log_proba(X) - exact.predict_joint_log_proba(X))
     assert (gap < Z * np.sqrt(variance * X.shape[1] / least_effective(model))).all()
@@ -85,6 +85,7 @@ def test_copies_keep_the_draws(fits, tmp_path):
         assert copy.to_datatree().equals(model.to_datatree())
 
 
+@pytest.mark.filterwarnings("ignore:.*far outside")
 def test_a_far_outlier_is_integrated_exactly():
     model, X, y = melons()
     row = pd.DataFrame([{"sugar": 30.0}], columns=X.columns)

@@ -14,7 +14,7 @@ def test_rows_and_statistics_differ_by_a_constant():
     rows = model.fit(X, y).pymc_model(X, y)
 
     def observe(build, block, theta):
-        build.potential(f"sum_{id(block)}", block.statistics_log_likelihood(build, theta))
+        build.potential(f"sum_{id(block)}", block.pymc_statistics(build, theta))
 
     models = rows, textbook_model(model.fit_.blocks, observe)
     first, second = (m.compile_logp(mode="FAST_COMPILE") for m in models)

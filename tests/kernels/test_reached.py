@@ -13,7 +13,7 @@ from bayesnb import BayesianNB, Categorical, Gaussian, LogNormal, Multinomial
 ROWS, COLUMNS = 100_000, 50  # 5 million cells
 GAUSSIAN = "gaussian", "moments", "sum_log_density"
 CODES = "codes", "count_codes", "sum_codes"
-COUNTS = "counts", "count_terms", "sum_log_rising"
+COUNTS = "counts", "count_terms", "log_predictive"
 
 
 @pytest.mark.parametrize(

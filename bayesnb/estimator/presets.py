@@ -5,30 +5,35 @@ mean, since the predictive itself plugs in no point.
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
-from itertools import chain
-from typing import Any, ClassVar
+from typing import cast
 
 import numpy as np
+import pandas as pd
+from sklearn.utils import Tags
 
-from bayesnb import limits
-from bayesnb.arguments import is_sequence, whole_number
+from bayesnb.arguments import Alpha, ClassPrior, Seed, is_sequence
+from bayesnb.decisions import LossTable
+from bayesnb.distributions.dirichlet import Dirichlet
 from bayesnb.errors import show
-from bayesnb.estimator import BayesianNB
-from bayesnb.families import Bernoulli, Categorical, Family, Gaussian, Multinomial
-from bayesnb.families.base import Block, Context
-from bayesnb.families.level_counts import Column, LevelCounts, spread_over
+from bayesnb.estimator.naive import BayesianNB
+from bayesnb.families.bernoulli import Bernoulli
+from bayesnb.families.codes import Codes
+from bayesnb.families.family import Family
+from bayesnb.families.gaussian import Gaussian
+from bayesnb.families.moments import Moments
+from bayesnb.families.multinomial import Multinomial
+from bayesnb.inference.fit import fit_of
+from bayesnb.inference.parts import Exact
 from bayesnb.inference.solution import Settings
 from bayesnb.numerics import Array, log
-from bayesnb.table import Table
+from bayesnb.table import Rows, Table
 from bayesnb.tags import saved
-from bayesnb.target import Target
 
 
 class Preset(BayesianNB):
     _sparse = True
 
-    def _table(self, X: Any, columns: Any) -> Table:
+    def _table(self, X: Rows, columns: pd.Index | None) -> Table:
         table = super()._table(X, columns)
         if table.sparse and not self._sparse:
             raise TypeError(
@@ -37,18 +42,18 @@ class Preset(BayesianNB):
             )
         return table
 
-    def _point(self, part: int) -> dict[str, Array]:
-        return self._fitted.parts[part].point(self.estimate.replace("predictive", "mean"))
+    def _point(self, part: Exact) -> dict[str, Array]:
+        return part.point(self.estimate.replace("predictive", "mean"))
 
     @property
     def class_prior_(self) -> Array:
-        return self._point(0)["class_prob"][:, 0]
+        return self._point(fit_of(self).class_prob)["class_prob"][:, 0]
 
     @property
     def class_log_prior_(self) -> Array:
         return log(self.class_prior_)
 
-    def __sklearn_tags__(self) -> Any:
+    def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         tags.input_tags.sparse = self._sparse
         return tags
@@ -60,46 +65,45 @@ class GaussianNB(Preset):
 
     _sparse = False
     _class_prior_argument = "priors"
-    priors: Any
+    priors: ClassPrior
     var_smoothing: float
 
     def __init__(
         self,
         *,
-        priors: Any = None,
+        priors: ClassPrior = None,
         var_smoothing: float = 0.0,
-        class_alpha: Any = None,
+        class_alpha: Alpha = None,
         estimate: str = "predictive",
         inference: str = "conjugate",
-        loss: Any = None,
+        loss: LossTable = None,
         draws: int = 1000,
         chains: int = 4,
         tune: int = 500,
         target_accept: float = 0.9,
         progress: bool = True,
-        random_state: Any = None,
+        random_state: Seed = None,
     ) -> None:
         self._keep(locals())
 
-    def _settings(self, **changes: Any) -> Settings:
+    def settings(self, **changes: object) -> Settings:
         family = Gaussian(var_smoothing=self.var_smoothing)
-        return super()._settings(families=family, alpha=1.0, class_prior=self.priors)
+        return super().settings(families=family, alpha=1.0, class_prior=self.priors)
 
     def _every_column(self, name: str, constant: Array) -> Array:
         """A column that never varies has no posterior, and takes its value from `constant`."""
         values = np.array(np.broadcast_to(constant, (len(self.classes_), self.n_features_in_)))
-        for block in self.fit_.column_blocks:
-            values[:, block.positions] = self._point(1)[name]
+        for part in self.fit_.column_parts:
+            values[:, part.block.positions] = self._point(part)[name]
         return values
 
     @property
-    def _moments(self) -> Any:
-        return self._fitted and self.fit_.statistics.parts[0]
+    def _moments(self) -> Moments:
+        return cast(Moments, fit_of(self).statistics.parts[0])
 
     @property
     def epsilon_(self) -> float:
-        moments, family = self._moments, self.fit_.statistics.layout[0][0]
-        return family.epsilon(moments)  # type: ignore[attr-defined]
+        return cast(Gaussian, fit_of(self).settings.families).epsilon(self._moments)
 
     @property
     def theta_(self) -> Array:
@@ -113,15 +117,15 @@ class GaussianNB(Preset):
 
 
 class DiscreteNB(Preset):
-    alpha: Any
+    alpha: Alpha
     force_alpha: bool
     fit_prior: bool
-    class_prior: Any
+    class_prior: ClassPrior
 
-    def _family(self, alpha: Any) -> Family:
+    def _family(self, alpha: Alpha) -> Family:
         raise NotImplementedError
 
-    def _settings(self, **changes: Any) -> Settings:
+    def settings(self, **changes: object) -> Settings:
         alpha = self.alpha
         if not self.force_alpha and np.asarray(alpha).dtype.kind in "fi" and np.min(alpha) >= 0:
             alpha = np.maximum(alpha, 1e-10)
@@ -129,7 +133,7 @@ class DiscreteNB(Preset):
             if getattr(self, name) not in (True, False):
                 raise ValueError(f"{name} must be True or False, not {show(getattr(self, name))}.")
         uniform = self.class_prior is None and not self.fit_prior
-        return super()._settings(
+        return super().settings(
             families=self._family(alpha if is_sequence(alpha) else None),
             alpha=1.0 if is_sequence(alpha) else alpha,
             class_prior="uniform" if uniform else self.class_prior,
@@ -137,13 +141,13 @@ class DiscreteNB(Preset):
 
     @property
     def _log_prob(self) -> Array:
-        return log(*self._point(1).values())
+        return log(*self._point(*fit_of(self).column_parts).values())
 
     @property
     def _count(self) -> Array:
-        return self._fitted.blocks[1].counts()[0]
+        return fit_of(self).column_parts[0].block.data[0]
 
-    def __sklearn_tags__(self) -> Any:
+    def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         tags.classifier_tags.poor_score = True  # the checks' data are Gaussian blobs
         tags.input_tags.positive_only = not isinstance(self, BernoulliNB)
@@ -158,24 +162,24 @@ class MultinomialNB(DiscreteNB):
     def __init__(
         self,
         *,
-        alpha: Any = 1.0,
+        alpha: Alpha = 1.0,
         force_alpha: bool = True,
         fit_prior: bool = True,
-        class_prior: Any = None,
-        class_alpha: Any = None,
+        class_prior: ClassPrior = None,
+        class_alpha: Alpha = None,
         estimate: str = "predictive",
         inference: str = "conjugate",
-        loss: Any = None,
+        loss: LossTable = None,
         draws: int = 1000,
         chains: int = 4,
         tune: int = 500,
         target_accept: float = 0.9,
         progress: bool = True,
-        random_state: Any = None,
+        random_state: Seed = None,
     ) -> None:
         self._keep(locals())
 
-    def _family(self, alpha: Any) -> Family:
+    def _family(self, alpha: Alpha) -> Family:
         return Multinomial(alpha, every_column=True)
 
     feature_count_ = DiscreteNB._count
@@ -191,25 +195,25 @@ class BernoulliNB(DiscreteNB):
     def __init__(
         self,
         *,
-        alpha: Any = 1.0,
+        alpha: Alpha = 1.0,
         force_alpha: bool = True,
         binarize: float | None = 0.0,
         fit_prior: bool = True,
-        class_prior: Any = None,
-        class_alpha: Any = None,
+        class_prior: ClassPrior = None,
+        class_alpha: Alpha = None,
         estimate: str = "predictive",
         inference: str = "conjugate",
-        loss: Any = None,
+        loss: LossTable = None,
         draws: int = 1000,
         chains: int = 4,
         tune: int = 500,
         target_accept: float = 0.9,
         progress: bool = True,
-        random_state: Any = None,
+        random_state: Seed = None,
     ) -> None:
         self._keep(locals())
 
-    def _family(self, alpha: Any) -> Family:
+    def _family(self, alpha: Alpha) -> Family:
         return Bernoulli(alpha, self.binarize)
 
     @property
@@ -221,95 +225,40 @@ class BernoulliNB(DiscreteNB):
         return self._log_prob[:, 1::2]
 
 
-@saved("Codes")
-@dataclass(frozen=True, eq=False, repr=False)
-class Codes(Categorical):
-    """Categorical, with the levels 0 up to each column's largest code, or `min_categories`."""
-
-    min_categories: Any = None
-    truncates: ClassVar[bool] = True  # as scikit-learn does
-
-    def collect(self, table: Table, positions: Array, target: Target) -> LevelCounts:
-        counts = super().collect(table, positions, target)
-        if all(type(level) is int and level >= 0 for level in chain(*counts.levels)):
-            return counts
-        columns = zip(positions, counts.columns(), strict=True)
-        whole = [_truncate(table.name(position), column) for position, column in columns]
-        return LevelCounts.join(whole, len(target.classes))
-
-    def declares(self, table: Table, position: int, levels: Sequence[Any]) -> Array:
-        least = (
-            self.min_categories[position]
-            if is_sequence(self.min_categories)
-            else self.min_categories
-        )
-        return np.arange(len(levels)) < max(len(levels) - 1, least or 1)
-
-    def blocks(self, statistics: LevelCounts, context: Context) -> list[Block]:
-        least: Any = 1 if self.min_categories is None else self.min_categories
-        least = list(least) if is_sequence(least) else [least] * len(context.columns)
-        if len(least) != len(context.columns):
-            raise ValueError(f"min_categories needs {len(context.columns)} entries, one a column.")
-        columns, total = [], 0
-        for name, column, size in zip(context.columns, statistics.columns(), least, strict=True):
-            size = max(whole_number("min_categories", size, 1), max(column[0], default=0) + 1)
-            limits.check_levels([size], [name])
-            limits.check_parameters(len(context.classes), total := total + size)
-            levels = tuple(range(size))
-            columns.append((levels, spread_over(column, levels)))
-        return super().blocks(LevelCounts.join(columns, len(context.classes)), context)
-
-
-def _truncate(what: str, column: Column) -> Column:
-    levels, counts = column
-    for level in levels:
-        if isinstance(level, str):
-            raise ValueError(
-                f"{what} holds {show(level)}, but CategoricalNB takes the codes 0, 1, 2 and so "
-                "on. BayesianNB(Categorical()) takes any levels."
-            )
-        if level < 0:
-            raise ValueError(f"Negative values in data cannot be codes. {what} holds {level}.")
-    codes, code = np.unique([int(level) for level in levels], return_inverse=True)
-    merged = np.zeros((len(counts), len(codes)))
-    np.add.at(merged.T, code, counts.T)
-    return tuple(codes.tolist()), merged
-
-
 @saved("CategoricalNB")
 class CategoricalNB(DiscreteNB):
     """Category codes. `estimate="mean", class_alpha=0` is scikit-learn's model."""
 
     _sparse = False
-    min_categories: Any
+    min_categories: int | Sequence[int] | None
 
     def __init__(
         self,
         *,
-        alpha: Any = 1.0,
+        alpha: Alpha = 1.0,
         force_alpha: bool = True,
         fit_prior: bool = True,
-        class_prior: Any = None,
-        min_categories: Any = None,
-        class_alpha: Any = None,
+        class_prior: ClassPrior = None,
+        min_categories: int | Sequence[int] | None = None,
+        class_alpha: Alpha = None,
         estimate: str = "predictive",
         inference: str = "conjugate",
-        loss: Any = None,
+        loss: LossTable = None,
         draws: int = 1000,
         chains: int = 4,
         tune: int = 500,
         target_accept: float = 0.9,
         progress: bool = True,
-        random_state: Any = None,
+        random_state: Seed = None,
     ) -> None:
         self._keep(locals())
 
-    def _family(self, alpha: Any) -> Family:
+    def _family(self, alpha: Alpha) -> Family:
         return Codes(alpha, min_categories=self.min_categories)
 
     @property
     def n_categories_(self) -> Array:
-        return self._fitted.blocks[1].dirichlet.sizes  # type: ignore[attr-defined]
+        return cast(Dirichlet, fit_of(self).column_parts[0].block.prior).sizes
 
     @property
     def category_count_(self) -> list[Array]:

@@ -1,0 +1,197 @@
+"""`Block`: the posterior of one family's columns.
+
+Shapes are written with n rows, K classes, d columns, L parameters in each class and S draws.
+"""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import cached_property
+from types import ModuleType
+from typing import Any, ClassVar, Protocol
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+from scipy.special import rel_entr
+
+from bayesnb.arguments import Alpha
+from bayesnb.distributions.base import Distribution, Each
+from bayesnb.families.parameter import Parameter
+from bayesnb.families.working import Factor
+from bayesnb.numerics import Array, Cached, Values, by_rows
+from bayesnb.prior import Prior
+from bayesnb.table import Table
+from bayesnb.target import Recount
+
+type Encoded = Any  # rows as a block's `encode` gives them: an array or a sparse matrix
+type Tensor = Any  # a PyMC expression
+type Draws = dict[str, Array]  # for each parameter, (S, K, L)
+type Keep = dict[str, Array]  # for each parameter, the places that are wanted
+type Conditioner = Callable[[Encoded], tuple[Array, Array]]
+
+
+@dataclass(frozen=True, eq=False)
+class Context:
+    """What a block knows of the model around it."""
+
+    positions: Array  # of its columns in the table
+    columns: pd.Index
+    classes: Array
+    class_count: Array
+    alpha: Alpha  # the model's λ
+
+    def select(self, kept: Array) -> "Context":
+        return replace(self, positions=self.positions[kept], columns=self.columns[kept])
+
+
+class Builder(Protocol):
+    """Writes a block's prior in PyMC. One builds a model to read, and another a model to sample."""
+
+    math: ModuleType  # pm.math
+
+    def data(self, values: Values) -> Tensor:
+        """A (K, L) array of known numbers."""
+
+    def variable(self, name: str, prior: Prior, guess: Array, spread: Tensor) -> Tensor:
+        """A (K, L) unknown, whose posterior lies roughly within `guess` ± `spread`."""
+
+    def derive(self, name: str, value: Tensor, log_jacobian: Tensor) -> Tensor:
+        """A parameter that is a function of an unknown."""
+
+    def dirichlet(self, block: Any) -> Tensor:
+        """The logs of the block's (K, L) probabilities."""
+
+
+class RowBuilder(Builder, Protocol):
+    def observe(self, name: str, distribution: str, observed: Array, **parameters: Tensor) -> None:
+        """Add data, from the PyMC distribution of this name."""
+
+    def potential(self, name: str, log_density: Tensor) -> None:
+        """Add a likelihood that no PyMC distribution has."""
+
+
+class Block(Cached, ABC):
+    """What any prior allows: draws of the parameters, and the likelihood given them."""
+
+    unknowns: ClassVar[tuple[Parameter, ...]]  # as `parameters`, without the labels
+    holds_draws = True  # whether its conditioner keeps a draw of every parameter
+
+    def __init__(self, family: Any, context: Context, per_class: int) -> None:
+        self.family, self.context = family, context
+        self.positions, self.classes = context.positions, context.classes
+        self.names = tuple(each.name for each in self.unknowns)
+        self.size = len(self.classes) * per_class
+
+    @cached_property
+    @abstractmethod
+    def parameters(self) -> list[Parameter]: ...
+
+    @abstractmethod
+    def describe(self, j: int) -> str:
+        """The prior of the block's j-th column, in words."""
+
+    @abstractmethod
+    def encode(self, table: Table) -> Encoded:
+        """The block's cells as numbers. Below, `x` is always this."""
+
+    @abstractmethod
+    def decode(self, x: Encoded) -> pd.DataFrame | sparse.csr_array:
+        """Cells that `encode` would turn into x."""
+
+    @abstractmethod
+    def draw(
+        self, rng: np.random.Generator, size: int, prior: bool = False, keep: Keep | None = None
+    ) -> Draws:
+        """Draws from the posterior or the prior."""
+
+    @abstractmethod
+    def log_terms_at(self, x: Encoded, draws: Draws) -> Array:
+        """(n, K, d, S): each column's log likelihood. Inseparable columns count as one."""
+
+    def log_likelihood_at(self, x: Encoded, draws: Draws) -> Array:
+        """(n, K, S): their sum, up to a term that is the same for every class and draw."""
+        cells = self.size * len(draws[self.names[0]])
+        return by_rows(lambda x: self.log_terms_at(x, draws).sum(axis=2), cells, x)
+
+    @abstractmethod
+    def simulate(self, rng: np.random.Generator, draws: Draws, draw: Array, y: Array) -> Encoded:
+        """An x whose row i comes from class y[i], under the parameters of draw number draw[i]."""
+
+    @abstractmethod
+    def pymc_prior(self, build: Builder) -> dict[str, Tensor]:
+        """Each parameter as a PyMC expression. Below, `theta` is this."""
+
+    @abstractmethod
+    def pymc_rows(self, build: RowBuilder, theta: dict[str, Tensor], x: Encoded, y: Array) -> None:
+        """Add the likelihood as a textbook writes it, with a term for each cell."""
+
+    @abstractmethod
+    def pymc_statistics(self, build: Builder, theta: dict[str, Tensor]) -> Tensor:
+        """(K, L): the same log likelihood, up to a constant, from the sufficient statistics."""
+
+
+class Conjugate(Block):
+    """Adds the closed forms: the `prior`, updated by the sufficient statistics in `data`.
+
+    When the user gives a `Prior` instead, `conjugate` is false and these only guide the sampler.
+    """
+
+    conjugate = True
+    linear = False  # whether the predictive is the likelihood at the posterior mean
+    floor: float | None = None  # the least pseudo-count, if one can be 0: see inference/vanishing
+    learns: tuple[str, Alpha] | None = None  # the name and the rule of a λ that is not fixed
+    proper = True  # whether the prior can be drawn from
+    improper_posterior = ""  # why the posterior cannot, if so
+
+    def __init__(self, family: Any, context: Context, prior: Distribution, *data: Array) -> None:
+        super().__init__(family, context, len(self.unknowns) * data[0][0].size)
+        self.prior, self.data = prior, data
+
+    @cached_property
+    def posterior(self) -> Distribution:
+        return self.prior.update(*self.data)
+
+    def named(self, values: Each) -> dict[str, Each]:
+        """What a distribution gives for the parameters, by their names."""
+        each = values if isinstance(values, tuple) else (values,)
+        return {unknown.name: value for unknown, value in zip(self.unknowns, each, strict=True)}
+
+    def point(self, estimate: str) -> dict[str, Array]:
+        """The (K, L) MLE, MAP or posterior mean, with NaN where there is no unique one."""
+        return self.named(self.prior.estimate(estimate, *self.data))
+
+    def log_evidence(self) -> float:
+        return float(self.prior.log_evidence(*self.data).sum())
+
+    def information(self) -> Array:
+        """(L,): roughly how many nats each column or level tells of the class. This suits a rate
+        or a probability θ, for which it is Σₖ πₖ θₖ log(θₖ / θ̄)."""
+        share = self.context.class_count[:, None] / self.context.class_count.sum()
+        theta = np.nan_to_num(self.point("mean")[self.names[0]])
+        return (share * rel_entr(theta, (share * theta).sum(axis=0) + 1e-300)).sum(axis=0)
+
+    @abstractmethod
+    def log_terms(self, x: Encoded, estimate: str, recount: Recount | None = None) -> Array:
+        """(n, K, d): each column's log predictive, or log likelihood at a point; 0 for a blank.
+
+        With `recount`, it is as if training had counted the row fewer or more times.
+        """
+
+    def log_likelihood(self, x: Encoded, estimate: str, recount: Recount | None = None) -> Array:
+        """(n, K): their sum."""
+        cells = len(self.classes) * x.shape[1]
+        return by_rows(lambda x, own: self.log_terms(x, estimate, own).sum(2), cells, x, recount)
+
+    def compiled(self, table: Table, estimate: str) -> Array | None:
+        """The same from a kernel, or None to leave it, and any error, to the plain formula."""
+        return None
+
+    @abstractmethod
+    def factors(self, table: Table, estimate: str) -> list[Factor]:
+        """The working for the table's one row."""
+
+    @abstractmethod
+    def conditioner(self, rng: np.random.Generator, size: int, draws: Draws | None) -> Conditioner:
+        """A function from x to two (n, K, S) log likelihoods: at posterior draws, and at draws
+        from the posterior updated with the row. `draws` are the sampler's, if it ran."""

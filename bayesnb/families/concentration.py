@@ -1,0 +1,46 @@
+"""A Dirichlet's `alpha` as users give it: one λ, a rule for learning it, or one for each level."""
+
+from collections.abc import Hashable, Sequence
+
+import numpy as np
+
+from bayesnb.arguments import Alpha, in_class_order, is_keyed, is_sequence, number, rekey
+from bayesnb.cells import Level
+from bayesnb.errors import listing, show
+from bayesnb.families.block import Context
+from bayesnb.numerics import Array
+from bayesnb.prior import Prior
+
+
+def check_alpha(name: str, alpha: object) -> float | str | Prior:
+    """One λ, or the rule by which it is learned."""
+    if isinstance(alpha, Prior) or (isinstance(alpha, str) and alpha == "evidence"):
+        return alpha
+    if isinstance(alpha, str):
+        raise ValueError(f"{name} must be a number, 'evidence' or a Prior, not {show(alpha)}.")
+    return number(name, alpha, "non-negative")
+
+
+def listed_levels(alpha: Alpha | None) -> set[Level]:
+    """The levels that a keyed `alpha` names, whether or not it is first keyed by class."""
+    if not is_keyed(alpha):
+        return set()
+    return set().union(*(listed_levels(each) for _, each in alpha.items())) or set(alpha.keys())
+
+
+def by_level(alpha: Alpha, levels: Sequence[Hashable], context: Context) -> Array:
+    """Concentrations given by position, by level, or by class and then level."""
+    if is_keyed(alpha) and any(is_keyed(each) for _, each in alpha.items()):
+        rows = in_class_order("alpha", alpha, context.classes)
+        return np.stack([by_level(row, levels, context) for row in rows])
+    if is_keyed(alpha):
+        keyed = rekey(alpha, levels)
+        if unknown := keyed.keys() - set(levels):
+            raise ValueError(
+                f"alpha has an entry for {listing(unknown)}, which is not a level of "
+                f"{listing(context.columns)}. Correct it, or declare it with levels=."
+            )
+        alpha = [keyed.get(level, context.alpha) for level in levels]
+    if not is_sequence(alpha) or len(alpha) != len(levels):
+        raise ValueError(f"alpha must have {len(levels)} entries here, not be {show(alpha)}.")
+    return np.array([number("Each level's alpha", each, "non-negative") for each in alpha])

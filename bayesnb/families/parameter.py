@@ -1,0 +1,35 @@
+"""`Parameter`: one unknown, described well enough for any table, plot or export."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from bayesnb.numerics import Array, Values
+
+
+@dataclass(frozen=True, eq=False)
+class Parameter:
+    """L values for each class: one for each column, level or word, or each entry of a matrix."""
+
+    name: str  # in `estimates`, ArviZ and PyMC
+    dim: str | None  # ArviZ's name for the L axis; the class probabilities have none
+    title: str  # in words, such as "mean"
+    contrast: str = ""  # what comparing two classes gives, if that is worth showing
+    scale: str = ""  # "log ", if it is about the column's logarithm
+    probability: bool = False  # then its draws are kept as logs, which cannot underflow
+
+    # The block fills in the rest.
+    features: Array = field(default_factory=lambda: np.array([None]))  # (L,) each value's column
+    levels: Array = field(default_factory=lambda: np.array([None]))  # (L,) its level, or None
+    count: Values = np.nan  # (K, L) how often that level or event was seen…
+    n: Values = np.nan  # …among this many cells
+    certain: Array | bool = False  # where it has only one possible value
+
+    @property
+    def width(self) -> int:
+        return len(self.features)
+
+    def shown(self, draws: Array) -> Array:
+        """Draws on the scale that users see."""
+        with np.errstate(over="ignore"):
+            return np.exp(draws) if self.probability else draws

@@ -1,0 +1,54 @@
+"""A Gaussian's log likelihood for many rows and draws at once, as matrix products."""
+
+import numpy as np
+
+from bayesnb.distributions.normal_inverse_gamma import NormalInverseGamma
+from bayesnb.families.block import Conditioner, Draws
+from bayesnb.numerics import Array
+
+
+def standardise(posterior: NormalInverseGamma, draws: Draws) -> tuple[Array, Array]:
+    """g = b/σ² and s = (μ − m)/σ, so that (x − μ)/σ = √g · (x − m)/√b − s."""
+    return posterior.b / draws["sigma2"], (draws["mu"] - posterior.m) / np.sqrt(draws["sigma2"])
+
+
+def conditioner(
+    posterior: NormalInverseGamma, rng: np.random.Generator, draws: Draws
+) -> Conditioner:
+    """One more value adds a Gamma(½) to g and narrows s, whatever the value is. The value itself
+    only moves m and b, so every row can use the same random numbers."""
+    g, s = standardise(posterior, draws)
+    shrink = posterior.kappa / (posterior.kappa + 1)
+    plain = Quadratic(g, s)
+    updated = Quadratic(g + rng.standard_gamma(0.5, g.shape), s * np.sqrt(shrink))
+
+    def condition(x: Array) -> tuple[Array, Array]:
+        gap = x[:, None] - posterior.m
+        return plain(gap, posterior.b), updated(shrink * gap, posterior.b + shrink * gap**2 / 2)
+
+    return condition
+
+
+class Quadratic:
+    """Σ over columns of ½ log(g/b) − ½ (√g·r − s)², for every row and draw, with r = gap/√b.
+
+    Expanded in powers of r, that is one matrix product for each class.
+    """
+
+    def __init__(self, g: Array, s: Array) -> None:
+        constant = (np.log(g) - s**2) / 2
+        ones = np.ones((*g.shape[:2], 1))
+        terms = [-g / 2, np.sqrt(g) * s, ones, constant.sum(axis=2, keepdims=True), -constant]
+        self.coefficients = np.concatenate(terms, axis=2).transpose(1, 2, 0).copy()
+
+    def __call__(self, gap: Array, b: Array) -> Array:
+        """(n, K, d) to (n, K, S)."""
+        blank = np.isnan(gap)
+        r = np.where(blank, 0, np.clip(gap / np.sqrt(b), -1e140, 1e140))
+        scales = -0.5 * np.where(blank, 0, np.log(b)).sum(axis=2, keepdims=True)
+        # The last terms take back the constants of blank cells, so complete rows can skip them.
+        powers = [r**2, r, scales, np.ones_like(scales), *([blank] if blank.any() else [])]
+        left = np.concatenate(powers, axis=2).transpose(1, 0, 2)
+        result = np.empty((*gap.shape[:2], self.coefficients.shape[2]))
+        np.matmul(left, self.coefficients[:, : left.shape[2]], out=result.transpose(1, 0, 2))
+        return result
