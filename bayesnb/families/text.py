@@ -66,7 +66,7 @@ class Text(Family[LevelCounts]):
     def tokenise(self, texts: Iterable[object], what: str) -> tuple[Array, Array, list[str]]:
         """For each word in the texts, its row and its code; and the sorted words."""
         split, documents = self.tokeniser(), []
-        for text in pd.Series(texts).astype(object).fillna(""):
+        for text in pd.Series(texts).to_numpy(dtype=object, na_value=""):
             if not isinstance(text, str):
                 raise ValueError(
                     f"{what} holds the {type(text).__name__} {show(text)}, but Text takes strings "

@@ -46,7 +46,7 @@ class Column:
         if self.spellings:
             place = pc.index_in(cells, pa.array(list(self.spellings)))
             cells = pc.coalesce(pc.take(pa.array(list(self.spellings.values())), place), cells)
-        text = pd.array(cells, dtype="str")
+        text = pd.Series(cells, dtype="str").array
         return pd.Categorical(text, self.levels) if self.levels else text
 
 

@@ -298,7 +298,7 @@ class Reader:
             cells = dict(zip(self.names, piece.columns, strict=False))
             converted = {name: column.convert(cells[name]) for name, column in self.columns.items()}
             copies = zip(verbatim, piece.columns[len(self.names) :], strict=True)
-            carried = {name: pd.array(copy, dtype="str") for name, copy in copies}
+            carried = {name: pd.Series(copy, dtype="str").array for name, copy in copies}
             frame = pd.DataFrame(converted, piece.numbers)
             if self.target is not None:
                 frame[self.target] = as_labels(frame[self.target])

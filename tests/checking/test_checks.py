@@ -38,12 +38,10 @@ def test_scores_on_a_test_set_are_scikit_learns(first):
     X, y = (part[first:] for part in datasets.iris())
     model, X, y = BayesianNB().fit(X[::10], y[::10]), X[1::2], y[1::2]
     proba = model.predict_proba(X)
-    expected = [
-        model.score(X, y),
-        metrics.log_loss(y, proba),
-        metrics.brier_score_loss(y, proba, pos_label="virginica"),
-        0,
-    ]
+    # Class by class, since brier_score_loss takes several at once only from scikit-learn 1.7.
+    each = [metrics.brier_score_loss(y == k, proba[:, i]) for i, k in enumerate(model.classes_)]
+    brier = each[1] if len(each) == 2 else sum(each)
+    expected = [model.score(X, y), metrics.log_loss(y, proba), brier, 0]
     assert_allclose(model.compare_estimates(X, y, method="test").iloc[3, :4].tolist(), expected)
 
 

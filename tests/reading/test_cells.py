@@ -169,6 +169,10 @@ def test_arrows_other_strings(read, kind):
     table = pa.table(
         {"x": pa.array(["1", None, "a string past twelve bytes"], kind), "y": [1, 1, 1]}
     )
+    try:
+        pq.write_table(table, io.BytesIO())
+    except pa.ArrowNotImplementedError:
+        pytest.skip("This pyarrow cannot write the type to Parquet.")
     found = read(lambda path: pq.write_table(table, path), "t.parquet").x
     assert found.fillna("").tolist() == ["1", "", "a string past twelve bytes"]
 
