@@ -4,8 +4,8 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from bayesnb.errors import BayesNBWarning, ConvergenceError, UndefinedError
-    from bayesnb.estimator import (
+    from bayesnb._util.errors import BayesNBWarning, ConvergenceError, UndefinedError
+    from bayesnb.estimators import (
         BayesianNB,
         BernoulliNB,
         CategoricalNB,
@@ -19,10 +19,10 @@ if TYPE_CHECKING:
     from bayesnb.families.lognormal import LogNormal
     from bayesnb.families.multinomial import Multinomial
     from bayesnb.families.poisson import Poisson
+    from bayesnb.families.prior import Prior
     from bayesnb.families.text import Text
-    from bayesnb.prior import Prior
     from bayesnb.reading import read_table
-    from bayesnb.smoothing import smoothing_table
+    from bayesnb.results.smoothing import smoothing_table
 
 __version__ = "0.1.0"
 
@@ -49,7 +49,7 @@ __all__ = [
 ]
 
 # Names load on first use, so that `bayesnb --help` does not wait for scikit-learn.
-_HOMES = ("errors", "prior", "estimator", "smoothing", "reading")
+_HOMES = ("_util.errors", "families.prior", "estimators", "results.smoothing", "reading")
 
 
 def __getattr__(name: str) -> Any:

@@ -7,7 +7,8 @@ import tempfile
 import time
 
 TEXTBOOK = """
-from bayesnb import BayesianNB, datasets
+from bayesnb import BayesianNB
+from bayesnb import datasets
 X, y = datasets.watermelon()
 BayesianNB().fit(X, y).predict_interval(X)
 """

@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import Any, NoReturn
 
 from bayesnb import __version__
-from bayesnb.errors import BayesNBWarning, ConvergenceError, printable
+from bayesnb._util.errors import BayesNBWarning, ConvergenceError, printable
 
 
 class Parser(argparse.ArgumentParser):

@@ -8,16 +8,16 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from bayesnb.atomic import replacing
+from bayesnb._util.atomic import replacing
+from bayesnb._util.errors import listing
 from bayesnb.cli import leaks, recipe, say, terminal
 from bayesnb.cli.output import check_outputs, check_suffix
 from bayesnb.cli.progress import progress
-from bayesnb.errors import listing
-from bayesnb.estimator import BayesianNB
+from bayesnb.estimators import BayesianNB
 from bayesnb.families.text import Text
-from bayesnb.findings import Findings
 from bayesnb.reading.columns import NUMBERS, TEXT
 from bayesnb.reading.reader import Reader
+from bayesnb.report.findings import Findings
 
 # Up to this size, every row is kept for leave-one-out. Past it, a sample is held out instead.
 CHECKED_ROWS, CHECKED_CELLS = 50_000, 2_000_000
@@ -65,7 +65,7 @@ def run(
             draft.write_bytes(picture.getvalue())
         say(f"Wrote {plot}.")
     if report:
-        from bayesnb.report import render
+        from bayesnb.report.page import render
 
         page = render(findings)
         with replacing(report) as draft:

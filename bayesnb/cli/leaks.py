@@ -3,8 +3,8 @@
 import numpy as np
 import pandas as pd
 
-from bayesnb.errors import show
-from bayesnb.numerics import Array
+from bayesnb._util.arrays import Array
+from bayesnb._util.errors import show
 from bayesnb.reading.survey import flag
 
 LEAST_MISTAKES = 10  # of always naming the commonest class; with fewer, luck could explain a match

@@ -11,9 +11,9 @@ from typing import Any
 
 import pandas as pd
 
-from bayesnb.atomic import replacing
+from bayesnb._util.atomic import replacing
+from bayesnb._util.errors import listing, printable
 from bayesnb.cli import say
-from bayesnb.errors import listing, printable
 
 SHEET_ROWS = 1_048_575
 # A spreadsheet runs a cell that starts with one of these, unless it is a number or only signs.

@@ -11,13 +11,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from bayesnb.arguments import probability
+from bayesnb._util.arguments import probability
+from bayesnb._util.arrays import WORKING_CELLS, spans
+from bayesnb._util.errors import BayesNBWarning, show, warn
 from bayesnb.cli import output as writing
 from bayesnb.cli import say
 from bayesnb.cli.progress import progress
-from bayesnb.errors import BayesNBWarning, show, warn
-from bayesnb.estimator import BayesianNB, load
-from bayesnb.numerics import WORKING_CELLS, spans
+from bayesnb.estimators import BayesianNB, load
 from bayesnb.reading.columns import LEVELS, NUMBERS, TEXT, TRUTHS, Wanted
 from bayesnb.reading.options import Earlier, Options
 from bayesnb.reading.reader import Reader

@@ -9,10 +9,10 @@ from typing import Any
 import pandas as pd
 
 from bayesnb import datasets, families
-from bayesnb.errors import listing, nearest, show
-from bayesnb.estimator import BayesianNB
+from bayesnb._util.errors import listing, nearest, show
+from bayesnb.estimators import BayesianNB
 from bayesnb.families.family import Family
-from bayesnb.prior import Prior
+from bayesnb.families.prior import Prior
 from bayesnb.reading.columns import EITHER, NUMBERS, TEXT, Wanted
 from bayesnb.reading.options import Options
 from bayesnb.reading.reader import Reader

@@ -7,8 +7,8 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from bayesnb.errors import printable
-from bayesnb.findings import Findings, Shown
+from bayesnb._util.errors import printable
+from bayesnb.report.findings import Findings, Shown
 
 
 def _text(value: str, style: str = "") -> Text:

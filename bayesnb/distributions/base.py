@@ -6,7 +6,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from bayesnb.numerics import Array
+from bayesnb._util.arrays import Array
 
 type Each = Any  # an array or a SciPy distribution, or a tuple of them for several unknowns
 

@@ -16,8 +16,8 @@ import numpy as np
 from scipy import sparse, stats
 from scipy.stats.distributions import rv_frozen
 
+from bayesnb._util.arrays import Array, Values, divide, log, log_gamma_draws, log_rising, row_sums
 from bayesnb.distributions.base import Distribution
-from bayesnb.numerics import Array, Values, divide, log, log_gamma_draws, log_rising, row_sums
 
 
 def numerator(count: Array, alpha: Values, estimate: str) -> Array:

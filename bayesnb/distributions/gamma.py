@@ -12,8 +12,8 @@ from scipy import stats
 from scipy.special import gammaln, xlogy
 from scipy.stats.distributions import rv_frozen
 
+from bayesnb._util.arrays import Array, divide, log_rising
 from bayesnb.distributions.base import Elementwise
-from bayesnb.numerics import Array, divide, log_rising
 
 
 @dataclass(frozen=True, eq=False)

@@ -14,8 +14,8 @@ import numpy as np
 from scipy import stats
 from scipy.stats.distributions import rv_frozen
 
+from bayesnb._util.arrays import Array, divide, log_rising
 from bayesnb.distributions.base import Elementwise
-from bayesnb.numerics import Array, divide, log_rising
 
 
 class Bell(NamedTuple):

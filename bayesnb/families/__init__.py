@@ -7,7 +7,7 @@ Every file here is imported, so a new family needs no registering.
 from importlib import import_module
 from pkgutil import iter_modules
 
-from bayesnb import tags
+from bayesnb._util import tags
 from bayesnb.families.family import Family
 
 for _module in iter_modules(__path__):

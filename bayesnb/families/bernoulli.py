@@ -10,8 +10,11 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import sparse
 
-from bayesnb import cells, limits
-from bayesnb.arguments import Alpha, is_keyed, number
+from bayesnb._util import limits
+from bayesnb._util.arguments import Alpha, is_keyed, number
+from bayesnb._util.arrays import WORKING_CELLS, Array, by_rows, remove, row_sums, spans
+from bayesnb._util.tags import saved
+from bayesnb.data import Recount, Table, Target, cells
 from bayesnb.distributions.dirichlet import Dirichlet
 from bayesnb.families.block import Context, Draws, RowBuilder, Tensor
 from bayesnb.families.categorical import LEVEL_PROB
@@ -19,10 +22,6 @@ from bayesnb.families.concentration import by_level
 from bayesnb.families.family import Family, Sufficient
 from bayesnb.families.probabilities import DirichletBlock, describe_prior, log_share
 from bayesnb.families.working import Factor, ratios
-from bayesnb.numerics import WORKING_CELLS, Array, by_rows, remove, row_sums, spans
-from bayesnb.table import Table
-from bayesnb.tags import saved
-from bayesnb.target import Recount, Target
 
 MOST_LISTED = 30  # past this many columns, the working lists only the 1s
 

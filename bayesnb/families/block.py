@@ -15,14 +15,13 @@ import pandas as pd
 from scipy import sparse
 from scipy.special import rel_entr
 
-from bayesnb.arguments import Alpha
+from bayesnb._util.arguments import Alpha
+from bayesnb._util.arrays import Array, Cached, Values, by_rows
+from bayesnb.data import Recount, Table
 from bayesnb.distributions.base import Distribution, Each
 from bayesnb.families.parameter import Parameter
+from bayesnb.families.prior import Prior
 from bayesnb.families.working import Factor
-from bayesnb.numerics import Array, Cached, Values, by_rows
-from bayesnb.prior import Prior
-from bayesnb.table import Table
-from bayesnb.target import Recount
 
 type Encoded = Any  # rows as a block's `encode` gives them: an array or a sparse matrix
 type Tensor = Any  # a PyMC expression
@@ -180,7 +179,7 @@ class Conjugate(Block):
 
     def log_likelihood(self, x: Encoded, estimate: str, recount: Recount | None = None) -> Array:
         """(n, K): their sum."""
-        cells = len(self.classes) * x.shape[1]
+        cells = 2 * len(self.classes) * x.shape[1]
         return by_rows(lambda x, own: self.log_terms(x, estimate, own).sum(2), cells, x, recount)
 
     def compiled(self, table: Table, estimate: str) -> Array | None:

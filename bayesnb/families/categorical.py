@@ -19,11 +19,13 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from bayesnb import cells, limits
-from bayesnb.arguments import Alpha, is_sequence, rekey
-from bayesnb.cells import Level
+from bayesnb._util import limits
+from bayesnb._util.arguments import Alpha, is_sequence, rekey
+from bayesnb._util.arrays import Array, pick, remove
+from bayesnb._util.errors import listing, show
+from bayesnb._util.tags import saved
+from bayesnb.data import Level, Recount, Table, Target, cells
 from bayesnb.distributions.dirichlet import Dirichlet
-from bayesnb.errors import listing, show
 from bayesnb.families.block import Context, Draws, RowBuilder, Tensor
 from bayesnb.families.concentration import by_level, listed_levels
 from bayesnb.families.family import Family
@@ -32,10 +34,6 @@ from bayesnb.families.lookup import Lookup
 from bayesnb.families.parameter import Parameter
 from bayesnb.families.probabilities import DirichletBlock, describe_prior, log_share
 from bayesnb.families.working import Factor, ratios
-from bayesnb.numerics import Array, pick, remove
-from bayesnb.table import Table
-from bayesnb.tags import saved
-from bayesnb.target import Recount, Target
 
 LEVEL_PROB = Parameter("level_prob", "level", "share", "likelihood ratio", probability=True)
 

@@ -10,8 +10,12 @@ from typing import ClassVar, Self
 import numpy as np
 import pandas as pd
 
-from bayesnb import cells, limits
-from bayesnb.errors import show
+from bayesnb._util import limits
+from bayesnb._util.arrays import Array
+from bayesnb._util.errors import show
+from bayesnb._util.tags import saved
+from bayesnb.data import Table, Target, cells
+from bayesnb.data.words import are_sentences
 from bayesnb.families.block import Conjugate, Context
 from bayesnb.families.categorical import Categorical
 from bayesnb.families.family import Family, Sufficient
@@ -19,11 +23,6 @@ from bayesnb.families.gaussian import Gaussian
 from bayesnb.families.level_counts import LevelCounts, count_levels
 from bayesnb.families.moments import Moments
 from bayesnb.families.text import Text, count_words
-from bayesnb.numerics import Array
-from bayesnb.table import Table
-from bayesnb.tags import saved
-from bayesnb.target import Target
-from bayesnb.words import are_sentences
 
 MOST_CODES = 7
 ROWS_PER_CODE = 4

@@ -10,18 +10,17 @@ import numpy as np
 import pandas as pd
 from scipy.special import xlogy
 
-from bayesnb.arguments import Alpha, ClassPrior, in_class_order, number
+from bayesnb._util.arguments import Alpha, ClassPrior, in_class_order, number
+from bayesnb._util.arrays import Array, log, pick
+from bayesnb._util.errors import listing
+from bayesnb.data import Recount, Table
 from bayesnb.distributions.dirichlet import Dirichlet
-from bayesnb.errors import listing
 from bayesnb.families.block import Builder, Conditioner, Context, Draws, Keep, RowBuilder, Tensor
 from bayesnb.families.categorical import Categorical
 from bayesnb.families.parameter import Parameter
+from bayesnb.families.prior import Prior
 from bayesnb.families.probabilities import DirichletBlock, describe_prior, log_share, summed
 from bayesnb.families.working import Factor, exactly, ratios
-from bayesnb.numerics import Array, log, pick
-from bayesnb.prior import Prior
-from bayesnb.table import Table
-from bayesnb.target import Recount
 
 
 def class_block(

@@ -4,12 +4,12 @@ from collections.abc import Hashable, Sequence
 
 import numpy as np
 
-from bayesnb.arguments import Alpha, in_class_order, is_keyed, is_sequence, number, rekey
-from bayesnb.cells import Level
-from bayesnb.errors import listing, show
+from bayesnb._util.arguments import Alpha, in_class_order, is_keyed, is_sequence, number, rekey
+from bayesnb._util.arrays import Array
+from bayesnb._util.errors import listing, show
+from bayesnb.data import Level
 from bayesnb.families.block import Context
-from bayesnb.numerics import Array
-from bayesnb.prior import Prior
+from bayesnb.families.prior import Prior
 
 
 def check_alpha(name: str, alpha: object) -> float | str | Prior:

@@ -8,11 +8,10 @@ from typing import ClassVar, Self
 import numpy as np
 import pandas as pd
 
-from bayesnb.arguments import plain
+from bayesnb._util.arguments import plain
+from bayesnb._util.arrays import Array
+from bayesnb.data import Table, Target
 from bayesnb.families.block import Conjugate, Context
-from bayesnb.numerics import Array
-from bayesnb.table import Table
-from bayesnb.target import Target
 
 
 @dataclass(frozen=True, eq=False)

@@ -12,11 +12,14 @@ from typing import ClassVar, Self
 
 import numpy as np
 
-from bayesnb import limits
-from bayesnb.arguments import ByClass, Sign, by_class, is_keyed, number, per_class_text
+from bayesnb._util import limits
+from bayesnb._util.arguments import ByClass, Sign, by_class, is_keyed, number, per_class_text
+from bayesnb._util.arrays import Array, divide
+from bayesnb._util.errors import show
+from bayesnb._util.tags import saved
+from bayesnb.data import Recount, Table, Target
 from bayesnb.distributions.base import Elementwise
 from bayesnb.distributions.normal_inverse_gamma import Bell, NormalInverseGamma
-from bayesnb.errors import show
 from bayesnb.families import quadratic
 from bayesnb.families.block import Builder, Conditioner, Context, Draws, Keep, RowBuilder, Tensor
 from bayesnb.families.family import Family
@@ -24,11 +27,7 @@ from bayesnb.families.moments import Moments
 from bayesnb.families.numbers import NumbersBlock
 from bayesnb.families.parameter import Parameter
 from bayesnb.families.plausible import Plausible
-from bayesnb.numerics import Array, divide
-from bayesnb.prior import Prior
-from bayesnb.table import Table
-from bayesnb.tags import saved
-from bayesnb.target import Recount, Target
+from bayesnb.families.prior import Prior
 
 DEFAULT_A0 = 2.0
 

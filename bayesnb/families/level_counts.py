@@ -8,14 +8,12 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
-from bayesnb import cells, limits
-from bayesnb.cells import Level
-from bayesnb.errors import show
+from bayesnb._util import limits
+from bayesnb._util.arrays import Array
+from bayesnb._util.errors import show
+from bayesnb._util.tags import saved
+from bayesnb.data import Level, Table, Target, cells
 from bayesnb.families.family import Sufficient
-from bayesnb.numerics import Array
-from bayesnb.table import Table
-from bayesnb.tags import saved
-from bayesnb.target import Target
 
 type Column = tuple[tuple[Level, ...], Array]  # its levels, and their (K, S) counts
 

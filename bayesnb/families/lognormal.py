@@ -5,14 +5,13 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
+from bayesnb._util.arrays import Array, log
+from bayesnb._util.tags import saved
+from bayesnb.data import Recount, Table
 from bayesnb.families.block import Context, Draws
 from bayesnb.families.gaussian import Gaussian, GaussianBlock
 from bayesnb.families.moments import Moments
 from bayesnb.families.plausible import Plausible
-from bayesnb.numerics import Array, log
-from bayesnb.table import Table
-from bayesnb.tags import saved
-from bayesnb.target import Recount
 
 
 @saved("LogNormal")

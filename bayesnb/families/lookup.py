@@ -2,11 +2,10 @@
 
 import numpy as np
 
-from bayesnb import cells
+from bayesnb._util.arrays import Array
+from bayesnb.data import Table, cells
 from bayesnb.families.level_counts import LevelCounts
 from bayesnb.families.plausible import Plausible
-from bayesnb.numerics import Array
-from bayesnb.table import Table
 
 
 class Lookup:

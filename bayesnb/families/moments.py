@@ -10,11 +10,10 @@ from typing import ClassVar, Self
 import numpy as np
 import pandas as pd
 
+from bayesnb._util.arrays import Array, divide, remove
+from bayesnb._util.tags import saved
+from bayesnb.data import Recount, Table, Target
 from bayesnb.families.family import Sufficient
-from bayesnb.numerics import Array, divide, remove
-from bayesnb.table import Table
-from bayesnb.tags import saved
-from bayesnb.target import Recount, Target
 
 
 @saved("Moments", "n mean scatter minimum maximum")

@@ -17,18 +17,9 @@ from typing import ClassVar
 import numpy as np
 from scipy import sparse
 
-from bayesnb import limits
-from bayesnb.arguments import Alpha, is_keyed, is_sequence, rekey
-from bayesnb.distributions.dirichlet import Dirichlet
-from bayesnb.errors import nearest, show
-from bayesnb.families import word_draws
-from bayesnb.families.block import Conditioner, Context, Draws, RowBuilder, Tensor
-from bayesnb.families.concentration import by_level, listed_levels
-from bayesnb.families.family import Family, Sufficient
-from bayesnb.families.parameter import Parameter
-from bayesnb.families.probabilities import DirichletBlock, describe_prior, log_share
-from bayesnb.families.working import Factor, ratios
-from bayesnb.numerics import (
+from bayesnb._util import limits
+from bayesnb._util.arguments import Alpha, is_keyed, is_sequence, rekey
+from bayesnb._util.arrays import (
     WORKING_CELLS,
     Array,
     by_rows,
@@ -38,9 +29,17 @@ from bayesnb.numerics import (
     remove,
     row_sums,
 )
-from bayesnb.table import Table
-from bayesnb.tags import saved
-from bayesnb.target import Recount, Target
+from bayesnb._util.errors import nearest, show
+from bayesnb._util.tags import saved
+from bayesnb.data import Recount, Table, Target
+from bayesnb.distributions.dirichlet import Dirichlet
+from bayesnb.families import word_draws
+from bayesnb.families.block import Conditioner, Context, Draws, RowBuilder, Tensor
+from bayesnb.families.concentration import by_level, listed_levels
+from bayesnb.families.family import Family, Sufficient
+from bayesnb.families.parameter import Parameter
+from bayesnb.families.probabilities import DirichletBlock, describe_prior, log_share
+from bayesnb.families.working import Factor, ratios
 
 NEGATIVE = "Negative values in data cannot be counts. Use Gaussian for measurements."
 

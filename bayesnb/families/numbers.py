@@ -7,15 +7,14 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
+from bayesnb._util.arrays import Array, Values, remove, row_generator
+from bayesnb._util.errors import UndefinedError, show
+from bayesnb.data import Recount, Table
 from bayesnb.distributions.base import Elementwise
-from bayesnb.errors import UndefinedError, show
 from bayesnb.families.block import Conditioner, Conjugate, Draws, Keep
 from bayesnb.families.parameter import Parameter
 from bayesnb.families.plausible import Plausible
 from bayesnb.families.working import Factor
-from bayesnb.numerics import Array, Values, remove, row_generator
-from bayesnb.table import Table
-from bayesnb.target import Recount
 
 
 class NumbersBlock(Conjugate):

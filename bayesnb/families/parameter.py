@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from bayesnb.numerics import Array, Values
+from bayesnb._util.arrays import Array, Values
 
 
 @dataclass(frozen=True, eq=False)

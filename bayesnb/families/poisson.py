@@ -13,7 +13,10 @@ import numpy as np
 import pandas as pd
 from scipy.special import gammaln
 
-from bayesnb.arguments import ByClass, by_class, per_class_text
+from bayesnb._util.arguments import ByClass, by_class, per_class_text
+from bayesnb._util.arrays import Array, divide
+from bayesnb._util.tags import saved
+from bayesnb.data import Table, Target
 from bayesnb.distributions.base import Elementwise
 from bayesnb.distributions.gamma import Gamma
 from bayesnb.families.block import Builder, Context, Draws, Keep, RowBuilder, Tensor
@@ -22,11 +25,7 @@ from bayesnb.families.multinomial import NEGATIVE
 from bayesnb.families.numbers import NumbersBlock
 from bayesnb.families.parameter import Parameter
 from bayesnb.families.plausible import Plausible
-from bayesnb.numerics import Array, divide
-from bayesnb.prior import Prior
-from bayesnb.table import Table
-from bayesnb.tags import saved
-from bayesnb.target import Target
+from bayesnb.families.prior import Prior
 
 
 @saved("EventCounts", "n total log_factorials maximum")

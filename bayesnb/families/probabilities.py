@@ -9,9 +9,11 @@ from typing import Any, Self
 
 import numpy as np
 
-from bayesnb.arguments import Alpha, is_keyed, is_sequence
+from bayesnb._util.arguments import Alpha, is_keyed, is_sequence
+from bayesnb._util.arrays import Array, Values, divide, log, remove
+from bayesnb._util.errors import listing, show
+from bayesnb.data import Recount
 from bayesnb.distributions.dirichlet import Dirichlet, numerator
-from bayesnb.errors import listing, show
 from bayesnb.families.block import (
     Builder,
     Conditioner,
@@ -24,9 +26,7 @@ from bayesnb.families.block import (
 )
 from bayesnb.families.concentration import check_alpha
 from bayesnb.families.parameter import Parameter
-from bayesnb.numerics import Array, Values, divide, log, remove
-from bayesnb.prior import Prior
-from bayesnb.target import Recount
+from bayesnb.families.prior import Prior
 
 
 class DirichletBlock(Conjugate):

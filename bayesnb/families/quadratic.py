@@ -2,9 +2,9 @@
 
 import numpy as np
 
+from bayesnb._util.arrays import Array
 from bayesnb.distributions.normal_inverse_gamma import NormalInverseGamma
 from bayesnb.families.block import Conditioner, Draws
-from bayesnb.numerics import Array
 
 
 def standardise(posterior: NormalInverseGamma, draws: Draws) -> tuple[Array, Array]:

@@ -10,20 +10,19 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from bayesnb import cells, limits
-from bayesnb.arguments import Alpha
-from bayesnb.errors import listing, show
+from bayesnb._util import limits
+from bayesnb._util.arguments import Alpha
+from bayesnb._util.arrays import Array
+from bayesnb._util.errors import listing, show
+from bayesnb._util.tags import saved
+from bayesnb.data import Table, Target, cells
+from bayesnb.data.words import split_words
 from bayesnb.families.block import Context
 from bayesnb.families.concentration import by_level, listed_levels
 from bayesnb.families.family import Family
 from bayesnb.families.level_counts import Column, LevelCounts, spread_over, tally
 from bayesnb.families.multinomial import MultinomialBlock
 from bayesnb.families.working import Factor
-from bayesnb.numerics import Array
-from bayesnb.table import Table
-from bayesnb.tags import saved
-from bayesnb.target import Target
-from bayesnb.words import split_words
 
 
 @saved("Text")

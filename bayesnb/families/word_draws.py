@@ -3,9 +3,7 @@
 import numpy as np
 from scipy import sparse
 
-from bayesnb.distributions.dirichlet import Dirichlet
-from bayesnb.families.block import Conditioner
-from bayesnb.numerics import (
+from bayesnb._util.arrays import (
     WORKING_CELLS,
     Array,
     log_add,
@@ -15,6 +13,8 @@ from bayesnb.numerics import (
     row_generator,
     spans,
 )
+from bayesnb.distributions.dirichlet import Dirichlet
+from bayesnb.families.block import Conditioner
 
 
 def conditioner(posterior: Dirichlet, seed: int, size: int, sampled: Array | None) -> Conditioner:

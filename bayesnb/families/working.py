@@ -6,8 +6,8 @@ from fractions import Fraction
 
 import numpy as np
 
+from bayesnb._util.arrays import Array
 from bayesnb.distributions.dirichlet import Dirichlet, numerator
-from bayesnb.numerics import Array
 
 type Ratios = list[tuple[str, Fraction]]  # for each class: the arithmetic, and its value
 

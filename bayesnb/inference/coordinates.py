@@ -8,8 +8,8 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 
+from bayesnb._util.arrays import Array
 from bayesnb.families.block import Block, Keep
-from bayesnb.numerics import Array
 
 
 def coordinate(feature: object, level: object) -> str:

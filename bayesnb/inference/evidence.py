@@ -5,10 +5,10 @@ from collections.abc import Sequence
 import numpy as np
 from scipy.optimize import minimize_scalar
 
-from bayesnb.errors import warn
+from bayesnb._util.arrays import Array, Values, log_rising
+from bayesnb._util.errors import warn
 from bayesnb.families.block import Conjugate
 from bayesnb.families.probabilities import DirichletBlock
-from bayesnb.numerics import Array, Values, log_rising
 
 SMALLEST, LARGEST = 1e-4, 1e4
 

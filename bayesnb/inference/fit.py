@@ -17,20 +17,27 @@ import pandas as pd
 from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted
 
-from bayesnb.errors import UndefinedError
+from bayesnb._util.arrays import (
+    WORKING_CELLS,
+    Array,
+    Values,
+    divide,
+    log_softmax,
+    log_sum_exp,
+    spans,
+)
+from bayesnb._util.errors import UndefinedError
+from bayesnb.data import Recount, Rows, Table
 from bayesnb.families.block import Conditioner, Draws, Encoded, Keep
 from bayesnb.families.class_prob import ClassBlock
+from bayesnb.families.prior import Prior
 from bayesnb.families.probabilities import DirichletBlock
+from bayesnb.families.statistics import Statistics
 from bayesnb.families.working import Factor
 from bayesnb.inference import vanishing
 from bayesnb.inference.parts import ENOUGH_DRAWS, AlphaDraws, Exact, Mixed, Sampled
 from bayesnb.inference.solution import Settings, Solution
 from bayesnb.inference.solve import build_blocks, solve
-from bayesnb.numerics import WORKING_CELLS, Array, Values, divide, log_softmax, log_sum_exp, spans
-from bayesnb.prior import Prior
-from bayesnb.statistics import Statistics
-from bayesnb.table import Rows, Table
-from bayesnb.target import Recount
 
 # Drawn parameters that are kept between chunks of rows. A larger model redraws them from the seed.
 KEPT_DRAWS = 8 * WORKING_CELLS

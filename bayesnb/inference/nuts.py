@@ -5,13 +5,13 @@ from typing import Any
 
 import numpy as np
 
-from bayesnb import limits
-from bayesnb.errors import warn
+from bayesnb._util import limits
+from bayesnb._util.arrays import Array, Values
+from bayesnb._util.errors import warn
+from bayesnb._util.threads import thread_count
 from bayesnb.families.block import Conjugate
 from bayesnb.inference.evidence import sharing, with_alpha
 from bayesnb.inference.solution import Settings, Solution
-from bayesnb.numerics import Array, Values
-from bayesnb.threads import thread_count
 
 _compiled: dict[tuple[object, ...], Any] = {}
 _compiling = Lock()

@@ -7,12 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from bayesnb.errors import UndefinedError
-from bayesnb.families.block import Conditioner, Conjugate, Draws, Encoded, Keep
-from bayesnb.families.probabilities import DirichletBlock
-from bayesnb.families.working import Factor
-from bayesnb.inference.vanishing import Vanishing
-from bayesnb.numerics import (
+from bayesnb._util.arrays import (
     WORKING_CELLS,
     Array,
     Cached,
@@ -24,8 +19,12 @@ from bayesnb.numerics import (
     spans,
     tails,
 )
-from bayesnb.table import Table
-from bayesnb.target import Recount
+from bayesnb._util.errors import UndefinedError
+from bayesnb.data import Recount, Table
+from bayesnb.families.block import Conditioner, Conjugate, Draws, Encoded, Keep
+from bayesnb.families.probabilities import DirichletBlock
+from bayesnb.families.working import Factor
+from bayesnb.inference.vanishing import Vanishing
 
 ENOUGH_DRAWS = 100  # an average that rests on fewer effective draws is not trusted
 

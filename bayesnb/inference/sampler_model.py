@@ -11,12 +11,12 @@ import numpy as np
 import pymc as pm
 import pytensor.tensor as pt
 
+from bayesnb._util.arrays import Array
 from bayesnb.distributions.dirichlet import Dirichlet
 from bayesnb.families.block import Conjugate, Draws, Tensor
+from bayesnb.families.prior import ALL, Prior
 from bayesnb.families.probabilities import DirichletBlock
 from bayesnb.inference.evidence import evidence_terms
-from bayesnb.numerics import Array
-from bayesnb.prior import ALL, Prior
 
 
 class SamplerModel:

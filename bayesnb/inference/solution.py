@@ -5,13 +5,13 @@ from typing import Any
 
 import numpy as np
 
-from bayesnb import limits
-from bayesnb.arguments import Alpha, ClassPrior, number, one_of, probability, whole_number
+from bayesnb._util import limits
+from bayesnb._util.arguments import Alpha, ClassPrior, number, one_of, probability, whole_number
+from bayesnb._util.arrays import Array
+from bayesnb._util.tags import saved
 from bayesnb.families.block import Draws
 from bayesnb.families.concentration import check_alpha
-from bayesnb.numerics import Array
-from bayesnb.statistics import Families
-from bayesnb.tags import saved
+from bayesnb.families.statistics import Families
 
 
 @dataclass(frozen=True)

@@ -2,15 +2,15 @@
 
 import numpy as np
 
-from bayesnb import limits
-from bayesnb.errors import listing
+from bayesnb._util import limits
+from bayesnb._util.arrays import Array
+from bayesnb._util.errors import listing
 from bayesnb.families.block import Conjugate, Context
 from bayesnb.families.class_prob import class_block
+from bayesnb.families.prior import Prior
+from bayesnb.families.statistics import Statistics
 from bayesnb.inference.evidence import chosen_alphas, sharing
 from bayesnb.inference.solution import Settings, Solution
-from bayesnb.numerics import Array
-from bayesnb.prior import Prior
-from bayesnb.statistics import Statistics
 
 
 def build_blocks(statistics: Statistics, settings: Settings) -> list[Conjugate]:

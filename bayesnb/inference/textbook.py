@@ -6,12 +6,12 @@ from collections.abc import Callable
 import numpy as np
 import pymc as pm
 
-from bayesnb.errors import UndefinedError
+from bayesnb._util.arrays import Array
+from bayesnb._util.errors import UndefinedError
 from bayesnb.families.block import Conjugate, RowBuilder, Tensor
+from bayesnb.families.prior import ALL, Prior
 from bayesnb.families.probabilities import DirichletBlock
 from bayesnb.inference.coordinates import coordinates, everything
-from bayesnb.numerics import Array
-from bayesnb.prior import ALL, Prior
 
 
 def check_samplable(blocks: list[Conjugate]) -> None:

@@ -10,8 +10,8 @@ from copy import copy
 
 import numpy as np
 
+from bayesnb._util.arrays import Array, Values
 from bayesnb.families.block import Conjugate
-from bayesnb.numerics import Array, Values
 
 EPSILON = 1e-50
 ROUNDING = 1e-9  # in m

@@ -8,9 +8,9 @@ from typing import Any
 
 import numpy as np
 
+from bayesnb._util.arrays import WORKING_CELLS, Array
+from bayesnb.data import Target
 from bayesnb.kernels import kernel, row_major
-from bayesnb.numerics import WORKING_CELLS, Array
-from bayesnb.target import Target
 
 WIDEST = 4096
 LARGEST = 2**31

@@ -9,15 +9,14 @@ from matplotlib.figure import Figure
 from scipy import stats
 from sklearn.base import clone
 
-from bayesnb.arguments import ESTIMATES, Seed, as_generator, whole_number
-from bayesnb.checking import diagnosis
-from bayesnb.errors import BayesNBWarning, UndefinedError
-from bayesnb.estimator import BayesianNB
-from bayesnb.explanation import TITLES
+from bayesnb._util.arguments import ESTIMATES, Seed, as_generator, whole_number
+from bayesnb._util.errors import BayesNBWarning, UndefinedError
+from bayesnb.data import Labels, Rows, Target
+from bayesnb.estimators import BayesianNB
 from bayesnb.inference.fit import fit_of
 from bayesnb.plots.style import COLOURS, DASHES, WIDTH, legend, log_x, styled
-from bayesnb.table import Rows
-from bayesnb.target import Labels, Target
+from bayesnb.results import diagnosis
+from bayesnb.results.explanation import TITLES
 
 MOST_TEST_ROWS = 2000
 

@@ -10,21 +10,20 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from scipy import stats
 
+from bayesnb._util.arrays import Array
+from bayesnb._util.errors import UndefinedError
+from bayesnb.data import Labels, Rows
 from bayesnb.distributions.dirichlet import Dirichlet
 from bayesnb.distributions.normal_inverse_gamma import NormalInverseGamma
-from bayesnb.errors import UndefinedError
-from bayesnb.estimator import BayesianNB
-from bayesnb.explanation import TITLES
+from bayesnb.estimators import BayesianNB
 from bayesnb.families.block import Conjugate
 from bayesnb.families.categorical import Categorical
 from bayesnb.inference.fit import Stream, fit_of
 from bayesnb.inference.parts import Exact
-from bayesnb.numerics import Array
 from bayesnb.plots.choosing import Scalar, choose
 from bayesnb.plots.style import COLOURS, DASHES, WIDTH, legend, short, shown_classes, styled
-from bayesnb.smoothing import plain_counts
-from bayesnb.table import Rows
-from bayesnb.target import Labels
+from bayesnb.results.explanation import TITLES
+from bayesnb.results.smoothing import plain_counts
 
 POINTS = ("mle", "map", "mean")
 MARKERS = {"mle": "X", "map": "D", "mean": "o"}

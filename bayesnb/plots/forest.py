@@ -8,12 +8,12 @@ import xarray as xr
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from bayesnb.arguments import probability, whole_number
-from bayesnb.datatree import select
-from bayesnb.estimator import BayesianNB
+from bayesnb._util.arguments import probability, whole_number
+from bayesnb._util.arrays import Array, spans
+from bayesnb.estimators import BayesianNB
 from bayesnb.inference.fit import Fit, Stream, fit_of
-from bayesnb.numerics import Array, spans
 from bayesnb.plots.style import COLOURS, WIDTH, legend, short, shown_classes, styled
+from bayesnb.results.datatree import select
 
 PANEL_ROWS = 30
 

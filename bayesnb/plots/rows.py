@@ -8,14 +8,13 @@ import pandas as pd
 from matplotlib.colors import to_rgb
 from matplotlib.figure import Figure
 
-from bayesnb.arguments import whole_number
-from bayesnb.errors import listing, nearest, show
-from bayesnb.estimator import BayesianNB
-from bayesnb.explanation import factor_name
+from bayesnb._util.arguments import whole_number
+from bayesnb._util.errors import listing, nearest, show
+from bayesnb.data import Labels, Rows
+from bayesnb.estimators import BayesianNB
 from bayesnb.inference.fit import fit_of
 from bayesnb.plots.style import CLASS_COLOURS, WIDTH, legend, short, shown_classes, styled
-from bayesnb.table import Rows
-from bayesnb.target import Labels
+from bayesnb.results.explanation import factor_name
 
 
 @styled

@@ -8,18 +8,19 @@ from typing import Any, cast
 import numpy as np
 from jinja2 import Environment, PackageLoader
 
-from bayesnb.atomic import replacing
+from bayesnb._util.atomic import replacing
+from bayesnb._util.errors import printable
+from bayesnb.data import Rows
 from bayesnb.distributions.dirichlet import Dirichlet, numerator
-from bayesnb.errors import printable
-from bayesnb.estimator import BayesianNB
-from bayesnb.explanation import factor_name
-from bayesnb.intervals import summarise
-from bayesnb.plots.choosing import Scalar, sweep
+from bayesnb.estimators import BayesianNB
+from bayesnb.plots.choosing import Scalar
 from bayesnb.plots.style import CLASS_COLOURS, COLOURS
-from bayesnb.table import Rows
+from bayesnb.plots.sweep import sweep
+from bayesnb.results.explanation import factor_name
+from bayesnb.results.intervals import summarise
 
 CURVE_POINTS = 160
-TEMPLATES = Environment(loader=PackageLoader("bayesnb"), autoescape=True, trim_blocks=True)
+TEMPLATES = Environment(loader=PackageLoader("bayesnb.plots"), autoescape=True, trim_blocks=True)
 
 
 @dataclass(frozen=True, repr=False)

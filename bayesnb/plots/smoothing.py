@@ -7,13 +7,13 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from bayesnb.estimator import BayesianNB
-from bayesnb.explanation import TITLES
-from bayesnb.intervals import summarise
-from bayesnb.numerics import Array, tails
-from bayesnb.plots.choosing import sweep
+from bayesnb._util.arrays import Array, tails
+from bayesnb.data import Rows
+from bayesnb.estimators import BayesianNB
 from bayesnb.plots.style import COLOURS, DASHES, WIDTH, legend, log_x, short, styled
-from bayesnb.table import Rows
+from bayesnb.plots.sweep import sweep
+from bayesnb.results.explanation import TITLES
+from bayesnb.results.intervals import summarise
 
 
 @styled

@@ -14,8 +14,8 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, NullFormatter
 from rich.cells import cell_len, set_cell_size
 
-from bayesnb.errors import printable
-from bayesnb.numerics import Array
+from bayesnb._util.arrays import Array
+from bayesnb._util.errors import printable
 
 # Okabe and Ito's colours, which colour-blind readers can tell apart.
 COLOURS = {

@@ -7,7 +7,7 @@ from typing import Any
 
 import pandas as pd
 
-from bayesnb.errors import nearest, show, warn
+from bayesnb._util.errors import nearest, show, warn
 from bayesnb.reading.columns import EITHER, NUMBERS, Wanted
 from bayesnb.reading.options import Options
 from bayesnb.reading.reader import Reader, as_labels

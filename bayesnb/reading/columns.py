@@ -9,7 +9,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from bayesnb.errors import show
+from bayesnb._util.errors import show
 from bayesnb.reading.numbers import is_number, parse
 from bayesnb.reading.options import Options
 from bayesnb.reading.survey import Survey, flag

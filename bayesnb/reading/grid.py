@@ -7,7 +7,7 @@ from itertools import islice, zip_longest
 
 import numpy as np
 
-from bayesnb.errors import listing, show
+from bayesnb._util.errors import listing, show
 from bayesnb.reading.numbers import is_number
 from bayesnb.reading.options import Earlier, Options
 from bayesnb.reading.sheets import Sheet

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Sequence
 
-from bayesnb.errors import show
+from bayesnb._util.errors import show
 from bayesnb.reading.options import Earlier
 from bayesnb.reading.sources import NO_DELIMITER
 from bayesnb.reading.survey import Survey

@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Callable, Mapping
 
-from bayesnb.errors import listing, show
+from bayesnb._util.errors import listing, show
 from bayesnb.reading.survey import Survey, flag
 
 _ABBREVIATION = re.compile("(?!(YES|TRUE|FALSE|MALE|LOW|HIGH)$)[A-Z]{2,5}")

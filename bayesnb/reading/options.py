@@ -4,8 +4,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from bayesnb.arguments import is_sequence, one_of
-from bayesnb.errors import show
+from bayesnb._util.arguments import is_sequence, one_of
+from bayesnb._util.errors import show
 from bayesnb.reading.numbers import is_number
 
 MISSING = ("", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "?")

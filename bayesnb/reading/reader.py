@@ -10,8 +10,8 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from bayesnb import limits
-from bayesnb.errors import listing, nearest, show
+from bayesnb._util import limits
+from bayesnb._util.errors import listing, nearest, show
 from bayesnb.reading import columns, missing, roles
 from bayesnb.reading.columns import Column, Wanted
 from bayesnb.reading.grid import Grid

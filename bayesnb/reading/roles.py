@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 import pyarrow.compute as pc
 
-from bayesnb.numerics import Array
+from bayesnb._util.arrays import Array
+from bayesnb.data.words import are_sentences
 from bayesnb.reading.numbers import PATTERNS, is_number, parse
 from bayesnb.reading.sources import Piece
-from bayesnb.words import are_sentences
 
 UNNAMED = re.compile(r"Unnamed: \d+|__index_level_\d+__")
 _IDENTIFIER = re.compile(

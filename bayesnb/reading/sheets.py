@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from itertools import islice
 from pathlib import Path
 
-from bayesnb.errors import listing, nearest, show
+from bayesnb._util.errors import listing, nearest, show
 
 # openpyxl's streaming mode reports neither of these, and would give blanks for both.
 _MERGED = re.compile(rb'mergeCell ref="([A-Z]+\d+:[A-Z]+\d+)"')

@@ -14,9 +14,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
-from bayesnb import limits
-from bayesnb.errors import listing
-from bayesnb.numerics import Array
+from bayesnb._util import limits
+from bayesnb._util.arrays import Array
+from bayesnb._util.errors import listing
 from bayesnb.reading import weka
 from bayesnb.reading.options import Options
 from bayesnb.reading.sheets import Sheet

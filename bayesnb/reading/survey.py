@@ -8,9 +8,9 @@ from typing import Any
 
 import pyarrow.compute as pc
 
-from bayesnb import limits
-from bayesnb.errors import listing, show
-from bayesnb.numerics import Array
+from bayesnb._util import limits
+from bayesnb._util.arrays import Array
+from bayesnb._util.errors import listing, show
 from bayesnb.reading.numbers import PATTERNS, UNITS
 
 TRUTH_WORDS = {"true", "false"}

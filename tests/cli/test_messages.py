@@ -9,8 +9,8 @@ import pytest
 from numpy.testing import assert_allclose
 
 import bayesnb
+from bayesnb._util.errors import warn
 from bayesnb.cli import leaks, predict
-from bayesnb.errors import warn
 from bayesnb.reading import reader, sources
 
 ROWS = pd.DataFrame({"x": np.random.default_rng(0).normal(size=200), "y": ["a", "b"] * 100})

@@ -10,7 +10,7 @@ import pandas as pd
 import pytest
 
 from bayesnb import BayesianNB, datasets
-from bayesnb.atomic import replacing
+from bayesnb._util.atomic import replacing
 from bayesnb.cli import predict
 
 resource = pytest.importorskip("resource")

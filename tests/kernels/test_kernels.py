@@ -13,7 +13,9 @@ from scipy import sparse
 from sklearn.base import clone
 from threadpoolctl import threadpool_limits
 
-from bayesnb import BayesianNB, Categorical, Gaussian, LogNormal, Multinomial, table, threads
+from bayesnb import BayesianNB, Categorical, Gaussian, LogNormal, Multinomial
+from bayesnb._util import threads
+from bayesnb.data import table
 from tests.support import ESTIMATES
 
 seeds = st.integers(0, 10**6)

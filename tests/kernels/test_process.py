@@ -36,7 +36,7 @@ assert child.exitcode == 0, child.exitcode
 
 LIMITS = """
 import numba, threadpoolctl
-from bayesnb.threads import thread_count
+from bayesnb._util.threads import thread_count
 
 with threadpoolctl.threadpool_limits(4):
     print(thread_count())

@@ -12,7 +12,8 @@ import pyarrow.parquet as pq
 import pytest
 from openpyxl.worksheet.formula import ArrayFormula
 
-from bayesnb import BayesNBWarning, limits
+from bayesnb import BayesNBWarning
+from bayesnb._util import limits
 
 WRITERS = {
     "t.csv": lambda frame: frame.to_csv(index=False),

@@ -1,0 +1,148 @@
+"""Array routines that several families need."""
+
+import hashlib
+from collections.abc import Callable
+from functools import cached_property
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse, special
+
+type Array = NDArray[Any]
+type Values = Array | float  # an array, or one number that stands for a whole one
+
+WORKING_CELLS = 1 << 20  # the size of a temporary array
+
+
+class Cached:
+    """Copies and pickles leave out what `cached_property` has filled in."""
+
+    def __getstate__(self) -> dict[str, object]:
+        cached = {k for k in vars(self) if isinstance(getattr(type(self), k, 0), cached_property)}
+        return {name: value for name, value in vars(self).items() if name not in cached}
+
+
+def log(values: Any) -> Array:
+    """The logarithm, where log 0 = −inf is an answer and not an accident."""
+    with np.errstate(divide="ignore"):
+        return np.log(values)
+
+
+def divide(top: Any, bottom: Any, otherwise: float = np.nan) -> Array:
+    """top / bottom, or `otherwise` where bottom is not positive."""
+    defined = np.asarray(bottom) > 0
+    return np.where(defined, top / np.where(defined, bottom, 1), otherwise)
+
+
+def remove(total: Array, part: Any) -> Array:
+    """total − part, where a count that is zero but for rounding becomes zero."""
+    rest = total - part
+    return np.where(rest > 1e-12 * total, rest, 0.0)
+
+
+def log_rising(a: Values, x: Values) -> Array:
+    """log Γ(a + x) − log Γ(a). For a large a, subtracting would lose digits, so Stirling's series
+    lets the shared part cancel on paper."""
+    with np.errstate(all="ignore"):
+        result = special.gammaln(a + x) - special.gammaln(a)
+        if np.any(large := np.greater(a, 1000)):
+            series = (a - 0.5) * np.log1p(x / a) + x * (np.log(a + x) - 1) - x / (a + x) / (12 * a)
+            result = np.where(large, series, result)
+    return np.where(np.greater(x, 0), result, 0.0)
+
+
+def tails(ci_prob: float) -> Array:
+    """The two quantiles that end an interval of this probability."""
+    return np.array([(1 - ci_prob) / 2, (1 + ci_prob) / 2])
+
+
+def log_sum_exp(values: Array, axis: int) -> Array:
+    """As SciPy's, with the axis kept, at a fraction of the cost per call."""
+    peak = values.max(axis=axis, keepdims=True)
+    peak[np.isinf(peak)] = 0
+    return log(np.exp(values - peak).sum(axis=axis, keepdims=True)) + peak
+
+
+def log_add(first: Array, second: Array) -> Array:
+    """`np.logaddexp` from vectorised parts, which is several times faster. One must be finite."""
+    return np.maximum(first, second) + np.log1p(np.exp(-np.minimum(np.abs(first - second), 700)))
+
+
+def softmax(log_joint: Array) -> Array:
+    """Bayes' rule over axis 1."""
+    joint = log_joint - log_joint.max(axis=1, keepdims=True)
+    np.exp(joint, out=joint)
+    joint /= joint.sum(axis=1, keepdims=True)
+    return joint
+
+
+def log_softmax(log_joint: Array) -> Array:
+    return special.log_softmax(log_joint, axis=1)
+
+
+def log_gamma_draws(rng: np.random.Generator, shape: Any, size: tuple[int, ...]) -> Array:
+    """Logs of Gamma(shape) draws, which underflow as plain numbers when the shape is small.
+
+    log Gamma(a) = log Gamma(a + 1) + log(U) / a, and −log U is Exponential.
+    """
+    boosted = np.log(rng.standard_gamma(shape + 1.0, size))
+    with np.errstate(divide="ignore"):
+        return boosted - rng.standard_exponential(size) / shape
+
+
+def row_generator(seed: int, *row: Array) -> np.random.Generator:
+    """Random numbers fixed by a row's content, so that its batch cannot change them."""
+    content = b"".join((part + 0.0).astype("<f8").tobytes() for part in row)
+    return np.random.default_rng([seed, int.from_bytes(hashlib.sha256(content).digest()[:16])])
+
+
+def average_draws(log_values: Array) -> tuple[Array, Array]:
+    """The log of the mean over the last axis, and that mean's effective sample size."""
+    peak = log_values.max(axis=-1, keepdims=True)
+    values = np.exp(log_values - peak)
+    total = values.sum(axis=-1)
+    effective = total**2 / np.einsum("...s,...s->...", values, values)
+    return np.log(total / values.shape[-1]) + peak[..., 0], effective
+
+
+def resample(values: Array, log_weights: Array) -> Array:
+    """Systematic resampling along the last axis: each draw repeats in step with its weight."""
+    share = np.cumsum(np.exp(log_weights - log_weights.max(axis=-1, keepdims=True)), axis=-1)
+    reached = np.rint(share / share[..., -1:] * values.shape[-1]).astype(np.intp)
+    repeats = np.broadcast_to(np.diff(reached, axis=-1, prepend=0), values.shape)
+    return np.repeat(values.ravel(), repeats.ravel()).reshape(values.shape)
+
+
+def row_sums(x: sparse.csr_array, values: Array) -> Array:
+    """Add up, row by row, `values` given for each stored cell of x."""
+    cell = np.arange(x.nnz)
+    return sparse.csr_array((np.ones(x.nnz), cell, x.indptr), shape=(x.shape[0], x.nnz)) @ values
+
+
+def spans(length: int, most: int) -> list[slice]:
+    """Cut range(length) into near-equal slices of at most `most`, and at least one item."""
+    count = max(1, -(-length // max(most, 1)))
+    edges = [length * i // count for i in range(count + 1)]
+    return [slice(start, stop) for start, stop in pairwise(edges)]
+
+
+def by_rows(function: Callable[..., Array], cells_per_row: int, x: Array, *others: Any) -> Array:
+    """Call `function` on a few rows of x and the `others` at a time, to bound its memory."""
+    if x.shape[0] * cells_per_row <= WORKING_CELLS:
+        return function(x, *others)
+    pieces = spans(x.shape[0], WORKING_CELLS // cells_per_row)
+    cut = ([None if each is None else each[rows] for each in (x, *others)] for rows in pieces)
+    return np.concatenate([function(*piece) for piece in cut])
+
+
+def pick(rng: np.random.Generator, probabilities: Array, draw: Array, y: Array) -> Array:
+    """For each i, a level picked with probabilities[draw[i], y[i]]."""
+    _, n_classes, n_levels = probabilities.shape
+    # Distribution number g occupies (g, g + 1] of one long cumulative sum.
+    cumulative = np.cumsum(probabilities, axis=2).reshape(-1, n_levels)
+    cumulative = np.minimum(cumulative, 1) + np.arange(len(cumulative))[:, None]
+    which = draw * n_classes + y
+    found = np.searchsorted(cumulative.ravel(), which + rng.random(len(which)), side="right")
+    return np.clip(found - which * n_levels, 0, n_levels - 1)

@@ -1,1 +1,0 @@
-"""Checks of a fitted model: leave-one-out, the four estimates compared, the naive assumption."""

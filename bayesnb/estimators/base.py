@@ -1,0 +1,220 @@
+"""`Classifier`: predictions, intervals, decisions and checks, for any fitted model."""
+
+from collections.abc import Callable
+from copy import copy, deepcopy
+from functools import partial, wraps
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.utils import Tags
+
+from bayesnb._util.arguments import ESTIMATES, one_of, probability
+from bayesnb._util.arrays import Array, log_softmax, softmax
+from bayesnb._util.threads import map_chunks
+from bayesnb.data import Labels, Recount, Rows, Table, Target, Weights, partitions
+from bayesnb.data.target import as_weights
+from bayesnb.inference.fit import Fit, fit_of
+from bayesnb.results import diagnosis, intervals, loo
+from bayesnb.results.decisions import Loss
+from bayesnb.results.held_out import HeldOut
+
+if TYPE_CHECKING:
+    import xarray as xr
+
+
+def lazy_on_dask[F: Callable[..., Any]](method: F) -> F:
+    @wraps(method)
+    def wrapper(self: Any, X: Rows, *args: Any, **kwargs: Any) -> Any:
+        if not partitions.is_dask(X):
+            return method(self, X, *args, **kwargs)
+        # A copy, so that a later partial_fit cannot change a pending result.
+        return partitions.lazily(partial(_call, copy(self), method.__name__, args, kwargs), X)
+
+    return wrapper  # type: ignore[return-value]
+
+
+def _call(model: Any, name: str, args: Any, kwargs: Any, X: Rows) -> Any:
+    return getattr(model, name)(X, *args, **kwargs)
+
+
+class Classifier(ClassifierMixin, BaseEstimator):
+    estimate: str
+    fit_: Fit
+    loss_: Loss
+    metadata_: dict[str, Any]  # how the command read the training file
+
+    def _keep(self, arguments: dict[str, object]) -> None:
+        """Store the constructor's arguments untouched, as scikit-learn requires."""
+        self.__dict__.update({name: v for name, v in arguments.items() if name != "self"})
+
+    def _become(self, fit: Fit, loss: Loss) -> None:
+        """Take on a finished fit. Nothing is assigned before this, so an error changes nothing."""
+        statistics, self._fitted_arguments = fit.statistics, deepcopy(self.get_params(deep=False))
+        self.fit_, self.loss_, self.metadata_ = fit, loss, {}
+        self.classes_, self.class_count_ = statistics.classes, statistics.class_count
+        self.decisions_, self.n_features_in_ = loss.decisions, len(statistics.columns)
+        self.__dict__.pop("feature_names_in_", None)
+        if statistics.columns.inferred_type == "string":
+            self.feature_names_in_ = statistics.columns.to_numpy(dtype=object)
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return "fit_" in vars(self)
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = tags.input_tags.sparse = True
+        return tags
+
+    def _table(self, X: Rows, columns: pd.Index | None) -> Table:
+        return Table.of(X, columns, type(self).__name__)
+
+    def _rows(self, X: Rows) -> Table:
+        """X, with its columns matched to the fit's."""
+        columns = fit_of(self).statistics.columns
+        if partitions.is_dask(X):
+            raise TypeError("This method needs its rows in memory. Pass some, as X.head(1000).")
+        return self._table(X, columns)
+
+    def _estimate(self, estimate: str | None) -> str:
+        return one_of("estimate", self.estimate if estimate is None else estimate, ESTIMATES)
+
+    def _each_chunk(self, table: Table, function: Callable[[Table], Array]) -> Array:
+        """(n, K), a chunk of rows at a time."""
+        result = np.empty((len(table), len(self.classes_)))
+
+        def fill(piece: tuple[slice, Table]) -> None:
+            result[piece[0]] = function(piece[1])
+
+        if len(table):
+            list(map_chunks(fill, table.chunks(self.fit_.chunk_rows), table.threads))
+        return result
+
+    def _predict(
+        self, X: Rows, estimate: str | None, normalise: Callable[[Array], Array] | None
+    ) -> Array:
+        table, chosen = self._rows(X), self._estimate(estimate)
+        if normalise is None:
+            result = self._each_chunk(table, lambda x: self.fit_.log_joint(x, chosen))
+        else:
+            result = self._each_chunk(table, lambda x: normalise(self.fit_.log_scores(x, chosen)))
+        table.give_warnings()
+        return result
+
+    @lazy_on_dask
+    def predict_joint_log_proba(self, X: Rows, estimate: str | None = None) -> Array:
+        """(rows, classes): log p(y, x). `estimate` overrides the model's, here and below."""
+        return self._predict(X, estimate, None)
+
+    @lazy_on_dask
+    def predict_log_proba(self, X: Rows, estimate: str | None = None) -> Array:
+        """(rows, classes): log p(y | x)."""
+        return self._predict(X, estimate, log_softmax)
+
+    @lazy_on_dask
+    def predict_proba(self, X: Rows, estimate: str | None = None) -> Array:
+        """(rows, classes): p(y | x), in `classes_` order."""
+        return self._predict(X, estimate, softmax)
+
+    @lazy_on_dask
+    def predict(self, X: Rows, estimate: str | None = None) -> Array:
+        """The decision with the least expected loss. Without `loss`, the most probable class."""
+        proba = self.predict_proba(X, estimate)
+        return self.loss_.decide(proba)
+
+    def score(self, X: Rows, y: Labels, sample_weight: Weights = None) -> float:
+        """Accuracy. A decision that is no class, such as a referral, counts as wrong."""
+        decided = np.asarray(self.predict(X)).astype(object)
+        labels = np.asarray(y) if partitions.is_dask(y) else y
+        target = Target.of(labels, sample_weight, len(decided))
+        target.check_comparable(self.classes_)
+        right = decided == target.classes.astype(object)[target.codes]
+        return float(np.average(right, weights=target.weights))
+
+    def _intervals(self, X: Rows, ci_prob: float, ci_kind: str, risk: bool) -> pd.DataFrame:
+        asked = probability("ci_prob", ci_prob), one_of("ci_kind", ci_kind, ("eti", "hdi"))
+        table, labels = self._rows(X), self.decisions_ if risk else self.classes_
+        result = intervals.summarise(
+            self.fit_, table, *asked, self.loss_.risk if risk else np.asarray
+        )
+        table.give_warnings()
+        columns = pd.MultiIndex(
+            levels=[["risk" if risk else "probability", "lower", "upper"], pd.Index(labels)],
+            codes=np.divmod(np.arange(3 * len(labels)), len(labels)),
+            names=[None, "decision" if risk else "class_label"],
+        )
+        return pd.DataFrame(result.reshape(-1, len(columns)), table.index, columns, copy=False)
+
+    @lazy_on_dask
+    def predict_interval(
+        self, X: Rows, ci_prob: float = 0.95, ci_kind: str = "eti"
+    ) -> pd.DataFrame:
+        """`["probability"]`, `["lower"]` and `["upper"]`, each rows × classes.
+
+        `ci_kind` is "eti" for equal tails or "hdi" for the shortest interval. The probability is
+        the posterior predictive, whatever `estimate` is. It is a mean, so near 0 or 1 it can lie
+        just outside its interval.
+        """
+        return self._intervals(X, ci_prob, ci_kind, risk=False)
+
+    @lazy_on_dask
+    def predict_risk(self, X: Rows, ci_prob: float = 0.95, ci_kind: str = "eti") -> pd.DataFrame:
+        """`["risk"]`, `["lower"]` and `["upper"]`: each decision's expected loss."""
+        return self._intervals(X, ci_prob, ci_kind, risk=True)
+
+    def bayes_risk(self, X: Rows, sample_weight: Weights = None) -> float:
+        """The least expected loss, averaged over these rows. It needs no labels."""
+        proba = np.asarray(self.predict_proba(X, "predictive"))
+        weights = as_weights(sample_weight, len(proba))
+        if not weights.any():
+            raise ValueError("bayes_risk needs a row with a positive weight.")
+        return float(np.average(self.loss_.risk(proba).min(axis=1), weights=weights))
+
+    def predict_draws(self, X: Rows) -> "xr.DataArray":
+        """Draws of the class probabilities: a DataArray (chain, draw, row, class_label)."""
+        from bayesnb.results.datatree import probability_draws
+
+        table = self._rows(X)
+        draws = probability_draws(self.fit_, table)
+        table.give_warnings()
+        return draws
+
+    def count_unseen(self, X: Rows) -> pd.Series:
+        """For each column, how many levels or words in X are new, and so no evidence."""
+        table = self._rows(X)
+        for block in self.fit_.blocks:
+            block.encode(table)
+        return pd.Series(table.count_unseen(), table.columns, name="unseen")
+
+    def held_out(
+        self, X: Rows, y: Labels, sample_weight: Weights, method: str, estimate: str = "predictive"
+    ) -> HeldOut:
+        """The rows that have weight, with probabilities from a model that has not seen them.
+
+        Every check and plot scores these. `estimate` is the one whose warnings are given.
+        """
+        table, fit = self._rows(X), self.fit_
+        target = Target.of(y, sample_weight, len(table)).among(self.classes_)
+        if not target.weights.all():
+            table, target = table.rows(target.weights > 0), target[target.weights > 0]
+        if one_of("method", method, ("loo", "test")) == "loo":
+            loo.check_training_rows(self.fit_.statistics, table, target)
+            left_out = partial(loo.loo_log_proba, fit, Recount.leaving(table, target, most=1))
+            return HeldOut(method, table, target, fit.emphasis()[target.codes], left_out)
+
+        def log_proba(each: str) -> Array:
+            rows = table if each == estimate else table.quiet()
+            result = self._each_chunk(rows, lambda x: log_softmax(fit.log_scores(x, each)))
+            if each == estimate:
+                table.give_warnings()
+            return result
+
+        return HeldOut(method, table, target, np.ones(len(table)), log_proba)
+
+    def diagnose(
+        self, X: Rows, y: Labels, sample_weight: Weights = None, *, method: str = "loo"
+    ) -> diagnosis.Diagnosis:
+        """Check the naive assumption: overconfidence, and dependent pairs of columns."""
+        rows = self.held_out(X, y, sample_weight, method)
+        return diagnosis.diagnose(self.fit_, rows)

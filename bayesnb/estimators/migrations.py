@@ -1,0 +1,31 @@
+"""What each older file format lacks. A migration takes one saved object's tag and fields."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+type Migration = Callable[[str, dict[str, Any]], dict[str, Any]]
+
+
+def _from_version_1(tag: str, fields: dict[str, Any]) -> dict[str, Any]:
+    """The model keeps the tokens, the families and the vocabulary that it had."""
+    if tag == "Text" and fields["analyzer"] != "word":
+        return fields | {"token_pattern": None}  # it was saved, though it had no effect
+    if tag == "Chosen":
+        return {"sentences": False}
+    if tag == "Candidates":
+        return fields | {"worded": np.zeros_like(fields["labelled"])}
+    if tag == "EventCounts":
+        return fields | {"maximum": np.full_like(fields["n"], np.inf)}
+    if tag == "Statistics":
+        layout = [
+            (replace(family, every_column=True) if hasattr(family, "every_column") else family, own)
+            for family, own in fields["layout"]
+        ]
+        return fields | {"layout": tuple(layout)}
+    return fields
+
+
+MIGRATIONS: dict[int, Migration] = {1: _from_version_1}  # each leads to the next version

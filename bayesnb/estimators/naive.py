@@ -1,0 +1,447 @@
+"""`BayesianNB`: the textbook's naive Bayes."""
+
+import os
+from collections.abc import Hashable, Iterable
+from copy import deepcopy
+from dataclasses import fields
+from functools import partial
+from typing import TYPE_CHECKING, Any, Self
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+
+from bayesnb._util.arguments import (
+    ESTIMATES,
+    Alpha,
+    ClassPrior,
+    Seed,
+    as_generator,
+    one_of,
+    plain,
+    probability,
+    whole_number,
+)
+from bayesnb._util.arrays import Array
+from bayesnb._util.errors import ConvergenceError, listing, warn
+from bayesnb._util.tags import TAGS, saved
+from bayesnb.data import Labels, Rows, Target, Weights, partitions
+from bayesnb.data.target import as_classes
+from bayesnb.estimators.base import Classifier
+from bayesnb.families.prior import Prior
+from bayesnb.families.statistics import Families, Statistics, lay_out
+from bayesnb.inference.coordinates import everything
+from bayesnb.inference.evidence import chosen_alphas, with_alpha
+from bayesnb.inference.fit import Fit, fit_of
+from bayesnb.inference.solution import Settings, Solution
+from bayesnb.inference.solve import build_blocks
+from bayesnb.results import comparison, description, loo, simulation, tables
+from bayesnb.results.decisions import Loss, LossTable
+from bayesnb.results.explanation import Explanation, explain, one_row
+
+if TYPE_CHECKING:
+    import arviz as az
+    import pymc as pm
+    import xarray as xr
+
+RHAT_LIMIT = 1.05
+LIGHT_WEIGHT = 0.05  # weights with a lower mean were probably meant as shares
+SAVED_DRAWS = 1_000_000  # a file includes draws for ArviZ up to this many values
+
+
+@saved("BayesianNB")
+class BayesianNB(Classifier):
+    """Naive Bayes with a full posterior over its parameters.
+
+    Parameters
+    ----------
+    families
+        None chooses each column's family from the data. One family applies to every column. A
+        dict from a column, or a tuple of columns, to a family sets those, and the rest are chosen.
+    alpha
+        The Dirichlet concentration, which is Laplace's λ: a number ≥ 0, "evidence" to choose it
+        from the data, or a `Prior`, which needs MCMC. A family's own `alpha` overrides it.
+    class_alpha
+        The same for the class probabilities. None shares `alpha`; 0 is scikit-learn's behaviour.
+    class_prior
+        Fixed class probabilities, in `classes_` order or keyed by label; "uniform"; or
+        `Prior("Dirichlet", a=counts)`. The training labels then say nothing about them.
+    estimate
+        "predictive" integrates the parameters out. "mean", "map" and "mle" plug a point in.
+    inference
+        "conjugate" for the closed form, or "mcmc" for NUTS.
+    loss
+        `loss[true][decided]`: an array in `classes_` order, or a DataFrame or dict of dicts,
+        which may have extra decisions. None is 0-1 loss.
+    draws, chains
+        Draws per chain, and chains, under both kinds of inference.
+    tune, target_accept, progress
+        NUTS's warm-up draws per chain, its target acceptance rate, and its progress bar.
+    random_state
+        Fixes every draw. With None, each fit picks a seed and keeps it.
+
+    Examples
+    --------
+    >>> from bayesnb import BayesianNB, datasets
+    >>> X, y = datasets.li_hang()
+    >>> BayesianNB().fit(X, y).predict_proba([[2, "S"]]) * 43
+    array([[28., 15.]])
+    """
+
+    _class_prior_argument = "class_prior"
+
+    def __init__(
+        self,
+        families: Families = None,
+        *,
+        alpha: Alpha = 1.0,
+        class_alpha: Alpha = None,
+        class_prior: ClassPrior = None,
+        estimate: str = "predictive",
+        inference: str = "conjugate",
+        loss: LossTable = None,
+        draws: int = 1000,
+        chains: int = 4,
+        tune: int = 500,
+        target_accept: float = 0.9,
+        progress: bool = True,
+        random_state: Seed = None,
+    ) -> None:
+        self._keep(locals())
+
+    def settings(self, **changes: Any) -> Settings:
+        """The arguments that shape a fit, checked."""
+        own = {f.name: getattr(self, f.name) for f in fields(Settings) if f.name not in changes}
+        return Settings(**own, **changes)
+
+    def fit(self, X: Rows, y: Labels, sample_weight: Weights = None) -> Self:
+        """Fit to X: a DataFrame, array, sparse matrix or list of rows, in memory or in Dask.
+
+        A whole-number weight is the same as repeating the row. An error leaves the model as it was.
+        """
+        return self._adopt(self._collect(X, y, sample_weight, None))
+
+    def fit_batches(self, batches: Iterable[tuple[Any, ...]]) -> Self:
+        """Fit to batches of `(X, y)` or `(X, y, sample_weight)`, running inference once."""
+        statistics = None
+        for X, y, *weights in batches:
+            statistics = self._collect(X, y, weights[0] if weights else None, statistics)
+        if statistics is None:
+            raise ValueError("There are no batches to fit.")
+        return self._adopt(statistics)
+
+    def partial_fit(
+        self, X: Rows, y: Labels, classes: Labels | None = None, sample_weight: Weights = None
+    ) -> Self:
+        """Add rows. The result is the model that one `fit` to all the rows would give.
+
+        `classes` declares every class for good; without it, a new label adds a class.
+        """
+        statistics = self._collect(
+            X, y, sample_weight, self.fit_.statistics if self.__sklearn_is_fitted__() else None
+        )
+        closed = getattr(self, "_classes_declared", False)
+        if (
+            classes is not None
+            and closed
+            and as_classes(classes).tolist() != self.classes_.tolist()
+        ):
+            raise ValueError(
+                f"classes={listing(as_classes(classes))} differs from the earlier "
+                f"{listing(self.classes_)}."
+            )
+        if closed or classes is not None:
+            statistics = statistics.with_classes(self.classes_ if closed else as_classes(classes))
+        metadata = getattr(self, "metadata_", {})
+        self._adopt(statistics, classes_declared=closed or classes is not None)
+        self.metadata_ = metadata
+        return self
+
+    def merge(self, other: Self) -> Self:
+        """A new model, fitted to the rows of both. Their priors must be set alike."""
+        if type(other) is not type(self):
+            raise TypeError(f"A {type(self).__name__} cannot merge with a {type(other).__name__}.")
+        own, theirs = self._arguments(), other._arguments()
+        for name in sorted(own.keys() - {"random_state", "progress", "estimate", "families"}):
+            if plain(own[name]) != plain(theirs[name]):
+                raise ValueError(
+                    f"The models differ in {name}: {own[name]!r} against {theirs[name]!r}. Bring "
+                    "them into line with with_params."
+                )
+        closed = self._classes_declared and other._classes_declared
+        statistics = self.fit_.statistics.merge(other.fit_.statistics)
+        model = type(self)(**own)._adopt(statistics, classes_declared=closed)
+        model.metadata_ = _unite(self.metadata_, other.metadata_)
+        return model
+
+    def with_params(self, **changes: object) -> Self:
+        """A new model of the same rows with other arguments, such as `alpha` or `inference`."""
+        model = type(self)(**self._arguments()).set_params(**changes)
+        model._check_layout(self.fit_.statistics)
+        same_posterior = changes.keys() <= {"loss", "estimate", "progress"}
+        solution = self.fit_.solution if same_posterior else None
+        return self._hand_on(model._adopt(self.fit_.statistics, solution))
+
+    def with_class_prior(
+        self, class_prior: ClassPrior = None, *, counts: ClassPrior = None
+    ) -> Self:
+        """A new model for another prevalence, with the columns' posteriors as they are.
+
+        Give probabilities, or Dirichlet `counts` if the prevalence is itself uncertain. Either is
+        in `classes_` order or keyed by label, and the training labels no longer count.
+        """
+        if (class_prior is None) == (counts is None):
+            raise ValueError("Give either class_prior (probabilities) or counts, not both.")
+        prior = class_prior if counts is None else Prior("Dirichlet", a=plain(counts))
+        arguments = self._arguments()
+        arguments |= {self._class_prior_argument: prior, "class_alpha": None}
+        solution = self.fit_.for_another_class_prior()
+        return self._hand_on(type(self)(**arguments)._adopt(self.fit_.statistics, solution))
+
+    def _hand_on(self, model: Self) -> Self:
+        model._classes_declared, model.metadata_ = self._classes_declared, dict(self.metadata_)
+        return model
+
+    def _arguments(self) -> dict[str, Any]:
+        """The arguments as they were at the fit. Only `estimate` acts after it."""
+        fit_of(self)
+        return deepcopy(self._fitted_arguments) | {"estimate": self.estimate}
+
+    def _check_layout(self, statistics: Statistics) -> None:
+        columns = statistics.columns
+        statistics.check_layout(
+            columns, lay_out(self.settings().families, columns, statistics.sparse)
+        )
+
+    def _statistics_of(
+        self, families: Families, start: Statistics | None, X: Rows, y: Labels, weights: Weights
+    ) -> Statistics:
+        table = self._table(X, start and start.columns)
+        target = Target.of(y, weights, len(table))
+        return (start or Statistics.start(table, families)).add(table, target)
+
+    def _collect(
+        self, X: Rows, y: Labels, weights: Weights, earlier: Statistics | None
+    ) -> Statistics:
+        families = deepcopy(self.settings().families)
+        if earlier:
+            self._check_layout(earlier)
+        if partitions.is_dask(X):
+            each = partial(self._statistics_of, families, earlier and earlier.emptied())
+            statistics = partitions.map_reduce(each, Statistics.merge, X, y, weights)
+            statistics, rows = earlier.merge(statistics) if earlier else statistics, 2  # at least
+        else:
+            statistics = self._statistics_of(families, earlier, X, y, weights)
+            rows = 0 if weights is None else int(np.count_nonzero(np.asarray(weights, float)))
+        total = statistics.class_count.sum()
+        if rows > 1 and 0 < total < max(1.001, LIGHT_WEIGHT * rows):
+            warn(
+                f"sample_weight sums to {total:.3g}. Weights count rows, so the prior will swamp "
+                "the data. Scale them to sum to the number of rows."
+            )
+        return statistics
+
+    def _adopt(
+        self,
+        statistics: Statistics,
+        solution: Solution | None = None,
+        classes_declared: bool = False,
+    ) -> Self:
+        """Become the model of these statistics. Nothing is assigned until all has succeeded."""
+        if not statistics.parts:
+            raise ValueError("Found 0 samples to fit: X has no rows, or every weight is zero.")
+        one_of("estimate", self.estimate, ESTIMATES)
+        settings, loss = deepcopy(self.settings()), Loss.of(self.loss, statistics.classes)
+        fit = Fit(
+            statistics, settings, solution or int(as_generator(self.random_state).integers(2**63))
+        )
+        if solution is None and fit.solution.sample_stats:
+            _check_convergence(fit)
+        self._become(fit, loss)
+        self._classes_declared = classes_declared
+        return self
+
+    def __str__(self) -> str:
+        if not self.__sklearn_is_fitted__():
+            return repr(self)
+        return description.describe(type(self).__name__, self.fit_)
+
+    @property
+    def log_evidence_(self) -> float:
+        """The exact log marginal likelihood of the training rows and labels."""
+        return fit_of(self).log_evidence()
+
+    @property
+    def alpha_(self) -> Alpha:
+        """The λ in use: as given, as chosen by the evidence, or its posterior mean."""
+        alphas = fit_of(self).solution.alphas
+        return (
+            float(np.mean(alphas["alpha"]))
+            if "alpha" in alphas
+            else self._fitted_arguments.get("alpha", 1.0)
+        )
+
+    def resolved_priors(self) -> pd.DataFrame:
+        """Each column's family and resolved prior, as `print(model)` shows them."""
+        rows = description.priors(fit_of(self))
+        return pd.DataFrame(rows, columns=["column", "family", "prior"])
+
+    def estimates(self, ci_prob: float = 0.95) -> pd.DataFrame:
+        """A row for each parameter: its counts, MLE, MAP, posterior mean and interval."""
+        return tables.estimates(fit_of(self), probability("ci_prob", ci_prob))
+
+    def contrasts(self, a: Hashable, b: Hashable, ci_prob: float = 0.95) -> pd.DataFrame:
+        """Class `a` against `b`: each level's likelihood ratio, and each difference in means.
+
+        `prob_greater` is the probability that a's is the larger, and `prob_direction` that of the
+        likelier direction.
+        """
+        return tables.contrasts(fit_of(self), a, b, probability("ci_prob", ci_prob))
+
+    def explain(self, x: Rows, estimate: str | None = None) -> Explanation:
+        """One prediction, factor by factor. The row may be a dict, a Series or a flat list."""
+        fit = fit_of(self)
+        table = self._rows(one_row(x, self.fit_.statistics.columns))
+        return explain(fit, self.loss_, table, self._estimate(estimate))
+
+    def to_datatree(
+        self, X: Rows | None = None, y: Labels | None = None, features: object = None
+    ) -> "xr.DataTree":
+        """ArviZ's DataTree, with `posterior`, `prior`, and `sample_stats` after MCMC.
+
+        X adds `predictions`. With y too, it gains `observed_data`, `log_likelihood` and the
+        predictive groups. `features` keeps some columns, or some levels named as "color=green".
+        """
+        from bayesnb.results import datatree
+
+        keeps = datatree.select(fit_of(self), features)
+        if X is None and y is not None:
+            raise ValueError("y needs its rows: pass X too.")
+        table = None if X is None else self._rows(X)
+        codes = (
+            None
+            if table is None or y is None
+            else Target.of(y, None, len(table)).among(self.classes_).codes
+        )
+        tree = datatree.to_datatree(self.fit_, keeps, table, codes)
+        if table is not None:
+            table.give_warnings()
+        return tree
+
+    def pymc_model(self, X: Rows, y: Labels) -> "pm.Model":
+        """The generative `pm.Model`, with these rows observed.
+
+        A fitted model gives its own priors. Otherwise they are resolved from X and y.
+        """
+        from bayesnb.inference.textbook import textbook_model
+
+        if self.__sklearn_is_fitted__():
+            statistics, blocks = self.fit_.statistics, self.fit_.blocks
+        else:
+            statistics = self._collect(X, y, None, None)
+            blocks = build_blocks(statistics, self.settings())
+            alphas = chosen_alphas(blocks)
+            blocks = [with_alpha(block, alphas) for block in blocks]
+        table = self._table(X, statistics.columns)
+        codes = Target.of(y, None, len(table)).among(statistics.classes).codes
+        return textbook_model(
+            blocks,
+            lambda build, block, theta: block.pymc_rows(build, theta, block.encode(table), codes),
+        )
+
+    def sample(
+        self, n: int, *, prior: bool = False, one_draw: bool = False, random_state: Seed = None
+    ) -> tuple[pd.DataFrame | sparse.csr_array, Array]:
+        """New rows and their labels, `(X, y)`, from the posterior or the prior predictive.
+
+        Each row has its own draw of the parameters. With `one_draw`, they share one, as the rows
+        of a real data set do. Without `random_state`, the model's is used.
+        """
+        rng = as_generator(self.random_state if random_state is None else random_state)
+        n = whole_number("n", n, 1)
+        return simulation.sample(fit_of(self), n, prior, one_draw, rng)
+
+    def loo(self, X: Rows, y: Labels, sample_weight: Weights = None) -> "az.ELPDDataLOO":
+        """Leave-one-out log P(y | x) of the training rows, as ArviZ's ELPD object.
+
+        It is exact under conjugate priors, and otherwise from `az.loo`. A row leaves with all its
+        weight, and counts once in the total.
+        """
+        rows = self.held_out(X, y, sample_weight, "loo")
+        return loo.loo(self.fit_, rows.table, rows.target)
+
+    def compare_estimates(
+        self, X: Rows, y: Labels, sample_weight: Weights = None, *, method: str = "loo"
+    ) -> pd.DataFrame:
+        """Score the MLE, MAP, posterior mean and predictive on the same rows.
+
+        `method="loo"` takes the training rows, and `"test"` any others. `zero_rows` counts rows
+        whose true class was given probability zero. A weight counts as that many repeats.
+        """
+        return comparison.compare(self.held_out(X, y, sample_weight, method, self.estimate))
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write one netCDF file, atomically. `bayesnb.load` and `az.from_netcdf` open it."""
+        from bayesnb.estimators import storage
+        from bayesnb.results import datatree
+
+        arguments, fit = self._arguments(), self.fit_
+        if isinstance(arguments["random_state"], np.random.RandomState | np.random.Generator):
+            arguments["random_state"] = fit.solution.seed
+        content = {
+            "estimator": next(TAGS[c] for c in type(self).__mro__ if c in TAGS),
+            "arguments": arguments,
+            "statistics": self.fit_.statistics,
+            "solution": fit.solution,
+            "classes_declared": self._classes_declared,
+            "metadata": self.metadata_,
+        }
+        small = sum(block.size for block in fit.blocks) * fit.size <= SAVED_DRAWS
+        if not small:
+            draws = max(SAVED_DRAWS // 10 // (len(self.classes_) * fit.solution.chains), 1)
+            fit = Fit(fit.statistics, fit.settings, fit.solution.shortened(draws))
+        keeps = datatree.select(fit, None if small else [])
+        storage.write(path, content, datatree.to_datatree(fit, keeps))
+
+
+def _unite(first: Any, second: Any) -> Any:
+    """Both models' metadata. Markers and other tuples add up, and otherwise the first's stands."""
+    if isinstance(first, dict) and isinstance(second, dict):
+        return second | {key: _unite(value, second.get(key)) for key, value in first.items()}
+    if isinstance(first, tuple) and isinstance(second, tuple):
+        return tuple(dict.fromkeys(first + second))
+    return first
+
+
+def _check_convergence(fit: Fit) -> None:
+    from bayesnb.inference.nuts import worst_rhat
+    from bayesnb.results.datatree import to_datatree
+
+    rhat, name = worst_rhat(fit.solution)
+    if rhat > RHAT_LIMIT:
+        # Only what NUTS sampled: summed-out Dirichlets may be far too many to export.
+        keeps = everything(fit.blocks)
+        for part, keep in zip(fit.parts, keeps, strict=True):
+            if part.alpha and part is not fit.class_prob:
+                keep.update(dict.fromkeys(keep, np.arange(0)))
+        raise ConvergenceError(
+            f"MCMC has not converged: R-hat is {rhat:.3g} for {name}, above {RHAT_LIMIT}. Raise "
+            "tune and draws, check that the priors suit the columns' units, or use "
+            "inference='conjugate'. This error's .datatree holds the run, for az.plot_trace.",
+            to_datatree(fit, keeps),
+        )
+
+
+def load(path: str | os.PathLike[str]) -> BayesianNB:
+    """Open a model that `save` wrote."""
+    from bayesnb._util import tags
+    from bayesnb.estimators import storage
+
+    content = storage.read(path)
+    try:
+        model = tags.CLASSES[content["estimator"]](**content["arguments"])
+        model._adopt(content["statistics"], content["solution"], content["classes_declared"])
+        model.metadata_ = content["metadata"]
+    except (AttributeError, IndexError, KeyError, TypeError, ValueError) as error:
+        raise storage.damaged(path, f"its contents make no model ({error!r})") from error
+    return model

@@ -1,0 +1,75 @@
+"""The order of the layers, and what keeps them apart."""
+
+import ast
+import inspect
+from graphlib import TopologicalSorter
+from pathlib import Path
+
+import pytest
+
+import bayesnb
+from bayesnb.families import FAMILIES
+from bayesnb.families.block import Block
+from bayesnb.families.family import Family
+from tests.support import CASES
+
+ROOT = Path(bayesnb.__file__).parent
+LAYERS = ["_util", "data", "distributions", "kernels", "families", "inference", "results"]
+LAYERS += ["seminaive", "estimators", "datasets", "plots", "reading", "report", "cli", "__main__"]
+MODULES = {
+    ".".join(path.relative_to(ROOT.parent).with_suffix("").parts).removesuffix(".__init__"): tree
+    for path in ROOT.rglob("*.py")
+    if path != ROOT / "__init__.py" and (tree := ast.parse(path.read_bytes()))
+}
+
+
+def imports(module):
+    """The package's modules that this one imports, at the top or inside a function."""
+    for node in ast.walk(MODULES[module]):
+        if isinstance(node, ast.ImportFrom):
+            for each in (f"{node.module}.{alias.name}" for alias in node.names):
+                if (name := each if each in MODULES else node.module) in MODULES:
+                    yield name
+
+
+def layer(module):
+    return LAYERS.index(module.split(".")[1])
+
+
+def nodes(*layers):
+    trees = [tree for name, tree in MODULES.items() if name.split(".")[1] in layers]
+    return [node for tree in trees for node in ast.walk(tree)]
+
+
+def test_a_layer_imports_only_earlier_ones():
+    assert [(a, b) for a in MODULES for b in imports(a) if layer(b) > layer(a)] == []
+
+
+def test_no_imports_form_a_cycle():
+    order = TopologicalSorter({name: set(imports(name)) for name in MODULES}).static_order()
+    assert len(list(order)) == len(MODULES)
+
+
+def test_presentation_uses_no_private_member_of_another_object():
+    found = [n for n in nodes("plots", "report", "cli") if isinstance(n, ast.Attribute)]
+    private = [n for n in found if n.attr.startswith("_") and not n.attr.startswith("__")]
+    assert [ast.unparse(n) for n in private if ast.unparse(n.value) != "self"] == []
+
+
+def test_only_the_families_know_which_family_they_are():
+    tests = [n for n in nodes(*LAYERS[5:]) if isinstance(n, ast.Call) and len(n.args) == 2]
+    asked = [ast.unparse(n.args[1]) for n in tests if ast.unparse(n.func) == "isinstance"]
+    assert [each for each in asked if each.removesuffix("Block") in FAMILIES] == []
+
+
+@pytest.mark.parametrize("base", [Family, Block])
+def test_a_familys_classes_are_small(base):
+    classes = [base]
+    for cls in classes:
+        classes += cls.__subclasses__()
+        methods = [name for name, member in vars(cls).items() if inspect.isfunction(member)]
+        assert len([name for name in methods if not name.startswith("__")]) <= 15, cls
+
+
+def test_every_family_has_a_case():
+    assert {type(case.family) for case in CASES.values()} == set(FAMILIES.values())
