@@ -1,20 +1,24 @@
 """`Classifier`: predictions, intervals, decisions and checks, for any fitted model."""
 
+import os
+from abc import abstractmethod
 from collections.abc import Callable
 from copy import copy, deepcopy
 from functools import partial, wraps
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 import pandas as pd
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils import Tags
 
-from bayesnb._util.arguments import ESTIMATES, one_of, probability
+from bayesnb._util.arguments import ESTIMATES, ClassPrior, one_of, plain, probability
 from bayesnb._util.arrays import Array, log_softmax, softmax
+from bayesnb._util.tags import CLASSES, TAGS
 from bayesnb._util.threads import map_chunks
 from bayesnb.data import Labels, Recount, Rows, Table, Target, Weights, partitions
 from bayesnb.data.target import as_weights
+from bayesnb.families.prior import Prior
 from bayesnb.inference.fit import Fit, fit_of
 from bayesnb.results import diagnosis, intervals, loo
 from bayesnb.results.decisions import Loss
@@ -58,6 +62,12 @@ class Classifier(ClassifierMixin, BaseEstimator):
         self.__dict__.pop("feature_names_in_", None)
         if statistics.columns.inferred_type == "string":
             self.feature_names_in_ = statistics.columns.to_numpy(dtype=object)
+
+    def _arguments(self) -> dict[str, Any]:
+        """The arguments as they were at the fit. Only `estimate` acts after it."""
+        fit_of(self)
+        fitted = deepcopy(self._fitted_arguments)
+        return fitted | {"estimate": self.estimate} if "estimate" in fitted else fitted
 
     def __sklearn_is_fitted__(self) -> bool:
         return "fit_" in vars(self)
@@ -218,3 +228,51 @@ class Classifier(ClassifierMixin, BaseEstimator):
         """Check the naive assumption: overconfidence, and dependent pairs of columns."""
         rows = self.held_out(X, y, sample_weight, method)
         return diagnosis.diagnose(self.fit_, rows)
+
+    def with_class_prior(
+        self, class_prior: ClassPrior = None, *, counts: ClassPrior = None
+    ) -> Self:
+        """A new model for another prevalence, with all else as it is.
+
+        Give probabilities, or Dirichlet `counts` if the prevalence is itself uncertain. Either is
+        in `classes_` order or keyed by label, and the training labels no longer count.
+        """
+        if (class_prior is None) == (counts is None):
+            raise ValueError("Give either class_prior (probabilities) or counts, not both.")
+        prior = class_prior if counts is None else Prior("Dirichlet", a=plain(counts))
+        return self._with_class_prior(prior)
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write one netCDF file, atomically. `bayesnb.load` and `az.from_netcdf` open it."""
+        from bayesnb.estimators import storage
+
+        arguments = self._arguments()
+        if isinstance(arguments["random_state"], np.random.RandomState | np.random.Generator):
+            arguments["random_state"] = self.fit_.solution.seed
+        tag = next(TAGS[cls] for cls in type(self).__mro__ if cls in TAGS)
+        content = {"estimator": tag, "arguments": arguments, "metadata": self.metadata_}
+        storage.write(path, content | self._saved(), self.fit_)
+
+    @abstractmethod
+    def _with_class_prior(self, prior: ClassPrior) -> Self: ...
+
+    @abstractmethod
+    def _saved(self) -> dict[str, object]:
+        """What the arguments leave for a file to hold, and `_restore` to take back."""
+
+    @abstractmethod
+    def _restore(self, saved: dict[str, Any]) -> None: ...
+
+
+def load(path: str | os.PathLike[str]) -> Any:
+    """Open a model that `save` wrote."""
+    from bayesnb.estimators import storage
+
+    content = storage.read(path)
+    try:
+        model = CLASSES[content["estimator"]](**content["arguments"])
+        model._restore(content)
+        model.metadata_ = content["metadata"]
+    except (AttributeError, IndexError, KeyError, TypeError, ValueError) as error:
+        raise storage.damaged(path, f"its contents make no model ({error!r})") from error
+    return model

@@ -1,6 +1,5 @@
 """`BayesianNB`: the textbook's naive Bayes."""
 
-import os
 from collections.abc import Hashable, Iterable
 from copy import deepcopy
 from dataclasses import fields
@@ -11,24 +10,14 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from bayesnb._util.arguments import (
-    ESTIMATES,
-    Alpha,
-    ClassPrior,
-    Seed,
-    as_generator,
-    one_of,
-    plain,
-    probability,
-    whole_number,
-)
+from bayesnb._util import arguments as check
+from bayesnb._util.arguments import ESTIMATES, Alpha, ClassPrior, Seed, as_generator, plain
 from bayesnb._util.arrays import Array
 from bayesnb._util.errors import ConvergenceError, listing, warn
-from bayesnb._util.tags import TAGS, saved
+from bayesnb._util.tags import saved
 from bayesnb.data import Labels, Rows, Target, Weights, partitions
 from bayesnb.data.target import as_classes
 from bayesnb.estimators.base import Classifier
-from bayesnb.families.prior import Prior
 from bayesnb.families.statistics import Families, Statistics, lay_out
 from bayesnb.inference.coordinates import everything
 from bayesnb.inference.evidence import chosen_alphas, with_alpha
@@ -46,7 +35,6 @@ if TYPE_CHECKING:
 
 RHAT_LIMIT = 1.05
 LIGHT_WEIGHT = 0.05  # weights with a lower mean were probably meant as shares
-SAVED_DRAWS = 1_000_000  # a file includes draws for ArviZ up to this many values
 
 
 @saved("BayesianNB")
@@ -137,23 +125,18 @@ class BayesianNB(Classifier):
 
         `classes` declares every class for good; without it, a new label adds a class.
         """
-        statistics = self._collect(
-            X, y, sample_weight, self.fit_.statistics if self.__sklearn_is_fitted__() else None
-        )
-        closed = getattr(self, "_classes_declared", False)
-        if (
-            classes is not None
-            and closed
-            and as_classes(classes).tolist() != self.classes_.tolist()
-        ):
-            raise ValueError(
-                f"classes={listing(as_classes(classes))} differs from the earlier "
-                f"{listing(self.classes_)}."
-            )
-        if closed or classes is not None:
-            statistics = statistics.with_classes(self.classes_ if closed else as_classes(classes))
+        fitted = self.__sklearn_is_fitted__()
+        statistics = self._collect(X, y, sample_weight, self.fit_.statistics if fitted else None)
+        earlier = self.classes_ if fitted and self._classes_declared else None
+        declared = earlier if classes is None else as_classes(classes)
+        if declared is not None:
+            if earlier is not None and declared.tolist() != earlier.tolist():
+                raise ValueError(
+                    f"classes={listing(declared)} differs from the earlier {listing(earlier)}."
+                )
+            statistics = statistics.with_classes(declared)
         metadata = getattr(self, "metadata_", {})
-        self._adopt(statistics, classes_declared=closed or classes is not None)
+        self._adopt(statistics, classes_declared=declared is not None)
         self.metadata_ = metadata
         return self
 
@@ -182,17 +165,7 @@ class BayesianNB(Classifier):
         solution = self.fit_.solution if same_posterior else None
         return self._hand_on(model._adopt(self.fit_.statistics, solution))
 
-    def with_class_prior(
-        self, class_prior: ClassPrior = None, *, counts: ClassPrior = None
-    ) -> Self:
-        """A new model for another prevalence, with the columns' posteriors as they are.
-
-        Give probabilities, or Dirichlet `counts` if the prevalence is itself uncertain. Either is
-        in `classes_` order or keyed by label, and the training labels no longer count.
-        """
-        if (class_prior is None) == (counts is None):
-            raise ValueError("Give either class_prior (probabilities) or counts, not both.")
-        prior = class_prior if counts is None else Prior("Dirichlet", a=plain(counts))
+    def _with_class_prior(self, prior: ClassPrior) -> Self:
         arguments = self._arguments()
         arguments |= {self._class_prior_argument: prior, "class_alpha": None}
         solution = self.fit_.for_another_class_prior()
@@ -201,11 +174,6 @@ class BayesianNB(Classifier):
     def _hand_on(self, model: Self) -> Self:
         model._classes_declared, model.metadata_ = self._classes_declared, dict(self.metadata_)
         return model
-
-    def _arguments(self) -> dict[str, Any]:
-        """The arguments as they were at the fit. Only `estimate` acts after it."""
-        fit_of(self)
-        return deepcopy(self._fitted_arguments) | {"estimate": self.estimate}
 
     def _check_layout(self, statistics: Statistics) -> None:
         columns = statistics.columns
@@ -250,7 +218,7 @@ class BayesianNB(Classifier):
         """Become the model of these statistics. Nothing is assigned until all has succeeded."""
         if not statistics.parts:
             raise ValueError("Found 0 samples to fit: X has no rows, or every weight is zero.")
-        one_of("estimate", self.estimate, ESTIMATES)
+        check.one_of("estimate", self.estimate, ESTIMATES)
         settings, loss = deepcopy(self.settings()), Loss.of(self.loss, statistics.classes)
         fit = Fit(
             statistics, settings, solution or int(as_generator(self.random_state).integers(2**63))
@@ -274,12 +242,8 @@ class BayesianNB(Classifier):
     @property
     def alpha_(self) -> Alpha:
         """The λ in use: as given, as chosen by the evidence, or its posterior mean."""
-        alphas = fit_of(self).solution.alphas
-        return (
-            float(np.mean(alphas["alpha"]))
-            if "alpha" in alphas
-            else self._fitted_arguments.get("alpha", 1.0)
-        )
+        alphas, given = fit_of(self).solution.alphas, self._fitted_arguments.get("alpha", 1.0)
+        return float(np.mean(alphas["alpha"])) if "alpha" in alphas else given
 
     def resolved_priors(self) -> pd.DataFrame:
         """Each column's family and resolved prior, as `print(model)` shows them."""
@@ -288,7 +252,7 @@ class BayesianNB(Classifier):
 
     def estimates(self, ci_prob: float = 0.95) -> pd.DataFrame:
         """A row for each parameter: its counts, MLE, MAP, posterior mean and interval."""
-        return tables.estimates(fit_of(self), probability("ci_prob", ci_prob))
+        return tables.estimates(fit_of(self), check.probability("ci_prob", ci_prob))
 
     def contrasts(self, a: Hashable, b: Hashable, ci_prob: float = 0.95) -> pd.DataFrame:
         """Class `a` against `b`: each level's likelihood ratio, and each difference in means.
@@ -296,7 +260,7 @@ class BayesianNB(Classifier):
         `prob_greater` is the probability that a's is the larger, and `prob_direction` that of the
         likelier direction.
         """
-        return tables.contrasts(fit_of(self), a, b, probability("ci_prob", ci_prob))
+        return tables.contrasts(fit_of(self), a, b, check.probability("ci_prob", ci_prob))
 
     def explain(self, x: Rows, estimate: str | None = None) -> Explanation:
         """One prediction, factor by factor. The row may be a dict, a Series or a flat list."""
@@ -317,15 +281,12 @@ class BayesianNB(Classifier):
         keeps = datatree.select(fit_of(self), features)
         if X is None and y is not None:
             raise ValueError("y needs its rows: pass X too.")
-        table = None if X is None else self._rows(X)
-        codes = (
-            None
-            if table is None or y is None
-            else Target.of(y, None, len(table)).among(self.classes_).codes
-        )
+        if X is None:
+            return datatree.to_datatree(self.fit_, keeps)
+        table = self._rows(X)
+        codes = None if y is None else Target.of(y, None, len(table)).among(self.classes_).codes
         tree = datatree.to_datatree(self.fit_, keeps, table, codes)
-        if table is not None:
-            table.give_warnings()
+        table.give_warnings()
         return tree
 
     def pymc_model(self, X: Rows, y: Labels) -> "pm.Model":
@@ -358,7 +319,7 @@ class BayesianNB(Classifier):
         of a real data set do. Without `random_state`, the model's is used.
         """
         rng = as_generator(self.random_state if random_state is None else random_state)
-        n = whole_number("n", n, 1)
+        n = check.whole_number("n", n, 1)
         return simulation.sample(fit_of(self), n, prior, one_draw, rng)
 
     def loo(self, X: Rows, y: Labels, sample_weight: Weights = None) -> "az.ELPDDataLOO":
@@ -380,28 +341,16 @@ class BayesianNB(Classifier):
         """
         return comparison.compare(self.held_out(X, y, sample_weight, method, self.estimate))
 
-    def save(self, path: str | os.PathLike[str]) -> None:
-        """Write one netCDF file, atomically. `bayesnb.load` and `az.from_netcdf` open it."""
-        from bayesnb.estimators import storage
-        from bayesnb.results import datatree
-
-        arguments, fit = self._arguments(), self.fit_
-        if isinstance(arguments["random_state"], np.random.RandomState | np.random.Generator):
-            arguments["random_state"] = fit.solution.seed
-        content = {
-            "estimator": next(TAGS[c] for c in type(self).__mro__ if c in TAGS),
-            "arguments": arguments,
-            "statistics": self.fit_.statistics,
+    def _saved(self) -> dict[str, object]:
+        fit, declared = self.fit_, self._classes_declared
+        return {
+            "statistics": fit.statistics,
             "solution": fit.solution,
-            "classes_declared": self._classes_declared,
-            "metadata": self.metadata_,
+            "classes_declared": declared,
         }
-        small = sum(block.size for block in fit.blocks) * fit.size <= SAVED_DRAWS
-        if not small:
-            draws = max(SAVED_DRAWS // 10 // (len(self.classes_) * fit.solution.chains), 1)
-            fit = Fit(fit.statistics, fit.settings, fit.solution.shortened(draws))
-        keeps = datatree.select(fit, None if small else [])
-        storage.write(path, content, datatree.to_datatree(fit, keeps))
+
+    def _restore(self, saved: dict[str, Any]) -> None:
+        self._adopt(saved["statistics"], saved["solution"], saved["classes_declared"])
 
 
 def _unite(first: Any, second: Any) -> Any:
@@ -430,18 +379,3 @@ def _check_convergence(fit: Fit) -> None:
             "inference='conjugate'. This error's .datatree holds the run, for az.plot_trace.",
             to_datatree(fit, keeps),
         )
-
-
-def load(path: str | os.PathLike[str]) -> BayesianNB:
-    """Open a model that `save` wrote."""
-    from bayesnb._util import tags
-    from bayesnb.estimators import storage
-
-    content = storage.read(path)
-    try:
-        model = tags.CLASSES[content["estimator"]](**content["arguments"])
-        model._adopt(content["statistics"], content["solution"], content["classes_declared"])
-        model.metadata_ = content["metadata"]
-    except (AttributeError, IndexError, KeyError, TypeError, ValueError) as error:
-        raise storage.damaged(path, f"its contents make no model ({error!r})") from error
-    return model

@@ -21,9 +21,12 @@ from bayesnb._util.atomic import replacing
 from bayesnb._util.errors import show
 from bayesnb.estimators.migrations import MIGRATIONS
 from bayesnb.families.prior import Prior
+from bayesnb.inference.fit import Fit
+from bayesnb.results import datatree
 
 FORMAT_VERSION = 2
 GROUP = "bayesnb"
+SAVED_DRAWS = 1_000_000  # a file includes every parameter's draws up to this many values
 SEAL = b"bayesnb sha256:"  # after the netCDF, and before its digest
 
 type PathLike = str | os.PathLike[str]
@@ -112,8 +115,13 @@ def _checksum(arrays: list[Array]) -> str:
     return digest.hexdigest()
 
 
-def write(path: PathLike, content: dict[str, Any], tree: xr.DataTree) -> None:
-    """Save `content` beside the groups of `tree`, which are there for ArviZ."""
+def write(path: PathLike, content: dict[str, object], fit: Fit) -> None:
+    """Save `content`, beside some of the fit's draws for ArviZ."""
+    small = sum(block.size for block in fit.blocks) * fit.size <= SAVED_DRAWS
+    if not small:
+        draws = max(SAVED_DRAWS // 10 // (len(fit.classes) * fit.solution.chains), 1)
+        fit = Fit(fit.statistics, fit.settings, fit.solution.shortened(draws))
+    tree = datatree.to_datatree(fit, datatree.select(fit, None if small else []))
     arrays: list[Array] = []
     manifest = np.frombuffer(json.dumps(_encode(content, arrays)).encode(), np.uint8)
     flat = {"manifest": manifest} | {f"array_{i}": a.ravel() for i, a in enumerate(arrays)}

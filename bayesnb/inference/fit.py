@@ -24,6 +24,8 @@ from bayesnb._util.arrays import (
     divide,
     log_softmax,
     log_sum_exp,
+    resample,
+    softmax,
     spans,
 )
 from bayesnb._util.errors import UndefinedError
@@ -34,7 +36,7 @@ from bayesnb.families.prior import Prior
 from bayesnb.families.probabilities import DirichletBlock
 from bayesnb.families.statistics import Statistics
 from bayesnb.families.working import Factor
-from bayesnb.inference import vanishing
+from bayesnb.inference import conditioning, vanishing
 from bayesnb.inference.parts import ENOUGH_DRAWS, AlphaDraws, Exact, Mixed, Sampled
 from bayesnb.inference.solution import Settings, Solution
 from bayesnb.inference.solve import build_blocks, solve
@@ -59,6 +61,10 @@ class Stream(IntEnum):
     INTERVALS = 0
     POSTERIOR = 1
     PRIOR = 2
+
+
+# From a table, and how many rows to take at once, to those rows' predictive and (n, K, S) draws.
+type Sampler = Callable[[Table, int], Iterator[tuple[slice, Array, Array]]]
 
 
 class Joint(NamedTuple):
@@ -99,6 +105,7 @@ class Fit:
         nodes = AlphaDraws.NODES if self.alphas else 1
         self.chunk_rows = min(1 << 16, max(2 * WORKING_CELLS // (len(self.classes) * nodes), 1))
         self.held = [block.size * block.holds_draws for block in self.blocks]  # for each draw
+        self.keeps_draws = self.size * sum(self.held) <= KEPT_DRAWS
 
     def for_another_class_prior(self) -> Solution:
         """The solution, less any draws of the class probabilities."""
@@ -186,15 +193,11 @@ class Fit:
         terms = zip(self.blocks, encoded, draws, strict=True)
         return np.asarray(sum(block.log_likelihood_at(x, own) for block, x, own in terms))
 
-    @property
-    def keeps_draws(self) -> bool:
-        return self.size * sum(self.held) <= KEPT_DRAWS
-
-    def conditioner(self) -> Callable[[list[Encoded]], Array]:
-        """A function from each block's encoding of some rows to two (n, K, S) log joints: at
-        posterior draws, and at draws from the posterior updated with the row in that class."""
+    def sampler(self) -> Sampler:
+        """Draws of class probabilities, by the steps in conditioning.py."""
         for part in self.parts:
             part.check_proper()
+        uniform = conditioning.stratified(self.rng(Stream.INTERVALS), self.size)
         kept: dict[tuple[int, int], Conditioner] = {}
 
         def of_part(number: int, span: slice) -> Conditioner:
@@ -212,7 +215,19 @@ class Fit:
                         total[..., span] += term
             return both
 
-        return condition
+        def sample(table: Table, most: int) -> Iterator[tuple[slice, Array, Array]]:
+            logs, _, fixed, by_node = self.joint(table, "predictive")
+            encoded = [block.encode(table.quiet()) for block in self.blocks]
+            for rows in spans(len(table), most):
+                given_alpha = (own[rows][..., alpha.node] for alpha, own in by_node.items())
+                joint = sum(given_alpha, fixed[rows, :, None])
+                picked = conditioning.pick_class(joint, uniform)
+                draws = conditioning.probabilities(picked, *condition([x[rows] for x in encoded]))
+                if by_node:  # the row is evidence about λ too
+                    draws = resample(draws, log_sum_exp(joint, axis=1))
+                yield rows, softmax(logs[rows]), draws
+
+        return sample
 
     # The sum, term by term
 

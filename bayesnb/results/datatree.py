@@ -23,7 +23,7 @@ from bayesnb.inference.coordinates import (
     everything,
 )
 from bayesnb.inference.fit import Fit, Stream
-from bayesnb.results.intervals import ProbabilityDraws
+from bayesnb.results.intervals import visit
 
 SAMPLE_DIMS = ("chain", "draw")
 
@@ -61,7 +61,7 @@ def probability_draws(fit: Fit, table: Table) -> xr.DataArray:
     def store(rows: slice, _: Array, draws: Array) -> None:
         values[:, rows] = draws.transpose(2, 0, 1)
 
-    ProbabilityDraws(fit).visit(table, store)
+    visit(fit, table, store)
     coords = {"row": _row_names(table), "class_label": as_coordinate(fit.classes)}
     return _dataset(fit, {"probability": (tuple(coords), values)}, coords)["probability"]
 
