@@ -6,14 +6,17 @@ import signal
 import sys
 import threading
 import warnings
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
+from functools import partial
 from importlib import import_module
 from pathlib import Path
-from typing import Any, NoReturn
+from typing import NoReturn
 
 from bayesnb import __version__
 from bayesnb._util.errors import BayesNBWarning, ConvergenceError, printable
+
+FAMILIES = "categorical, gaussian, lognormal, poisson, bernoulli, multinomial or text"
 
 
 class Parser(argparse.ArgumentParser):
@@ -21,14 +24,14 @@ class Parser(argparse.ArgumentParser):
         self.exit(2, f"{self.prog}: {printable(message)}. See {self.prog} --help.\n")
 
 
-def say(message: Any) -> None:
+def say(message: object) -> None:
     """Messages go to standard error, so that standard output holds only results."""
     print(printable(message), file=sys.stderr)
 
 
-def _reading_options(parser: Parser) -> Any:
+def _reading_options(parser: Parser) -> Callable[..., argparse.Action]:
     group = parser.add_argument_group("reading the file (options with a value can be repeated)")
-    add = group.add_argument
+    add: Callable[..., argparse.Action] = group.add_argument
     add("--sheet", help="the sheet of a workbook (default: the first)")
     add("--encoding", help="such as gbk, cp1252 or utf-16 (default: utf-8)")
     add("--delimiter", help="one character, or tab (default: recognised)")
@@ -37,13 +40,11 @@ def _reading_options(parser: Parser) -> Any:
     add("--no-quotes", dest="quotes", action="store_const", const=False, help='" is plain text')
     add("--names", type=lambda text: text.split(","), metavar="A,B,C", help="name the columns")
     add("--skip", type=int, metavar="N", help="rows above the table (default: any title)")
-    for option, value, text in [
-        ("--missing", "VALUE", "read it as blank, as NA, N/A, NaN and ? are"),
-        ("--not-missing", "VALUE", "read it as a value: NA, or country=NA for one column"),
-        ("--merge-case", "COLUMN", "Yes and yes are one level"),
-        ("--keep-case", "COLUMN", "Aa and AA are two levels"),
-    ]:
-        add(option, action="append", metavar=value, help=text)
+    add = partial(add, action="append")
+    add("--missing", metavar="VALUE", help="read it as blank, as NA, N/A, NaN and ? are")
+    add("--not-missing", metavar="VALUE", help="keep it as a value: NA, or country=NA")
+    add("--merge-case", metavar="COLUMN", help="Yes and yes are one level")
+    add("--keep-case", metavar="COLUMN", help="Aa and AA are two levels")
     return add
 
 
@@ -64,26 +65,14 @@ def parser() -> Parser:
     add("--report", type=Path, metavar="REPORT.html", help="write a report")
     add("--plot", type=Path, metavar="PLOT.png", help="write a plot of the credible intervals")
     add = fit.add_argument_group("the model (these override a recipe)").add_argument
-    add(
-        "--alpha", "--lambda", metavar="λ", help="the smoothing: a number, or evidence (default: 1)"
-    )
+    add("--alpha", "--lambda", metavar="λ", help="smoothing: a number, or evidence (default: 1)")
     add("--inference", choices=["conjugate", "mcmc"], help="closed form (the default), or NUTS")
-    add(
-        "--family",
-        action="append",
-        metavar="COLUMN=FAMILY",
-        help="categorical, gaussian, lognormal, poisson, bernoulli, multinomial or text",
-    )
+    add("--family", action="append", metavar="COLUMN=FAMILY", help=FAMILIES)
     add("--draws", type=int, metavar="N", help="draws in each of 4 chains (default: 1000)")
     add("--seed", type=int, metavar="N", dest="random_state", help="fixes the draws (default: 0)")
     add = _reading_options(fit)
-    add("--drop", action="append", metavar="COLUMN", help="leave it out")
-    add(
-        "--keep",
-        action="append",
-        metavar="COLUMN",
-        help="use it, though it looks like an ID or date",
-    )
+    add("--drop", metavar="COLUMN", help="leave it out")
+    add("--keep", metavar="COLUMN", help="use it, though it looks like an ID or date")
 
     predict = commands.add_parser(
         "predict",
@@ -95,9 +84,7 @@ def parser() -> Parser:
     add("data", type=Path, help="a CSV, TSV, xlsx, Parquet or ARFF file")
     add("--output", type=Path, help="a .csv, .tsv, .xlsx or .parquet (default: standard output)")
     add("--ci-prob", type=float, default=0.95, metavar="P", help="of the intervals (default: 0.95)")
-    add(
-        "--draws", type=int, metavar="N", help="in each chain: fewer give faster, rougher intervals"
-    )
+    add("--draws", type=int, metavar="N", help="in each chain: fewer are faster, and rougher")
     add("--carry", action="append", metavar="COLUMN", help="copy it to the output, as IDs are")
     add(
         "--exact-text",

@@ -11,7 +11,7 @@ import pandas as pd
 from bayesnb._util.atomic import replacing
 from bayesnb._util.errors import listing
 from bayesnb.cli import leaks, recipe, say, terminal
-from bayesnb.cli.output import check_outputs, check_suffix
+from bayesnb.cli.output import check_outputs
 from bayesnb.cli.progress import progress
 from bayesnb.estimators import BayesianNB
 from bayesnb.families.text import Text
@@ -33,9 +33,6 @@ def run(
 ) -> None:
     job = recipe.load(data, given)
     check_outputs({"--save": save, "--report": report, "--plot": plot}, [data, job.path])
-    check_suffix("--save", save, (".nc", ".nc4", ".netcdf"))
-    check_suffix("--report", report, (".html", ".htm"))
-    check_suffix("--plot", plot, (".png", ".svg", ".pdf"))
     reader = job.reader
     with progress("Reading") as advance:
         reader.survey(advance)
@@ -67,18 +64,18 @@ def run(
     if report:
         from bayesnb.report.page import render
 
-        page = render(findings)
         with replacing(report) as draft:
-            draft.write_text(page, encoding="utf-8")
+            draft.write_text(render(findings), encoding="utf-8")
         say(f"Wrote {report}.")
     terminal.describe(findings)
 
 
-def _fit(model: BayesianNB, reader: Reader) -> tuple[BayesianNB, BayesianNB, Any, Any]:
+def _fit(
+    model: BayesianNB, reader: Reader
+) -> tuple[BayesianNB, BayesianNB, pd.DataFrame, pd.Series]:
     """The model of all the rows; the model to check; and the rows to check it on."""
-    per_row = max(
-        len(reader.columns), len(reader.labels) // 5, reader.characters // reader.rows // 50
-    )
+    text = reader.characters // reader.rows // 50
+    per_row = max(len(reader.columns), len(reader.labels) // 5, text)
     most = max(min(CHECKED_ROWS, CHECKED_CELLS // per_row), 10)
 
     def split(frame: pd.DataFrame) -> tuple[pd.DataFrame, pd.Series]:

@@ -4,18 +4,26 @@ import io
 import os
 import re
 import sys
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
+from typing import TextIO
 
 import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
 
 from bayesnb._util.atomic import replacing
 from bayesnb._util.errors import listing, printable
 from bayesnb.cli import say
 
 SHEET_ROWS = 1_048_575
+SUFFIXES = {
+    "--save": (".nc", ".nc4", ".netcdf"),
+    "--report": (".html", ".htm"),
+    "--plot": (".png", ".svg", ".pdf"),
+    "--output": (".csv", ".tsv", ".txt", ".xlsx", ".parquet"),
+}
 # A spreadsheet runs a cell that starts with one of these, unless it is a number or only signs.
 _FORMULA = re.compile(r"\s*[=+\-@＝＋－＠]|[\t\r]")
 _HARMLESS = re.compile(r"[-+]?(\d+[.,]?\d*|[.,]\d+)([eE][-+]?\d+)?%?|[-+/]+|[=@]")
@@ -35,36 +43,26 @@ def check_outputs(outputs: Mapping[str, Path | None], inputs: Iterable[Path | No
             raise ValueError(
                 f"{option} {path} must be a file in a folder that exists and is writable."
             )
+        if path.suffix.lower() not in SUFFIXES[option]:
+            raise ValueError(f"{option} {path} must end in one of {listing(SUFFIXES[option])}.")
         taken[path] = f"the output of {option}"
 
 
-def check_suffix(option: str, path: Path | None, suffixes: Iterable[str]) -> None:
-    if path is not None and path.suffix.lower() not in suffixes:
-        raise ValueError(f"{option} {path} must end in one of {listing(suffixes)}.")
-
-
-def neutralise(value: Any) -> Any:
-    """A leading apostrophe makes a spreadsheet show a formula as text."""
-    risky = isinstance(value, str) and _FORMULA.match(value) and not _HARMLESS.fullmatch(value)
-    return f"'{value}" if risky else value
-
-
-def _map_text(frame: pd.DataFrame, change: Any) -> pd.DataFrame:
+def _map_text(frame: pd.DataFrame, change: Callable[[object], object]) -> pd.DataFrame:
     text = frame.select_dtypes(exclude=["number", "bool"])
-    frame = frame.copy()
-    for name in text:
-        frame[name] = text[name].map(change, na_action="ignore")
-    return frame.rename(columns=change)
+    changed = {name: values.map(change, na_action="ignore") for name, values in text.items()}
+    return pd.DataFrame(dict(frame.items()) | changed).rename(columns=change)
 
 
-def _delimited(frames: Iterator[pd.DataFrame], file: Any, separator: str, exact: bool) -> None:
+def _delimited(frames: Iterator[pd.DataFrame], file: TextIO, separator: str, exact: bool) -> None:
     changed = False
 
-    def safe(value: Any) -> Any:
+    def safe(value: object) -> object:
+        """A leading apostrophe makes a spreadsheet show a formula as text."""
         nonlocal changed
-        written = neutralise(value)
-        changed |= written is not value
-        return written
+        risky = isinstance(value, str) and _FORMULA.match(value) and not _HARMLESS.fullmatch(value)
+        changed |= bool(risky)
+        return f"'{value}" if risky else value
 
     for i, frame in enumerate(frames):
         if not exact:
@@ -77,9 +75,6 @@ def _delimited(frames: Iterator[pd.DataFrame], file: Any, separator: str, exact:
 
 
 def _parquet(frames: Iterator[pd.DataFrame], path: Path) -> None:
-    import pyarrow as pa
-    import pyarrow.parquet as pq
-
     tables = (pa.Table.from_pandas(frame, preserve_index=False) for frame in frames)
     first = next(tables)
     with pq.ParquetWriter(path, first.schema) as writer:
@@ -96,7 +91,7 @@ def _workbook(frames: Iterator[pd.DataFrame], path: Path) -> None:
     book = openpyxl.Workbook(write_only=True)
     sheet = book.create_sheet("predictions")
 
-    def cell(value: Any) -> Any:
+    def cell(value: object) -> object:
         if not isinstance(value, str):
             return None if pd.isna(value) else value
         text = WriteOnlyCell(sheet, ILLEGAL_CHARACTERS_RE.sub(lambda m: printable(m[0]), value))

@@ -1,12 +1,11 @@
 """`bayesnb predict`: one row out for each row in."""
 
 import codecs
-import warnings
 from collections import Counter
-from collections.abc import Callable, Collection, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Collection, Iterator, Sequence
 from pathlib import Path
 from typing import Any
+from warnings import catch_warnings
 
 import numpy as np
 import pandas as pd
@@ -36,13 +35,12 @@ def run(
     **given: Any,
 ) -> None:
     writing.check_outputs({"--output": output}, [model, data])
-    writing.check_suffix("--output", output, (".csv", ".tsv", ".txt", ".xlsx", ".parquet"))
     probability("--ci-prob", ci_prob)
     fitted = load(model)
     if draws is not None:
         fitted = fitted.with_params(draws=draws)
     reader = _reader(fitted, data, given)
-    reader.require(carry)
+    reader.file.require(carry)
     with progress("Reading") as advance:
         reader.survey(advance)
     for note in reader.notes:
@@ -50,25 +48,9 @@ def run(
     if output and output.suffix.lower() == ".xlsx" and reader.rows > writing.SHEET_ROWS:
         raise ValueError(f"{reader.rows:,} rows are too many for a sheet. Use a .csv output.")
     carried = _carried(fitted, reader, carry)
-    for name in set(carried) & reader.source.unreadable.keys():
+    for name in set(carried) & reader.file.raw.unreadable.keys():
         raise ValueError(f"Column {show(name)} is not text or numbers, so it cannot be carried.")
-    unseen = Counter({name: survey.strays.total() for name, survey in reader.surveys.items()})
-    doubts = Counter[str]()
-    with progress("Predicting", reader.rows) as advance:
-        tables = _predictions(fitted, reader, carried, ci_prob, unseen, doubts, advance)
-        writing.write(tables, output, exact_text)
-    for name, count in (+unseen).items():
-        nearest = name in reader.wanted and reader.wanted[name].kind == NUMBERS
-        say(
-            f"Column {show(name)} has {count:,} unseen value(s) or word(s), taken as no evidence"
-            + (
-                ". Where the fit chose the family, a number counts as the nearest seen."
-                if nearest
-                else "."
-            )
-        )
-    for cause, rows in doubts.items():
-        warn(f"In {rows:,} of {reader.rows:,} rows, {cause}" if rows else cause)
+    writing.write(_predictions(fitted, reader, carried, ci_prob), output, exact_text)
     say(f"Predicted {reader.rows:,} rows" + (f" into {output}." if output else "."))
 
 
@@ -79,7 +61,7 @@ def _carried(model: BayesianNB, reader: Reader, carry: Sequence[str]) -> list[st
     judged = {name.casefold() for name in (*record.get("file", {}).get("names", ()), *dropped)}
     new = [name for name in reader.identifiers if name.casefold() not in judged]
     names = {*new, *record.get("identifiers", ())} - set(dropped) | set(carry)
-    return [name for name in reader.names if name in names]
+    return [name for name in reader.file.names if name in names]
 
 
 def _reader(model: BayesianNB, data: Path, given: dict[str, Any]) -> Reader:
@@ -90,9 +72,7 @@ def _reader(model: BayesianNB, data: Path, given: dict[str, Any]) -> Reader:
         levels = pd.Series(parameter.levels).groupby(list(map(str, parameter.features))).agg(list)
         for name in map(str, block.context.columns):
             first = levels.get(name, [None])[0]
-            kind = (
-                LEVELS if isinstance(first, str) else TRUTHS if isinstance(first, bool) else NUMBERS
-            )
+            kind = {str: LEVELS, bool: TRUTHS}.get(type(first), NUMBERS)
             kind = TEXT if block.family.takes == "text" else kind
             coded = parameter.dim == "level"
             known = levels[name] if kind == LEVELS else ()
@@ -125,37 +105,34 @@ def _options(
 
 
 def _predictions(
-    model: BayesianNB,
-    reader: Reader,
-    carried: list[str],
-    ci_prob: float,
-    unseen: Counter[str],
-    doubts: Counter[str],
-    advance: Callable[[int], None],
+    model: BayesianNB, reader: Reader, carried: list[str], ci_prob: float
 ) -> Iterator[pd.DataFrame]:
-    columns = model.fit_.statistics.columns
+    """A piece at a time. What is unseen, and each warning, is said once for the whole file."""
+    unseen = Counter({name: survey.strays.total() for name, survey in reader.surveys.items()})
+    doubts, columns = Counter[str](), model.fit_.statistics.columns
     most = min(ROWS_AT_ONCE, WORKING_CELLS // len(model.classes_))
     nothing = [(pd.DataFrame(), pd.DataFrame(columns=carried))]
-    for frame, verbatim in reader.frames(carried) if reader.rows else nothing:
-        # Columns that were no evidence in training need not be in the file.
-        frame = frame.reindex(columns=list(map(str, columns))).set_axis(columns, axis=1)
-        for rows in spans(len(frame), most):
-            with _counting(doubts):
-                unseen.update(model.count_unseen(frame[rows]).to_dict())
-                result = _table(model, frame[rows], ci_prob)
-            own = verbatim[rows].rename(columns=lambda n, r=result: f"input_{n}" if n in r else n)
-            yield pd.concat([own, result], axis=1)
-            advance(len(result))
-
-
-@contextmanager
-def _counting(doubts: Counter[str]) -> Iterator[None]:
-    """Hold back the warnings about one piece, and add its rows to each cause's total."""
-    with warnings.catch_warnings(record=True, action="always", category=BayesNBWarning) as caught:
-        yield
-    # Several calls may warn of the same rows, so a cause is counted once.
-    found = [each.message for each in caught]
-    doubts.update({w.cause or str(w): w.rows for w in found if isinstance(w, BayesNBWarning)})
+    with progress("Predicting", reader.rows) as advance:
+        for frame, verbatim in reader.frames(carried) if reader.rows else nothing:
+            # Columns that were no evidence in training need not be in the file.
+            frame = frame.reindex(columns=list(map(str, columns))).set_axis(columns, axis=1)
+            for rows in spans(len(frame), most):
+                with catch_warnings(record=True, action="always", category=BayesNBWarning) as held:
+                    unseen.update(model.count_unseen(frame[rows]).to_dict())
+                    result = _table(model, frame[rows], ci_prob)
+                # Several calls may warn of the same rows, so a cause is counted once.
+                found = [each.message for each in held if isinstance(each.message, BayesNBWarning)]
+                doubts.update({each.cause or str(each): each.rows for each in found})
+                renamed = {name: f"input_{name}" for name in result}
+                yield pd.concat([verbatim[rows].rename(columns=renamed), result], axis=1)
+                advance(len(result))
+    for name, count in (+unseen).items():
+        text = f"Column {show(name)} has {count:,} unseen value(s) or word(s), taken as no evidence"
+        if name in reader.wanted and reader.wanted[name].kind == NUMBERS:
+            text += ". Where the fit chose the family, a number counts as the nearest seen"
+        say(f"{text}.")
+    for cause, count in doubts.items():
+        warn(f"In {count:,} of {reader.rows:,} rows, {cause}" if count else cause)
 
 
 def _table(model: BayesianNB, rows: pd.DataFrame, ci_prob: float) -> pd.DataFrame:

@@ -2,6 +2,7 @@
 
 import tomllib
 from collections.abc import Collection, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import Any
@@ -59,8 +60,8 @@ def load(path: Path, given: dict[str, Any]) -> Recipe:
     for name, value in given.items():
         repeatable = isinstance(value, list) and name != "names"
         keys[name] = [*_as_list(keys.get(name, [])), *value] if repeatable else value
-    if "alpha" in given:
-        keys["alpha"] = _alpha_option(given["alpha"])
+    with suppress(KeyError, ValueError):  # "evidence" stays, and the model refuses other words
+        keys["alpha"] = float(given["alpha"])
     data, target = _data(path, keys)
     wanted = {
         name: Wanted(KINDS[family.takes]) for names, family in chosen.items() for name in names
@@ -69,7 +70,9 @@ def load(path: Path, given: dict[str, Any]) -> Recipe:
         raise ValueError(f"{show(target)} is the target, so it takes no family.")
     reader = Reader(data, Options(**{k: keys[k] for k in READING if k in keys}), target, wanted)
     if target is None:
-        raise ValueError(f"Name the column to predict with --target. {nearest('', reader.names)}")
+        raise ValueError(
+            f"Name the column to predict with --target. {nearest('', reader.file.names)}"
+        )
     arguments: dict[str, Any] = {"random_state": 0}
     arguments |= {k: _with_priors(keys[k]) for k in MODEL if k in keys}
     model = BayesianNB(chosen or None, **arguments)
@@ -83,7 +86,7 @@ def _as_list(value: Any) -> list[Any]:
     return value if isinstance(value, list) else [value]
 
 
-def _check_keys(where: str, keys: Any, known: Collection[str]) -> None:
+def _check_keys(where: str, keys: object, known: Collection[str]) -> None:
     if not isinstance(keys, dict):
         raise TypeError(f"{where} must be a table of {listing(known)}, not {show(keys)}.")
     for key in keys:
@@ -97,12 +100,9 @@ def _data(path: Path, keys: dict[str, Any]) -> tuple[Path | pd.DataFrame, str | 
     target = str(keys["target"]) if "target" in keys else None
     if "data" in keys:
         return path.parent / keys["data"], target
-    if keys["dataset"] not in datasets.__all__:
-        raise ValueError(
-            f"There is no dataset {show(keys['dataset'])}. "
-            + nearest(keys["dataset"], datasets.__all__)
-        )
-    X, y = getattr(datasets, keys["dataset"])()
+    if (name := keys["dataset"]) not in datasets.__all__:
+        raise ValueError(f"There is no dataset {show(name)}. {nearest(name, datasets.__all__)}")
+    X, y = getattr(datasets, name)()
     return pd.concat([X, y], axis=1), target or y.name
 
 
@@ -111,13 +111,6 @@ def _family_option(text: str) -> tuple[str, str]:
     if not column:
         raise ValueError(f"--family takes COLUMN=FAMILY, such as note=text, not {show(text)}.")
     return column, family
-
-
-def _alpha_option(text: str) -> float | str:
-    try:
-        return float(text)
-    except ValueError:  # "evidence", or else the model refuses it by name
-        return text
 
 
 def _families(declared: Mapping[str, Any]) -> dict[tuple[str, ...], Family]:
@@ -139,9 +132,8 @@ def _families(declared: Mapping[str, Any]) -> dict[tuple[str, ...], Family]:
             raise TypeError(f"{where} needs a list of columns, not {show(columns)}.")
         if guess := entry.pop("guess", None):
             _check_keys(f"The guess for {show(name)}", guess, ["mean", "sd", "n"])
-            entry = {
-                k: v for k, v in vars(make.from_guess(**guess)).items() if v is not None
-            } | entry
+            guessed = vars(make.from_guess(**guess))
+            entry = {k: v for k, v in guessed.items() if v is not None} | entry
         chosen[tuple(map(str, columns))] = make(**{k: _with_priors(v) for k, v in entry.items()})
     return chosen
 

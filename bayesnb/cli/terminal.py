@@ -21,7 +21,7 @@ def describe(findings: Findings) -> None:
 
     def section(title: str, shown: Shown) -> None:
         table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
-        for j, name in enumerate(shown.header):
+        for j, name in enumerate(shown.table):
             justify = "left" if j < shown.labels else "right"
             table.add_column(_text(name), justify=justify, overflow="fold")  # type: ignore[arg-type]
         for row in shown.rows:

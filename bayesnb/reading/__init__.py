@@ -1,6 +1,7 @@
 """Read tables as people save them, and stop rather than guess."""
 
 import os
+from collections.abc import Sequence
 from dataclasses import fields
 from pathlib import Path
 from typing import Any
@@ -17,8 +18,8 @@ def read_table(
     path: str | os.PathLike[str],
     target: str | None = None,
     *,
-    categorical: Any = (),
-    numeric: Any = (),
+    categorical: str | Sequence[str] = (),
+    numeric: str | Sequence[str] = (),
     **options: Any,
 ) -> pd.DataFrame:
     """Read a CSV, TSV, xlsx, Parquet or ARFF file as the command line does.

@@ -2,14 +2,14 @@
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
-from typing import Any
 from unicodedata import normalize
 
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from bayesnb._util.errors import show
+from bayesnb._util.arrays import Array
+from bayesnb._util.errors import listing, show
 from bayesnb.reading.numbers import is_number, parse
 from bayesnb.reading.options import Options
 from bayesnb.reading.survey import Survey, flag
@@ -30,14 +30,14 @@ class Wanted:
     coded: bool = False  # whether its numbers or truths are levels there, so that text is unseen
 
 
-@dataclass(frozen=True)
+@dataclass
 class Column:
     kind: str
     mark: str = "."
     spellings: dict[str, str] = field(default_factory=dict)
     levels: Sequence[str] = ()  # if the file declares them
 
-    def convert(self, cells: Any) -> Any:
+    def convert(self, cells: pa.Array) -> Array | pd.api.extensions.ExtensionArray:
         if self.kind == NUMBERS:
             return parse(cells, self.mark).to_numpy(zero_copy_only=False)
         if self.kind == TRUTHS:
@@ -54,9 +54,8 @@ def _only_names(survey: Survey, kind: str) -> bool:
     """Whether levels that look like numbers would be spoilt as numbers: 1.1 beside 1.10, or 5%."""
     values = parse(pa.array(list(survey.sample), pa.string()), survey.marks[0]).to_numpy()
     fractions = values[values % 1 != 0]
-    grades = (
-        kind == LABELS and len(fractions) and len(values) <= min(MOST_GRADES, survey.present / 2)
-    )
+    few = len(values) <= min(MOST_GRADES, survey.present / 2)
+    grades = kind == LABELS and len(fractions) and few
     return bool(grades or survey.units - {""} or len(set(fractions)) < len(fractions))
 
 
@@ -79,16 +78,18 @@ def kind_of(survey: Survey, wanted: Wanted, notes: list[str]) -> str:
             )
         return LEVELS
     if survey.marks:
-        survey.check_units()
-        if unit := "".join(survey.units):
-            notes.append(
-                f"Read {name} as numbers, "
-                + ("with 45% as 0.45." if unit == "%" else f"without the {unit}.")
+        if len(survey.units) > 1:
+            raise ValueError(
+                f"Column {name} mixes numbers with the units {listing(sorted(survey.units))}. "
+                f"Write them alike, or use {flag('--family', survey.name + '=categorical')}."
             )
+        if unit := "".join(survey.units):
+            how = "with 45% as 0.45" if unit == "%" else f"without the {unit}"
+            notes.append(f"Read {name} as numbers, {how}.")
         return NUMBERS
     numeric = wanted.kind is None and survey.mostly_numbers and not survey.graded
     if numeric or wanted.kind == NUMBERS:
-        row, value = survey.first_stray()
+        row, value = survey.stray[max(survey.stray, key=survey.numbers.__getitem__)]
         raise ValueError(
             f"Column {name} holds numbers, but row {row:,} has {show(value)}. Correct it, or use "
             f"{' or '.join(_remedies(survey, value, wanted.strict))}."

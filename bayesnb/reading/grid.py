@@ -14,6 +14,7 @@ from bayesnb.reading.sheets import Sheet
 from bayesnb.reading.sources import Delimited, Piece, Row, in_pieces
 
 HEAD_ROWS = 200
+_RULE = re.compile("[-: ]*---[-: ]*")  # under a Markdown table's header
 
 
 class Grid:
@@ -29,11 +30,7 @@ class Grid:
         expected: Collection[str],
         earlier: Earlier | None,
     ) -> None:
-        self.source, self.notes = source, list(source.notes)
-        self.strings: set[str] = set()
-        self.unreadable: dict[str, str] = {}
-        self.start = (options.skip or 0) + 1
-        self.pointed = source.pointed
+        self.source, self.notes, self.start = source, source.notes, (options.skip or 0) + 1
         with closing(source.rows()) as raw:
             rows = ((n, [cell.strip() for cell in cells]) for n, cells in raw)
             head = list(islice((r for r in rows if any(r[1]) and r[0] >= self.start), HEAD_ROWS))
@@ -77,18 +74,10 @@ class Grid:
         named = max((j + 1 for j, name in enumerate(self.header or ()) if name), default=width)
         short, first_short, ends_blank = 0, None, False
         for number, cells in self.source.rows():
-            if (
-                number < self.start
-                or (delimited and cells in ([], [""]) and width > 1)
-                or not cells
-            ):
+            if number < self.start or not cells or (delimited and cells == [""] and width > 1):
                 continue
-            if (
-                number == self.start
-                and re.fullmatch("[-: ]*---[-: ]*", "".join(cells))
-                and width > 1
-            ):
-                continue  # the rule under a Markdown table's header
+            if number == self.start and width > 1 and _RULE.fullmatch("".join(cells)):
+                continue
             if len(cells) == width:
                 ends_blank = ends_blank or not cells[named - 1]
             elif "".join(cells[width:]).strip():

@@ -1,29 +1,18 @@
 """Which is the decimal mark? 1,234 is over a thousand in some countries and under two in others."""
 
-from collections.abc import Collection, Sequence
-
 from bayesnb._util.errors import show
-from bayesnb.reading.options import Earlier
+from bayesnb.reading.file import File
 from bayesnb.reading.sources import NO_DELIMITER
 from bayesnb.reading.survey import Survey
 
 
 class Marks:
-    """`delimiter` is None for a workbook or Parquet.
+    """The `pointed` columns hold a workbook's or Parquet's own numbers, unlike its text."""
 
-    The `pointed` columns hold such a file's own numbers, which say nothing of its text.
-    """
-
-    def __init__(
-        self,
-        given: str | None,
-        delimiter: str | None,
-        surveys: Sequence[Survey],
-        pointed: Collection[str],
-        earlier: Earlier | None,
-    ) -> None:
-        self.given, self.delimiter, self.earlier = given, delimiter, earlier
-        self.pointed, typed = pointed, [each for each in surveys if each.name not in pointed]
+    def __init__(self, given: str | None, file: File, surveys: list[Survey]) -> None:
+        self.given, self.delimiter, self.earlier = given, file.raw.delimiter, file.earlier
+        self.pointed = {name for j, name in enumerate(file.names) if j in file.raw.pointed}
+        typed = [survey for survey in surveys if survey.name not in self.pointed]
         self.separated = {survey.name for survey in typed if survey.separated}
         certain = {survey.marks[0] for survey in typed if len(survey.marks) == 1}
         self.usual = certain.pop() if len(certain) == 1 else None

@@ -1,8 +1,9 @@
 """Numbers as people write them: 1234.5, 1,234.5, 1.234,5, $12 and 45%."""
 
 import re
-from typing import Any
+from contextlib import suppress
 
+import pyarrow as pa
 import pyarrow.compute as pc
 
 UNITS = "[$€£¥￥₹₩₽%]"
@@ -22,16 +23,13 @@ def is_number(text: str) -> bool:
     return any(re.match(pattern, text) for pattern in PATTERNS.values())
 
 
-def parse(cells: Any, mark: str) -> Any:
+def parse(cells: pa.Array, mark: str) -> pa.Array:
     """Arrow doubles, from strings that all match the mark's pattern."""
     if mark == ".":
-        try:
+        with suppress(ValueError):  # unless there are units or grouping
             return cells.cast("float64")
-        except ValueError:  # not plain: there are units or grouping
-            pass
-    plain = pc.replace_substring_regex(
-        pc.replace_substring(cells, "−", "-"), f"[^-+0-9eE{mark}]", ""
-    )
+    signed = pc.replace_substring(cells, "−", "-")
+    plain = pc.replace_substring_regex(signed, f"[^-+0-9eE{mark}]", "")
     values = pc.replace_substring(plain, mark, ".").cast("float64")
     # A spreadsheet holds 45% as 0.45, so its CSV must mean the same.
     return pc.if_else(pc.match_substring(cells, "%"), pc.divide(values, 100), values)

@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any
 
 from bayesnb._util.arguments import is_sequence, one_of
 from bayesnb._util.errors import show
@@ -11,7 +10,7 @@ from bayesnb.reading.numbers import is_number
 MISSING = ("", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "?")
 
 
-@dataclass(frozen=True)
+@dataclass
 class Options:
     sheet: str | None = None
     encoding: str | None = None
@@ -30,41 +29,29 @@ class Options:
     text: Sequence[str] = field(default=(), kw_only=True)  # columns of free text
 
     def __post_init__(self) -> None:
-        for name, value in vars(self).items():
-            if self.__dataclass_fields__[name].default == ():
-                values = value if is_sequence(value) else [value]
-                object.__setattr__(self, name, tuple(map(str, values)))
         kinds = {"encoding": str, "delimiter": str, "header": bool, "quotes": bool, "skip": int}
-        for name, kind in kinds.items():
-            value = getattr(self, name)
-            if value is not None and (
-                type(value) is not kind or (kind is int and "-" in str(value))
-            ):
+        for name, value in vars(self).items():
+            if getattr(Options, name) == ():
+                setattr(self, name, tuple(map(str, value if is_sequence(value) else [value])))
+            elif name in kinds and value is not None and type(value) is not kinds[name]:
                 raise TypeError(f"{name} cannot be {show(value)}.")
+        if self.skip and self.skip < 0:
+            raise TypeError(f"skip cannot be {self.skip}.")
         if self.decimal is not None:
             one_of("decimal", self.decimal, (".", ","))
         if self.delimiter in ("tab", "\\t"):
-            object.__setattr__(self, "delimiter", "\t")
+            self.delimiter = "\t"
         if self.delimiter is not None and len(str(self.delimiter)) != 1:
-            raise ValueError(
-                f"delimiter must be one character or 'tab', not {show(self.delimiter)}."
-            )
+            raise ValueError(f"delimiter must be one character or 'tab', not {self.delimiter!r}.")
 
     def blanks(self, column: str = "") -> list[str]:
         """What stands for a missing value. `not_missing` holds values, or COLUMN=VALUE."""
         whole = [value for value in self.missing if value.lstrip("-").isdigit()]
         padded = [value + mark + "0" * n for value in whole for mark in ".," for n in (1, 2)]
-        padded += [
-            v.replace(".", ",") for v in self.missing if self.decimal == "," and is_number(v)
-        ]
-        return [
-            value
-            for value in (*MISSING, *self.missing, *padded)
-            if value not in self.not_missing and f"{column}={value}" not in self.not_missing
-        ]
-
-    def columns_named(self) -> Mapping[str, Any]:
-        return {k: getattr(self, k) for k in ("drop", "keep", "merge_case", "keep_case", "text")}
+        if self.decimal == ",":
+            padded += [value.replace(".", ",") for value in filter(is_number, self.missing)]
+        kept = {value.removeprefix(f"{column}=") for value in self.not_missing}
+        return [value for value in (*MISSING, *self.missing, *padded) if value not in kept]
 
 
 @dataclass(frozen=True)

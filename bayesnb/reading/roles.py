@@ -2,15 +2,16 @@
 
 import re
 from collections.abc import Mapping
-from typing import Any
 
 import numpy as np
+import pyarrow as pa
 import pyarrow.compute as pc
 
 from bayesnb._util.arrays import Array
 from bayesnb.data.words import are_sentences
 from bayesnb.reading.numbers import PATTERNS, is_number, parse
 from bayesnb.reading.sources import Piece
+from bayesnb.reading.survey import tally
 
 UNNAMED = re.compile(r"Unnamed: \d+|__index_level_\d+__")
 _IDENTIFIER = re.compile(
@@ -45,6 +46,14 @@ _NUMBERED = re.compile(r"((?i:[ _.-](number|num|no|nr|code))|[a-z](Number|Num|No
 _TOTAL = re.compile(r"(?i)((grand |sub-?)?totals?\b|sum\b|合计|总计)[:： ]*(?P<more>.*)")
 
 
+def _all_match(cells: pa.Array, pattern: str) -> bool:
+    return pc.all(pc.match_substring_regex(cells, pattern)).as_py()
+
+
+def _alike_without(cells: pa.Array, pattern: str) -> bool:
+    return len(pc.unique(pc.replace_substring_regex(cells, pattern, ""))) == 1
+
+
 def _counts(values: Array, leading: bool) -> bool:
     """Whether distinct whole numbers, in any order, fill a range as a counter does.
 
@@ -67,17 +76,16 @@ def refuse_total(last: Piece) -> None:
         once = first[1].to_pylist().count(first[0]) == 1
         total = once and (bare or any(_sums(cells) for _, cells in rest))
     else:
-        total = (
-            row[0] is None and len(last.numbers) > 3 and all(_sums(c) for _, c in [first, *rest])
-        )
+        nameless = row[0] is None and len(last.numbers) > 3
+        total = nameless and all(_sums(cells) for _, cells in [first, *rest])
     if total:
         raise ValueError(f"Row {last.numbers[-1]:,} looks like a total, not data. Remove it.")
 
 
-def _sums(cells: Any) -> bool:
+def _sums(cells: pa.Array) -> bool:
     cells = cells.drop_null()
     for mark, pattern in PATTERNS.items():
-        if pc.all(pc.match_substring_regex(cells, pattern)).as_py():
+        if _all_match(cells, pattern):
             *values, last = parse(cells, mark).to_pylist()
             earlier = len(values) > 1000 and last > sum(values) > 0  # other pieces add to it
             if last > max(values, default=last) and (earlier or np.isclose(sum(values), last)):
@@ -93,7 +101,7 @@ def is_text(counts: Mapping[str, int], rows: int) -> bool:
     return 2 * len(rare) >= len(counts) and are_sentences(rare, [1] * len(rare))
 
 
-def _tickets(cells: Any) -> bool:
+def _tickets(cells: pa.Array) -> bool:
     """Whether whole numbers are mixed with many codes such as PC 17599, and so measure nothing."""
     values = pc.unique(cells)
     digits = pc.match_substring_regex(values, r"^\d+$")
@@ -102,16 +110,13 @@ def _tickets(cells: Any) -> bool:
     return found >= max(3, len(values) / 50) and found + whole >= 0.9 * len(values)
 
 
-def role_of(name: str, cells: Any, numeric: bool, rows: int, leading: bool) -> str | None:
+def role_of(name: str, cells: pa.Array, numeric: bool, rows: int, leading: bool) -> str | None:
     """SENTENCES, a reason to leave the column out, or None. `cells` are those filled in `rows`."""
     n, distinct = len(cells), len(pc.unique(cells))
     sparse, different = rows >= 8 and 4 * n <= rows, distinct >= (0.9 if n < 50 else 0.6) * n
     if numeric and different and _tickets(cells):
         return DISTINCT
-    text = False
-    if not numeric:
-        values, counts = (each.to_pylist() for each in pc.value_counts(cells).flatten())
-        text = is_text(dict(zip(values, counts, strict=True)), rows)
+    text = not numeric and is_text(tally(cells), rows)
     if UNNAMED.fullmatch(name) and (sparse or not text):
         return SCATTERED if sparse else NO_NAME
     if not numeric and pc.mean(pc.match_substring_regex(cells[:1000], _DATE)).as_py() > 0.5:
@@ -120,22 +125,17 @@ def role_of(name: str, cells: Any, numeric: bool, rows: int, leading: bool) -> s
         return SCATTERED if sparse and n < 20 else SENTENCES
     if sparse and not numeric and distinct > n / 2:
         return SCATTERED
-    whole = (
-        distinct > n / 2 and pc.all(pc.match_substring_regex(cells, r"^\d{1,15}(\.0)?$")).as_py()
-    )
+    whole = distinct > n / 2 and _all_match(cells, r"^\d{1,15}(\.0)?$")
     if whole and distinct == n and _counts(cells.cast("float64").to_numpy(), leading):
         return COUNTER
     numbered = distinct >= 0.85 * n and _NUMBERED.search(name)
     if (numbered or _IDENTIFIER.fullmatch(name)) and distinct > n / 2 and (whole or not numeric):
         return IDENTIFIER
-    if not numeric and distinct == n >= 4:  # such as D1, D2, D3
-        stems = pc.unique(pc.replace_substring_regex(cells, r"\d+$", ""))
-        if len(stems) == 1:
-            return IDENTIFIER
-    if numeric or n < 10:
+    if numeric:
         return None
-    if distinct > 7 and pc.all(pc.match_substring_regex(cells, r"^-?[\d.,]+ ?[\pL°/²³]+$")).as_py():
-        units = pc.unique(pc.replace_substring_regex(cells, r"^-?[\d.,]+ ?", ""))
-        if len(units) == 1:
-            return UNITS
-    return DISTINCT if different else None
+    if distinct == n >= 4 and _alike_without(cells, r"\d+$"):  # such as D1, D2, D3
+        return IDENTIFIER
+    measured = n >= 10 and distinct > 7 and _all_match(cells, r"^-?[\d.,]+ ?[\pL°/²³]+$")
+    if measured and _alike_without(cells, r"^-?[\d.,]+ ?"):
+        return UNITS
+    return DISTINCT if different and n >= 10 else None

@@ -9,6 +9,7 @@ from itertools import islice
 from pathlib import Path
 
 from bayesnb._util.errors import listing, nearest, show
+from bayesnb.reading.raw import Raw
 
 # openpyxl's streaming mode reports neither of these, and would give blanks for both.
 _MERGED = re.compile(rb'mergeCell ref="([A-Z]+\d+:[A-Z]+\d+)"')
@@ -19,19 +20,17 @@ _UNCALCULATED = re.compile(
 )
 
 
-class Sheet:
+class Sheet(Raw):
     """A formula gives the value that was saved with it.
 
     Cells that hold numbers are written with the decimal `mark`, to agree with those that hold text.
     """
 
-    delimiter = None
-
     def __init__(self, path: Path, wanted: str | None, mark: str) -> None:
         import openpyxl
 
+        super().__init__()
         self.path, self.mark = path, mark
-        self.pointed: set[int] = set()  # columns whose points are the workbook's own
         packed = io.BytesIO(path.read_bytes())  # openpyxl would keep the file open
         with self._intact():
             book = openpyxl.load_workbook(packed, read_only=True, data_only=True)
@@ -43,15 +42,11 @@ class Sheet:
         name = str((used or list(sheets))[0] if wanted is None else wanted)
         if name not in sheets:
             raise ValueError(f"{path} has no sheet {show(name)}. {nearest(name, sheets)}")
-        self.sheet, self.notes = sheets[name], []
+        self.sheet = sheets[name]
         if wanted is None and len(used) > 1:
-            self.notes.append(
-                f"Read the first of the sheets {listing(used)}. --sheet picks another."
-            )
+            self.notes = [f"Read the first of the sheets {listing(used)}. --sheet picks another."]
         self.merged: dict[int, list[tuple[int, int]]] = defaultdict(list)  # column, and last row
-        with self._intact():
-            uncalculated = self._scan()
-        if uncalculated:
+        if uncalculated := self._scan():
             raise ValueError(
                 f"Cell {uncalculated} of {path} has a formula but no value. Open the workbook in a "
                 "spreadsheet program, and save it."
@@ -62,16 +57,14 @@ class Sheet:
         try:
             yield
         except Exception as error:  # a zip of XML can be broken in many ways
-            raise ValueError(
-                f"{self.path} is damaged, or is no xlsx workbook ({error})."
-            ) from error
+            raise ValueError(f"{self.path} is damaged, or is no xlsx workbook ({error}).") from None
 
     def _scan(self) -> str | None:
         """Note the merged cells, and give the first formula that was never calculated."""
         from openpyxl.utils import range_boundaries
 
         text = b""
-        with self.sheet._get_source() as source:
+        with self._intact(), self.sheet._get_source() as source:
             while more := source.read(1 << 22):
                 text = text[-10_000:] + more
                 for found in _UNCALCULATED.finditer(text):
@@ -103,8 +96,7 @@ class Sheet:
                     if number <= last:
                         cells += [""] * (j + 1 - len(cells))
                         cells[j] = value
-                above |= {
-                    j: (cells[j], last) for j, last in self.merged.get(number, ()) if j < len(cells)
-                }
+                starting = self.merged.get(number, ())
+                above |= {j: (cells[j], last) for j, last in starting if j < len(cells)}
                 yield from [*((each, [""]) for each in empty), (number, cells)]
                 empty = []

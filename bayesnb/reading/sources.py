@@ -4,12 +4,12 @@ import csv
 import re
 from collections.abc import Generator, Iterable, Iterator
 from contextlib import closing
-from dataclasses import dataclass, field
 from itertools import chain, islice
 from pathlib import Path
-from typing import Any
+from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
@@ -19,6 +19,7 @@ from bayesnb._util.arrays import Array
 from bayesnb._util.errors import listing
 from bayesnb.reading import weka
 from bayesnb.reading.options import Options
+from bayesnb.reading.raw import Raw
 from bayesnb.reading.sheets import Sheet
 
 PIECE_CELLS = 500_000
@@ -33,35 +34,30 @@ def _piece_rows(width: int) -> int:
     return max(PIECE_CELLS // max(width, 5), 1)
 
 
-@dataclass
-class Piece:
+class Piece(NamedTuple):
     numbers: Array  # of the rows, as a spreadsheet would show them
-    columns: list[Any]  # Arrow strings
+    columns: list[pa.Array]  # of strings
 
 
-@dataclass
-class Source:
+class Source(Raw):
     """Columns that come with names and types: Parquet, ARFF, or a built-in table."""
 
-    data: Any  # a path, or an Arrow table
-    levels: dict[str, list[str]] = field(default_factory=dict)  # those that the file declares
-    notes: list[str] = field(default_factory=list)
-
-    def __post_init__(self) -> None:
-        schema = self.data.schema if isinstance(self.data, pa.Table) else pq.read_schema(self.data)
+    def __init__(self, data: Path | pa.Table, levels: dict[str, list[str]]) -> None:
+        super().__init__()
+        self.data, schema = data, pq.read_schema(data) if isinstance(data, Path) else data.schema
         self.names: list[str] = schema.names
-        types = [t.value_type if pa.types.is_dictionary(t) else t for t in schema.types]
-        types = [getattr(t, "storage_type", t) for t in types]
-        self.pointed = {j for j, kind in enumerate(types) if "string" not in str(kind)}
-        self.strings = {n for n, t in zip(self.names, types, strict=True) if "string" in str(t)}
-        self.unreadable = {
-            name: str(kind)
-            for name, kind in zip(self.names, types, strict=True)
-            if pa.types.is_nested(kind) or "binary" in str(kind) or "duration" in str(kind)
-        }
+        for j, (name, kind) in enumerate(zip(self.names, schema.types, strict=True)):
+            kind = kind.value_type if pa.types.is_dictionary(kind) else kind
+            kind = getattr(kind, "storage_type", kind)
+            if "string" in str(kind):
+                self.strings[j] = levels.get(name, [])
+            else:
+                self.pointed.add(j)
+            if pa.types.is_nested(kind) or "binary" in str(kind) or "duration" in str(kind):
+                self.unreadable[name] = str(kind)
 
-    def _batches(self, size: int) -> Iterator[Any]:
-        if isinstance(self.data, pa.Table):
+    def _batches(self, size: int) -> Iterator[pa.RecordBatch]:
+        if not isinstance(self.data, Path):
             yield from self.data.to_batches(size)
             return
         with pq.ParquetFile(self.data, pre_buffer=False) as file:
@@ -92,17 +88,15 @@ def _lines(path: Path, encoding: str) -> Generator[str]:
         raise ValueError(f"--encoding {encoding} is not a known encoding.") from error
 
 
-class Delimited:
+class Delimited(Raw):
     """A CSV or TSV file. If its header is just `lone`, it has one column, whatever the commas."""
 
     def __init__(self, path: Path, options: Options, lone: str | None) -> None:
+        super().__init__()
         self.path, self.encoding = path, options.encoding or "utf-8"
-        self.notes: list[str] = []
-        self.pointed: set[int] = set()
-        self.quoting: Any = csv.QUOTE_NONE if options.quotes is False else csv.QUOTE_MINIMAL
-        self.delimiter = options.delimiter or (
-            "\t" if path.suffix == ".tsv" else self._dialect(lone)
-        )
+        self.plain = options.quotes is False
+        tabs = path.suffix == ".tsv"
+        self.delimiter: str = options.delimiter or ("\t" if tabs else self._dialect(lone))
 
     def _dialect(self, lone: str | None) -> str:
         from clevercsv import Detector
@@ -127,7 +121,6 @@ class Delimited:
         return dialect.delimiter
 
     def quotes(self, value: str) -> bool:
-        """Whether the value is anywhere written in quotes."""
         return any(f'"{value}"' in line for line in _lines(self.path, self.encoding))
 
     def rows(self) -> Generator[Row]:
@@ -140,10 +133,10 @@ class Delimited:
             opening = '"' * (reader.line_num > line)  # this line goes on with a quoted cell
             return quoted.sub(r"\1", opening + text)[len(opening) :]
 
-        reader: Any = csv.reader(
+        reader = csv.reader(
             (unpadded(text) if '" ' in text else text for text in lines),
             delimiter=self.delimiter,
-            quoting=self.quoting,
+            quoting=csv.QUOTE_NONE if self.plain else csv.QUOTE_MINIMAL,
             skipinitialspace=True,
             strict=True,
         )
@@ -164,7 +157,11 @@ class Delimited:
             lines.close()
 
 
-def open_source(path: Path, options: Options, lone: str | None) -> Source | Delimited | Sheet:
+def open_source(
+    path: Path | pd.DataFrame, options: Options, lone: str | None
+) -> Source | Delimited | Sheet:
+    if not isinstance(path, Path):
+        return Source(pa.Table.from_pandas(path, preserve_index=False), {})
     if not path.is_file():
         raise FileNotFoundError(f"There is no file {path}.")
     suffix = path.suffix.lower()
@@ -183,7 +180,7 @@ def open_source(path: Path, options: Options, lone: str | None) -> Source | Deli
     if not parquet:
         return Delimited(path, options, lone)
     try:
-        return Source(path)
+        return Source(path, {})
     except pa.ArrowInvalid as error:
         raise ValueError(f"{path} is damaged, or is not a Parquet file.") from error
 

@@ -4,13 +4,13 @@ import re
 import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Iterable
-from typing import Any
 
+import pyarrow as pa
 import pyarrow.compute as pc
 
 from bayesnb._util import limits
 from bayesnb._util.arrays import Array
-from bayesnb._util.errors import listing, show
+from bayesnb._util.errors import show
 from bayesnb.reading.numbers import PATTERNS, UNITS
 
 TRUTH_WORDS = {"true", "false"}
@@ -32,10 +32,9 @@ class Survey:
         self.units: set[str] = set()
         self.words: Counter[str] = Counter()  # the values that are not numbers
         self.strays: Counter[str] = Counter()  # words among codes, which count as unseen
-        self.markers: Counter[str] = Counter()  # the values that were read as missing
-        self.head: list[Any] | None = []  # its first values, until its role has been judged
+        self.head: list[pa.Array] | None = []  # its first values, until its role has been judged
 
-    def add(self, cells: Any, rows: Array) -> None:
+    def add(self, cells: pa.Array, rows: Array) -> None:
         present = len(cells) - cells.null_count
         self.present += present
         if not present or self._add_plain_numbers(cells, present):
@@ -71,14 +70,10 @@ class Survey:
                 f"{flag('--family', self.name + '=text')}."
             )
 
-    def _add_plain_numbers(self, cells: Any, present: int) -> bool:
+    def _add_plain_numbers(self, cells: pa.Array, present: int) -> bool:
         """Once a column is known to have decimal points, a cast is all the checking it needs."""
-        if (
-            self.levels
-            or len(self.sample) < 100
-            or self.stray.keys() != {","}
-            or self.units != {""}
-        ):
+        pointed = len(self.sample) >= 100 and self.stray.keys() == {","} and self.units == {""}
+        if self.levels or not pointed:
             return False
         try:
             finite = pc.all(pc.is_finite(cells.cast("float64"))).as_py()
@@ -123,9 +118,6 @@ class Survey:
         self.present -= self.strays.total()
         self.stray = {m: first for m, first in self.stray.items() if self.numbers[m] < self.present}
 
-    def first_stray(self) -> tuple[int, str]:
-        return self.stray[max(self.stray, key=self.numbers.__getitem__)]
-
     def spellings(self, known: Iterable[str] = ()) -> dict[str, str]:
         """Each value that differs only by case from a `known` one, or else from a commoner one."""
         groups, known = defaultdict(list), set(known)
@@ -138,16 +130,12 @@ class Survey:
             if word not in known and (first in known or not known)
         }
 
-    def check_units(self) -> None:
-        if len(self.units) > 1:
-            raise ValueError(
-                f"Column {show(self.name)} mixes numbers with the units "
-                f"{listing(sorted(self.units))}. Write them alike, or use "
-                f"{flag('--family', self.name + '=categorical')}."
-            )
+
+def tally(cells: pa.Array) -> dict[str, int]:
+    return dict(zip(*(each.to_pylist() for each in pc.value_counts(cells).flatten()), strict=True))
 
 
-def _first(values: Any, pattern: str) -> str | None:
+def _first(values: pa.Array, pattern: str) -> str | None:
     found = values.filter(pc.match_substring_regex(values, pattern))
     return found[0].as_py() if len(found) else None
 

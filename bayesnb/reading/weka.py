@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterable
 from pathlib import Path
-from typing import Any
 
 import arff
 import pyarrow as pa
@@ -14,7 +13,7 @@ _TYPE = re.compile(
 )
 
 
-def read(path: Path, lines: Iterable[str]) -> tuple[Any, dict[str, list[str]]]:
+def read(path: Path, lines: Iterable[str]) -> tuple[pa.Table, dict[str, list[str]]]:
     """An Arrow table, and the levels of its nominal columns."""
     plain = (
         _TYPE.sub(lambda m: f"@attribute {m[1]} {'string' if m[2] else 'numeric'}", line)
@@ -24,12 +23,10 @@ def read(path: Path, lines: Iterable[str]) -> tuple[Any, dict[str, list[str]]]:
         content = arff.load(plain)
     except arff.ArffException as error:
         raise ValueError(f"{path} is not valid ARFF: {error}") from error
-    kinds, columns = dict(content["attributes"]), {}
-    for j, (name, kind) in enumerate(kinds.items()):
+    columns, levels = {}, {}
+    for j, (name, kind) in enumerate(content["attributes"]):
         cells = [row[j] for row in content["data"]]
         columns[name] = pa.array(cells, "float64" if kind == "NUMERIC" else "string")
-    nominal = {name: kind for name, kind in kinds.items() if isinstance(kind, list)}
-    return pa.table(columns), {
-        name: list(dict.fromkeys(level.strip() for level in levels if level))
-        for name, levels in nominal.items()
-    }
+        if isinstance(kind, list):
+            levels[name] = list(dict.fromkeys(level.strip() for level in kind if level))
+    return pa.table(columns), levels

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 from functools import cached_property
+from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -20,10 +21,13 @@ MOST_CLASSES, MOST_ESTIMATES, MOST_SMOOTHED = 6, 60, 6
 class Shown:
     """A table for a reader. The first `labels` columns are names, and the rest numbers."""
 
-    header: list[str]
-    rows: list[list[str]]
+    table: pd.DataFrame
     labels: int
     caption: str = ""
+
+    @property
+    def rows(self) -> list[list[str]]:
+        return [["" if pd.isna(cell) else str(cell) for cell in row] for row in self.table.values]
 
 
 def figure(value: float) -> str:
@@ -35,15 +39,6 @@ def figure(value: float) -> str:
 def chance(value: float) -> str:
     """Rounding must not turn a near certainty into a certainty."""
     return "<0.001" if 0 < value < 5e-4 else ">0.999" if value >= 0.9995 else f"{value:.3f}"
-
-
-def _name(model: BayesianNB, row: Any) -> str:
-    if row.feature is None:
-        return "share of the class" if row.parameter == "class_prob" else row.parameter
-    if row.level is not None:
-        return f"{row.feature} = {row.level}"
-    titles = {each.name: each.title for block in model.fit_.blocks for each in block.unknowns}
-    return f"{row.feature}: {titles[row.parameter]}"
 
 
 @dataclass(frozen=True)
@@ -63,7 +58,7 @@ class Findings:
         return "loo" if self.checked is self.model else "test"
 
     @property
-    def _weights(self) -> Any:
+    def _weights(self) -> pd.Series | None:
         """Rows set aside from training need the emphasis that leave-one-out gives by itself."""
         emphasis = pd.Series(self.checked.fit_.emphasis(), self.checked.classes_)
         return None if self.method == "loo" else self.y.map(emphasis)
@@ -80,86 +75,74 @@ class Findings:
     def priors(self, most: int) -> Shown:
         table = self.model.resolved_priors()
         caption = f"The first {most:,} of {len(table):,}." if len(table) > most else ""
-        return Shown(["Column", "Family", "Prior"], table[:most].to_numpy().tolist(), 3, caption)
-
-    def _informative(self, table: pd.DataFrame, most: int) -> tuple[pd.DataFrame, str]:
-        """At most `most` rows, for the commonest classes and the most informative parameters."""
-        if len(table) <= most:
-            return table, ""
-        model, total = self.model, len(table)
-        common = model.classes_[np.argsort(-model.class_count_, kind="stable")[:MOST_CLASSES]]
-        table = table[table["label"].isin(common) | table["label"].isna()]
-        best = model.fit_.information()[:most]
-        ranks = {key: rank for rank, key in enumerate(zip(best.feature, best.level, strict=True))}
-        keys = zip(table.feature, table.level, strict=True)
-        rank = pd.Series(
-            [-1 if key[0] is None else ranks.get(key, most) for key in keys], table.index
-        )
-        cut = np.sort(rank)[most] if len(rank) > most else most + 1
-        table = table[rank < cut]
-        return table, f"The most informative {len(table):,} of {total:,} parameters."
+        return Shown(table[:most].rename(columns=str.title), 3, caption)
 
     @cached_property
     def estimates(self) -> Shown:
-        table, caption = self._informative(self.model.estimates(), MOST_ESTIMATES)
-        rows = [
-            [
-                _name(self.model, row),
-                "" if row.label is None else str(row.label),
-                *map(figure, (row.mle, row.map, row.mean)),
-                f"{figure(row.lower)} to {figure(row.upper)}",
-            ]
-            for row in table.itertuples()
-        ]
-        return Shown(["Parameter", "Class", "MLE", "MAP", "Mean", "95% interval"], rows, 2, caption)
+        """In a large model, those of the commonest classes and the most informative parameters."""
+        model, most = self.model, MOST_ESTIMATES
+        table, caption = model.estimates(), ""
+        if (total := len(table)) > most:
+            common = model.classes_[np.argsort(-model.class_count_, kind="stable")[:MOST_CLASSES]]
+            table = table[table["label"].isin(common) | table["label"].isna()]
+            best = model.fit_.information()[["feature", "level"]][:most].itertuples(index=False)
+            ranks = {key: rank for rank, key in enumerate([(None, None), *best])}
+            keys = zip(table.feature, table.level, strict=True)
+            rank = np.array([ranks.get(key, most + 1) for key in keys])
+            table = table[rank < np.sort(rank)[most]] if len(rank) > most else table
+            caption = f"The most informative {len(table):,} of {total:,} parameters."
+        shown = self._named(table, {"MLE": "mle", "MAP": "map", "Mean": "mean"})
+        shown["95% interval"] = table.lower.map(figure) + " to " + table.upper.map(figure)
+        return Shown(shown, 2, caption)
+
+    def _named(self, table: pd.DataFrame, numbers: dict[str, str]) -> pd.DataFrame:
+        """Each parameter's name and class, and some of its columns under other headings."""
+        blocks = self.model.fit_.blocks
+        titles = {each.name: each.title for block in blocks for each in block.unknowns}
+
+        def name(row: pd.Series) -> str:
+            if row.feature is None:
+                return "share of the class" if row.parameter == "class_prob" else row.parameter
+            ending = f": {titles[row.parameter]}" if row.level is None else f" = {row.level}"
+            return f"{row.feature}{ending}"
+
+        labels = {"Parameter": table.apply(name, axis=1), "Class": table.label}
+        return pd.DataFrame(labels | {k: table[v].map(figure) for k, v in numbers.items()})
 
     @property
     def lam(self) -> float:
-        lam = self.model.alpha_
-        return float(lam) if np.isscalar(lam) else 1.0  # type: ignore[arg-type]
+        return float(self.model.alpha_) if isinstance(self.model.alpha_, Real) else 1.0
 
     @cached_property
     def smoothing(self) -> Shown:
         """The rarest levels, where smoothing matters most."""
         table, most = smoothing_table(self.model, self.lam), MOST_SMOOTHED
         caption = f"The {most} smallest counts of {len(table):,}." if len(table) > most else ""
-        rows = [
-            [
-                _name(self.model, row),
-                str(row.label),
-                f"{row.count:,.10g}/{row.n:,.10g}",
-                *map(figure, (row.smoothed, row.mean, row.map)),
-            ]
-            for row in table.nsmallest(most, "count").sort_index().itertuples()
-        ]
-        priors = [
-            f"Mean under Dirichlet({self.lam:.4g})",
-            f"MAP under Dirichlet({self.lam + 1:.4g})",
-        ]
-        return Shown(["Parameter", "Class", "MLE", "(n+λ)/(N+Sλ)", *priors], rows, 2, caption)
+        table = table.nsmallest(most, "count").sort_index()
+        mean, mode = (f"under Dirichlet({lam:.4g})" for lam in (self.lam, self.lam + 1))
+        numbers = {"(n+λ)/(N+Sλ)": "smoothed", f"Mean {mean}": "mean", f"MAP {mode}": "map"}
+        shown = self._named(table, numbers)
+        shown.insert(2, "MLE", [f"{row.count:,.10g}/{row.n:,.10g}" for row in table.itertuples()])
+        return Shown(shown, 2, caption)
 
     @cached_property
     def scores(self) -> pd.DataFrame:
         return self.checked.compare_estimates(self.X, self.y, self._weights, method=self.method)
 
     def comparison(self) -> Shown:
-        rows = [
-            [TITLES[name], "undefined", "", "", ""]
-            if row.note
-            else [
-                TITLES[name],
-                f"{row.accuracy:.1%}",
-                *map(figure, (row.log_loss, row.brier, row.zero_rows)),
-            ]
-            for name, row in self.scores.iterrows()
-        ]
+        scores = self.scores[self.scores.note == ""]
+        names = {
+            "log_loss": "Log loss",
+            "brier": "Brier score",
+            "zero_rows": "True class ruled out",
+        }
+        shown = scores[list(names)].map(figure).rename(columns=names).reindex(list(TITLES))
+        shown.insert(0, "Accuracy", scores.accuracy.map("{:.1%}".format))
+        shown = shown.fillna({"Accuracy": "undefined"}).rename(TITLES).reset_index(names="Estimate")
         how = "Each row is predicted from all the others."
         if self.method == "test":
             how = f"On {len(self.y):,} rows that were set aside, and added to the model afterwards."
-        header = ["Estimate", "Accuracy", "Log loss", "Brier score", "True class ruled out"]
-        return Shown(
-            header, rows, 1, " ".join([how, *dict.fromkeys(filter(None, self.scores.note))])
-        )
+        return Shown(shown, 1, " ".join([how, *dict.fromkeys(filter(None, self.scores.note))]))
 
     @cached_property
     def diagnosis(self) -> Diagnosis:
@@ -185,26 +168,17 @@ class Findings:
         return rows.set_axis([f"example {i + 1}" for i in range(len(rows))])
 
     def predictions(self, rows: pd.DataFrame) -> Shown:
-        proba, ends = self.model.predict_proba(rows, "predictive"), None
+        model, proba = self.model, self.model.predict_proba(rows, "predictive")
+        best = np.arange(len(rows)), proba.argmax(axis=1)
+        labels = [str(self.y.get(name, "")) for name in rows.index]
+        shown = pd.DataFrame({"Row": rows.index, "Label": labels, "Decision": model.predict(rows)})
+        if model.loss_.table is not None or model.estimate != "predictive":
+            shown["Likeliest"] = model.classes_[best[1]]
+        shown["Probability"], caption = list(map(chance, proba[best])), ""
         try:
-            intervals, caption = self.model.predict_interval(rows), ""
-            ends = intervals["lower"].to_numpy(), intervals["upper"].to_numpy()
+            intervals = model.predict_interval(rows)
+            ends = (map(chance, intervals[end].to_numpy()[best]) for end in ("lower", "upper"))
+            shown["95% interval"] = list(map(" to ".join, zip(*ends, strict=True)))
         except UndefinedError as error:
-            caption = str(error)
-        decided, best = self.model.predict(rows), proba.argmax(axis=1)
-        shown = [
-            [
-                str(name),
-                str(self.y.get(name, "")),
-                str(decided[i]),
-                str(self.model.classes_[k]),
-                chance(proba[i, k]),
-                " to ".join(chance(end[i, k]) for end in ends) if ends else "undefined",
-            ]
-            for i, (name, k) in enumerate(zip(rows.index, best, strict=True))
-        ]
-        header = ["Row", "Label", "Decision", "Likeliest", "Probability", "95% interval"]
-        if self.model.loss_.table is not None or self.model.estimate != "predictive":
-            return Shown(header, shown, 4, caption)
-        header, *shown = (row[:3] + row[4:] for row in (header, *shown))  # they are the same
-        return Shown(header, shown, 3, caption)
+            shown["95% interval"], caption = "undefined", str(error)
+        return Shown(shown, shown.shape[1] - 2, caption)

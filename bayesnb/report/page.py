@@ -6,6 +6,7 @@ from collections.abc import Callable
 from typing import Any
 
 import matplotlib.pyplot as plt
+import pandas as pd
 from jinja2 import Environment, PackageLoader
 from matplotlib.figure import Figure
 
@@ -32,14 +33,15 @@ def _attempt(make: Callable[[], Any]) -> dict[str, Any]:
     return {"picture": _picture(made)} if isinstance(made, Figure) else {"html": made.html}
 
 
-def _working(findings: Findings, rows: Any) -> list[dict[str, Any]]:
+def _working(findings: Findings, rows: pd.DataFrame) -> list[dict[str, Any]]:
     """Each row's arithmetic, for its three likeliest classes."""
     shown = []
     for name in rows.index:
         working = findings.model.explain(rows.loc[[name]], "predictive")
         likeliest = sorted(1 + (-working.probability).argsort(kind="stable")[:3])
         header, *body = ([row[j] for j in (0, *likeliest)] for row in working.grid())
-        shown.append({"name": name, "table": Shown(header, body, 1, " ".join(working.notes()))})
+        table = pd.DataFrame(body, columns=header)
+        shown.append({"name": name, "table": Shown(table, 1, " ".join(working.notes()))})
     return shown
 
 
@@ -48,7 +50,7 @@ def _pairs(findings: Findings) -> Shown:
         [str(pair.first), str(pair.second), f"{pair.strength:.2f}", "yes" if pair.flagged else "no"]
         for pair in findings.diagnosis.pairs[:8].itertuples()
     ]
-    return Shown(["Column", "Column", "Dependence", "Strong"], rows, 2)
+    return Shown(pd.DataFrame(rows, columns=["Column", "Column", "Dependence", "Strong"]), 2)
 
 
 def render(findings: Findings) -> str:

@@ -1,0 +1,86 @@
+"""A file's columns by name, as text: with spaces trimmed, and blanks as nulls."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from bayesnb._util.errors import listing, nearest, show
+from bayesnb.reading.columns import Wanted
+from bayesnb.reading.grid import Grid
+from bayesnb.reading.options import Earlier, Options
+from bayesnb.reading.roles import UNNAMED
+from bayesnb.reading.sources import Piece, Source, open_source
+from bayesnb.reading.survey import tally
+
+
+class File:
+    """With `earlier`, empty rows are kept, so that predictions line up with the file."""
+
+    def __init__(
+        self,
+        data: Path | pd.DataFrame,
+        options: Options,
+        target: str | None,
+        wanted: Mapping[str, Wanted],
+        earlier: Earlier | None,
+    ) -> None:
+        self.target, self.wanted, self.earlier = target, wanted, earlier
+        lone = next(iter(wanted)) if earlier and len(wanted) == 1 else None
+        self.raw = raw = open_source(data, options, lone)
+        self.source = raw if isinstance(raw, Source) else Grid(raw, options, wanted, earlier)
+        header = self.source.names
+        if options.names and len(options.names) != len(header):
+            raise ValueError(f"--names has {len(options.names)} names for {len(header)} columns.")
+        names = earlier.names if earlier and list(earlier.header) == header else header
+        names = options.names or names
+        self.names = [" ".join(name.split()) or f"Unnamed: {j}" for j, name in enumerate(names)]
+        if twice := [name for name, times in Counter(self.names).items() if times > 1]:
+            raise ValueError(
+                f"The header has {listing(twice)} more than once. Rename the columns in the file, "
+                "or with --names A,B,C."
+            )
+        self.strings = {self.names[j]: levels for j, levels in raw.strings.items()}
+        self.blanks: dict[str, set[str]] = {}
+        for name in self.names:  # NA is no blank where the model or the file has it as a level
+            levels = {*wanted.get(name, Wanted()).levels, *self.strings.get(name, ())}
+            self.blanks[name] = set(options.blanks(name)) - (levels - {"", *options.missing})
+
+    def require(self, names: Iterable[str]) -> None:
+        for name in (name for name in names if name not in self.blanks):
+            others = [other for other in self.names if other not in self.wanted] or self.names
+            hints = [nearest(name, others), *self.raw.notes[-1:]]
+            if any(map(UNNAMED.fullmatch, self.names[1:])):
+                hints.append("If the header is lower down, use --skip.")
+            raise ValueError(f"The file has no column {show(name)}. {' '.join(hints)}")
+
+    def pieces(self, verbatim: Iterable[str] = ()) -> Iterator[Piece]:
+        """The rows that can be used. The `verbatim` columns come again at the end, with every
+        value kept. Each pass counts afresh the blanks' `markers`, and the rows passed over."""
+        self.markers = {name: Counter[str]() for name in self.names}
+        self.empty = self.unlabelled = 0
+        blanks = {name: pa.array(list(each), pa.string()) for name, each in self.blanks.items()}
+        for numbers, raw in self.source.pieces():
+            cells = dict(zip(self.names, map(pc.utf8_trim_whitespace, raw), strict=True))
+            filled = np.zeros(len(numbers), bool)
+            for column in cells.values():
+                filled |= np.asarray(pc.fill_null(pc.not_equal(column, ""), False))
+                if filled.all():
+                    break
+            copies = [cells[name] for name in verbatim]
+            for name, column in cells.items():
+                if pc.any(blank := pc.is_in(column, blanks[name])).as_py():
+                    self.markers[name].update(tally(column.filter(blank)))
+                    cells[name] = pc.if_else(blank, pa.scalar(None, pa.string()), column)
+            kept = filled | bool(self.earlier)
+            if self.target is not None:
+                kept = np.asarray(cells[self.target].is_valid())
+            self.empty += int((~filled).sum())
+            self.unlabelled += int((filled & ~kept).sum())
+            if kept.any():
+                used = [*cells.values(), *copies]
+                yield Piece(numbers[kept], used if kept.all() else [c.filter(kept) for c in used])
