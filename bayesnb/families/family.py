@@ -47,24 +47,12 @@ class Sufficient:
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Family[S: Sufficient](ABC):
-    """A likelihood and its prior. The fields are the user's arguments, and S is its statistics."""
-
-    separable: ClassVar[bool] = True  # whether each column has parameters of its own
-    takes: ClassVar[str] = "numbers"  # or "levels" or "text": how a file's cells are read for it
-    offered: ClassVar[bool] = True  # whether users may declare it
+class Collector[S: Sufficient](ABC):
+    """Turns some columns of the rows into statistics of type S."""
 
     @abstractmethod
     def collect(self, table: Table, positions: Array, target: Target) -> S:
         """The statistics of some rows, in the table's columns at `positions`."""
-
-    @abstractmethod
-    def blocks(self, statistics: S, context: Context) -> Sequence[Conjugate]:
-        """The posterior, leaving out columns that can be no evidence."""
-
-    def partition(self, positions: Array) -> list[Array]:
-        """How the declared columns split into groups, each with statistics of its own."""
-        return [positions]
 
     def least_size(self, table: Table, positions: Array) -> int:
         """How many parameters each class is sure to need, found before any is stored."""
@@ -87,3 +75,20 @@ class Family[S: Sufficient](ABC):
         shown = ((field, repr(getattr(self, field.name))) for field in fields(self) if field.repr)
         given = [f"{field.name}={text}" for field, text in shown if text != repr(field.default)]
         return f"{type(self).__name__}({', '.join(given)})"
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Family[S: Sufficient](Collector[S]):
+    """A likelihood and its prior. The fields are the user's arguments, and S is its statistics."""
+
+    separable: ClassVar[bool] = True  # whether each column has parameters of its own
+    takes: ClassVar[str] = "numbers"  # or "levels" or "text": how a file's cells are read for it
+    offered: ClassVar[bool] = True  # whether users may declare it
+
+    @abstractmethod
+    def blocks(self, statistics: S, context: Context) -> Sequence[Conjugate]:
+        """The posterior, leaving out columns that can be no evidence."""
+
+    def partition(self, positions: Array) -> list[Array]:
+        """How the declared columns split into groups, each with statistics of its own."""
+        return [positions]

@@ -22,7 +22,7 @@ from bayesnb.families.multinomial import Multinomial
 FEW_CLASSES = 50  # with so few, no chunk of rows has counts enough to pass the limit
 
 type Families = Family | Mapping[Any, Family] | None  # keyed by a column or a tuple of them
-type Layout = tuple[tuple[Family, Array], ...]  # each family, and the positions of its columns
+type Layout = tuple[tuple[Any, Array], ...]  # each `Collector`, and the positions of its columns
 
 
 def lay_out(families: Families, columns: pd.Index, sparse: bool) -> Layout:

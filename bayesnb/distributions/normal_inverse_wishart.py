@@ -1,0 +1,90 @@
+"""The Normal-inverse-Wishart prior for the mean and covariance of d Gaussian columns.
+
+    Σ ~ InverseWishart(ν, Ψ),   μ | Σ ~ Normal(m, Σ/κ),   x ~ Normal(μ, Σ)
+
+With one column it is the Normal-InverseGamma, with a = ν/2 and b = Ψ/2. The data are n rows, their
+mean, and their scatter Σ(x − mean)(x − mean)ᵀ. Every array has the classes on its first axis.
+"""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from scipy.special import multigammaln
+from scipy.stats.distributions import rv_frozen
+
+from bayesnb._util.arrays import Array, Values, divide, log_rising
+from bayesnb.distributions.base import Distribution
+from bayesnb.distributions.ellipsoid import Distance, Ellipsoid
+from bayesnb.distributions.normal_inverse_gamma import NormalInverseGamma
+
+
+@dataclass(frozen=True, eq=False)
+class NormalInverseWishart(Distribution):
+    m: Array  # (K, d)
+    kappa: Array  # (K,)
+    nu: Array  # (K,)
+    psi: Array  # (K, d, d)
+
+    def update(self, n: Array, mean: Array, scatter: Array) -> "NormalInverseWishart":
+        kappa, gap = self.kappa + n, mean - self.m
+        surprise = (self.kappa * n / kappa)[:, None, None] * gap[:, :, None] * gap[:, None, :]
+        m = np.where(n[:, None] > 0, mean - (self.kappa / kappa)[:, None] * gap, self.m)
+        return NormalInverseWishart(m, kappa, self.nu + n, self.psi + scatter + surprise)
+
+    def mle(self, n: Array, mean: Array, scatter: Array) -> tuple[Array, Array]:
+        return np.where(n[:, None] > 0, mean, np.nan), divide(scatter, n[:, None, None])
+
+    def divisor(self, estimate: str) -> Array:
+        """Σ is Ψ over ν + d + 2 at the joint mode, and over ν − d − 1 on average."""
+        d = self.m.shape[1]
+        return self.nu + d + 2 if estimate == "map" else self.nu - d - 1
+
+    def mode(self) -> tuple[Array, Array]:
+        return self.m, self.psi / self.divisor("map")[:, None, None]
+
+    def mean(self) -> tuple[Array, Array]:
+        return self.m, divide(self.psi, self.divisor("mean")[:, None, None])
+
+    @cached_property
+    def ellipsoid(self) -> Ellipsoid:
+        return Ellipsoid(self.m, self.psi)
+
+    def log_predictive(self, x: Array, times: Values = 0.0) -> Array:
+        """(n, K), after counting each row `times` more in each class. Blanks are summed out."""
+        distance = self.ellipsoid.distance(x).recounted(self.kappa, times)
+        return log_student_t(distance, self.kappa + times, self.nu + times - self.m.shape[1] + 1)
+
+    def log_evidence(self, n: Array, mean: Array, scatter: Array) -> Array:
+        after, d = self.update(n, mean, scatter), self.m.shape[1]
+        gammas = multigammaln(after.nu / 2, d) - multigammaln(self.nu / 2, d)
+        volumes = self.nu * self.ellipsoid.log_det - after.nu * after.ellipsoid.log_det
+        return gammas + (volumes + d * np.log(self.kappa / after.kappa) - n * d * np.log(np.pi)) / 2
+
+    def draw(self, rng: np.random.Generator, size: int) -> tuple[Array, Array]:
+        """Bartlett's way: a triangle A of Normals and χs gives Σ = RRᵀ, with R = chol(Ψ) A⁻ᵀ."""
+        (n_classes, d), diagonal = self.m.shape, np.arange(self.m.shape[1])
+        triangle = np.tril(rng.normal(size=(size, n_classes, d, d)), -1)
+        squares = rng.chisquare(self.nu[:, None] - diagonal, (size, n_classes, d))
+        triangle[..., diagonal, diagonal] = np.sqrt(np.maximum(squares, 1e-90))
+        root = self.ellipsoid.root @ np.linalg.inv(triangle).mT
+        noise = (root @ rng.normal(size=(size, n_classes, d, 1)))[..., 0]
+        return self.m + noise / np.sqrt(self.kappa)[:, None], root @ root.mT
+
+    def each_column(self) -> NormalInverseGamma:
+        """The belief about each column alone."""
+        ones, variances = np.ones_like(self.m), np.diagonal(self.psi, axis1=1, axis2=2)
+        shape = (self.nu - self.m.shape[1] + 1)[:, None] / 2
+        return NormalInverseGamma(self.m, self.kappa[:, None] * ones, shape * ones, variances / 2)
+
+    def marginals(self) -> tuple[rv_frozen, rv_frozen]:
+        """Of the means and the variances. A covariance's has no closed form."""
+        return self.each_column().marginals()
+
+
+def log_student_t(distance: Distance, kappa: Array, freedom: Array) -> Array:
+    """The predictive: a multivariate t with ν − d + 1 degrees of freedom, and the shape matrix
+    Ψ(κ + 1) / (κ · freedom)."""
+    (q, log_det, cells), width = distance, 1 + 1 / kappa
+    constant = log_rising(freedom / 2, cells / 2) - (cells * np.log(np.pi * width) + log_det) / 2
+    return constant - (freedom + cells) / 2 * np.log1p(q / width)
