@@ -45,6 +45,11 @@ def one_row(x: Any, columns: pd.Index) -> Any:
     return [list(x)] if np.ndim(np.array(x, dtype=object)) == 1 else x
 
 
+def check_one_row(table: Table) -> None:
+    if len(table) != 1:
+        raise ValueError(f"explain takes one row, not {len(table):,}. Pass X.iloc[0] or X[0].")
+
+
 @dataclass(frozen=True, eq=False, repr=False)
 class Explanation:
     """Print it, or leave it last in a notebook cell. `to_frame` gives the numbers."""
@@ -56,6 +61,10 @@ class Explanation:
     probability: Array
     decision: object
     risk: pd.Series | None
+
+    @property
+    def title(self) -> str:
+        return f"Prediction by the {TITLES[self.estimate]}"
 
     @property
     def fractions(self) -> list[Fraction] | None:
@@ -138,8 +147,7 @@ class Explanation:
             for row in rows
         ]
         rule = "─" * (sum(widths) + 3 * (len(widths) - 1))
-        title = f"Prediction by the {TITLES[self.estimate]}"
-        body = [title, lines[0], rule, *lines[1:-2], rule, *lines[-2:]]
+        body = [self.title, lines[0], rule, *lines[1:-2], rule, *lines[-2:]]
         return "\n".join([*body, *map(printable, self.notes())])
 
     def _repr_html_(self) -> str:
@@ -152,7 +160,7 @@ class Explanation:
         # The classes keep Jupyter from reading a user's $ as mathematics.
         return (
             "<div class='bayesnb-working tex2jax_ignore mathjax_ignore'><table>"
-            f"<caption>Prediction by the {TITLES[self.estimate]}</caption>"
+            f"<caption>{self.title}</caption>"
             f"<thead><tr>{''.join(f'<th>{cell}</th>' for cell in header)}</tr></thead>"
             f"<tbody>{body}</tbody></table>{notes}</div>"
         )
@@ -167,12 +175,12 @@ def factor_name(factor: Factor) -> str:
     return f"{factor.feature}{':' if factor.word else ' ='} {value}"
 
 
-def decimal(log_value: float) -> str:
+def decimal(log_value: float, digits: int = 5) -> str:
     """exp(log_value), even where that is too small for a float."""
     if not np.isfinite(log_value) or abs(log_value) < 700:
-        return f"{np.exp(log_value):.5g}"
+        return f"{np.exp(log_value):.{digits}g}"
     exponent, mantissa = divmod(log_value / np.log(10), 1)
-    return f"{10**mantissa:.4g}e{exponent:+.0f}"
+    return f"{10**mantissa:.{digits - 1}g}e{exponent:+.0f}"
 
 
 def _with_fraction(value: Fraction, text: str) -> str:
@@ -180,8 +188,7 @@ def _with_fraction(value: Fraction, text: str) -> str:
 
 
 def explain(fit: Fit, loss: Loss, table: Table, estimate: str) -> Explanation:
-    if len(table) != 1:
-        raise ValueError(f"explain takes one row, not {len(table):,}. Pass X.iloc[0] or X[0].")
+    check_one_row(table)
     probability = softmax(fit.log_scores(table, estimate))
     table.notes = [note for note in table.notes if note[0] != ALL_ZERO]  # the working says so
     table.give_warnings()

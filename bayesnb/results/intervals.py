@@ -1,6 +1,7 @@
 """Credible intervals, from draws of each row's class probabilities."""
 
 from collections.abc import Callable
+from typing import Protocol
 
 import numpy as np
 
@@ -8,12 +9,29 @@ from bayesnb._util import limits
 from bayesnb._util.arrays import WORKING_CELLS, Array, tails
 from bayesnb._util.threads import map_chunks, threads_instead_of_blas
 from bayesnb.data import Table
-from bayesnb.inference.fit import KEPT_DRAWS, Fit
+from bayesnb.inference.fit import KEPT_DRAWS, Sampler
+from bayesnb.inference.solution import Solution
 
 CACHED_DRAWS = WORKING_CELLS // 4  # of class probabilities at once, so that they stay in the cache
 
 
-def visit(fit: Fit, table: Table, use: Callable[[slice, Array, Array], None]) -> None:
+class Predictor(Protocol):
+    """What prediction needs of a `Fit`, and of anything that stands in for one."""
+
+    classes: Array
+    size: int  # of the draws
+    solution: Solution
+    chunk_rows: int
+    keeps_draws: bool
+
+    def log_joint(self, table: Table, estimate: str) -> Array: ...
+
+    def log_scores(self, table: Table, estimate: str) -> Array: ...
+
+    def sampler(self) -> Sampler: ...
+
+
+def visit(fit: Predictor, table: Table, use: Callable[[slice, Array, Array], None]) -> None:
     """Call `use` on a few rows at a time, with their (n, K) predictive and (n, K, S) draws."""
     per_row = len(fit.classes) * fit.size
     limits.check_drawn_values(6 * per_row, "One row's working", "Use fewer draws or chains.")
@@ -47,7 +65,7 @@ def interval(draws: Array, ci_prob: float, ci_kind: str = "eti") -> Array:
 
 
 def summarise(
-    fit: Fit,
+    fit: Predictor,
     table: Table,
     ci_prob: float,
     ci_kind: str = "eti",

@@ -1,0 +1,132 @@
+"""The posterior over the weights w ≥ 0 and the biases b: a Bayesian logistic regression.
+
+Its inputs are the terms' leave-one-out values, so a term cannot win weight by having memorised its
+rows. The posterior is taken to be a Gaussian around its mode, which is Laplace's approximation.
+θ is w and then b.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import linalg, optimize, stats
+
+from bayesnb._util.arrays import Array, by_rows, log_softmax
+from bayesnb._util.tags import saved
+from bayesnb.data import Target
+from bayesnb.seminaive.term import Label
+
+DRAWS = 128
+GROUP_SD = BIAS_SD = 0.5
+TERM_SD = 0.06  # how far a weight strays from its group's
+
+
+@saved("Weights", "mode draws classes inflation")
+@dataclass(frozen=True, eq=False)
+class Weights:
+    mode: Array  # (T + K,)
+    draws: Array  # (T + K, draws)
+    classes: Array
+    inflation: float  # of the terms' spread, for the weights' having been fitted to these rows
+
+    @classmethod
+    def fixed(cls, weight: float, n_terms: int, classes: Array) -> "Weights":
+        mode = np.r_[np.full(n_terms, weight), np.zeros(len(classes))]
+        return cls(mode, mode[:, None], classes, 1.0)
+
+    @classmethod
+    def learn(cls, terms: Array, labels: list[Label], target: Target, offset: Array) -> "Weights":
+        """From (n, K, T) left-out terms. `offset` is each class's log share of these rows."""
+        loss, n_terms = Loss(terms, target, offset), len(labels)
+        mode, hessian = _find_mode(loss, *_prior(labels, len(offset)))
+        free = np.r_[mode[:n_terms] > 1e-9, np.ones(len(offset), bool)]  # a weight at 0 stays there
+        # The draws are only a rule for integrating, so their seed is fixed. They come in ± pairs.
+        noise = np.random.default_rng(0).normal(size=(len(mode), DRAWS // 2))[free]
+        errors, root = np.zeros((len(mode), DRAWS)), linalg.cholesky(hessian[np.ix_(free, free)])
+        errors[free] = linalg.solve_triangular(root, np.kron(noise, [1, -1]))
+        # Where classes separate, the loss is a cliff and not a bowl. Pull back draws that fell off.
+        limit, far = loss.at(mode[:, None]) + stats.chi2.ppf(0.99, free.sum()) / 2, np.arange(DRAWS)
+        while len(far := far[loss.at(mode[:, None] + errors[:, far]) > limit]):
+            errors[:, far] /= 2
+        # Akaike's correction: each fitted weight flatters the fit by about one row's worth.
+        inflation = 1 + free[:n_terms].sum() / target.weights.sum()
+        return cls(mode, mode[:, None] + errors, target.classes, float(inflation))
+
+
+def _prior(labels: list[Label], n_classes: int) -> tuple[Array, Array]:
+    """θ's mean and precision. A weight is its group's, plus a little of its own."""
+    groups = np.array([label.group for label in labels], dtype=str)
+    covariance = GROUP_SD**2 * (groups[:, None] == groups) + TERM_SD**2 * np.eye(len(groups))
+    mean = np.r_[[label.expected for label in labels], np.zeros(n_classes)]
+    return mean, linalg.block_diag(np.linalg.inv(covariance), np.eye(n_classes) / BIAS_SD**2)
+
+
+class Loss:
+    """Minus the log likelihood of the labels."""
+
+    def __init__(self, terms: Array, target: Target, offset: Array) -> None:
+        self.own = np.arange(len(terms)), target.codes
+        self.terms = terms - terms[self.own][:, None]  # only differences between classes matter
+        self.repeats, self.offset = target.weights, offset
+
+    def _log_proba(self, theta: Array) -> Array:
+        """(n, K, m), for m values of θ."""
+        n, n_classes, n_terms = self.terms.shape
+        logits = self.terms.reshape(n * n_classes, n_terms) @ theta[:n_terms]
+        return log_softmax(
+            logits.reshape(n, n_classes, -1) + theta[n_terms:] + self.offset[:, None]
+        )
+
+    def at(self, theta: Array) -> Array:
+        cells = len(self.terms) * len(self.offset)
+        return by_rows(
+            lambda some: -self.repeats @ self._log_proba(some.T)[self.own], cells, theta.T
+        )
+
+    def derivatives(self, theta: Array) -> tuple[Array, Array]:
+        """The gradient and the Hessian."""
+        p = np.exp(self._log_proba(theta[:, None])[..., 0])
+        mass, mean = self.repeats[:, None] * p, (p[:, None] @ self.terms)[:, 0]
+        residual = mass.sum(axis=0) - np.bincount(self.own[1], self.repeats, p.shape[1])
+        row, k = np.nonzero(p > 1e-8)  # with many classes, most add nothing
+        centred = (self.terms[row, k] - mean[row]) * np.sqrt(mass[row, k, None])
+        mixed = (mass.T[:, None] @ self.terms.transpose(1, 0, 2))[:, 0] - mass.T @ mean
+        biases = np.diag(mass.sum(axis=0)) - mass.T @ p
+        hessian = np.block([[centred.T @ centred, mixed.T], [mixed, biases]])
+        return np.r_[self.repeats @ mean, residual], hessian
+
+
+def _newton_step(theta: Array, gradient: Array, hessian: Array, n_classes: int) -> Array:
+    """To the least point of the quadratic, with w ≥ 0. The biases go first, and are solved out."""
+    order = np.roll(np.arange(len(theta)), n_classes)
+    root, (b, w) = (
+        linalg.cholesky(hessian[np.ix_(order, order)]),
+        np.split(np.arange(len(theta)), [n_classes]),
+    )
+    goal = root @ theta[order] - linalg.solve_triangular(root, gradient[order], trans="T")
+    weights = (
+        optimize.nnls(root[np.ix_(w, w)], goal[w], maxiter=30 * len(theta))[0] if len(w) else w
+    )
+    biases = linalg.solve_triangular(root[np.ix_(b, b)], goal[b] - root[np.ix_(b, w)] @ weights)
+    return np.r_[weights, biases] - theta
+
+
+def _find_mode(loss: Loss, mean: Array, precision: Array) -> tuple[Array, Array]:
+    """The mode, and the Hessian there. It starts from zero, where no probability is saturated."""
+
+    def cost(theta: Array) -> float:
+        return loss.at(theta[:, None])[0] + (theta - mean) @ precision @ (theta - mean) / 2
+
+    theta = np.zeros(len(mean))
+    now = cost(theta)
+    for _ in range(100):
+        gradient, hessian = loss.derivatives(theta)
+        gradient, hessian = gradient + precision @ (theta - mean), hessian + precision
+        hessian += 1e-12 * np.diag(hessian.diagonal())  # or rounding could hide the prior's part
+        step = _newton_step(theta, gradient, hessian, len(loss.offset))
+        if -gradient @ step < 1e-4:
+            break
+        for size in 0.5 ** np.arange(40):
+            if (then := cost(theta + size * step)) <= now + 1e-4 * size * gradient @ step:
+                break
+        theta, now = theta + size * step, then
+    return theta, hessian
