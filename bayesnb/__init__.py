@@ -11,6 +11,7 @@ if TYPE_CHECKING:
         CategoricalNB,
         GaussianNB,
         MultinomialNB,
+        SemiNaiveNB,
         load,
     )
     from bayesnb.families.bernoulli import Bernoulli
@@ -41,6 +42,7 @@ __all__ = [
     "MultinomialNB",
     "Poisson",
     "Prior",
+    "SemiNaiveNB",
     "Text",
     "UndefinedError",
     "load",

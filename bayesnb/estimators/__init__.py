@@ -3,5 +3,14 @@
 from bayesnb.estimators.base import load
 from bayesnb.estimators.naive import BayesianNB
 from bayesnb.estimators.presets import BernoulliNB, CategoricalNB, GaussianNB, MultinomialNB
+from bayesnb.estimators.semi_naive import SemiNaiveNB
 
-__all__ = ["BayesianNB", "BernoulliNB", "CategoricalNB", "GaussianNB", "MultinomialNB", "load"]
+__all__ = [
+    "BayesianNB",
+    "BernoulliNB",
+    "CategoricalNB",
+    "GaussianNB",
+    "MultinomialNB",
+    "SemiNaiveNB",
+    "load",
+]

@@ -5,7 +5,7 @@ from abc import abstractmethod
 from collections.abc import Callable
 from copy import copy, deepcopy
 from functools import partial, wraps
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Any, Self, cast
 
 import numpy as np
 import pandas as pd
@@ -45,7 +45,8 @@ def _call(model: Any, name: str, args: Any, kwargs: Any, X: Rows) -> Any:
 
 class Classifier(ClassifierMixin, BaseEstimator):
     estimate: str
-    fit_: Fit
+    fit_: Fit  # the naive posterior
+    _predictor: intervals.Predictor  # the same, unless the model weighs its terms
     loss_: Loss
     metadata_: dict[str, Any]  # how the command read the training file
 
@@ -53,10 +54,10 @@ class Classifier(ClassifierMixin, BaseEstimator):
         """Store the constructor's arguments untouched, as scikit-learn requires."""
         self.__dict__.update({name: v for name, v in arguments.items() if name != "self"})
 
-    def _become(self, fit: Fit, loss: Loss) -> None:
+    def _become(self, fit: Fit, loss: Loss, predictor: intervals.Predictor | None = None) -> None:
         """Take on a finished fit. Nothing is assigned before this, so an error changes nothing."""
         statistics, self._fitted_arguments = fit.statistics, deepcopy(self.get_params(deep=False))
-        self.fit_, self.loss_, self.metadata_ = fit, loss, {}
+        self.fit_, self._predictor, self.loss_, self.metadata_ = fit, predictor or fit, loss, {}
         self.classes_, self.class_count_ = statistics.classes, statistics.class_count
         self.decisions_, self.n_features_in_ = loss.decisions, len(statistics.columns)
         self.__dict__.pop("feature_names_in_", None)
@@ -98,7 +99,7 @@ class Classifier(ClassifierMixin, BaseEstimator):
             result[piece[0]] = function(piece[1])
 
         if len(table):
-            list(map_chunks(fill, table.chunks(self.fit_.chunk_rows), table.threads))
+            list(map_chunks(fill, table.chunks(self._predictor.chunk_rows), table.threads))
         return result
 
     def _predict(
@@ -106,9 +107,11 @@ class Classifier(ClassifierMixin, BaseEstimator):
     ) -> Array:
         table, chosen = self._rows(X), self._estimate(estimate)
         if normalise is None:
-            result = self._each_chunk(table, lambda x: self.fit_.log_joint(x, chosen))
+            result = self._each_chunk(table, lambda x: self._predictor.log_joint(x, chosen))
         else:
-            result = self._each_chunk(table, lambda x: normalise(self.fit_.log_scores(x, chosen)))
+            result = self._each_chunk(
+                table, lambda x: normalise(self._predictor.log_scores(x, chosen))
+            )
         table.give_warnings()
         return result
 
@@ -146,7 +149,7 @@ class Classifier(ClassifierMixin, BaseEstimator):
         asked = probability("ci_prob", ci_prob), one_of("ci_kind", ci_kind, ("eti", "hdi"))
         table, labels = self._rows(X), self.decisions_ if risk else self.classes_
         result = intervals.summarise(
-            self.fit_, table, *asked, self.loss_.risk if risk else np.asarray
+            self._predictor, table, *asked, self.loss_.risk if risk else np.asarray
         )
         table.give_warnings()
         columns = pd.MultiIndex(
@@ -186,7 +189,7 @@ class Classifier(ClassifierMixin, BaseEstimator):
         from bayesnb.results.datatree import probability_draws
 
         table = self._rows(X)
-        draws = probability_draws(self.fit_, table)
+        draws = probability_draws(cast(Fit, self._predictor), table)
         table.give_warnings()
         return draws
 
@@ -204,14 +207,13 @@ class Classifier(ClassifierMixin, BaseEstimator):
 
         Every check and plot scores these. `estimate` is the one whose warnings are given.
         """
-        table, fit = self._rows(X), self.fit_
+        table, fit = self._rows(X), self._predictor
         target = Target.of(y, sample_weight, len(table)).among(self.classes_)
         if not target.weights.all():
             table, target = table.rows(target.weights > 0), target[target.weights > 0]
         if one_of("method", method, ("loo", "test")) == "loo":
             loo.check_training_rows(self.fit_.statistics, table, target)
-            left_out = partial(loo.loo_log_proba, fit, Recount.leaving(table, target, most=1))
-            return HeldOut(method, table, target, fit.emphasis()[target.codes], left_out)
+            return self._left_out(table, target)
 
         def log_proba(each: str) -> Array:
             rows = table if each == estimate else table.quiet()
@@ -221,6 +223,10 @@ class Classifier(ClassifierMixin, BaseEstimator):
             return result
 
         return HeldOut(method, table, target, np.ones(len(table)), log_proba)
+
+    def _left_out(self, table: Table, target: Target) -> HeldOut:
+        left_out = partial(loo.loo_log_proba, self.fit_, Recount.leaving(table, target, most=1))
+        return HeldOut("loo", table, target, self.fit_.emphasis()[target.codes], left_out)
 
     def diagnose(
         self, X: Rows, y: Labels, sample_weight: Weights = None, *, method: str = "loo"

@@ -9,7 +9,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
-from bayesnb import BayesianNB, BernoulliNB, CategoricalNB, GaussianNB, MultinomialNB
+from bayesnb import BayesianNB, BernoulliNB, CategoricalNB, GaussianNB, MultinomialNB, SemiNaiveNB
 
 ESTIMATORS = [BayesianNB(), GaussianNB(), CategoricalNB(), MultinomialNB(), BernoulliNB()]
 rng = np.random.default_rng(0)
@@ -18,7 +18,7 @@ X = rng.poisson(1 + Y[:, None] * [0, 1, 2, 0.5])
 WEIGHTS = rng.uniform(0.5, 2, 90)
 
 
-@parametrize_with_checks(ESTIMATORS)
+@parametrize_with_checks([*ESTIMATORS, SemiNaiveNB()])
 def test_scikit_learns_checks(estimator, check):
     check(estimator)
 

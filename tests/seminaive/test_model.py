@@ -1,0 +1,226 @@
+"""SemiNaiveNB as users meet it."""
+
+import pickle
+
+import dask.dataframe as dd
+import numpy as np
+import pandas as pd
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+from scipy import sparse
+from scipy.special import softmax
+from sklearn.datasets import load_breast_cancer
+from sklearn.metrics import log_loss
+
+import bayesnb
+from bayesnb import BayesianNB, Categorical, Gaussian, Prior, SemiNaiveNB, datasets, plots
+from bayesnb.seminaive import choosing, sample
+from benchmarks.truths import TRUTHS, coverage
+from tests.support import Z, assert_mean, every_family
+
+X, y = datasets.penguins()
+
+
+@pytest.fixture(scope="module")
+def model():
+    return SemiNaiveNB(random_state=0).fit(X, y)
+
+
+def test_it_is_right_when_it_is_sure_where_naive_bayes_is_not():
+    X, y = load_breast_cancer(return_X_y=True)
+    wrong = []
+    for each in (BayesianNB, SemiNaiveNB):
+        lower = (
+            each(draws=100, random_state=0).fit(X[::2], y[::2]).predict_interval(X[1::2])["lower"]
+        )
+        sure = lower.max(axis=1) > 0.99
+        assert sure.mean() > 0.2
+        wrong.append((lower.idxmax(axis=1) != y[1::2])[sure].sum())
+    assert wrong[0] > 5 and wrong[1] <= 1
+
+
+@pytest.mark.parametrize("truth", TRUTHS)
+def test_intervals_cover_the_truth(truth):
+    held = coverage(SemiNaiveNB(draws=100, random_state=0), TRUTHS[truth], 2000, 6, 100)[:, 0]
+    assert held.mean() > 0.9 - Z * held.std(ddof=1) / np.sqrt(6)
+    assert held.mean() > 0.82
+
+
+def test_copies_of_a_column_share_its_weight():
+    rng, y = np.random.default_rng(0), np.arange(2000) % 2
+    X = np.tile(rng.normal(y)[:, None], 5)
+    weights = SemiNaiveNB(terms=["columns"]).fit(X, y).term_weights()["weight"]
+    assert_allclose(weights, 0.2, rtol=Z * 0.055)  # a logistic slope's standard error here
+
+
+def test_draws_average_to_the_probabilities_in_any_batch(model):
+    rows = X.iloc[[0, 3, 99, 129]]
+    draws = model.with_params(draws=3200).predict_draws(rows).to_numpy().reshape(-1, 4, 3)
+    likely = model.predict_proba(rows) > 0.01  # a rarer class's mean rests on a few draws
+    assert_mean(draws[:, likely], model.predict_proba(rows)[likely])
+    assert_allclose(
+        model.predict_interval(rows[2:3]), model.predict_interval(X).loc[[99]], atol=1e-12
+    )
+
+
+@pytest.mark.parametrize("arguments", [{}, {"weights": 0.5}, {"terms": ["bins", "joint"]}])
+def test_the_working_adds_up_beside_the_naive_one(arguments):
+    naive, X, y = every_family(60)
+    model = SemiNaiveNB(naive.families, **arguments).fit(X, y)
+    working = model.explain(X.iloc[1])
+    assert_allclose(softmax(working.to_frame().sum()), model.predict_proba(X[1:2])[0])
+    assert_allclose(softmax(working.naive.to_frame().sum()), model.naive_.predict_proba(X[1:2])[0])
+    assert " → " in str(working)
+
+
+def test_fixed_weights_scale_each_columns_evidence():
+    working = SemiNaiveNB(terms=["columns"], weights=0.25).fit(X, y).explain(X.iloc[0])
+    assert_allclose(working.to_frame()[1:], working.naive.to_frame()[1:] / 4)
+
+
+def test_what_was_learned_is_shown(model):
+    table = model.term_weights()
+    assert list(table) == ["term", "feature", "parent", "weight", "lower", "upper"]
+    assert (
+        (table.lower >= 0) & (table.lower <= table.weight) & (table.weight <= table.upper)
+    ).all()
+    assert "─ body_mass_g" in str(model)
+    tree = model.to_datatree(X[:2], y[:2])
+    assert tree["posterior"]["weight"].sizes["weighted_term"] == len(table)
+    assert_array_equal(tree["predictions"]["probability"], model.predict_draws(X[:2]))
+    assert len(plots.term_weights(model).axes[0].get_yticklabels()) == len(table)
+
+
+def test_another_prevalence_and_a_loss(model):
+    moved = model.with_class_prior([0.01, 0.98, 0.01])
+    assert (moved.predict_proba(X)[:, 1] >= model.predict_proba(X)[:, 1]).all()
+    assert moved.term_weights().equals(model.term_weights())
+    fixed, counted = (
+        model.with_class_prior(**each).predict_interval(X[3:4])
+        for each in ({"class_prior": [0.2, 0.4, 0.4]}, {"counts": [1, 2, 2]})
+    )
+    assert (counted["lower"] < fixed["lower"]).all(axis=None)
+    loss = pd.DataFrame(10 - 10 * np.eye(3), model.classes_, model.classes_).assign(ask=1)
+    assert model.with_params(loss=loss).predict(X[3:4]).tolist() == ["ask"]
+
+
+def test_partial_fit_adds_to_every_term_and_keeps_the_weights():
+    twice = pd.concat([X, X.assign(body_mass_g=X.body_mass_g + 200)]), [*y, *y]
+    model = SemiNaiveNB().fit(X, y)
+    weights, before = model.term_weights(), model._predictor.values(model.fit_.read(X[:1]))
+    model.partial_fit(twice[0][344:], y)
+    assert model.term_weights().equals(weights)
+    assert (model._predictor.values(model.fit_.read(X[:1])) != before).any(axis=1).all()
+    assert_allclose(model.naive_.predict_proba(X), BayesianNB().fit(*twice).predict_proba(X))
+    late = X[:9].assign(island="Atlantis", year=np.arange(9.5, 18))
+    assert model.partial_fit(late, ["Emperor"] * 9).predict(late[:1]).tolist() == ["Emperor"]
+
+
+def test_a_saved_model_is_identical_and_holds_no_rows(tmp_path):
+    naive, X, y = every_family(60)
+    model = SemiNaiveNB(naive.families, draws=5, random_state=0).fit(X.assign(copy=X.colour), y)
+    model.save(tmp_path / "model.nc")
+    loaded, X = bayesnb.load(tmp_path / "model.nc"), X.assign(copy=X.colour)
+    assert_array_equal(loaded.predict_interval(X), model.predict_interval(X))
+    assert str(loaded.partial_fit(X, y)) == str(model.partial_fit(X, y))
+    size = len(pickle.dumps(model))
+    assert len(pickle.dumps(model.partial_fit(pd.concat([X] * 50), [*y] * 50))) < 1.05 * size
+
+
+@pytest.mark.parametrize("most", [10_000, 100])
+def test_dask_and_batches_count_every_row(most, monkeypatch):
+    monkeypatch.setattr(sample, "MOST_ROWS", most)
+    lazy, whole = dd.from_pandas(X.assign(y=y), npartitions=4), SemiNaiveNB().fit(X, y)
+    batches = [(X[:100], y[:100]), (X[100:], y[100:])]
+    for model in (SemiNaiveNB().fit(lazy[list(X)], lazy.y), SemiNaiveNB().fit_batches(batches)):
+        assert_array_equal(model._predictor.learned.statistics.class_count, [152, 68, 124])
+        if most > len(X):
+            assert_allclose(
+                model.predict_proba(lazy[list(X)]).compute(), whole.predict_proba(X), 1e-6
+            )
+        assert model.score(X, y) > 0.98
+
+
+def test_wide_input_gives_the_telling_columns_their_own_weights(monkeypatch):
+    monkeypatch.setattr(choosing, "MOST_COLUMNS", 5)
+    rng, y = np.random.default_rng(0), np.arange(300) % 2
+    X = rng.normal(size=(300, 400)) + np.isin(range(400), [77, 300]) * y[:, None] * 1.5
+    features = SemiNaiveNB().fit(X, y).term_weights().query("term == 'columns'")["feature"]
+    assert features.tolist() == [0, 1, 2, 77, 300, "(395 other Gaussian columns)"]
+
+
+rng = np.random.default_rng(0)
+LABELS = np.arange(40) % 2
+AWKWARD = {
+    "constant": (np.ones((40, 2)), LABELS),
+    "copied": (np.tile(rng.normal(LABELS)[:, None], 3), LABELS),
+    "more columns than rows": (rng.normal(LABELS[:, None], 2, (40, 150)), LABELS),
+    "a class of one row": (rng.normal(size=(40, 3)), np.r_[LABELS[1:], 2]),
+    "one class": (rng.normal(size=(40, 3)), 0 * LABELS),
+    "separated": (rng.normal(LABELS[:, None] * 1e3, 1, (40, 3)), LABELS),
+    "an outlier": (np.r_[[[1e9, 1e9]], rng.normal(size=(39, 2))], LABELS),
+    "sparse": (sparse.csr_array(rng.poisson(0.3 + LABELS[:, None] * np.eye(30)[0])), LABELS),
+}
+
+
+@pytest.mark.parametrize(("rows", "labels"), AWKWARD.values(), ids=AWKWARD)
+def test_awkward_tables_give_finite_answers(rows, labels):
+    model = SemiNaiveNB(draws=20).fit(rows, labels)
+    assert np.isfinite(model.predict_interval(rows)).all(axis=None)
+    assert np.isfinite(model.diagnose(rows, labels).expected_errors)
+    blank = model.predict_proba(np.full((1, rows.shape[1]), np.nan))[0]
+    assert_allclose(blank, np.bincount(labels) / 40, atol=0.15)
+
+
+def test_separated_classes_are_called_sure():
+    rows, labels = AWKWARD["separated"]
+    assert (
+        SemiNaiveNB().fit(rows, labels).predict_interval(rows)["lower"].max(axis=1) > 0.99
+    ).all()
+
+
+def test_on_noise_its_own_score_does_not_beat_the_class_shares():
+    gains = []
+    for seed in range(5):
+        rng = np.random.default_rng(seed)
+        X, y = (
+            np.c_[rng.normal(size=(150, 20)), rng.integers(3, size=(150, 20))],
+            rng.random(150) < 0.3,
+        )
+        model, shares = SemiNaiveNB().fit(X, y), np.tile(np.bincount(y) / 150, (150, 1))
+        proba = np.exp(model.held_out(X, y, None, "loo").log_proba("predictive"))
+        gains.append(log_loss(y, shares) - log_loss(y, proba))
+    assert -0.1 < np.mean(gains) < 0.005
+
+
+def test_cross_validation_deals_a_rows_repeats_round_the_folds():
+    X, y, repeats = [["a"], ["b"], ["a"], ["b"]], [0, 0, 1, 1], [90, 10, 10, 90]
+    held = SemiNaiveNB().fit(X, y, repeats).held_out(X, y, repeats, "loo")
+    right = held.log_proba("predictive").argmax(axis=1) == held.target.codes
+    assert np.average(right, weights=held.weights) == pytest.approx(0.9)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ({"terms": ["trees"]}, "terms must be one of"),
+        ({"terms": []}, "terms must list"),
+        ({"weights": -1}, "weights must be"),
+        ({"weights": "equal"}, "'learned'"),
+        ({"alpha": 0}, "alpha must be a finite positive"),
+        ({"families": {"sex": Categorical(alpha=0)}}, "alpha to be positive"),
+        ({"families": Gaussian(mu=Prior("Cauchy", alpha=0, beta=1))}, "conjugate priors"),
+    ],
+)
+def test_bad_arguments(arguments, message):
+    with pytest.raises((ValueError, TypeError), match=message):
+        SemiNaiveNB(**arguments).fit(X, y)
+
+
+def test_what_it_cannot_do_is_refused_by_name(model):
+    with pytest.raises(ValueError, match="naive_ has all four"):
+        model.predict(X, "mle")
+    with pytest.raises(ValueError, match="alpha, so changing it needs a new fit"):
+        model.with_params(alpha=2)
+    with pytest.raises(TypeError, match="generator"):
+        SemiNaiveNB().fit_batches(iter([(X, y)]))

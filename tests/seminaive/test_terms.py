@@ -1,0 +1,148 @@
+"""Each kind of term against an independent computation, and left out against a refit."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from numpy.testing import assert_allclose
+from scipy import optimize, stats
+from scipy.special import log_softmax, softmax
+
+from bayesnb import BayesianNB, SemiNaiveNB, datasets
+from bayesnb.data import Recount, Target
+from bayesnb.inference.fit import Fit
+from bayesnb.seminaive import joint
+from bayesnb.seminaive.fit import Learned, WeightedFit
+from bayesnb.seminaive.term import Label
+from bayesnb.seminaive.weights import Weights
+from benchmarks.truths import categoricals
+from tests.support import every_family
+
+
+def test_the_columns_at_weight_one_are_naive_bayes():
+    naive, X, y = every_family()
+    model = SemiNaiveNB(naive.families, terms=["columns"], weights=1).fit(X, y)
+    assert_allclose(model.predict_proba(X), naive.fit(X, y).predict_proba(X), rtol=1e-10)
+    assert_allclose(model.naive_.predict_proba(X), naive.predict_proba(X))
+
+
+def test_the_tree_at_weight_one_is_tree_augmented_naive_bayes():
+    X, y, _ = categoricals(np.random.default_rng(0), 600, tree=True)
+    X = X.mask(np.random.default_rng(1).random(X.shape) < 0.05)
+    model = SemiNaiveNB(terms=["columns", "tree"], weights=1, alpha=0.5).fit(X, y)
+    parents = model.term_weights().query("term == 'tree'").set_index("feature")["parent"]
+    assert len(parents) > 5
+
+    def joint_probability(row, k):
+        own = X[y == k]
+        product = len(own) + 0.5
+        for j, value in row.dropna().items():
+            chance = ((own[j] == value).sum() + 0.5) / (own[j].count() + 0.5 * X[j].nunique())
+            if j in parents and pd.notna(row[parents[j]]):
+                alike = own[j][own[parents[j]] == row[parents[j]]]
+                chance = ((alike == value).sum() + 5 * chance) / (alike.count() + 5)
+            product *= chance
+        return product
+
+    joints = np.array([[joint_probability(X.iloc[i], k) for k in (0, 1)] for i in range(15)])
+    assert_allclose(model.predict_proba(X[:15]), joints / joints.sum(axis=1, keepdims=True))
+
+
+def test_the_tree_finds_a_chain_and_nothing_in_noise():
+    rng = np.random.default_rng(0)
+    chain = (
+        np.cumsum(
+            np.c_[rng.integers(3, size=2000), rng.choice(3, (2000, 3), p=[0.8, 0.1, 0.1])], axis=1
+        )
+        % 3
+    )
+    X = np.c_[chain, rng.integers(3, size=(2000, 4))]
+    edges = SemiNaiveNB().fit(X, rng.integers(2, size=2000)).term_weights().query("term == 'tree'")
+    assert sorted(map(sorted, zip(edges.feature, edges.parent, strict=True))) == [
+        [0, 1],
+        [1, 2],
+        [2, 3],
+    ]
+
+
+@pytest.mark.parametrize("shared", [False, True])
+def test_the_joint_terms_are_scipys_multivariate_t(shared, monkeypatch):
+    monkeypatch.setattr(joint, "RIDGES", [3.0])
+    X, y = (part.to_numpy()[::3] for part in datasets.iris())
+    fit = SemiNaiveNB(terms=["joint"]).fit(X, y)._predictor
+    groups = [X[y == label] for label in fit.classes]
+    scale = np.sqrt(sum(len(own) * own.var(axis=0) for own in groups) / (len(X) - 3))
+    groups, kappa0 = (
+        [(own - X.mean(axis=0)) / scale for own in groups],
+        1 / np.mean(X.var(axis=0) / scale**2),
+    )
+    means = [own.sum(axis=0) / (len(own) + kappa0) for own in groups]
+    scatters = [
+        own.T @ own - (len(own) + kappa0) * np.outer(m, m)
+        for own, m in zip(groups, means, strict=True)
+    ]
+    rows = np.array([[5.5, 3, 4, 1.2], [np.nan, 3.5, np.nan, 0.4]])
+    values = fit.values(fit.naive.read(rows))[..., int(shared)]
+    for i, row in enumerate((rows - X.mean(axis=0)) / scale):
+        seen = ~np.isnan(row)
+        for k, own in enumerate(groups):
+            freedom = 3 + 2 + len(X if shared else own)
+            psi = 3 * np.eye(4) + (sum(scatters) if shared else scatters[k])
+            shape = psi * (1 + 1 / (len(own) + kappa0)) / freedom
+            expected = stats.multivariate_t.logpdf(
+                row[seen], means[k][seen], shape[np.ix_(seen, seen)], freedom
+            )
+            assert values[i, k] == pytest.approx(expected, rel=1e-10)
+
+
+def test_every_left_out_term_equals_a_refit_of_the_same_structure(monkeypatch):
+    monkeypatch.setattr(joint, "RIDGES", [3.0])  # as leave-one-out holds the priors fixed
+    naive, X, y = every_family(45)
+    X = X.assign(copy=X.colour, twin=X.u + X.v / 10, rare=X.shade.where(X.index != 3, "mauve"))
+    families = naive.families | {"twin": naive.families["u", "v"]}
+    weights = np.random.default_rng(0).integers(1, 3, 45) * 1.0
+    weights[3] = 1
+    fit = SemiNaiveNB(families).fit(X, y, weights)._predictor
+    assert {label.kind for label in fit.labels} == {"columns", "bins", "tree", "joint"}
+    table, target = fit.naive.read(X), Target.of(y, weights, 45)
+    left_out = fit.values(table, Recount.leaving(table, target, most=1))
+    for i in range(0, 45, 3):
+        others = Target(target.classes, target.codes, weights - (np.arange(45) == i))
+        refit = Fit(fit.naive.statistics.emptied().add(table, others), fit.naive.settings, 0)
+        learned = Learned(
+            fit.learned.columns,
+            fit.learned.statistics.emptied().add(table, others),
+            fit.learned.weights,
+        )
+        expected = WeightedFit(refit, learned).values(table.rows(slice(i, i + 1)))[0]
+        assert_allclose(left_out[i], expected, rtol=1e-9, atol=1e-9)
+
+
+def test_the_weights_mode_is_a_general_optimisers():
+    rng = np.random.default_rng(0)
+    terms = rng.normal(size=(300, 3, 4))
+    y = rng.multinomial(1, softmax(terms @ [1, 0.3, -0.5, 0], axis=1)).argmax(axis=1)
+    labels = [Label("columns", group, j, None, 0.5) for j, group in enumerate("aabc")]
+    covariance = 0.25 * np.equal.outer(list("aabc"), list("aabc")) + 0.06**2 * np.eye(4)
+
+    def cost(theta):
+        fit = log_softmax(terms @ theta[:4] + theta[4:], axis=1)[range(300), y].sum()
+        prior = stats.multivariate_normal.logpdf(theta[:4], [0.5] * 4, covariance)
+        return -fit - prior - stats.norm.logpdf(theta[4:], 0, 0.5).sum()
+
+    best = optimize.minimize(
+        cost, np.zeros(7), bounds=[(0, None)] * 4 + [(None, None)] * 3, tol=1e-12
+    )
+    found = Weights.learn(terms, labels, Target(np.arange(3), y, np.ones(300)), np.zeros(3))
+    assert found.mode[2] == 0
+    assert cost(found.mode) < best.fun + 1e-4  # where Newton's method stops
+
+
+def test_the_spread_gives_about_the_naive_models_intervals():
+    X, y, _ = categoricals(np.random.default_rng(0), 400)
+    exact = BayesianNB(random_state=0).fit(X, y).predict_draws(X[:20])
+    model = SemiNaiveNB(terms=["columns"], weights=1, random_state=0).fit(X, y)
+    logits = [
+        np.log(each[..., 0] / each[..., 1]).std(("chain", "draw"))
+        for each in (model.predict_draws(X[:20]), exact)
+    ]
+    assert_allclose(*logits, rtol=5 / np.sqrt(4000))  # each has a relative error of 1/√8000
