@@ -6,6 +6,7 @@ from bayesnb.plots.forest import forest
 from bayesnb.plots.rows import decision_map, evidence, predictions
 from bayesnb.plots.slider import explorer
 from bayesnb.plots.smoothing import smoothing_path
+from bayesnb.plots.weights import term_weights
 
 __all__ = [
     "decision_map",
@@ -20,4 +21,5 @@ __all__ = [
     "reliability",
     "simplex",
     "smoothing_path",
+    "term_weights",
 ]
