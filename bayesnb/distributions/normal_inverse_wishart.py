@@ -46,6 +46,15 @@ class NormalInverseWishart(Distribution):
     def mean(self) -> tuple[Array, Array]:
         return self.m, divide(self.psi, self.divisor("mean")[:, None, None])
 
+    def log_pdf(self, mu: Array, sigma: Array) -> tuple[Array, Array]:
+        """(S, K) each: log p(μ | Σ) and log p(Σ)."""
+        d, gap, log_det = self.m.shape[1], mu - self.m, np.linalg.slogdet(sigma)[1]
+        q = np.vecdot(gap, np.linalg.solve(sigma, gap[..., None])[..., 0])
+        trace = np.linalg.trace(np.linalg.solve(sigma, self.psi))
+        volumes = self.nu * (self.ellipsoid.log_det - d * np.log(2)) - (self.nu + d + 1) * log_det
+        normal = (d * np.log(self.kappa / (2 * np.pi)) - log_det - self.kappa * q) / 2
+        return normal, (volumes - trace) / 2 - multigammaln(self.nu / 2, d)
+
     @cached_property
     def ellipsoid(self) -> Ellipsoid:
         return Ellipsoid(self.m, self.psi)
