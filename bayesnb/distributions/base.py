@@ -35,6 +35,10 @@ class Distribution(ABC):
         """The parameters' expected values."""
 
     @abstractmethod
+    def log_pdf(self, *parameters: Any, **named: Any) -> Each:
+        """The log density at draws of the parameters, as a term for each that add up to it."""
+
+    @abstractmethod
     def log_predictive(self, x: Array) -> Array:
         """The log probability of a new x, averaged over the parameters."""
 

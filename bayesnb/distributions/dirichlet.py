@@ -14,6 +14,7 @@ from typing import Self
 
 import numpy as np
 from scipy import sparse, stats
+from scipy.special import gammaln
 from scipy.stats.distributions import rv_frozen
 
 from bayesnb._util.arrays import Array, Values, divide, log, log_gamma_draws, log_rising, row_sums
@@ -48,6 +49,12 @@ class Dirichlet(Distribution):
 
     def mean(self) -> Array:
         return self._shares(self.counts + self.alpha)
+
+    def log_pdf(self, logs: Array) -> Array:
+        """∏ θᵃ⁻¹ · Γ(Σa) / ∏ Γ(a), at log θ. A group's levels share its Γ(Σa) equally."""
+        a = self.counts + self.alpha
+        shared = self.by_level(gammaln(self.concentration())) / self.total(1.0)
+        return (a - 1) * logs - gammaln(a) + shared
 
     def log_predictive(self, x: sparse.csr_array) -> Array:
         """(n, K) for rows that hold x of each of one group's levels: the Dirichlet-multinomial.

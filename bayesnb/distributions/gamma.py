@@ -34,6 +34,9 @@ class Gamma(Elementwise):
     def mean(self) -> Array:
         return self.a / self.b
 
+    def log_pdf(self, rate: Array) -> Array:
+        return self.marginals().logpdf(rate)
+
     @staticmethod
     def log_likelihood(x: Array, rate: Array) -> Array:
         """The Poisson: rateˣ · exp(−rate) / x!."""

@@ -68,6 +68,11 @@ class NormalInverseGamma(Elementwise):
         """σ² has no mean until a > 1."""
         return self.m, divide(self.b, self.a - 1)
 
+    def log_pdf(self, mu: Array, sigma2: Array) -> tuple[Array, Array]:
+        """log p(μ | σ²) and log p(σ²)."""
+        given = stats.norm.logpdf(mu, self.m, np.sqrt(sigma2 / self.kappa))
+        return given, stats.invgamma.logpdf(sigma2, self.a, scale=self.b)
+
     @staticmethod
     def log_likelihood(x: Array, mu: Array, sigma2: Array) -> Array:
         return Bell.normal(mu, sigma2).log_density(x)

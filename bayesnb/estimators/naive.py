@@ -19,9 +19,10 @@ from bayesnb.data import Labels, Rows, Target, Weights, partitions
 from bayesnb.data.target import as_classes
 from bayesnb.estimators.base import Classifier
 from bayesnb.families.statistics import Families, Statistics, lay_out
-from bayesnb.inference.coordinates import everything
+from bayesnb.inference.coordinates import Naming, everything
 from bayesnb.inference.evidence import chosen_alphas, with_alpha
 from bayesnb.inference.fit import Fit, fit_of
+from bayesnb.inference.given import fit_from, read_posterior
 from bayesnb.inference.solution import Settings, Solution
 from bayesnb.inference.solve import build_blocks
 from bayesnb.results import comparison, description, loo, simulation, tables
@@ -125,7 +126,8 @@ class BayesianNB(Classifier):
 
         `classes` declares every class for good; without it, a new label adds a class.
         """
-        fitted = self.__sklearn_is_fitted__()
+        if fitted := self.__sklearn_is_fitted__():
+            self.fit_.require_priors("partial_fit")
         statistics = self._collect(X, y, sample_weight, self.fit_.statistics if fitted else None)
         earlier = self.classes_ if fitted and self._classes_declared else None
         declared = earlier if classes is None else as_classes(classes)
@@ -145,6 +147,8 @@ class BayesianNB(Classifier):
         if type(other) is not type(self):
             raise TypeError(f"A {type(self).__name__} cannot merge with a {type(other).__name__}.")
         own, theirs = self._arguments(), other._arguments()
+        for each in (self, other):
+            each.fit_.require_priors("merge")
         for name in sorted(own.keys() - {"random_state", "progress", "estimate", "families"}):
             if plain(own[name]) != plain(theirs[name]):
                 raise ValueError(
@@ -161,9 +165,20 @@ class BayesianNB(Classifier):
         """A new model of the same rows with other arguments, such as `alpha` or `inference`."""
         model = type(self)(**self._arguments()).set_params(**changes)
         model._check_layout(self.fit_.statistics)
-        same_posterior = changes.keys() <= {"loss", "estimate", "progress"}
-        solution = self.fit_.solution if same_posterior else None
+        if refitted := changes.keys() - {"loss", "estimate", "progress"}:
+            self.fit_.require_priors(f"Changing {listing(sorted(refitted))}")
+        solution = None if refitted else self.fit_.solution
         return self._hand_on(model._adopt(self.fit_.statistics, solution))
+
+    def with_posterior(self, tree: "xr.DataTree") -> Self:
+        """A new model that predicts from the draws in `tree`, such as `pm.sample()` returns.
+
+        The posterior needs each of the parameters that `to_datatree` exports, with the same dims.
+        Coordinates are matched by label. The new model knows no priors, so it has no MAP, and
+        refuses whatever would need a refit.
+        """
+        solution = read_posterior(fit_of(self), tree)
+        return self._hand_on(type(self)(**self._arguments())._adopt(self.fit_.statistics, solution))
 
     def _with_class_prior(self, prior: ClassPrior) -> Self:
         arguments = self._arguments()
@@ -220,7 +235,7 @@ class BayesianNB(Classifier):
             raise ValueError("Found 0 samples to fit: X has no rows, or every weight is zero.")
         check.one_of("estimate", self.estimate, ESTIMATES)
         settings, loss = deepcopy(self.settings()), Loss.of(self.loss, statistics.classes)
-        fit = Fit(
+        fit = fit_from(
             statistics, settings, solution or int(as_generator(self.random_state).integers(2**63))
         )
         if solution is None and fit.solution.sample_stats:
@@ -242,7 +257,8 @@ class BayesianNB(Classifier):
     @property
     def alpha_(self) -> Alpha:
         """The λ in use: as given, as chosen by the evidence, or its posterior mean."""
-        alphas, given = fit_of(self).solution.alphas, self._fitted_arguments.get("alpha", 1.0)
+        fit_of(self).require_priors("Reading or varying λ")
+        alphas, given = self.fit_.solution.alphas, self._fitted_arguments.get("alpha", 1.0)
         return float(np.mean(alphas["alpha"])) if "alpha" in alphas else given
 
     def resolved_priors(self) -> pd.DataFrame:
@@ -269,30 +285,67 @@ class BayesianNB(Classifier):
         return explain(fit, self.loss_, table, self._estimate(estimate))
 
     def to_datatree(
-        self, X: Rows | None = None, y: Labels | None = None, features: object = None
+        self,
+        X: Rows | None = None,
+        y: Labels | None = None,
+        features: object = None,
+        *,
+        joint: bool = False,
     ) -> "xr.DataTree":
-        """ArviZ's DataTree, with `posterior`, `prior`, and `sample_stats` after MCMC.
+        """ArviZ's DataTree, with `posterior`, `prior`, `log_prior`, and `sample_stats` after MCMC.
 
         X adds `predictions`. With y too, it gains `observed_data`, `log_likelihood` and the
         predictive groups. `features` keeps some columns, or some levels named as "color=green".
+
+        The log likelihood is log P(y | x, θ), which `az.loo` needs. `joint=True` adds log p(x | θ)
+        to it, which `az.psense_summary` needs. That cannot see a flat prior such as Dirichlet(1),
+        and fails if every prior is flat: use `plots.smoothing_path` for λ.
         """
         from bayesnb.results import datatree
 
         keeps = datatree.select(fit_of(self), features)
         if X is None and y is not None:
             raise ValueError("y needs its rows: pass X too.")
+        if joint and y is None:
+            raise ValueError("joint=True is about the rows' likelihood: pass X and y too.")
         if X is None:
             return datatree.to_datatree(self.fit_, keeps)
         table = self._rows(X)
         codes = None if y is None else Target.of(y, None, len(table)).among(self.classes_).codes
-        tree = datatree.to_datatree(self.fit_, keeps, table, codes)
+        tree = datatree.to_datatree(self.fit_, keeps, table, codes, joint)
         table.give_warnings()
         return tree
 
-    def pymc_model(self, X: Rows, y: Labels) -> "pm.Model":
+    def coords(self) -> dict[str, list[Any]]:
+        """The labels of the parameters' dimensions, for `pm.Model(coords=...)`."""
+        return Naming(fit_of(self).blocks).coords
+
+    def pymc_model(
+        self, X: Rows, y: Labels, *, into: "pm.Model | None" = None, unlabelled: Rows | None = None
+    ) -> "pm.Model":
         """The generative `pm.Model`, with these rows observed.
 
-        A fitted model gives its own priors. Otherwise they are resolved from X and y.
+        Parameters
+        ----------
+        X, y
+            The labelled rows. An unfitted model resolves its priors from them. The variable `y`
+            has the class prior alone, so its log likelihood is not log P(y | x).
+        into
+            A `pm.Model` that defines some parameters, such as `mu`, in your own way. It gains the
+            other priors and the likelihood, and is returned.
+        unlabelled
+            More rows, whose class is summed out.
+
+        Examples
+        --------
+        ::
+
+            with pm.Model(coords=model.coords()) as own:
+                centre = pm.Normal("centre", 0, 10, dims="feature")
+                pm.Normal("mu", centre, 1, dims=("class_label", "feature"))
+            with model.pymc_model(X, y, into=own):
+                tree = pm.sample()
+            model.with_posterior(tree).predict_interval(X)
         """
         from bayesnb.inference.textbook import textbook_model
 
@@ -305,10 +358,8 @@ class BayesianNB(Classifier):
             blocks = [with_alpha(block, alphas) for block in blocks]
         table = self._table(X, statistics.columns)
         codes = Target.of(y, None, len(table)).among(statistics.classes).codes
-        return textbook_model(
-            blocks,
-            lambda build, block, theta: block.pymc_rows(build, theta, block.encode(table), codes),
-        )
+        others = None if unlabelled is None else self._table(unlabelled, statistics.columns)
+        return textbook_model(blocks, table, codes, others, into)
 
     def sample(
         self, n: int, *, prior: bool = False, one_draw: bool = False, random_state: Seed = None

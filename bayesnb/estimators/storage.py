@@ -22,6 +22,7 @@ from bayesnb._util.errors import show
 from bayesnb.estimators.migrations import MIGRATIONS
 from bayesnb.families.prior import Prior
 from bayesnb.inference.fit import Fit
+from bayesnb.inference.given import fit_from
 from bayesnb.results import datatree
 
 FORMAT_VERSION = 2
@@ -120,8 +121,8 @@ def write(path: PathLike, content: dict[str, object], fit: Fit) -> None:
     small = sum(block.size for block in fit.blocks) * fit.size <= SAVED_DRAWS
     if not small:
         draws = max(SAVED_DRAWS // 10 // (len(fit.classes) * fit.solution.chains), 1)
-        fit = Fit(fit.statistics, fit.settings, fit.solution.shortened(draws))
-    tree = datatree.to_datatree(fit, datatree.select(fit, None if small else []))
+        fit = fit_from(fit.statistics, fit.settings, fit.solution.shortened(draws))
+    tree = datatree.to_datatree(fit, datatree.select(fit, None if small else []), log_prior=False)
     arrays: list[Array] = []
     manifest = np.frombuffer(json.dumps(_encode(content, arrays)).encode(), np.uint8)
     flat = {"manifest": manifest} | {f"array_{i}": a.ravel() for i, a in enumerate(arrays)}

@@ -16,7 +16,7 @@ from bayesnb._util.arrays import WORKING_CELLS, Array, by_rows, remove, row_sums
 from bayesnb._util.tags import saved
 from bayesnb.data import Recount, Table, Target, cells
 from bayesnb.distributions.dirichlet import Dirichlet
-from bayesnb.families.block import Context, Draws, RowBuilder, Tensor
+from bayesnb.families.block import Context, Draws, RowBuilder, Tensor, rectangles
 from bayesnb.families.categorical import LEVEL_PROB
 from bayesnb.families.concentration import by_level
 from bayesnb.families.family import Family, Sufficient
@@ -179,10 +179,12 @@ class BernoulliBlock(DirichletBlock):
         absent, present = theta["level_prob"][:, 0::2], theta["level_prob"][:, 1::2]
         if np.prod(x.shape) <= WORKING_CELLS:  # PyMC's distributions need every cell
             dense = x.toarray()
-            row, column = np.nonzero(~np.isnan(dense))
-            chance = build.math.exp(present[y[row], column])
-            build.observe("x_binary", "Bernoulli", dense[row, column].astype(int), p=chance)
+            for rows, columns in rectangles(~np.isnan(dense)):
+                chance = build.math.exp(present[:, columns])[y[rows]]
+                values = dense[np.ix_(rows, columns)].astype(int)
+                build.observe("x_binary", "Bernoulli", values, rows, columns, p=chance)
         else:
             row, column = x.tocoo().coords
             change = np.nan_to_num(x.data) * present[y[row], column] - absent[y[row], column]
-            build.potential("x_binary", absent.sum(axis=1)[y].sum() + change.sum())
+            terms = build.math.concatenate([absent.sum(axis=1)[y], change])
+            build.potential("x_binary", terms, np.append(np.arange(len(y)), row))

@@ -4,7 +4,8 @@ Shapes are written with n rows, K classes, d columns, L parameters in each class
 """
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from types import ModuleType
@@ -62,12 +63,42 @@ class Builder(Protocol):
         """The logs of the block's (K, L) probabilities."""
 
 
-class RowBuilder(Builder, Protocol):
-    def observe(self, name: str, distribution: str, observed: Array, **parameters: Tensor) -> None:
-        """Add data, from the PyMC distribution of this name."""
+class RowBuilder(Protocol):
+    """Writes a block's likelihood in PyMC, for rows with a label or with the class summed out."""
 
-    def potential(self, name: str, log_density: Tensor) -> None:
-        """Add a likelihood that no PyMC distribution has."""
+    math: ModuleType
+
+    def probabilities(self, block: Any, places: Array) -> Tensor:
+        """(K, columns, levels): the probabilities at these places, of columns with the same levels.
+        Unlike a slice of `theta`, this depends on no other column's variable."""
+
+    def observe(
+        self,
+        name: str,
+        distribution: str,
+        observed: Array,
+        rows: Array,
+        columns: Array | None = None,
+        **parameters: Tensor,
+    ) -> None:
+        """Add the cells at these rows and columns, from the PyMC distribution of this name.
+
+        Without `columns`, each row is one value, or has a count for each of the L parameters.
+        """
+
+    def potential(self, name: str, log_density: Tensor, rows: Array) -> None:
+        """Add terms that no PyMC distribution has, each belonging to the row beside it."""
+
+
+def rectangles(known: Array, kinds: Sequence[Hashable] = ()) -> list[tuple[Array, Array]]:
+    """Cover the (n, d) known cells with (rows, columns), each for columns of one kind.
+
+    Blanks must be left out: PyMC would make each one an unknown, and NUTS can't sample a level.
+    """
+    alike = defaultdict(list)
+    for j in np.flatnonzero(known.any(axis=0)).tolist():
+        alike[known[:, j].tobytes(), kinds[j] if kinds else None].append(j)
+    return [(np.flatnonzero(known[:, own[0]]), np.array(own)) for own in alike.values()]
 
 
 class Block(Cached, ABC):
@@ -162,6 +193,10 @@ class Conjugate(Block):
 
     def log_evidence(self) -> float:
         return float(self.prior.log_evidence(*self.data).sum())
+
+    def log_prior(self, draws: Draws) -> Draws:
+        """(S, K, L): each parameter's terms in the prior's log density."""
+        return self.named(self.prior.log_pdf(*(draws[name] for name in self.names)))
 
     def information(self) -> Array:
         """(L,): roughly how many nats each column or level tells of the class. This suits a rate

@@ -26,7 +26,7 @@ from bayesnb._util.errors import listing, show
 from bayesnb._util.tags import saved
 from bayesnb.data import Level, Recount, Table, Target, cells
 from bayesnb.distributions.dirichlet import Dirichlet
-from bayesnb.families.block import Context, Draws, RowBuilder, Tensor
+from bayesnb.families.block import Context, Draws, RowBuilder, Tensor, rectangles
 from bayesnb.families.concentration import by_level, listed_levels
 from bayesnb.families.family import Family
 from bayesnb.families.level_counts import LevelCounts, count_levels, spread_over
@@ -191,10 +191,8 @@ class CategoricalBlock(DirichletBlock):
         return np.column_stack([pick(rng, each, draw, y) for each in chances]) + self.starts
 
     def pymc_rows(self, build: RowBuilder, theta: dict[str, Tensor], x: Array, y: Array) -> None:
-        for size in np.unique(self.prior.sizes[self.prior.sizes > 1]):
-            # Only observed cells: PyMC would make a blank a discrete unknown, which NUTS can't do.
-            row, column = np.nonzero((x >= 0) & (self.prior.sizes == size))
-            start = self.starts[column]
-            logs = theta["level_prob"][y[row, None], start[:, None] + np.arange(size)]
-            observed = x[row, column] - start
-            build.observe(f"x_of_{size}", "Categorical", observed, p=build.math.exp(logs))
+        for rows, columns in rectangles((x >= 0) & (self.prior.sizes > 1), self.levels):
+            starts, size = self.starts[columns], self.prior.sizes[columns[0]]
+            chance = build.probabilities(self, starts[:, None] + np.arange(size))
+            codes = x[np.ix_(rows, columns)] - starts
+            build.observe("x_code", "Categorical", codes, rows, columns, p=chance[y[rows]])

@@ -127,7 +127,8 @@ class ClassBlock(DirichletBlock):
 
     def pymc_rows(self, build: RowBuilder, theta: dict[str, Tensor], x: Array, y: Array) -> None:
         if self.learned or not self.names:  # labels chosen by design say nothing of an unknown π
-            build.observe("y", "Categorical", y, p=build.math.exp(theta["class_prob"][:, 0]))
+            chance = build.math.exp(theta["class_prob"][:, 0])
+            build.observe("y", "Categorical", y, np.arange(len(y)), p=chance)
 
 
 class FixedClassBlock(ClassBlock):

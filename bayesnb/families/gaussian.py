@@ -21,7 +21,16 @@ from bayesnb.data import Recount, Table, Target
 from bayesnb.distributions.base import Elementwise
 from bayesnb.distributions.normal_inverse_gamma import Bell, NormalInverseGamma
 from bayesnb.families import quadratic
-from bayesnb.families.block import Builder, Conditioner, Context, Draws, Keep, RowBuilder, Tensor
+from bayesnb.families.block import (
+    Builder,
+    Conditioner,
+    Context,
+    Draws,
+    Keep,
+    RowBuilder,
+    Tensor,
+    rectangles,
+)
 from bayesnb.families.family import Family
 from bayesnb.families.moments import Moments
 from bayesnb.families.numbers import NumbersBlock
@@ -158,7 +167,7 @@ class GaussianBlock(NumbersBlock):
 
     unknowns: ClassVar[tuple[Parameter, ...]] = (
         Parameter("mu", "feature", "mean", contrast="difference in means"),
-        Parameter("sigma2", "feature", "variance"),
+        Parameter("sigma2", "feature", "variance", positive=True),
     )
     prior: NormalInverseGamma
     posterior: NormalInverseGamma
@@ -232,6 +241,14 @@ class GaussianBlock(NumbersBlock):
             draws["mu"] = self.family.mu.draw(rng, *shape)
         return draws
 
+    def log_prior(self, draws: Draws) -> Draws:
+        terms = super().log_prior(draws)
+        if self.family.mu:
+            terms["mu"] = self.family.mu.log_pdf(draws["mu"], self.classes)
+        if self.family.sigma:  # the density as the user stated it, which is σ's
+            terms["sigma2"] = self.family.sigma.log_pdf(np.sqrt(draws["sigma2"]), self.classes)
+        return terms
+
     def log_likelihood_at(self, x: Array, draws: Draws) -> Array:
         total = quadratic.Quadratic(*quadratic.standardise(self.posterior, draws))
         return total(x[:, None] - self.posterior.m, self.posterior.b)
@@ -257,12 +274,15 @@ class GaussianBlock(NumbersBlock):
         return {"mu": mu, "sigma2": sigma2}
 
     def pymc_rows(self, build: RowBuilder, theta: dict[str, Tensor], x: Array, y: Array) -> None:
-        row, column = np.nonzero(~np.isnan(x))
-        mu, sigma2 = theta["mu"][y[row], column], theta["sigma2"][y[row], column]
-        values = self.decode(x).to_numpy()[row, column]
-        build.observe("x", self.pymc_name, values, mu=mu, sigma=build.math.sqrt(sigma2))
-        if self.epsilon:
-            build.potential("var_smoothing", -self.epsilon / (2 * sigma2))
+        for rows, columns in rectangles(~np.isnan(x)):
+            mu, sigma2 = (theta[name][:, columns][y[rows]] for name in self.names)
+            values, sigma = (
+                self.decode(x[np.ix_(rows, columns)]).to_numpy(),
+                build.math.sqrt(sigma2),
+            )
+            build.observe("x", self.pymc_name, values, rows, columns, mu=mu, sigma=sigma)
+            if self.epsilon:
+                build.potential("var_smoothing", -(self.epsilon / (2 * sigma2)).sum(axis=1), rows)
 
     def pymc_statistics(self, build: Builder, theta: dict[str, Tensor]) -> Tensor:
         n, mean, scatter = map(build.data, self.data)

@@ -206,7 +206,8 @@ class MultinomialBlock(DirichletBlock):
     ) -> None:
         if np.prod(x.shape) <= WORKING_CELLS and np.all(x.data % 1 == 0):
             dense, chance = x.toarray().astype(int), build.math.exp(theta["term_prob"][y])
-            build.observe("x_terms", "Multinomial", dense, n=dense.sum(axis=1), p=chance)
+            rows = np.arange(len(y))
+            build.observe("x_terms", "Multinomial", dense, rows, n=dense.sum(axis=1), p=chance)
         else:
             row, word = x.tocoo().coords
-            build.potential("x_terms", x.data * theta["term_prob"][y[row], word])
+            build.potential("x_terms", x.data * theta["term_prob"][y[row], word], row)

@@ -17,6 +17,7 @@ class Parameter:
     contrast: str = ""  # what comparing two classes gives, if that is worth showing
     scale: str = ""  # "log ", if it is about the column's logarithm
     probability: bool = False  # then its draws are kept as logs, which cannot underflow
+    positive: bool = False
 
     # The block fills in the rest.
     features: Array = field(default_factory=lambda: np.array([None]))  # (L,) each value's column

@@ -19,7 +19,7 @@ from bayesnb._util.tags import saved
 from bayesnb.data import Table, Target
 from bayesnb.distributions.base import Elementwise
 from bayesnb.distributions.gamma import Gamma
-from bayesnb.families.block import Builder, Context, Draws, Keep, RowBuilder, Tensor
+from bayesnb.families.block import Builder, Context, Draws, Keep, RowBuilder, Tensor, rectangles
 from bayesnb.families.family import Family, Sufficient
 from bayesnb.families.multinomial import NEGATIVE
 from bayesnb.families.numbers import NumbersBlock
@@ -79,7 +79,9 @@ class Poisson(Family[EventCounts]):
 
 
 class PoissonBlock(NumbersBlock):
-    unknowns = (Parameter("rate", "count_feature", "rate", contrast="difference in means"),)
+    unknowns = (
+        Parameter("rate", "count_feature", "rate", contrast="difference in means", positive=True),
+    )
     prior: Gamma
     posterior: Gamma
     floor: float = 0.0
@@ -123,6 +125,11 @@ class PoissonBlock(NumbersBlock):
         columns = len(keep["rate"] if keep else self.positions)
         return {"rate": self.family.rate.draw(rng, size, self.classes, columns)}
 
+    def log_prior(self, draws: Draws) -> Draws:
+        if self.conjugate:
+            return super().log_prior(draws)
+        return {"rate": self.family.rate.log_pdf(draws["rate"], self.classes)}
+
     def simulate(self, rng: np.random.Generator, draws: Draws, draw: Array, y: Array) -> Array:
         return rng.poisson(draws["rate"][draw, y])
 
@@ -132,12 +139,14 @@ class PoissonBlock(NumbersBlock):
         return {"rate": build.variable("rate", prior, after.mean(), np.sqrt(after.a) / after.b)}
 
     def pymc_rows(self, build: RowBuilder, theta: dict[str, Tensor], x: Array, y: Array) -> None:
-        row, column = np.nonzero(~np.isnan(x))
-        counts, rate = x[row, column], theta["rate"][y[row], column]
-        if np.all(counts % 1 == 0):
-            build.observe("x_events", "Poisson", counts.astype(int), mu=rate)
-        else:
-            build.potential("x_events", counts * build.math.log(rate) - rate)
+        for rows, columns in rectangles(~np.isnan(x)):
+            counts, rate = x[np.ix_(rows, columns)], theta["rate"][:, columns][y[rows]]
+            if np.all(counts % 1 == 0):
+                build.observe("x_events", "Poisson", counts.astype(int), rows, columns, mu=rate)
+            else:
+                build.potential(
+                    "x_events", (counts * build.math.log(rate) - rate).sum(axis=1), rows
+                )
 
     def pymc_statistics(self, build: Builder, theta: dict[str, Tensor]) -> Tensor:
         n, total = map(build.data, self.data)

@@ -55,6 +55,13 @@ class Prior:
         variable = getattr(pm, self.name).dist(**self.arrays(classes, columns), shape=shape)
         return pm.draw(variable, random_seed=rng, mode="FAST_COMPILE")
 
+    def log_pdf(self, values: Array, classes: Array) -> Array:
+        """The log density at values of shape (size, classes, columns)."""
+        import pymc as pm
+
+        variable = getattr(pm, self.name).dist(**self.arrays(classes, values.shape[2]))
+        return pm.logp(variable, values).eval(mode="FAST_COMPILE")
+
     def check(self, parameter: str, classes: Array, positive: bool) -> None:
         """Refuse what NUTS could not sample as a prior on `parameter`."""
         import pymc as pm

@@ -3,13 +3,20 @@
 Users' names appear only as coordinate values, so no column can clash with a variable.
 """
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
+from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 
 from bayesnb._util.arrays import Array
+from bayesnb._util.errors import listing
+from bayesnb.data import Table
 from bayesnb.families.block import Block, Keep
+from bayesnb.families.parameter import Parameter
+
+type Dims = tuple[str, ...]
 
 
 def coordinate(feature: object, level: object) -> str:
@@ -50,3 +57,89 @@ def coordinates(blocks: Sequence[Block], keeps: Sequence[Keep]) -> dict[str, tup
         # unless it has this name, which xarray overwrites when it stacks them.
         coords["variable"] = ("level", np.array([str(feature) for feature, _ in pairs]))
     return coords
+
+
+def row_names(table: Table) -> Array:
+    index = table.index
+    simple = index.is_unique and not isinstance(index, pd.MultiIndex)
+    return as_coordinate(index.to_numpy()) if simple else np.arange(len(index))
+
+
+class Piece(NamedTuple):
+    """A PyMC variable that is all or part of the parameter `whole`."""
+
+    name: str
+    dims: Dims
+    whole: str
+    block: Block
+    start: int  # of the block, in the whole
+    places: Array  # in the block, with an axis for each of the dims after the class
+
+
+class Naming:
+    """The PyMC model's variables and coordinates.
+
+    One variable has one distribution, so a parameter comes in pieces if several families share it,
+    or if columns differ in their levels. A piece adds the position of its first column to its name,
+    as in `level_prob_4`, and has coordinates of its own.
+    """
+
+    def __init__(self, blocks: Sequence[Block]) -> None:
+        coords = coordinates(blocks, everything(blocks))
+        self.coords = {name: v.tolist() for name, (dim, v) in coords.items() if name == dim}
+        self.wholes: dict[str, Dims] = {}
+        self.pieces: list[Piece] = []
+        owners = Counter(name for block in blocks for name in block.names)
+        starts: Counter[str] = Counter()
+        for block in blocks:
+            for each in (each for each in block.parameters if each.name in block.names):
+                self.wholes[each.name] = ("class_label", each.dim) if each.dim else ("class_label",)
+                self._split(block, each, starts[each.name], owners[each.name] == 1)
+                starts[each.name] += each.width
+        self.variables = self.wholes | {piece.name: piece.dims for piece in self.pieces}
+
+    def _split(self, block: Block, each: Parameter, start: int, alone: bool) -> None:
+        def add(suffix: str, places: Array, labels: dict[str, Iterable[object]]) -> None:
+            self.coords |= {k + suffix: distinct(map(str, v)).tolist() for k, v in labels.items()}
+            dims = ("class_label", *(dim + suffix for dim in labels))
+            self.pieces.append(Piece(each.name + suffix, dims, each.name, block, start, places))
+
+        if each.dim is None:
+            return add("", np.array(0), {})
+        if each.dim != "level" or (alone and len(block.positions) == 1):
+            labels = self.coords[each.dim][start : start + each.width]
+            suffix = "" if alone else f"_{block.positions[0]}"
+            return add(suffix, np.arange(each.width), {each.dim: labels})
+        column = block.context.columns.get_indexer(pd.Index(each.features, tupleize_cols=False))
+        alike = defaultdict(list)  # columns with the same levels share a variable
+        for places in np.split(np.arange(each.width), np.flatnonzero(np.diff(column)) + 1):
+            alike[tuple(map(str, each.levels[places]))].append(places)
+        for levels, members in alike.items():
+            places = np.array(members)
+            suffix = f"_{block.positions[column[places[0, 0]]]}"
+            add(suffix, places, {"feature": each.features[places[:, 0]], "level": levels})
+
+    def of(self, block: Block, name: str) -> list[Piece]:
+        """A block's pieces of a parameter. Another unknown, as σ is, goes with its first one."""
+        whole = name if name in block.names else block.names[0]
+        own = (piece for piece in self.pieces if piece.block is block and piece.whole == whole)
+        return [piece._replace(name=name + piece.name.removeprefix(whole)) for piece in own]
+
+
+def check_dims(name: str, found: Sequence[object], needed: Dims) -> None:
+    if Counter(found) != Counter(needed):
+        raise ValueError(
+            f"{name!r} has the wrong shape: its dims are {tuple(found)}, and must be {needed}. "
+            "Give the pm.Model coords=model.coords(), and the variable its dims."
+        )
+
+
+def places_of(needed: Sequence[object], found: Iterable[object] | None, what: str) -> Array:
+    """Where each needed label is among those found, which must be the same ones in any order."""
+    names = [str(label) for label in (() if found is None else found)]
+    ours, theirs = Counter(map(str, needed)), Counter(names)
+    if ours != theirs:
+        faults = {"lacks": ours - theirs, "has the extra": theirs - ours}
+        said = " and ".join(f"{verb} {listing(own)}" for verb, own in faults.items() if own)
+        raise ValueError(f"{what} {said}. Its labels must be those in model.coords().")
+    return pd.Index(names).get_indexer(list(ours))

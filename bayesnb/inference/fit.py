@@ -20,6 +20,7 @@ from sklearn.utils.validation import check_is_fitted
 from bayesnb._util.arrays import (
     WORKING_CELLS,
     Array,
+    Cached,
     Values,
     divide,
     log_softmax,
@@ -32,12 +33,12 @@ from bayesnb._util.errors import UndefinedError
 from bayesnb.data import Recount, Rows, Table
 from bayesnb.families.block import Conditioner, Draws, Encoded, Keep
 from bayesnb.families.class_prob import ClassBlock
-from bayesnb.families.prior import Prior
+from bayesnb.families.prior import ALL, Prior
 from bayesnb.families.probabilities import DirichletBlock
 from bayesnb.families.statistics import Statistics
 from bayesnb.families.working import Factor
 from bayesnb.inference import conditioning, vanishing
-from bayesnb.inference.parts import ENOUGH_DRAWS, AlphaDraws, Exact, Mixed, Sampled
+from bayesnb.inference.parts import ENOUGH_DRAWS, AlphaDraws, Exact, Mixed, Sampled, log_density_at
 from bayesnb.inference.solution import Settings, Solution
 from bayesnb.inference.solve import build_blocks, solve
 
@@ -76,11 +77,14 @@ class Joint(NamedTuple):
     by_node: dict[AlphaDraws, Array]  # (n, K, nodes): the others, for each such λ
 
 
-class Fit:
+class Fit(Cached):
     """The statistics, the class probabilities and the columns' blocks, with their posteriors.
 
     Pass the `Solution` of an earlier inference, or a seed from which to find one.
     """
+
+    sampled_part: type[Sampled] = Sampled
+    remainder = ""  # why the columns' own factors may not multiply to the joint
 
     def __init__(
         self, statistics: Statistics, settings: Settings, solution: Solution | int
@@ -98,7 +102,7 @@ class Fit:
                     self.parts.append(Mixed(block, self.alphas[name]))
                     continue
                 block = block.at(solution.alphas[name])
-            self.parts.append(Exact(block) if draws is None else Sampled(block, draws))
+            self.parts.append(Exact(block) if draws is None else self.sampled_part(block, draws))
         self.class_prob, *self.column_parts = self.parts
         self.blocks = [part.block for part in self.parts]
         self.conjugate = not self.alphas and all(block.conjugate for block in self.blocks)
@@ -106,6 +110,9 @@ class Fit:
         self.chunk_rows = min(1 << 16, max(2 * WORKING_CELLS // (len(self.classes) * nodes), 1))
         self.held = [block.size * block.holds_draws for block in self.blocks]  # for each draw
         self.keeps_draws = self.size * sum(self.held) <= KEPT_DRAWS
+
+    def require_priors(self, what: str) -> None:
+        """Refuse `what` if the priors are unknown, as they are in given.py."""
 
     def for_another_class_prior(self) -> Solution:
         """The solution, less any draws of the class probabilities."""
@@ -188,10 +195,26 @@ class Fit:
             draws.append(block.draw(rng, len(which), prior=True, keep=keep))
         return draws, alphas
 
+    def log_prior(self, draws: list[Draws], alphas: dict[str, Array]) -> tuple[list[Draws], Draws]:
+        """The prior's log density at what `draws` gives, term by term and in the same shapes."""
+        terms = []
+        for part, own in zip(self.parts, draws, strict=True):
+            block = part.block
+            if isinstance(part, Mixed):
+                block = part.block.at(
+                    alphas[cast(tuple[str, Prior], block.learns)[0]][:, None, None]
+                )
+            terms.append(block.log_prior(own) if block.names else {})
+        rules = dict(block.learns for block in self.blocks if block.learns)
+        return terms, {
+            name: cast(Prior, rules[name]).log_pdf(lam[:, None, None], ALL).ravel()
+            for name, lam in alphas.items()
+        }
+
     def log_joint_at(self, encoded: list[Encoded], draws: list[Draws]) -> Array:
-        """(n, K, S): log p(y, x | θ) at draws of every block, up to a constant for each row."""
+        """(n, K, S): log p(y, x | θ) at draws of every block."""
         terms = zip(self.blocks, encoded, draws, strict=True)
-        return np.asarray(sum(block.log_likelihood_at(x, own) for block, x, own in terms))
+        return np.asarray(sum(log_density_at(block, x, own) for block, x, own in terms))
 
     def sampler(self) -> Sampler:
         """Draws of class probabilities, by the steps in conditioning.py."""
@@ -249,11 +272,13 @@ class Fit:
             rest = np.nan_to_num(joint - np.sum([factor.log_values for factor in factors], axis=0))
         if np.abs(rest).max() > 1e-9 * (1 + np.abs(joint[np.isfinite(joint)]).max(initial=0)):
             cause = "Monte Carlo error" if self.solution.sample_stats else "rounding error"
-            factors.append(Factor(f"({'uncertainty in λ' if self.alphas else cause})", None, rest))
+            cause = self.remainder or ("uncertainty in λ" if self.alphas else cause)
+            factors.append(Factor(f"({cause})", None, rest))
         return factors
 
     def log_evidence(self, proper_only: bool = False) -> float:
         """With `proper_only`, blocks that have no evidence of their own are passed over."""
+        self.require_priors("log_evidence_")
         if not self.conjugate:
             raise UndefinedError(
                 "log_evidence_ is exact only under conjugate priors, and this model has a Prior. "

@@ -11,7 +11,7 @@ from bayesnb._util.errors import warn
 from bayesnb._util.threads import thread_count
 from bayesnb.families.block import Conjugate
 from bayesnb.inference.evidence import sharing, with_alpha
-from bayesnb.inference.solution import Settings, Solution
+from bayesnb.inference.solution import Settings, Solution, sampler_statistics
 
 _compiled: dict[tuple[object, ...], Any] = {}
 _compiling = Lock()
@@ -49,11 +49,7 @@ def sample(
             shape = (len(blocks[0].classes), -1) if owner in sampled else ()
             values = trace.posterior[key].to_numpy()
             found.setdefault(owner, {})[name] = values.reshape(total, *shape)
-        stats = {
-            str(name): values.to_numpy()
-            for name, values in trace.sample_stats.data_vars.items()
-            if values.dims == ("chain", "draw") and values.dtype.kind in "fiub"
-        }
+        stats = sampler_statistics(trace)
         if divergences := int(stats["diverging"].sum()):
             warn(
                 f"NUTS had {divergences:,} divergences in {total:,} draws, so it may have missed "

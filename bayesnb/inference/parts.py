@@ -21,7 +21,7 @@ from bayesnb._util.arrays import (
 )
 from bayesnb._util.errors import UndefinedError
 from bayesnb.data import Recount, Table
-from bayesnb.families.block import Conditioner, Conjugate, Draws, Encoded, Keep
+from bayesnb.families.block import Block, Conditioner, Conjugate, Draws, Encoded, Keep
 from bayesnb.families.probabilities import DirichletBlock
 from bayesnb.families.working import Factor
 from bayesnb.inference.vanishing import Vanishing
@@ -35,6 +35,15 @@ class Term(NamedTuple):
     logs: Array  # (n, K), or (n, K, nodes) if it depends on a λ that has a posterior
     order: Values = 0.0  # see vanishing.py
     weak: Array | bool = False  # where it rests on too few draws
+
+
+def log_density_at(block: Block, x: Encoded, draws: Draws) -> Array:
+    """(n, K, S): the block's `log_likelihood_at`, with the constant that it leaves out for speed.
+    The plain formula at one draw shows what that is."""
+    logs, first = block.log_likelihood_at(x, draws), {k: v[:1] for k, v in draws.items()}
+    plain = by_rows(lambda x: block.log_terms_at(x, first).sum(axis=2), block.size, x)
+    k = plain.argmax(axis=1, keepdims=True)  # the class with the least rounding
+    return logs + (np.take_along_axis(plain, k, 1) - np.take_along_axis(logs[..., :1], k, 1))
 
 
 class Exact(Cached):

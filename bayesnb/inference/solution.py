@@ -43,7 +43,7 @@ class Settings:
         probability("target_accept", number("target_accept", self.target_accept))
 
 
-@saved("Solution", "alphas samples sample_stats chains draws seed")
+@saved("Solution", "alphas samples sample_stats chains draws seed given")
 @dataclass(frozen=True, eq=False)
 class Solution:
     """What inference adds to the statistics. With them, it rebuilds the fit exactly."""
@@ -54,6 +54,7 @@ class Solution:
     chains: int
     draws: int
     seed: int
+    given: bool = False  # whether the samples are the user's, from priors of their own
 
     def shortened(self, draws: int) -> "Solution":
         """The first `draws` of each chain."""
@@ -65,3 +66,12 @@ class Solution:
             sample_stats={name: v[:, :draws] for name, v in self.sample_stats.items()},
             draws=min(draws, self.draws),
         )
+
+
+def sampler_statistics(tree: Any) -> dict[str, Array]:
+    """The numbers that a DataTree's sampler recorded at each draw, such as `diverging`."""
+    return {
+        str(name): values.to_numpy()
+        for name, values in tree["sample_stats"].data_vars.items()
+        if values.dims == ("chain", "draw") and values.dtype.kind in "fiub"
+    }

@@ -4,26 +4,25 @@ from collections import defaultdict
 from typing import Any
 
 import numpy as np
-import pandas as pd
 import xarray as xr
-from scipy import sparse
 
 from bayesnb import __version__
 from bayesnb._util import limits
 from bayesnb._util.arguments import is_sequence
-from bayesnb._util.arrays import WORKING_CELLS, Array, log_softmax, pick, spans
+from bayesnb._util.arrays import WORKING_CELLS, Array, spans
 from bayesnb._util.errors import nearest, show
 from bayesnb.data import Table
-from bayesnb.families.block import Block, Draws, Encoded, Keep
+from bayesnb.families.block import Draws, Keep
 from bayesnb.inference.coordinates import (
     as_coordinate,
     coordinate,
     coordinates,
-    distinct,
     everything,
+    row_names,
 )
 from bayesnb.inference.fit import Fit, Stream
 from bayesnb.results.intervals import visit
+from bayesnb.results.observed import Observed
 
 SAMPLE_DIMS = ("chain", "draw")
 
@@ -62,25 +61,29 @@ def probability_draws(fit: Fit, table: Table) -> xr.DataArray:
         values[:, rows] = draws.transpose(2, 0, 1)
 
     visit(fit, table, store)
-    coords = {"row": _row_names(table), "class_label": as_coordinate(fit.classes)}
+    coords = {"row": row_names(table), "class_label": as_coordinate(fit.classes)}
     return _dataset(fit, {"probability": (tuple(coords), values)}, coords)["probability"]
 
 
 def to_datatree(
-    fit: Fit, keeps: list[Keep], table: Table | None = None, y: Array | None = None
+    fit: Fit,
+    keeps: list[Keep],
+    table: Table | None = None,
+    y: Array | None = None,
+    joint: bool = False,
+    log_prior: bool = True,
 ) -> xr.DataTree:
-    observed = None if table is None or y is None else Observed(fit, keeps, table, y)
-    cells = (2 * _size(keeps) + len(table or ())) * len(fit.classes) + (
-        observed.size if observed else 0
-    )
+    observed = None if table is None or y is None else Observed(fit, keeps, table, y, joint)
+    cells = (3 * _size(keeps) + len(table or ())) * len(fit.classes)
     limits.check_drawn_values(
-        cells * fit.size,
+        (cells + (observed.size if observed else 0)) * fit.size,
         "The DataTree",
         "Select some columns or words with features=[...], or use fewer rows or draws.",
     )
-    groups = _drawn_groups(fit, keeps, observed, prior=False)
-    if all(block.proper for block in fit.blocks):
-        groups |= _drawn_groups(fit, keeps, observed, prior=True)
+    has_prior = all(block.proper for block in fit.blocks) and not fit.solution.given
+    groups = _drawn_groups(fit, keeps, observed, "posterior", log_prior and has_prior)
+    if has_prior:
+        groups |= _drawn_groups(fit, keeps, observed, "prior")
     if stats := fit.solution.sample_stats:
         flat = {name: ((), values.ravel()) for name, values in stats.items()}
         groups["sample_stats"] = _dataset(fit, flat, {})
@@ -88,107 +91,75 @@ def to_datatree(
         groups["predictions"] = probability_draws(fit, table).to_dataset()
     if observed:
         groups["observed_data"] = xr.Dataset(observed.data, observed.coords)
+        # `az.loo` wants one variable here, and ArviZ's LOO plots one for each that is observed.
+        # Both are content if the cells' terms are held as coordinates.
+        groups["log_likelihood"] = groups["log_likelihood"].set_coords(list(observed.replicated))
     return xr.DataTree.from_dict(groups)
 
 
 def _drawn_groups(
-    fit: Fit, keeps: list[Keep], observed: "Observed | None", prior: bool
+    fit: Fit, keeps: list[Keep], observed: Observed | None, group: str, log_prior: bool = False
 ) -> dict[str, xr.Dataset]:
     """The prior or the posterior, and the groups that come from its draws."""
-    group = "prior" if prior else "posterior"
+    prior, whole = group == "prior", _size(keeps) == _size(everything(fit.blocks))
     # The rows' likelihood needs every parameter, whichever are exported.
     drawn = everything(fit.blocks) if observed else keeps
     per_draw = len(fit.classes) * (2 * _size(drawn) + (observed.size if observed else 0))
     slabs: dict[str, dict[str, list[Array]]] = defaultdict(lambda: defaultdict(list))
-    dims: dict[str, tuple[str, ...]] = {}
     for span in spans(fit.size, 4 * WORKING_CELLS // per_draw):
         rng = fit.rng(Stream.PRIOR if prior else Stream.POSTERIOR, span.start)
         draws, alphas = fit.draws(rng, np.arange(fit.size)[span], drawn, prior)
-        pieces: dict[str, list[Array]] = defaultdict(list)
-        for block, own, keep in zip(fit.blocks, draws, keeps, strict=True):
-            for each in (p for p in block.unknowns if p.name in block.names and len(keep[p.name])):
-                values = own[each.name][..., keep[each.name]] if observed else own[each.name]
-                pieces[each.name].append(each.shown(values))
-                dims[each.name] = ("class_label", each.dim) if each.dim else ("class_label",)
-        for name, parts in pieces.items():
-            joined = np.concatenate(parts, axis=2)
-            slabs[group][name].append(joined if len(dims[name]) == 2 else joined[..., 0])
-        for name, values in alphas.items():
-            slabs[group][name].append(values)
+        shown = [
+            {
+                each.name: each.shown(
+                    own[each.name][..., keep[each.name] if observed else slice(None)]
+                )
+                for each in block.unknowns
+                if each.name in block.names and len(keep[each.name])
+            }
+            for block, own, keep in zip(fit.blocks, draws, keeps, strict=True)
+        ]
+        slab = {group: _joined(shown) | alphas}
+        if log_prior and (whole or observed):
+            terms, of_alphas = fit.log_prior(draws, alphas)
+            # A selection has no coordinates for the other terms, so each parameter's are added up.
+            slab["log_prior"] = of_alphas | {
+                name: own if whole else own.reshape(len(own), -1).sum(axis=1)
+                for name, own in _joined(terms).items()
+            }
         if observed:
-            replicates, log_likelihood = observed.replicate(rng, draws)
-            for name, values in replicates.items():
-                slabs[f"{group}_predictive"][name].append(values)
-            if not prior:
-                slabs["log_likelihood"]["y"].append(log_likelihood)
+            slab[f"{group}_predictive"], logs = observed.replicate(rng, draws, not prior)
+            slab["log_likelihood"] = logs
+        for name, variables in slab.items():
+            for key, values in variables.items():
+                slabs[name][key].append(values)
+    dims: dict[str, tuple[str, ...]] = {
+        each.name: ("class_label", each.dim) if each.dim else ("class_label",)
+        for block in fit.blocks
+        for each in block.unknowns
+    }
     coords: dict[str, Any] = coordinates(fit.blocks, keeps)
     if observed:
         coords |= observed.coords
-        dims |= {name: own for name, (own, _) in observed.data.items()}
+        dims |= {name: own for name, (own, _) in observed.data.items()} | {"x_row": ("row",)}
     return {
         name: _dataset(
             fit,
-            {key: (dims.get(key, ()), np.concatenate(values)) for key, values in variables.items()},
+            {
+                key: (dims[key] if v[0].ndim > 1 else (), np.concatenate(v))
+                for key, v in variables.items()
+            },
             coords,
         )
         for name, variables in slabs.items()
     }
 
 
-class Observed:
-    """Labelled rows, and replicates of them: a label given each row, and a row given each label.
-
-    `x` holds the numeric columns and `x_code` the categorical ones, as places among their levels.
-    Words are not replicated.
-    """
-
-    def __init__(self, fit: Fit, keeps: list[Keep], table: Table, y: Array) -> None:
-        self.fit, self.y = fit, y
-        self.encoded = [block.encode(table.quiet()) for block in fit.blocks]
-        self.coords = {"row": _row_names(table)}
-        self.data: dict[str, tuple[tuple[str, ...], Array]] = {"y": (("row",), y)}
-        self.replicated: dict[str, list[tuple[int, Array]]] = defaultdict(list)
-        for number, (block, keep) in enumerate(zip(fit.blocks, keeps, strict=True)):
-            first = block.parameters[0]
-            columns = np.flatnonzero(block.context.columns.isin(first.features[keep[first.name]]))
-            if len(columns) and first.dim != "term" and not table.sparse:
-                self.replicated["x_code" if first.probability else "x"].append((number, columns))
-        for name, members in self.replicated.items():
-            names = [c for i, own in members for c in fit.blocks[i].context.columns[own]]
-            values = [_as_numbers(fit.blocks[i], self.encoded[i])[:, own] for i, own in members]
-            self.coords[f"{name}_feature"] = distinct(map(str, names))
-            self.data[name] = (("row", f"{name}_feature"), np.hstack(values))
-        self.size = len(y) + 2 * sum(values.size for _, values in self.data.values())
-
-    def replicate(self, rng: np.random.Generator, draws: list[Draws]) -> tuple[Draws, Array]:
-        """The replicates, and the (S, n) log P(y | x, θ), for one slab of draws."""
-        log_proba = log_softmax(self.fit.log_joint_at(self.encoded, draws)).transpose(2, 0, 1)
-        size, n, _ = log_proba.shape
-        draw, row = np.divmod(np.arange(size * n), n)
-        replicates: Draws = {"y": pick(rng, np.exp(log_proba), draw, row).reshape(size, n)}
-        for name, members in self.replicated.items():
-            pieces = []
-            for i, columns in members:
-                x = self.fit.blocks[i].simulate(rng, draws[i], draw, self.y[row])
-                pieces.append(_as_numbers(self.fit.blocks[i], x)[:, columns])
-            replicates[name] = np.hstack(pieces).reshape(size, n, -1)
-        return replicates, log_proba[:, np.arange(n), self.y]
-
-
-def _as_numbers(block: Block, x: Encoded) -> Array:
-    """Levels become their places among the column's levels."""
-    if sparse.issparse(x):
-        return x.toarray()
-    columns = (column for _, column in block.decode(x).items())
-    return np.column_stack(
-        [c.cat.codes.where(c.notna()) if c.dtype == "category" else c for c in columns]
-    )
-
-
-def _row_names(table: Table) -> Array:
-    index = table.index
-    simple = index.is_unique and not isinstance(index, pd.MultiIndex)
-    return as_coordinate(index.to_numpy()) if simple else np.arange(len(index))
+def _joined(blocks: list[Draws]) -> Draws:
+    """Each parameter's (S, K, L) arrays, end to end. The class probabilities are (S, K)."""
+    names = dict.fromkeys(name for own in blocks for name in own)
+    joined = {name: np.dstack([own[name] for own in blocks if name in own]) for name in names}
+    return {name: v[..., 0] if name == "class_prob" else v for name, v in joined.items()}
 
 
 def _dataset(fit: Fit, variables: dict[str, Any], coords: dict[str, Any]) -> xr.Dataset:

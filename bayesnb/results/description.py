@@ -6,6 +6,7 @@ from itertools import islice
 import numpy as np
 
 from bayesnb._util.errors import listing, printable
+from bayesnb.families.block import Conjugate
 from bayesnb.inference.evidence import LARGEST, SMALLEST
 from bayesnb.inference.fit import Fit
 
@@ -14,8 +15,14 @@ MOST_LINES = 40
 
 def priors(fit: Fit) -> Iterator[tuple[str, str, str]]:
     """The name, family and prior of the class, of each learned λ, and of each column in order."""
-    yield "(class)", "Categorical", fit.class_prob.block.describe(0)
-    for name, rule in dict(block.learns for block in fit.blocks if block.learns).items():
+
+    def prior(block: Conjugate, j: int) -> str:
+        drawn = given and fit.solution.samples[fit.blocks.index(block)]
+        return "as in the PyMC model" if drawn else block.describe(j)
+
+    given = fit.solution.given
+    yield "(class)", "Categorical", prior(fit.class_prob.block, 0)
+    for name, rule in dict(b.learns for b in fit.blocks if b.learns and not given).items():
         lam = fit.solution.alphas[name]
         if np.ndim(lam):
             yield f"({name})", "", f"{rule}; posterior mean {np.mean(lam):.4g}"
@@ -34,15 +41,16 @@ def priors(fit: Fit) -> Iterator[tuple[str, str, str]]:
         block, j = owners[position]
         family = type(block.family).__name__
         if block.family.separable or len(block.positions) == 1:
-            yield str(column), family, block.describe(j)
+            yield str(column), family, prior(block, j)
         elif j == 0:
-            yield f"{column} … {block.context.columns[-1]}", family, block.describe(j)
+            yield f"{column} … {block.context.columns[-1]}", family, prior(block, j)
 
 
 def describe(title: str, fit: Fit) -> str:
     rows = [[printable(text) for text in row] for row in islice(priors(fit), MOST_LINES + 1)]
     statistics = fit.statistics
     method = "MCMC" if fit.solution.sample_stats else "closed form"
+    method = f"{fit.size:,} given draws" if fit.solution.given else method
     lines = [
         f"{title}, by {method}: {statistics.class_count.sum():,.10g} rows, "
         f"{len(statistics.columns):,} columns, classes {listing(statistics.classes)}"

@@ -53,13 +53,20 @@ def _log_proba_draws(fit: Fit, recount: Recount) -> Iterator[tuple[slice, Array]
     return ((rows, log_softmax(joint)) for rows, joint in fit.left_out_draws(recount))
 
 
+def untied(logs: Array, rng: np.random.Generator) -> Array:
+    """Log likelihoods, moved by under 10⁻¹⁰ so that no two are equal.
+
+    ArviZ cannot fit a tail to equal weights, as those of a row that is certain in every draw.
+    """
+    return logs - 1e-10 * rng.random(logs.shape)
+
+
 def _importance_sampled(logs: Array, chains: int) -> Any:
     """`az.loo` of (n, S) log likelihoods."""
     import arviz as az
     import xarray as xr
 
-    # ArviZ cannot fit a tail to equal weights, as those of a row that is certain in every draw.
-    logs = logs - 1e-9 * np.random.default_rng(0).random(logs.shape)
+    logs = untied(logs, np.random.default_rng(0))
     values = ("chain", "draw", "row"), logs.T.reshape(chains, -1, len(logs))
     group = xr.Dataset({"y": values}, {"row": np.arange(len(logs))})
     with warnings.catch_warnings():

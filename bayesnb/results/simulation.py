@@ -14,6 +14,8 @@ def sample(
     fit: Fit, n: int, prior: bool, one_draw: bool, rng: np.random.Generator
 ) -> tuple[pd.DataFrame | sparse.csr_array, Array]:
     blocks, statistics, columns = fit.blocks, fit.statistics, fit.statistics.columns
+    if prior:
+        fit.require_priors("Sampling from the prior")
     if prior and not all(block.proper for block in blocks):
         raise UndefinedError("A concentration of 0 leaves no prior to draw from.")
     if not statistics.sparse:

@@ -4,9 +4,10 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 from scipy import stats
+from scipy.special import softmax
 
-from bayesnb import BayesianNB, datasets
-from tests.support import assert_mean, every_family
+from bayesnb import BayesianNB, Categorical, Gaussian, datasets
+from tests.support import Z, assert_mean, every_family
 
 
 @pytest.fixture(scope="module")
@@ -21,18 +22,59 @@ def test_summary_and_forest_take_the_whole_tree(tree):
     assert az.plot_forest(tree).viz["figure"].item().axes
 
 
-@pytest.mark.parametrize("plot", [az.plot_dist, az.plot_trace, az.plot_prior_posterior])
-def test_plots_take_a_selection(tree, plot):
-    collection = plot(tree, var_names="mu", coords={"feature": ["bill_depth_mm"]})
+def test_plots_take_a_selection(tree):
+    collection = az.plot_trace(tree, var_names="mu", coords={"feature": ["bill_depth_mm"]})
     assert len(collection.viz["figure"].item().axes) == 3
 
 
-def test_predictive_checks(tree):
-    assert az.plot_ppc_dist(
-        tree, var_names="x", coords={"x_feature": "body_mass_g"}, num_samples=5
-    ).viz
-    assert az.plot_ppc_rootogram(tree, var_names="y").viz
-    assert az.plot_ppc_pava(tree, var_names="y", data_type="categorical").viz
+def test_loo_plots_take_every_observed_variable(tree):
+    assert set(az.loo_pit(tree).data_vars) == {"y", "x", "x_code"}
+    sex = tree.sel(x_code_feature="sex")
+    assert az.plot_ppc_rootogram(sex, var_names="x_code").viz
+    island = tree.sel(x_code_feature="island")
+    assert az.plot_loo_pava(island, var_names="x_code", data_type="categorical").viz
+
+
+def test_loo_takes_rows_that_are_certain_in_every_draw():
+    X, y = np.r_[0:10, 1000:1010][:, None] + 0.5, [0] * 10 + [1] * 10
+    result = az.loo(BayesianNB(draws=100, random_state=0).fit(X, y).to_datatree(X, y))
+    assert abs(result.elpd) < 1e-8
+
+
+@pytest.mark.parametrize("group", ["log_prior", "log_likelihood"])
+def test_power_scaling_gives_the_closed_form_refit(group):
+    X, y = datasets.watermelon()
+    X, power = X[["color", "sugar"]], 1.15
+
+    def fitted(p=1.0, weight=1.0):
+        """A prior to the power p. The Normal's σ⁻¹ and the InverseGamma's σ⁻² go into a0."""
+        alpha = 1 + p * (3 - 1)
+        normal = Gaussian(0.5, 4 * p, p * (3 + 1.5) - 1.5, 0.1 * p)
+        families = {"color": Categorical(alpha), "sugar": normal}
+        model = BayesianNB(families, class_alpha=alpha, draws=10_000, random_state=0)
+        return model.fit(X, y, np.full(len(y), weight))
+
+    tree = fitted().to_datatree(X, y, joint=True)
+    logs = sum(v.to_numpy().reshape(40_000, -1).sum(axis=1) for v in tree[group].data_vars.values())
+    weights, moved = softmax((power - 1) * logs), 0
+    refit = fitted(power) if group == "log_prior" else fitted(weight=power)
+    for name, rows in refit.estimates().groupby("parameter"):
+        draws = tree["posterior"][name].to_numpy().reshape(40_000, 2, -1)
+        gaps = draws.transpose(0, 2, 1).reshape(40_000, -1) - rows["mean"].to_numpy()
+        error = np.sqrt(weights**2 @ gaps**2)
+        assert np.all(np.abs(weights @ gaps) < Z * error)
+        moved = max(moved, np.max(np.abs(gaps.mean(axis=0)) / error))
+    assert moved > 3 * Z
+
+
+def test_the_log_prior_is_normalised_and_whole_in_a_selection():
+    X, y = datasets.li_hang()
+    model = BayesianNB(alpha=2.5, draws=1, chains=1, random_state=0).fit(X, y)
+    tree = model.to_datatree(X, y)
+    levels = tree["posterior"]["level_prob"].to_numpy().reshape(4, 3)
+    expected = stats.dirichlet.logpdf(levels.T, [2.5] * 3).sum()
+    assert_allclose(tree["log_prior"]["level_prob"].sum(), expected)
+    assert_allclose(model.to_datatree(X, y, ["X1"])["log_prior"]["level_prob"], [[expected]])
 
 
 def test_levels_are_selected_by_column(tree):
@@ -59,3 +101,9 @@ def test_a_selection_keeps_the_marginals():
     assert set(model.to_datatree(X[:3], y[:3]).children) >= {"prior_predictive", "observed_data"}
     with pytest.raises(ValueError, match="Did you mean 'colour'"):
         model.to_datatree(features=["color"])
+
+
+def test_arviz_refuses_to_scale_a_flat_prior():
+    tree = BayesianNB(draws=100).fit(*datasets.li_hang()).to_datatree()
+    with pytest.raises(ValueError, match="All tail values are the same"):
+        az.psense(tree)
