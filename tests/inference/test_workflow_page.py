@@ -1,0 +1,28 @@
+"""docs/pymc.md, run as it is written. It is the one test that samples a user's model."""
+
+import matplotlib.pyplot as plt
+import numpy as np
+import pymc as pm
+import pytest
+
+from tests.test_docs import blocks
+
+
+@pytest.mark.filterwarnings("ignore::FutureWarning", "ignore:Found chain dimension")
+def test_the_workflow_runs_and_its_claims_hold():
+    page = {}
+    exec("\n".join(blocks("docs/pymc.md", "python")), page)
+    assert len(plt.get_fignums()) >= 9
+    plt.close("all")
+    az, mine, model = page["az"], page["mine"], page["model"]
+    assert page["checks"]["r_hat"].astype(float).max() < 1.05
+    assert page["divergences"] == 0
+    assert mine.loo(page["X"], page["y"]).elpd > model.loo(page["X"], page["y"]).elpd
+    joint, labels = (az.psense_summary(page[name], var_names="mu") for name in ("joint", "tree"))
+    assert joint["diagnosis"].str.contains("conflict").sum() > 1
+    assert np.allclose(joint["prior"], labels["prior"])
+    assert labels["likelihood"].median() < joint["likelihood"].median()
+
+    with page["own"], pytest.warns(UserWarning, match="Potentials"):
+        prior = pm.sample_prior_predictive(3, compile_kwargs={"mode": "FAST_COMPILE"})
+    assert prior["prior_predictive"]["x_code"].dims[2] == "row"
