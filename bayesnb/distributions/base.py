@@ -2,13 +2,16 @@
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass, fields, replace
-from typing import Any, Self
+from inspect import signature
+from typing import Any, ClassVar, Self
 
 import numpy as np
 
 from bayesnb._util.arrays import Array
 
 type Each = Any  # an array or a SciPy distribution, or a tuple of them for several unknowns
+
+SYMBOLS = {"alpha": "α", "kappa": "κ", "mean": "x̄", "scatter": "SS", "counts": "count"}
 
 
 @dataclass(frozen=True, eq=False)
@@ -17,6 +20,9 @@ class Distribution(ABC):
 
     The fields are arrays, so one object holds the beliefs for every class and column.
     """
+
+    # `update` in words for `explain_update`: each hyperparameter, from the prior's and the data.
+    formulas: ClassVar[dict[str, str]] = {}
 
     @abstractmethod
     def update(self, *data: Any, **named: Any) -> Self:
@@ -53,6 +59,14 @@ class Distribution(ABC):
     @abstractmethod
     def marginals(self) -> Each:
         """Each parameter's own distribution, from `scipy.stats`."""
+
+    def hyperparameters(self) -> dict[str, Array]:
+        """The (K, L) numbers that define this belief."""
+        return {field.name: getattr(self, field.name) for field in fields(self)}
+
+    def named_data(self, *data: Array) -> dict[str, Array]:
+        """The (K, L) statistics, by their names in `update`."""
+        return dict(zip(signature(self.update).parameters, data, strict=True))
 
     def estimate(self, name: str, *data: Array) -> Each:
         """The "mle", the "map" or the posterior "mean", from this prior and the data."""

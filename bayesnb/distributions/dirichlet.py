@@ -10,7 +10,7 @@ Read the prior as α imaginary sightings of each level. With a level seen n time
 """
 
 from dataclasses import dataclass, replace
-from typing import Self
+from typing import ClassVar, Self
 
 import numpy as np
 from scipy import sparse, stats
@@ -37,6 +37,10 @@ class Dirichlet(Distribution):
     alpha: Values  # (K, L), or anything that broadcasts with it
     counts: Array  # (K, L): zeros in a prior
     sizes: Array  # S, for each group
+    formulas: ClassVar = {"alpha": "{alpha} + {counts}"}
+
+    def hyperparameters(self) -> dict[str, Array]:
+        return {"alpha": self.counts + self.alpha}
 
     def update(self, counts: Array) -> Self:
         return replace(self, counts=self.counts + counts)

@@ -6,6 +6,7 @@ Read the prior as a events seen in b rows.
 """
 
 from dataclasses import dataclass
+from typing import ClassVar
 
 import numpy as np
 from scipy import stats
@@ -20,6 +21,7 @@ from bayesnb.distributions.base import Elementwise
 class Gamma(Elementwise):
     a: Array
     b: Array
+    formulas: ClassVar = {"a": "{a} + {total}", "b": "{b} + {n}"}
 
     def update(self, n: Array, total: Array) -> "Gamma":
         """After n rows that hold `total` events."""

@@ -8,7 +8,7 @@ The data are n values, their mean, and their scatter Σ(x − mean)².
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple
+from typing import ClassVar, NamedTuple
 
 import numpy as np
 from scipy import stats
@@ -47,6 +47,12 @@ class NormalInverseGamma(Elementwise):
     kappa: Array
     a: Array
     b: Array
+    formulas: ClassVar = {
+        "m": "({kappa}×{m} + {n}×{mean}) / ({kappa} + {n})",
+        "kappa": "{kappa} + {n}",
+        "a": "{a} + {n}/2",
+        "b": "{b} + {scatter}/2 + {kappa}×{n}/({kappa} + {n}) × ({mean} − {m})²/2",
+    }
 
     def update(self, n: Array, mean: Array, scatter: Array) -> "NormalInverseGamma":
         kappa, gap = self.kappa + n, mean - self.m

@@ -8,6 +8,7 @@ mean, and their scatter Σ(x − mean)(x − mean)ᵀ. Every array has the class
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import ClassVar
 
 import numpy as np
 from scipy.special import multigammaln
@@ -25,6 +26,7 @@ class NormalInverseWishart(Distribution):
     kappa: Array  # (K,)
     nu: Array  # (K,)
     psi: Array  # (K, d, d)
+    formulas: ClassVar = NormalInverseGamma.formulas
 
     def update(self, n: Array, mean: Array, scatter: Array) -> "NormalInverseWishart":
         kappa, gap = self.kappa + n, mean - self.m
@@ -85,6 +87,15 @@ class NormalInverseWishart(Distribution):
         ones, variances = np.ones_like(self.m), np.diagonal(self.psi, axis1=1, axis2=2)
         shape = (self.nu - self.m.shape[1] + 1)[:, None] / 2
         return NormalInverseGamma(self.m, self.kappa[:, None] * ones, shape * ones, variances / 2)
+
+    def hyperparameters(self) -> dict[str, Array]:
+        """Those of each column alone, which are updated as a Normal-InverseGamma's are."""
+        return self.each_column().hyperparameters()
+
+    def named_data(self, *data: Array) -> dict[str, Array]:
+        n, mean, scatter = data
+        n, scatter = n[:, None] * np.ones_like(mean), np.diagonal(scatter, axis1=1, axis2=2)
+        return super().named_data(n, mean, scatter)
 
     def marginals(self) -> tuple[rv_frozen, rv_frozen]:
         """Of the means and the variances. A covariance's has no closed form."""

@@ -25,7 +25,7 @@ from bayesnb.inference.fit import Fit, fit_of
 from bayesnb.inference.given import fit_from, read_posterior
 from bayesnb.inference.solution import Settings, Solution
 from bayesnb.inference.solve import build_blocks
-from bayesnb.results import comparison, description, loo, simulation, tables
+from bayesnb.results import comparison, description, loo, simulation, tables, updates
 from bayesnb.results.decisions import Loss, LossTable
 from bayesnb.results.explanation import Explanation, explain, one_row
 
@@ -265,6 +265,31 @@ class BayesianNB(Classifier):
         """Each column's family and resolved prior, as `print(model)` shows them."""
         rows = description.priors(fit_of(self))
         return pd.DataFrame(rows, columns=["column", "family", "prior"])
+
+    def hyperparameters(self) -> pd.DataFrame:
+        """Each conjugate prior's numbers beside its posterior's.
+
+        `hyperparameter` is "alpha" for a Dirichlet; "m", "kappa", "a" or "b" for a
+        Normal-InverseGamma; and "a" or "b" for a Gamma. The class probabilities have no `feature`.
+        What is under a `Prior` has no such numbers, and is left out.
+        """
+        return updates.hyperparameters(fit_of(self))
+
+    def explain_update(
+        self, feature: Hashable = None, label: Hashable = None
+    ) -> updates.UpdateWorking:
+        """The arithmetic from a column's prior to its posterior, in one class or in each.
+
+        Without `feature`, it is that of the class probabilities.
+
+        Examples
+        --------
+        >>> from bayesnb import BayesianNB, datasets
+        >>> BayesianNB().fit(*datasets.li_hang()).explain_update(label=1)
+        Class 1
+          α = α₀ + count = 1 + 9 = 10
+        """
+        return updates.explain_update(fit_of(self), feature, label)
 
     def estimates(self, ci_prob: float = 0.95) -> pd.DataFrame:
         """A row for each parameter: its counts, MLE, MAP, posterior mean and interval."""
