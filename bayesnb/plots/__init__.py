@@ -1,7 +1,13 @@
-"""One-call figures. Each takes a fitted model, and returns a Matplotlib figure."""
+"""One-call figures. Each takes a fitted model, and returns a Matplotlib figure.
 
+They follow your Matplotlib style and font size. Each takes `figsize=`. To draw into a figure of
+your own, a one-panel plot takes `ax=`, and the others take `figure=`, which may be a subfigure.
+"""
+
+from bayesnb.plots.arriving import updating
 from bayesnb.plots.checks import learning_curves, reliability
-from bayesnb.plots.densities import normal_inverse_gamma, predictive, prior_posterior, simplex
+from bayesnb.plots.columns import normal_inverse_gamma, predictive, simplex
+from bayesnb.plots.densities import prior_posterior
 from bayesnb.plots.forest import forest
 from bayesnb.plots.rows import decision_map, evidence, predictions
 from bayesnb.plots.slider import explorer
@@ -22,4 +28,5 @@ __all__ = [
     "simplex",
     "smoothing_path",
     "term_weights",
+    "updating",
 ]

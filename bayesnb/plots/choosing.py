@@ -6,14 +6,18 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.stats.distributions import rv_frozen
 
+from bayesnb._util.arguments import Alpha
 from bayesnb._util.arrays import Array
 from bayesnb._util.errors import nearest, show
 from bayesnb.data.target import class_places
+from bayesnb.estimators import BayesianNB
 from bayesnb.families.block import Conjugate
+from bayesnb.families.categorical import Categorical
 from bayesnb.families.parameter import Parameter
-from bayesnb.inference.fit import Fit
+from bayesnb.inference.fit import Fit, Stream
 from bayesnb.inference.parts import Exact
 from bayesnb.plots.style import short
+from bayesnb.results.smoothing import plain_prior
 
 type Suits = Callable[[Conjugate], Array | bool]  # which of a block's places will do
 
@@ -39,6 +43,20 @@ class Scalar:
     def point(self, estimate: str) -> float:
         return self.of(self.part.point(estimate)[self.parameter.name])
 
+    @property
+    def exact(self) -> bool:
+        """Whether its block's closed form is the posterior."""
+        return self.part.block.conjugate and not (self.part.alpha or self.fit.solution.given)
+
+    def draws(self, prior: bool = False) -> Array:
+        fit = self.fit
+        keeps = [{each.name: np.arange(1) for each in block.unknowns} for block in fit.blocks]
+        keeps[self.number][self.parameter.name] = np.array([self.j])
+        if self.part.block.family.separable:  # a column's parameters are drawn together
+            keeps[self.number] = dict.fromkeys(keeps[self.number], np.array([self.j]))
+        draws = fit.draws(fit.rng(Stream.PRIOR), np.arange(fit.size), keeps, prior)[0][self.number]
+        return self.parameter.shown(draws[self.parameter.name][:, self.k, 0])
+
     def marginal(self, prior: bool = False) -> rv_frozen:
         block = self.part.block
         whole = block.named((block.prior if prior else block.posterior).marginals())[
@@ -58,6 +76,17 @@ class Scalar:
             value = short(feature, 20) + ("" if level is None else f" = {short(level, 20)}")
             return f"P({value} | {label})"
         return f"{own.title.capitalize()} of {own.scale}{short(feature)} in class {label}"
+
+
+def urn(levels: list[object], counts: Array, alpha: Alpha | None, level: Hashable) -> Scalar:
+    """One level's probability, by default the first's, in a model of plain counts."""
+    prior = plain_prior("alpha", 1 if alpha is None else alpha, levels)
+    family = Categorical(dict(zip(levels, prior, strict=True)), levels)
+    weights = np.append(counts, 1)  # one blank row is added, so that zeros can be fitted too
+    model = BayesianNB(family).fit(
+        [[each] for each in (*levels, None)], [0] * len(weights), weights
+    )
+    return choose(model.fit_, 0, levels[0] if level is None else level)
 
 
 def choose(

@@ -1,23 +1,44 @@
 """ArviZ's forest plot, with a panel for each column and the MLE beside each interval."""
 
+from typing import Any
+
 import arviz as az
-import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
 import xarray as xr
 from matplotlib.axes import Axes
-from matplotlib.figure import Figure
 
 from bayesnb._util.arguments import probability, whole_number
 from bayesnb._util.arrays import Array, spans
 from bayesnb.estimators import BayesianNB
+from bayesnb.families.parameter import Parameter
 from bayesnb.inference.fit import Fit, Stream, fit_of
-from bayesnb.plots.style import COLOURS, WIDTH, legend, short, shown_classes, styled
+from bayesnb.plots.style import (
+    COLOURS,
+    WIDTH,
+    Canvas,
+    Sheet,
+    Size,
+    legend,
+    panels,
+    short,
+    shown_classes,
+    styled,
+)
 from bayesnb.results.datatree import select
 
 PANEL_ROWS = 30
 
 type Panel = tuple[str, list[str], Array, Array]  # title, row names, (S, rows) draws, MLEs
+
+
+def _without_complements(parameter: Parameter, keep: Array) -> Array:
+    """Of a column with two levels, keep the second, as True is: the first is only 1 minus it."""
+    if parameter.dim != "level":
+        return keep
+    column = pd.factorize(parameter.features)[0]
+    pair = np.bincount(column)[column[keep]] == 2
+    return keep[~(pair & (np.diff(column[keep], append=-1) == 0))]
 
 
 def _most_informative(fit: Fit, keeps: list[Array], most: int) -> list[Array]:
@@ -90,9 +111,18 @@ def _draw(ax: Axes, panel: Panel, ci_prob: float) -> None:
         },
     )
     ax.plot(mle, rows + 0.33, "^", color=COLOURS["mle"], ms=5, label="MLE")
+    if len(none := rows[np.isnan(mle)]):
+        edge: dict[str, Any] = {
+            "transform": ax.get_yaxis_transform(),
+            "color": COLOURS["mle"],
+            "ms": 5,
+        }
+        ax.plot(
+            np.full(len(none), 0.02), none + 0.33, "x", label="MLE undefined: no values", **edge
+        )
     label = f"posterior mean, 50% and {ci_prob:.0%} intervals"
     ax.plot([], [], "o-", mfc="white", label=label, color=COLOURS["mean"])
-    ax.set_yticks(rows, names, size=9)
+    ax.set_yticks(rows, names, size="small")
     ax.tick_params(labelleft=True, left=False)
     ax.set(title=title, ylim=(len(rows) - 0.3, -0.6))
     ax.locator_params("x", nbins=4)
@@ -100,31 +130,42 @@ def _draw(ax: Axes, panel: Panel, ci_prob: float) -> None:
 
 @styled
 def forest(
-    model: BayesianNB, features: object = None, ci_prob: float = 0.95, most: int = 54
-) -> Figure:
+    model: BayesianNB,
+    features: object = None,
+    ci_prob: float = 0.95,
+    most: int = 54,
+    *,
+    figure: Sheet | None = None,
+    figsize: Size = None,
+) -> Canvas:
     """Credible intervals of the probabilities, means and rates, with the MLE beside each.
 
-    `features` is as for `to_datatree`. Past `most` rows, the most informative are shown.
+    `features` is as for `to_datatree`. Past `most` rows, the most informative are shown. A
+    column with two levels shows one.
     """
     probability("ci_prob", ci_prob)
     fit = fit_of(model)
-    keeps = [next(iter(keep.values())) for keep in select(fit, features)]
-    classes, remark = shown_classes(model)
+    pairs = zip(fit.blocks, select(fit, features), strict=True)
+    keeps = [
+        _without_complements(block.parameters[0], next(iter(keep.values())))
+        for block, keep in pairs
+    ]
+    classes, some = shown_classes(model)
     per_class = min(max(whole_number("most", most, 1) // len(classes) - 1, 1), 20)
     if (total := sum(map(len, keeps)) - 1) > per_class:
         keeps = _most_informative(fit, keeps, per_class)
-        remark += f"\nThe {per_class} most informative of {total:,} columns, levels or words"
-    panels = _panels(fit, keeps, classes)
+        some += f"\nThe {per_class} most informative of {total:,} columns, levels or words"
+    drawn = _panels(fit, keeps, classes)
     # Two stacks of panels, each panel going on the shorter. A title takes three rows' room.
-    stacks: list[list[Panel]] = [[] for _ in panels[:2]]
+    stacks: list[list[Panel]] = [[] for _ in drawn[:2]]
 
     def height(stack: list[Panel]) -> int:
         return sum(len(panel[1]) + 3 for panel in stack)
 
-    for panel in panels:
+    for panel in drawn:
         min(stacks, key=height).append(panel)
     tallest = max(map(height, stacks))
-    figure = plt.figure(figsize=(WIDTH + 1, 1.1 + 0.21 * tallest))
+    figure, axes = panels(figure, figsize, 1.1 + 0.21 * tallest, WIDTH + 1), []
     for side, stack in zip(
         figure.subfigures(1, len(stacks), squeeze=False)[0], stacks, strict=True
     ):
@@ -132,7 +173,8 @@ def forest(
         spare = [tallest - height(stack) - 1] if tallest - height(stack) > 3 else []
         grid = side.add_gridspec(len(ratios + spare), height_ratios=ratios + spare)
         for i, panel in enumerate(stack):
-            _draw(side.add_subplot(grid[i]), panel, ci_prob)
-    figure.suptitle(f"What each class is like{remark}")
-    legend(figure, figure.axes[0])
+            axes.append(side.add_subplot(grid[i]))
+            _draw(axes[-1], panel, ci_prob)
+    figure.suptitle(f"What each class is like{some}")
+    legend(figure, *axes)
     return figure

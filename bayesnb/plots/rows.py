@@ -2,56 +2,85 @@
 
 from collections.abc import Hashable, Sequence
 
-import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
+from matplotlib.axes import Axes
 from matplotlib.colors import to_rgb
-from matplotlib.figure import Figure
 
 from bayesnb._util.arguments import whole_number
 from bayesnb._util.errors import listing, nearest, show
 from bayesnb.data import Labels, Rows
 from bayesnb.estimators import BayesianNB
 from bayesnb.inference.fit import fit_of
-from bayesnb.plots.style import CLASS_COLOURS, WIDTH, legend, short, shown_classes, styled
+from bayesnb.plots.style import (
+    CLASS_COLOURS,
+    Canvas,
+    Size,
+    ink,
+    legend,
+    one_panel,
+    short,
+    shown_classes,
+    styled,
+)
 from bayesnb.results.explanation import factor_name
 
 
 @styled
-def predictions(model: BayesianNB, X: Rows, ci_prob: float = 0.95, most: int = 20) -> Figure:
-    """Each row's class probabilities with their intervals. Past `most` rows, the least certain."""
-    table, title = (
-        fit_of(model).read(X),
-        f"Class probabilities, with {ci_prob:.0%} credible intervals",
-    )
+def predictions(
+    model: BayesianNB,
+    X: Rows,
+    ci_prob: float = 0.95,
+    most: int = 8,
+    *,
+    ax: Axes | None = None,
+    figsize: Size = None,
+) -> Canvas:
+    """Each row's two likeliest classes, with their intervals. Past `most` rows, the least certain.
+
+    Of two classes, only the second is drawn, since the first is 1 minus it.
+    """
+    table = fit_of(model).read(X)
+    title = f"Class probabilities, with {ci_prob:.0%} credible intervals"
     proba = model.predict_proba(X, "predictive")
     rows = np.argsort(proba.max(axis=1), kind="stable")[: whole_number("most", most, 1)]
     if len(table) > most:
         title += f"\nThe {most} least certain of {len(table):,} rows"
     else:
         rows = np.sort(rows)
-    classes = np.sort(np.argsort(-proba[rows].sum(axis=0), kind="stable")[: len(CLASS_COLOURS)])
-    if len(classes) < proba.shape[1]:
-        title += f"\nThe {len(classes)} likeliest of {proba.shape[1]:,} classes"
+    likeliest = np.argsort(-proba[rows], axis=1, kind="stable")[:, :2]
+    classes = np.ones((len(rows), 1), dtype=int) if proba.shape[1] == 2 else likeliest
     result = model.predict_interval(table.rows(rows).data, ci_prob).to_numpy()
-    figure, ax = plt.subplots(figsize=(WIDTH, 1.8 + len(rows) * (0.12 + 0.08 * len(classes))))
-    for i, (k, colour) in enumerate(zip(classes, CLASS_COLOURS, strict=False)):
-        place = np.arange(len(rows)) + 0.7 * ((i + 0.5) / len(classes) - 0.5)
+    result, colours = (
+        result.reshape(len(rows), 3, -1),
+        dict(zip(shown_classes(model)[0], CLASS_COLOURS, strict=False)),
+    )
+    canvas, ax = one_panel(ax, figsize, 1.3 + 0.24 * classes.size)
+    names = []
+    for place, ((i, _), k) in enumerate(np.ndenumerate(classes)):
         # Not error bars: near 0 or 1 the probability, a mean, can lie outside its interval.
-        probability, lower, upper = result.reshape(len(rows), 3, -1)[..., k].T
+        (probability, lower, upper), colour = result[i, :, k], colours.get(k, ink(0.6))
         ax.hlines(place, lower, upper, color=colour, lw=2, alpha=0.6)
-        ax.plot(probability, place, "o", color=colour, ms=5, gid=short(model.classes_[k]))
-    for i in range(0, len(rows), 2):
-        ax.axhspan(i - 0.5, i + 0.5, color="0.95", zorder=0, lw=0)
-    ax.set_yticks(range(len(rows)), [short(name) for name in table.index[rows]])
-    ax.set(title=title, xlabel="probability", ylabel="row", xlim=(-0.02, 1.02))
-    ax.set_ylim(len(rows) - 0.5, -0.5)
-    legend(figure, ax, columns=6)
-    return figure
+        ax.plot(probability, place, "o", color=colour, ms=5)
+        names.append(f"{short(model.classes_[k], 18)} | row {short(table.index[rows[i]], 14)}")
+    each = classes.shape[1]
+    for start in range(0, classes.size, 2 * each):
+        ax.axhspan(start - 0.5, start + each - 0.5, color=ink(0.06), zorder=0, lw=0)
+    ax.set_yticks(range(classes.size), names)
+    ax.set(title=title, xlabel="probability", xlim=(-0.02, 1.02), ylim=(classes.size - 0.5, -0.5))
+    return canvas
 
 
 @styled
-def evidence(model: BayesianNB, x: Rows, estimate: str | None = None, most: int = 15) -> Figure:
+def evidence(
+    model: BayesianNB,
+    x: Rows,
+    estimate: str | None = None,
+    most: int = 15,
+    *,
+    ax: Axes | None = None,
+    figsize: Size = None,
+) -> Canvas:
     """How far each column moves one row between its two likeliest classes."""
     working = model.explain(x, estimate)
     if len(model.classes_) < 2:
@@ -62,7 +91,7 @@ def evidence(model: BayesianNB, x: Rows, estimate: str | None = None, most: int 
     with np.errstate(invalid="ignore"):
         ratios = (logs[:, first] - logs[:, second]) / np.log(10)
     reach = 1.15 * max(np.abs(ratios[np.isfinite(ratios)]).max(initial=0), 0.5)
-    figure, ax = plt.subplots(figsize=(WIDTH, 1.6 + 0.28 * len(ratios)))
+    canvas, ax = one_panel(ax, figsize, 1.6 + 0.28 * len(ratios))
     labels = [short(model.classes_[k], 18) for k in (first, second)]
     colours = [
         CLASS_COLOURS[k if len(model.classes_) <= 6 else i] for i, k in enumerate((first, second))
@@ -78,15 +107,15 @@ def evidence(model: BayesianNB, x: Rows, estimate: str | None = None, most: int 
         text = text if np.isfinite(ratio) else "veto"
         text = "skipped" if i < len(factors) and factors[i].skipped else text
         side = "left" if length >= 0 else "right"
-        ax.text(length, i, f" {text} ", ha=side, va="center", size=9)
+        ax.text(length, i, f" {text} ", ha=side, va="center", size="small")
     ax.set_yticks(
         range(len(ratios)), [*(short(factor_name(f), 32) for f in factors), "all together"]
     )
-    ax.axhline(len(factors) - 0.5, color="0.7", lw=0.8)
-    ax.axvline(0, color="0.3", lw=0.8)
+    ax.axhline(len(factors) - 0.5, color=ink(0.3), lw=0.8)
+    ax.axvline(0, color=ink(0.7), lw=0.8)
     ax.set(xlim=(-1.3 * reach, 1.3 * reach), ylim=(len(ratios) - 0.4, -0.6))
     ax.set(title=f"← {labels[1]}    against    {labels[0]} →", xlabel="log₁₀ of the factors' ratio")
-    return figure
+    return canvas
 
 
 @styled
@@ -96,7 +125,10 @@ def decision_map(
     y: Labels | None = None,
     features: Sequence[Hashable] | None = None,
     ci_prob: float = 0.95,
-) -> Figure:
+    *,
+    ax: Axes | None = None,
+    figsize: Size = None,
+) -> Canvas:
     """The likeliest class over two numeric columns, hatched where the interval leaves it in doubt.
 
     The other columns are left blank. X gives the range and the dots. By default, `features` are
@@ -124,10 +156,10 @@ def decision_map(
     grid = pd.DataFrame({n: g.ravel() for n, g in zip(features, np.meshgrid(*axes), strict=True)})
     result = model.predict_interval(grid.reindex(columns=table.columns), ci_prob)
     proba, lower = result["probability"].to_numpy(), result["lower"].to_numpy()
-    classes, remark = shown_classes(model)
+    classes, some = shown_classes(model)
     palette = np.full((proba.shape[1], 3), 0.75)
     palette[classes] = [to_rgb(colour) for colour in CLASS_COLOURS[: len(classes)]]
-    figure, ax = plt.subplots(figsize=(WIDTH, 6))
+    canvas, ax = one_panel(ax, figsize, 6)
     image = (0.65 + 0.35 * proba @ palette).reshape(70, 70, 3).clip(0, 1)
     ax.pcolormesh(*axes, image, shading="gouraud", rasterized=True)
     sure = lower.max(axis=1).reshape(70, 70)
@@ -150,6 +182,6 @@ def decision_map(
         style = {"color": palette[k], "mec": "white", "mew": 0.5, "ms": 6}
         ax.plot(values[0][own], values[1][own], "o", gid=short(model.classes_[k]), **style)
     ax.set(xlabel=short(features[0], 50), ylabel=short(features[1], 50))
-    ax.set_title(f"The likeliest class, from these two columns alone{remark}")
-    legend(figure, ax)
-    return figure
+    ax.set_title(f"The likeliest class, from these two columns alone{some}")
+    legend(canvas, ax)
+    return canvas

@@ -2,15 +2,25 @@
 
 from collections.abc import Hashable
 
-import matplotlib.pyplot as plt
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.figure import Figure
 
 from bayesnb._util.arrays import Array, tails
 from bayesnb.data import Rows
 from bayesnb.estimators import BayesianNB
-from bayesnb.plots.style import COLOURS, DASHES, WIDTH, legend, log_x, short, styled
+from bayesnb.plots.style import (
+    COLOURS,
+    DASHES,
+    Canvas,
+    Sheet,
+    Size,
+    ink,
+    legend,
+    log_x,
+    panels,
+    short,
+    styled,
+)
 from bayesnb.plots.sweep import sweep
 from bayesnb.results.explanation import TITLES
 from bayesnb.results.intervals import summarise
@@ -24,11 +34,15 @@ def smoothing_path(
     level: Hashable = None,
     label: Hashable = None,
     ci_prob: float = 0.95,
-) -> Figure:
+    *,
+    figure: Sheet | None = None,
+    figsize: Size = None,
+) -> Canvas:
     """Against λ: a probability's three estimates, the prediction for x, and the evidence."""
     row, grid, current, scalars = sweep(model, x, feature, level, label)
     own = scalars[0]
-    figure, (first, second, third) = plt.subplots(3, figsize=(WIDTH, 7.5), sharex=True)
+    figure = panels(figure, figsize, 7.5)
+    first, second, third = figure.subplots(3, sharex=True)
     band = {"alpha": 0.2, "lw": 0, "label": f"{ci_prob:.0%} credible band"}
 
     results = [summarise(each.fit, row, ci_prob)[0] for each in scalars]
@@ -41,16 +55,15 @@ def smoothing_path(
     first.fill_between(grid, *ends.T, color=COLOURS["posterior"], **band)
     for estimate in ("mle", "map", "mean"):
         points = [each.point(estimate) for each in scalars]
-        first.plot(
-            grid, points, DASHES[estimate], color=COLOURS[estimate], lw=2, label=TITLES[estimate]
-        )
+        name = TITLES[estimate] + " undefined" * bool(np.isnan(points).all())
+        first.plot(grid, points, DASHES[estimate], color=COLOURS[estimate], lw=2, label=name)
     first.set_title(own.title)
 
     # A block that ignores λ adds a constant, and may have no evidence of its own.
     evidence = [each.fit.log_evidence(proper_only=True) for each in scalars]
     _draw_evidence(third, grid, np.array(evidence))
     for ax in (first, second, third):
-        ax.axvline(current, color="0.6", ls=":", label=f"the model's λ, {current:.3g}")
+        ax.axvline(current, color=ink(0.4), ls=":", label=f"the model's λ, {current:.3g}")
         log_x(ax)
     legend(figure, first, second, columns=3)
     return figure
@@ -72,6 +85,6 @@ def _draw_evidence(ax: Axes, grid: Array, evidence: Array) -> None:
     else:
         best = grid[relative.argmax()]
         title = f"Log evidence, relative to its peak near λ = {best:.3g}"
-        ax.plot(best, 0, "o", color="0.25")
-    ax.plot(grid, relative, color="0.25", lw=2)
+        ax.plot(best, 0, "o", color=ink(0.75))
+    ax.plot(grid, relative, color=ink(0.75), lw=2)
     ax.set(title=title, xlabel="λ")

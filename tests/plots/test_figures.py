@@ -19,6 +19,7 @@ FIGURES = {
     "simplex": lambda model, X, y: plots.simplex(model),
     "predictive": lambda model, X, y: plots.predictive(model, X=X, y=y),
     "normal_inverse_gamma": lambda model, X, y: plots.normal_inverse_gamma(model),
+    "updating": lambda model, X, y: plots.updating(model, X, y),
     "smoothing_path": lambda model, X, y: plots.smoothing_path(model, X.iloc[0]),
     "predictions": lambda model, X, y: plots.predictions(model, X),
     "evidence": lambda model, X, y: plots.evidence(model, X.iloc[0]),
@@ -45,7 +46,7 @@ def awkward():
 
 
 def chinese():
-    if len(style._fonts()) == 1:
+    if not style._cjk_font():
         pytest.skip("No CJK font is installed.")
     return BayesianNB(), *datasets.watermelon(chinese=True)
 

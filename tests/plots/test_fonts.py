@@ -17,8 +17,8 @@ def test_an_unreadable_font_is_skipped(tmp_path, monkeypatch, request, others):
     paths = [str(path) for path in (tmp_path / "Heiti-gone.ttc", *tmp_path.iterdir())]
     monkeypatch.setattr(font_manager, "findSystemFonts", lambda: paths)
     monkeypatch.setattr(font_manager.fontManager, "ttflist", font_manager.fontManager.ttflist[:])
-    style._fonts.cache_clear()
-    request.addfinalizer(style._fonts.cache_clear)
+    style._cjk_font.cache_clear()
+    request.addfinalizer(style._cjk_font.cache_clear)
     figure = plots.prior_posterior({"white": 7, "red": 3})
     plt.close(figure)
-    assert figure.axes[0].xaxis.label.get_fontfamily() == ["DejaVu Sans", *others]
+    assert figure.axes[0].xaxis.label.get_fontfamily() == ["sans-serif", *others]
