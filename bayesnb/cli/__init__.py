@@ -48,6 +48,15 @@ def _reading_options(parser: Parser) -> Callable[..., argparse.Action]:
     return add
 
 
+def _deciding_options(parser: Parser) -> None:
+    group = parser.add_argument_group("deciding, with no refit")
+    add = group.add_mutually_exclusive_group().add_argument
+    add("--loss", type=Path, metavar="FILE", help="a TOML file with a recipe's [loss] table")
+    add("--threshold", action="append", metavar="LABEL=P", help="decide it from this probability")
+    add = group.add_argument
+    add("--prevalence", action="append", metavar="LABEL=P", help="its share where it will be used")
+
+
 def parser() -> Parser:
     top = Parser(prog="bayesnb", description="Bayesian naive Bayes, with credible intervals.")
     top.add_argument("--version", action="version", version=f"bayesnb {__version__}")
@@ -64,7 +73,9 @@ def parser() -> Parser:
     add("--save", type=Path, metavar="MODEL.nc", help="write the model")
     add("--report", type=Path, metavar="REPORT.html", help="write a report")
     add("--plot", type=Path, metavar="PLOT.png", help="write a plot of the credible intervals")
+    add("--details", action="store_true", help="print the tables at full length")
     add = fit.add_argument_group("the model (these override a recipe)").add_argument
+    add("--model", choices=["auto", "naive", "semi-naive"], help="auto, the default, tries both")
     add("--alpha", "--lambda", metavar="λ", help="smoothing: a number, or evidence (default: 1)")
     add("--inference", choices=["conjugate", "mcmc"], help="closed form (the default), or NUTS")
     add("--family", action="append", metavar="COLUMN=FAMILY", help=FAMILIES)
@@ -74,14 +85,21 @@ def parser() -> Parser:
     add("--drop", metavar="COLUMN", help="leave it out")
     add("--keep", metavar="COLUMN", help="use it, though it looks like an ID or date")
 
-    predict = commands.add_parser(
-        "predict",
-        help="predict each row of a file, with intervals",
-        epilog="example: bayesnb predict model.nc new.csv --output predictions.csv",
-    )
-    add = predict.add_argument
-    add("model", type=Path, help="a model saved by fit")
-    add("data", type=Path, help="a CSV, TSV, xlsx, Parquet or ARFF file")
+    def for_new_rows(name: str, purpose: str, example: str) -> Callable[..., argparse.Action]:
+        command = commands.add_parser(
+            name, help=purpose, epilog=f"example: bayesnb {name} {example}"
+        )
+        command.add_argument("model", type=Path, help="a model saved by fit")
+        command.add_argument("data", type=Path, help="a CSV, TSV, xlsx, Parquet or ARFF file")
+        if name in ("evaluate", "update"):
+            command.add_argument("--target", metavar="COLUMN", help="(default: the fit's)")
+        if name != "update":
+            _deciding_options(command)
+        _reading_options(command)
+        return command.add_argument
+
+    example = "model.nc new.csv --output predictions.csv"
+    add = for_new_rows("predict", "predict each row of a file, with intervals", example)
     add("--output", type=Path, help="a .csv, .tsv, .xlsx or .parquet (default: standard output)")
     add("--ci-prob", type=float, default=0.95, metavar="P", help="of the intervals (default: 0.95)")
     add("--draws", type=int, metavar="N", help="in each chain: fewer are faster, and rougher")
@@ -91,7 +109,23 @@ def parser() -> Parser:
         action="store_true",
         help="write no apostrophe before text that a spreadsheet would run, such as +ve",
     )
-    _reading_options(predict)
+
+    example = "model.nc labelled.csv --report report.html"
+    add = for_new_rows("evaluate", "score a model on labelled rows", example)
+    add("--report", type=Path, metavar="REPORT.html", help="write a report")
+    add("--json", type=Path, metavar="SCORES.json", dest="json_path", help="write the result")
+    add("--details", action="store_true", help="print the tables at full length")
+
+    add = for_new_rows("update", "add labelled rows to a model", "model.nc more.csv --save new.nc")
+    add("--save", type=Path, metavar="NEW.nc", required=True, help="write the updated model")
+
+    add = for_new_rows("explain", "show one decision's working", "model.nc new.csv --row 2")
+    add(
+        "--row",
+        required=True,
+        help="its number as a spreadsheet shows it, an identifier's value, or COLUMN=VALUE",
+    )
+    add("--details", action="store_true", help="show every class, not only the likeliest")
     return top
 
 

@@ -1,7 +1,9 @@
 """`bayesnb fit`: read, fit, check, describe, and write what was asked for."""
 
 import io
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from copy import copy
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -9,15 +11,19 @@ import numpy as np
 import pandas as pd
 
 from bayesnb._util.atomic import replacing
-from bayesnb._util.errors import listing
+from bayesnb._util.errors import listing, show
 from bayesnb.cli import leaks, recipe, say, terminal
-from bayesnb.cli.output import check_outputs
+from bayesnb.cli.choice import choose
+from bayesnb.cli.output import check_outputs, write_text
 from bayesnb.cli.progress import progress
 from bayesnb.estimators import BayesianNB
+from bayesnb.estimators.base import naive_of
 from bayesnb.families.text import Text
 from bayesnb.reading.columns import NUMBERS, TEXT
 from bayesnb.reading.reader import Reader
-from bayesnb.report.findings import Findings
+from bayesnb.reading.sources import DELIMITERS
+from bayesnb.reading.survey import flag
+from bayesnb.report.findings import Batch, Findings
 
 # Up to this size, every row is kept for leave-one-out. Past it, a sample is held out instead.
 CHECKED_ROWS, CHECKED_CELLS = 50_000, 2_000_000
@@ -29,6 +35,7 @@ def run(
     save: Path | None = None,
     report: Path | None = None,
     plot: Path | None = None,
+    details: bool = False,
     **given: Any,
 ) -> None:
     job = recipe.load(data, given)
@@ -44,60 +51,82 @@ def run(
     job.model.set_params(families=declared | {(name,): Text() for name in texts} or None)
     if job.model.inference == "mcmc":
         say("Compiling and sampling. The first run of a model takes about half a minute.")
-    model, checked_model, X, y = _fit(job.model, reader)
-    notes = [*reader.notes, *_family_notes(model, reader), *leaks.notes(X, y)]
-    for note in notes:
-        say(note)
+    findings = choose(job.kind, job.model, partial(_fit, job))
+    model, leaked = findings.model, leaks.find(findings.X, findings.y)
     model.metadata_ = _record(reader)
-    findings = Findings(job.title, model, checked_model, X, y, notes, job.examples)
-    if save:
-        model.save(save)
-        say(f"Wrote {save}.")
-    if plot:
-        from bayesnb import plots
+    findings.notes = [*reader.notes, *_family_notes(naive_of(model), reader)]
+    for name in leaked:
+        leak = f"{show(name)} gives away the label by itself, so it is likely a leak."
+        findings.warnings.append(f"{leak} If so, every score here flatters the model.")
+        remedy = f"If it would not be known at prediction, use {flag('--drop', name)}."
+        findings.notes.append(f"Warning: {leak} {remedy}")
+    said = list(findings.notes)
+    try:  # the verdict comes first, but the notes are given whatever happens
+        if save:
+            model.save(save)
+            said.append(f"Wrote {save}.")
+        if plot:
+            from bayesnb import plots
 
-        picture = io.BytesIO()  # matplotlib's PDF writer crashes if a write fails
-        plots.forest(model).savefig(picture, format=plot.suffix[1:].lower(), dpi=150)
-        with replacing(plot) as draft:
-            draft.write_bytes(picture.getvalue())
-        say(f"Wrote {plot}.")
-    if report:
-        from bayesnb.report.page import render
+            picture = io.BytesIO()  # matplotlib's PDF writer crashes if a write fails
+            plots.forest(naive_of(model)).savefig(picture, format=plot.suffix[1:].lower(), dpi=150)
+            with replacing(plot) as draft:
+                draft.write_bytes(picture.getvalue())
+            said.append(f"Wrote {plot}.")
+        if report:
+            from bayesnb.report.page import render
 
-        with replacing(report) as draft:
-            draft.write_text(render(findings), encoding="utf-8")
-        say(f"Wrote {report}.")
-    terminal.describe(findings)
+            rows = _batches(reader, reader.identifiers[:1])
+            write_text(report, render(findings, rows, reader.file.numbering))
+            said.append(f"Wrote {report}.")
+        terminal.describe_fit(findings, reader.file.numbering, details)
+    finally:
+        for note in said:
+            say(note)
 
 
-def _fit(
-    model: BayesianNB, reader: Reader
-) -> tuple[BayesianNB, BayesianNB, pd.DataFrame, pd.Series]:
-    """The model of all the rows; the model to check; and the rows to check it on."""
+def checked_rows(reader: Reader) -> int:
+    """How many of a file's rows can be kept in memory."""
     text = reader.characters // reader.rows // 50
     per_row = max(len(reader.columns), len(reader.labels) // 5, text)
-    most = max(min(CHECKED_ROWS, CHECKED_CELLS // per_row), 10)
+    return max(min(CHECKED_ROWS, CHECKED_CELLS // per_row), 10)
 
-    def split(frame: pd.DataFrame) -> tuple[pd.DataFrame, pd.Series]:
-        return frame.drop(columns=reader.target), frame[reader.target]
 
-    if reader.rows <= most:
-        X, y = split(pd.concat([frame for frame, _ in reader.frames()]))
-        return model.fit(X, y), model, X, y
-    rng, share, held = np.random.default_rng(0), min(0.1, most / reader.rows), []
+def _batches(reader: Reader, verbatim: Sequence[str] = ()) -> Iterator[Batch]:
+    for frame, copied in reader.frames(verbatim):
+        yield Batch(frame.drop(columns=reader.target), frame[reader.target], copied)
 
-    def batches() -> Iterator[tuple[pd.DataFrame, pd.Series]]:
-        with progress("Fitting", reader.rows) as advance:
-            for frame, _ in reader.frames():
-                aside = rng.random(len(frame)) < share
-                held.append(frame[aside])
-                yield split(frame[~aside])
-                advance(len(frame))
 
-    partial = model.fit_batches(batches())
-    X, y = split(pd.concat(held))
-    known = y.isin(partial.classes_)
-    return partial.with_params().partial_fit(X, y), partial, X[known], y[known]
+class Training:
+    """A large file's batches, less the rows that are set `aside`. Every pass is the same."""
+
+    def __init__(self, reader: Reader) -> None:
+        self.reader, self.aside = reader, list[Batch]()
+
+    def __iter__(self) -> Iterator[tuple[pd.DataFrame, pd.Series]]:
+        rng, share = (
+            np.random.default_rng(0),
+            min(0.1, checked_rows(self.reader) / self.reader.rows),
+        )
+        self.aside = []
+        with progress("Fitting", self.reader.rows) as advance:
+            for batch in _batches(self.reader):
+                aside = rng.random(len(batch.y)) < share
+                self.aside.append(batch.rows(aside))
+                yield batch.X[~aside], batch.y[~aside]
+                advance(len(aside))
+
+
+def _fit(job: recipe.Recipe, model: Any) -> Findings:
+    """Fit the model to all the rows, and check it on all or some of them."""
+    reader = job.reader
+    if reader.rows <= checked_rows(reader):
+        X, y, _ = Batch.join(_batches(reader))
+        return Findings(job.title, model.fit(X, y), model, X, y, examples=job.examples)
+    model.fit_batches(training := Training(reader))
+    X, y, _ = Batch.join(training.aside)
+    whole, known = copy(model).partial_fit(X, y), y.isin(model.classes_)
+    return Findings(job.title, whole, model, X[known], y[known], examples=job.examples)
 
 
 def _family_notes(model: BayesianNB, reader: Reader) -> list[str]:
@@ -121,6 +150,8 @@ def _family_notes(model: BayesianNB, reader: Reader) -> list[str]:
 def _record(reader: Reader) -> dict[str, Any]:
     """What `predict` needs to read another file as this one was read."""
     options = {name: getattr(reader.options, name) for name in REMEMBERED}
+    if reader.options.delimiter not in (None, *DELIMITERS):  # the others are recognised
+        options["delimiter"] = reader.options.delimiter
     return {
         "file": vars(reader.record()),
         "identifiers": tuple(reader.identifiers),

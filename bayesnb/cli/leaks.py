@@ -4,21 +4,14 @@ import numpy as np
 import pandas as pd
 
 from bayesnb._util.arrays import Array
-from bayesnb._util.errors import show
-from bayesnb.reading.survey import flag
 
 LEAST_MISTAKES = 10  # of always naming the commonest class; with fewer, luck could explain a match
 SHARE_LEFT = 0.01  # of those mistakes
 
 
-def notes(X: pd.DataFrame, y: pd.Series) -> list[str]:
+def find(X: pd.DataFrame, y: pd.Series) -> list[str]:
     labels = pd.factorize(y)[0]
-    return [
-        f"Warning: {show(name)} gives away the label by itself, so it is likely a leak. If it "
-        f"would not be known at prediction, use {flag('--drop', str(name))}."
-        for name, values in X.items()
-        if _gives_away(values, labels)
-    ]
+    return [str(name) for name, values in X.items() if _gives_away(values, labels)]
 
 
 def _gives_away(values: pd.Series, labels: Array) -> bool:

@@ -21,6 +21,7 @@ SHEET_ROWS = 1_048_575
 SUFFIXES = {
     "--save": (".nc", ".nc4", ".netcdf"),
     "--report": (".html", ".htm"),
+    "--json": (".json",),
     "--plot": (".png", ".svg", ".pdf"),
     "--output": (".csv", ".tsv", ".txt", ".xlsx", ".parquet"),
 }
@@ -46,6 +47,11 @@ def check_outputs(outputs: Mapping[str, Path | None], inputs: Iterable[Path | No
         if path.suffix.lower() not in SUFFIXES[option]:
             raise ValueError(f"{option} {path} must end in one of {listing(SUFFIXES[option])}.")
         taken[path] = f"the output of {option}"
+
+
+def write_text(path: Path, text: str) -> None:
+    with replacing(path) as draft:
+        draft.write_text(text, encoding="utf-8")
 
 
 def _map_text(frame: pd.DataFrame, change: Callable[[object], object]) -> pd.DataFrame:

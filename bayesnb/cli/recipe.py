@@ -10,7 +10,9 @@ from typing import Any
 import pandas as pd
 
 from bayesnb import datasets, families
+from bayesnb._util.arguments import one_of
 from bayesnb._util.errors import listing, nearest, show
+from bayesnb.cli.choice import CHOICES, semi_naive
 from bayesnb.estimators import BayesianNB
 from bayesnb.families.family import Family
 from bayesnb.families.prior import Prior
@@ -22,7 +24,7 @@ FAMILIES = {name.lower(): family for name, family in families.FAMILIES.items()}
 KINDS = {"numbers": NUMBERS, "levels": EITHER, "text": TEXT}  # from `Family.takes`
 READING = [field.name for field in fields(Options) if field.name != "text"]
 MODEL = [name for name in BayesianNB().get_params() if name not in ("families", "progress")]
-OWN = ["title", "data", "dataset", "target", "families", "examples"]
+OWN = ["title", "data", "dataset", "target", "families", "examples", "model"]
 
 
 @dataclass(frozen=True)
@@ -31,6 +33,7 @@ class Recipe:
     path: Path | None  # of the data, unless that is built in
     reader: Reader
     model: BayesianNB
+    kind: str  # whether that is to be fitted, or its semi-naive twin, or the better of the two
     examples: list[dict[str, Any]]
 
 
@@ -38,10 +41,7 @@ def load(path: Path, given: dict[str, Any]) -> Recipe:
     """From a TOML file or a data file, and the command line's options, which win."""
     keys: dict[str, Any] = {"data": path.name}
     if path.suffix.lower() == ".toml":
-        try:
-            keys = tomllib.loads(path.read_text(encoding="utf-8-sig"))
-        except ValueError as error:
-            raise ValueError(f"{path} is not valid TOML in UTF-8: {error}.") from error
+        keys = read_toml(path)
         _check_keys(f"{path}", keys, [*OWN, *READING, *MODEL])
     for name, kind in {"title": str, "data": str, "families": dict, "examples": list}.items():
         if not isinstance(keys.get(name, kind()), kind):
@@ -77,9 +77,18 @@ def load(path: Path, given: dict[str, Any]) -> Recipe:
     arguments |= {k: _with_priors(keys[k]) for k in MODEL if k in keys}
     model = BayesianNB(chosen or None, **arguments)
     model.settings()  # refuse a bad argument before a long read
+    if (choice := one_of("model", keys.get("model", "auto"), CHOICES)) == "semi-naive":
+        semi_naive(model)
     source = data if isinstance(data, Path) else None
     title = keys.get("title", keys.get("dataset") or Path(keys["data"]).name)
-    return Recipe(title, source, reader, model, keys.get("examples", []))
+    return Recipe(title, source, reader, model, choice, keys.get("examples", []))
+
+
+def read_toml(path: Path) -> dict[str, Any]:
+    try:
+        return tomllib.loads(path.read_text(encoding="utf-8-sig"))
+    except ValueError as error:
+        raise ValueError(f"{path} is not valid TOML in UTF-8: {error}.") from error
 
 
 def _as_list(value: Any) -> list[Any]:

@@ -1,44 +1,105 @@
-"""A fit's findings, in a terminal."""
+"""Findings, in a terminal: the verdict, and then about two screens unless details are asked for."""
 
 import sys
 
-from rich import box
 from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
 from bayesnb._util.errors import printable
-from bayesnb.report.findings import Findings, Shown
+from bayesnb.estimators import SemiNaiveNB
+from bayesnb.estimators.base import Classifier
+from bayesnb.report import tables
+from bayesnb.report.findings import Batch, Findings, least_certain
+from bayesnb.report.tables import Shown
+
+EVERYTHING = 10_000  # rows of a table
 
 
-def _text(value: str, style: str = "") -> Text:
-    """Never markup, and never a control sequence."""
-    return Text(printable(value), style)
+class Terminal:
+    """Users' text is never markup, and never a control sequence."""
 
+    def __init__(self) -> None:
+        self.console = Console(width=None if sys.stdout.isatty() else 120, highlight=False)
 
-def describe(findings: Findings) -> None:
-    console = Console(width=None if sys.stdout.isatty() else 120, highlight=False)
+    def say(self, text: str, style: str = "") -> None:
+        self.console.print(Text(printable(text), style), soft_wrap=not sys.stdout.isatty())
 
-    def section(title: str, shown: Shown) -> None:
-        table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
-        for j, name in enumerate(shown.table):
+    def heading(self, title: str) -> None:
+        self.say("")
+        self.say(title, "bold")
+
+    def section(self, title: str, shown: Shown) -> None:
+        self.heading(title)
+        table = Table(box=None, pad_edge=False, header_style="underline")
+        for j, name in enumerate(shown.header):
             justify = "left" if j < shown.labels else "right"
-            table.add_column(_text(name), justify=justify, overflow="fold")  # type: ignore[arg-type]
+            table.add_column(Text(printable(name)), justify=justify, overflow="fold")  # type: ignore[arg-type]
         for row in shown.rows:
-            table.add_row(*map(_text, row))
-        console.print()
-        console.print(_text(title, "bold"), table)
+            table.add_row(*(Text(printable(cell)) for cell in row))
+        self.console.print(table)
         if shown.caption:
-            console.print(_text(shown.caption, "dim"))
+            self.say(shown.caption, "dim")
 
-    console.print(_text(findings.title, "bold"), _text(findings.headline), sep="\n")
-    section("Families and priors", findings.priors(40))
-    section("The MLE beside the Bayesian estimates", findings.estimates)
-    section(f"Smoothing with λ = {findings.lam:.4g} is a prior", findings.smoothing)
-    section("Predictions", findings.predictions(findings.example_rows()))
-    for example in findings.examples[:1]:
-        console.print(Text(f"\n{findings.model.explain(example)}"), soft_wrap=True)
-    section("The four estimates compared", findings.comparison())
-    console.print(Text("\nThe naive assumption", "bold"))
+    def verdict(self, findings: Findings) -> None:
+        first, *rest = findings.verdict()
+        self.say(f"{findings.title}: {findings.headline}")
+        self.heading(first)
+        for sentence in rest:
+            self.say(sentence)
+
+
+def describe_fit(findings: Findings, numbering: str, details: bool) -> None:
+    out, naive = Terminal(), findings.naive
+    out.verdict(findings)
+    inside = "" if naive is findings.model else ", in the naive model inside"
+    out.section("Which columns matter", tables.ranking(findings, EVERYTHING if details else 5))
+    if details and len(findings.words):
+        out.section("Which words matter", tables.words(findings))
+    if details and isinstance(findings.model, SemiNaiveNB):
+        out.section("The terms' weights", tables.weights(findings.model, 60))
+    if details:
+        out.section("Each class", tables.by_class(findings.evaluation, EVERYTHING))
+    out.section("Families and priors", tables.priors(naive, EVERYTHING if details else 5))
+    estimates = tables.estimates(findings, 60 if details else 6)
+    out.section(f"The MLE beside the Bayesian estimates{inside}", estimates)
+    smoothing = tables.smoothing(findings, 12 if details else 3)
+    out.section(f"Smoothing with λ = {findings.lam:.4g} is a prior", smoothing)
+    if findings.examples:
+        out.section("Predictions", tables.predictions(findings.model, findings.example_rows()))
+        working = tables.working(findings.model, findings.examples[0], findings.model.estimate)
+        out.section("The working for example 1", working)
+    else:
+        rows = least_certain(findings.model, [findings.rows], 8 if details else 3)
+        shown = tables.predictions(findings.model, rows, numbering)
+        out.section("Predictions for the least certain rows", shown)
+    out.section(f"The four estimates compared{inside}", tables.comparison(findings))
+    out.heading("The naive assumption")
     for sentence in findings.diagnosis.sentences():
-        console.print(_text(sentence))
+        out.say(sentence)
+    hints = ["--model semi-naive or --model naive overrides the choice."] * bool(findings.choice)
+    out.say(
+        " ".join(hints + ["--details prints the tables at full length."] * (not details)), "dim"
+    )
+    sys.stdout.flush()
+
+
+def describe_scores(findings: Findings, details: bool) -> None:
+    out, result = Terminal(), findings.evaluation
+    out.verdict(findings)
+    most = EVERYTHING if details else 10
+    out.section("Scores", tables.scores(result))
+    out.section("Each class", tables.by_class(result, most))
+    out.section("Labels against decisions", tables.confusion(result, most))
+    if result.thresholds is not None:
+        out.section("At other thresholds", tables.thresholds(result))
+    if details:
+        out.section("Which columns matter", tables.ranking(findings, most))
+    sys.stdout.flush()
+
+
+def explain(model: Classifier, row: Batch, details: bool) -> None:
+    out, most = Terminal(), EVERYTHING if details else tables.LIKELIEST
+    out.say(row.name(0), "bold")
+    out.section("The working", tables.working(model, row.X, model.estimate, most))
+    out.section("The prediction", tables.predictions(model, row))

@@ -12,7 +12,7 @@ import pandas as pd
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils import Tags
 
-from bayesnb._util.arguments import ESTIMATES, ClassPrior, one_of, plain, probability
+from bayesnb._util.arguments import ESTIMATES, ClassPrior, one_of, plain, probability, whole_number
 from bayesnb._util.arrays import Array, log_softmax, softmax
 from bayesnb._util.tags import CLASSES, TAGS
 from bayesnb._util.threads import map_chunks
@@ -20,8 +20,9 @@ from bayesnb.data import Labels, Recount, Rows, Table, Target, Weights, partitio
 from bayesnb.data.target import as_weights
 from bayesnb.families.prior import Prior
 from bayesnb.inference.fit import Fit, fit_of
-from bayesnb.results import diagnosis, intervals, loo
+from bayesnb.results import diagnosis, intervals, loo, ranking
 from bayesnb.results.decisions import Loss
+from bayesnb.results.evaluation import Evaluation
 from bayesnb.results.held_out import HeldOut
 
 if TYPE_CHECKING:
@@ -177,7 +178,10 @@ class Classifier(ClassifierMixin, BaseEstimator):
         return self._intervals(X, ci_prob, ci_kind, risk=True)
 
     def bayes_risk(self, X: Rows, sample_weight: Weights = None) -> float:
-        """The least expected loss, averaged over these rows. It needs no labels."""
+        """The model's own belief about its mean loss on these rows. It needs no labels.
+
+        An overconfident model believes too low a figure. `evaluate` gives the realised cost.
+        """
         proba = np.asarray(self.predict_proba(X, "predictive"))
         weights = as_weights(sample_weight, len(proba))
         if not weights.any():
@@ -233,7 +237,57 @@ class Classifier(ClassifierMixin, BaseEstimator):
     ) -> diagnosis.Diagnosis:
         """Check the naive assumption: overconfidence, and dependent pairs of columns."""
         rows = self.held_out(X, y, sample_weight, method)
-        return diagnosis.diagnose(self.fit_, rows)
+        return diagnosis.diagnose(fit_of(self), rows, naive_of(self) is self)
+
+    def evaluate(
+        self, X: Rows, y: Labels, sample_weight: Weights = None, *, method: str = "test"
+    ) -> Evaluation:
+        """Score the model on labelled rows. Print the result for a verdict in plain words.
+
+        Parameters
+        ----------
+        X, y, sample_weight
+            The rows and their labels. A weight counts as that many repeats.
+        method
+            "test" for rows that the model has not seen. "loo" for the training rows, each of which
+            is then predicted without itself; a `SemiNaiveNB` is cross-validated.
+
+        Returns
+        -------
+        Evaluation
+            Its `scores` are `accuracy`, `log_loss`, `brier`, `auc` and the realised `cost`, each
+            with a `baseline_` from the class shares alone. It also has `verdict`, `confusion`,
+            `by_class`, `calibration` and, for two classes, `thresholds`.
+
+        Examples
+        --------
+        >>> from bayesnb import BayesianNB, datasets
+        >>> X, y = datasets.iris()
+        >>> BayesianNB().fit(X, y).evaluate(X, y, method="loo").verdict.headline
+        'The model does better than guessing.'
+        """
+        rows = self.held_out(X, y, sample_weight, method, estimate := self._estimate(None))
+        return Evaluation.of(rows, estimate, fit_of(self), self.loss_, naive_of(self) is self)
+
+    def rank_columns(
+        self, X: Rows, y: Labels, sample_weight: Weights = None, *, method: str = "loo"
+    ) -> pd.DataFrame:
+        """The columns, best first, by what each tells of the class on held-out rows.
+
+        `worth` is the share of the class shares' log loss that the `feature` removes by itself: 0
+        for nothing and 1 for certainty. `error` is its standard error, and `direction` says which
+        values point to which class. `method` is as for `evaluate`.
+        """
+        return ranking.columns(fit_of(self), naive_of(self).held_out(X, y, sample_weight, method))
+
+    def rank_words(self, most: int = 10, ci_prob: float = 0.95) -> pd.DataFrame:
+        """For each text column and class, the `most` words that point to it most surely.
+
+        `ratio` is how many times commoner the word is in that class than in the others. The words
+        are in order of its `lower` bound, so one that was seen only once does not lead.
+        """
+        asked = whole_number("most", most, 1), probability("ci_prob", ci_prob)
+        return ranking.words(fit_of(self), *asked)
 
     def with_class_prior(
         self, class_prior: ClassPrior = None, *, counts: ClassPrior = None
@@ -268,6 +322,11 @@ class Classifier(ClassifierMixin, BaseEstimator):
 
     @abstractmethod
     def _restore(self, saved: dict[str, Any]) -> None: ...
+
+
+def naive_of(model: Classifier) -> Any:
+    """The naive model inside a semi-naive one, or else the model itself."""
+    return getattr(model, "naive_", model)
 
 
 def load(path: str | os.PathLike[str]) -> Any:

@@ -6,17 +6,18 @@ import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
-from scipy import stats
 from sklearn.base import clone
 
 from bayesnb._util.arguments import ESTIMATES, Seed, as_generator, whole_number
 from bayesnb._util.errors import BayesNBWarning, UndefinedError
 from bayesnb.data import Labels, Rows, Target
 from bayesnb.estimators import BayesianNB
+from bayesnb.estimators.base import Classifier, naive_of
 from bayesnb.inference.fit import fit_of
-from bayesnb.plots.style import COLOURS, DASHES, WIDTH, legend, log_x, styled
-from bayesnb.results import diagnosis
+from bayesnb.plots.style import COLOURS, DASHES, WIDTH, legend, log_x, short, styled
+from bayesnb.results import calibration
 from bayesnb.results.explanation import TITLES
+from bayesnb.results.held_out import score_rows
 
 MOST_TEST_ROWS = 2000
 
@@ -80,41 +81,36 @@ def learning_curves(
 
 
 @styled
-def reliability(model: BayesianNB, X: Rows, y: Labels, *, method: str = "loo") -> Figure:
-    """How often the likeliest class was right, against how sure the model was.
+def reliability(model: Classifier, X: Rows, y: Labels, *, method: str = "loo") -> Figure:
+    """For two classes, observed against predicted risk of the second. For more, how often the
+    likeliest class was right, against how sure the model was.
 
-    `method` is as for `compare_estimates`. The bars are 90% intervals for the true share.
+    `method` is as for `evaluate`. The bars are 90% intervals for the true share.
     """
-    held_out = model.held_out(X, y, None, method)
+    held_out, two = model.held_out(X, y, None, method), len(model.classes_) == 2
     figure, ax = plt.subplots(figsize=(WIDTH, 4.6))
     ax.plot([0, 1], [0, 1], ":", color="0.5", label="perfectly calibrated")
-    least = 0.5
-    for estimate in ("mle", "predictive"):
+    least = 0.0 if two else 0.5
+    for estimate in ("mle", "predictive") if naive_of(model) is model else ("predictive",):
         try:
-            proba = np.exp(held_out.log_proba(estimate))
+            rows = score_rows(held_out, held_out.log_proba(estimate))
         except UndefinedError:
             continue
-        bands = diagnosis.reliability(proba, held_out)
-        right = bands["accuracy"] * bands["rows"]
-        ends = stats.beta.ppf([[0.05], [0.95]], right + 0.5, bands["rows"] - right + 0.5)
-        ends = np.fmin(ends[0], bands["accuracy"]), np.fmax(ends[1], bands["accuracy"])
-        ax.vlines(bands["confidence"], *ends, color=COLOURS[estimate], alpha=0.4, lw=2)
-        ax.plot(
-            "confidence",
-            "accuracy",
-            "o-",
-            data=bands,
-            color=COLOURS[estimate],
-            label=TITLES[estimate],
+        bands = (calibration.by_risk if two else calibration.by_confidence)(rows)
+        size, said, seen = (values for _, values in bands.items())
+        ax.vlines(
+            said, *calibration.plausible(seen, size), color=COLOURS[estimate], alpha=0.4, lw=2
         )
-        least = min(least, bands["confidence"].min())
-    ax.set(
-        xlim=(least - 0.03, 1.02),
-        ylim=(-0.02, 1.02),
-        title="Points below the line are overconfident",
-    )
-    ax.set(
-        xlabel="probability given to the likeliest class", ylabel="share of rows that were right"
-    )
+        ax.plot(said.array, seen.array, "o-", color=COLOURS[estimate], label=TITLES[estimate])
+        least = min(least, said.min())
+    ax.set(xlim=(least - 0.03, 1.02), ylim=(-0.02, 1.02))
+    if two:
+        label = short(model.classes_[1])
+        ax.set_title("A curve flatter than the line is overconfident")
+        ax.set(xlabel=f"predicted risk of {label}", ylabel=f"observed share of {label}")
+    else:
+        ax.set_title("Points below the line are overconfident")
+        ax.set_xlabel("probability given to the likeliest class")
+        ax.set_ylabel("share of rows that were right")
     legend(figure, ax)
     return figure

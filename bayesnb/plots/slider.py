@@ -2,25 +2,37 @@
 
 import os
 from collections.abc import Hashable, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, cast
 
 import numpy as np
 from jinja2 import Environment, PackageLoader
 
+from bayesnb._util.arrays import Array
 from bayesnb._util.atomic import replacing
 from bayesnb._util.errors import printable
-from bayesnb.data import Rows
+from bayesnb.data import Rows, Table
 from bayesnb.distributions.dirichlet import Dirichlet, numerator
 from bayesnb.estimators import BayesianNB
+from bayesnb.estimators.base import Classifier, naive_of
 from bayesnb.plots.choosing import Scalar
-from bayesnb.plots.style import CLASS_COLOURS, COLOURS
 from bayesnb.plots.sweep import sweep
 from bayesnb.results.explanation import factor_name
 from bayesnb.results.intervals import summarise
+from bayesnb.results.wording import chance, counted
 
 CURVE_POINTS = 160
+MOST_CLASSES, MOST_VALUES = 6, 8
+# A page may be light or dark, so all these colours are of middling brightness.
+COLOURS = {"mle": "#d55e00", "map": "#cc79a7", "mean": "#2b8fd6"}
+COLOURS |= {"prior": "#e69f00", "posterior": "#56b4e9"}
+CLASS_COLOURS = ["#9d5bd2", "#1fa0b8", "#b5833c", "#e8596f", "#4a9e3a", "#5b7fe8"]
 TEMPLATES = Environment(loader=PackageLoader("bayesnb.plots"), autoescape=True, trim_blocks=True)
+
+
+def class_colour(k: int) -> str:
+    """Class k's colour on any page. Past the list, the golden angle keeps the hues apart."""
+    return CLASS_COLOURS[k] if k < len(CLASS_COLOURS) else f"hsl({k * 137.508 % 360:.1f} 55% 50%)"
 
 
 @dataclass(frozen=True, repr=False)
@@ -36,10 +48,9 @@ class Explorer:
         return "<The λ explorer: show it in a notebook, or call .save('explorer.html')>"
 
     def save(self, path: str | os.PathLike[str]) -> None:
-        head = '<!doctype html><html lang="en"><meta charset="utf-8"><title>λ is a prior</title>'
-        viewport = '<meta name="viewport" content="width=device-width, initial-scale=1">'
+        page = TEMPLATES.get_template("explorer_page.html").render(explorer=self.html)
         with replacing(path) as draft:
-            draft.write_text(f"{head}{viewport}{self.html}</html>", encoding="utf-8")
+            draft.write_text(page, encoding="utf-8")
 
 
 def _formulas(own: Scalar, lam: float) -> dict[str, str]:
@@ -66,8 +77,31 @@ def _finite(values: Iterable[float]) -> list[float | None]:
     return [float(f"{value:.6g}") if np.isfinite(value) else None for value in values]
 
 
+def _curve(own: Scalar, edges: Array, prior: bool) -> list[float | None]:
+    """The mean density between each pair of edges, so that no spike can slip between points."""
+    return _finite((np.diff(own.marginal(prior).cdf(edges)) / np.diff(edges)).round(3))
+
+
+def _title(own: Scalar) -> str:
+    feature, level = own.parameter.features[own.j], own.parameter.levels[own.j]
+    label, value = own.fit.classes[own.k], "" if level is None else f" = {level}"
+    return printable(f"P({label})" if feature is None else f"P({feature}{value} | {label})")
+
+
+def _values(naive: BayesianNB, row: Table) -> str:
+    explained = naive.explain(row.data, "predictive")
+    used = [each for each in explained.factors[1:] if each.value is not None and not each.skipped]
+    telling = replace(explained, factors=[explained.factors[0], *used]).telling(MOST_VALUES)
+    names = ", ".join(printable(factor_name(each)) for each in telling[1 : MOST_VALUES + 1])
+    if len(used) > MOST_VALUES:
+        return f"The {MOST_VALUES} most telling of the row's {len(used):,} values: {names}."
+    return (
+        f"The row has {counted(len(used), 'value')} that the model uses{': ' * bool(used)}{names}."
+    )
+
+
 def explorer(
-    model: BayesianNB,
+    model: Classifier,
     x: Rows,
     feature: Hashable = None,
     level: Hashable = None,
@@ -75,20 +109,18 @@ def explorer(
     ci_prob: float = 0.95,
 ) -> Explorer:
     """A slider for λ, which moves one probability's prior, posterior and three estimates, and the
-    prediction for the row x. By default the probability is the rarest that x uses."""
+    prediction for the row x. By default it is the probability through which λ changes that
+    prediction most. For a `SemiNaiveNB`, it shows the naive model inside."""
     row, grid, current, scalars = sweep(model, x, feature, level, label)
-    classes = np.sort(
-        np.argsort(-model.predict_proba(row.data, "predictive")[0])[: len(CLASS_COLOURS)]
-    )
-    # The axes hold still, so they must suit every λ.
+    naive = naive_of(model)
+    order = np.argsort(-naive.predict_log_proba(row.data, "predictive")[0], kind="stable")
+    classes = np.sort(order[:MOST_CLASSES])
+    # The axis holds still, so it must suit every λ.
     ends = np.nan_to_num([own.marginal().ppf([0.001, 0.999]) for own in scalars], nan=1)
     low, high = ends.min(), ends.max()
-    low, high = (
-        (0, 1)
-        if not 0 < high - low < 0.3
-        else (max(1.1 * low - 0.1 * high, 0), min(1.1 * high - 0.1 * low, 1))
-    )
-    points = low + (high - low) * (np.arange(CURVE_POINTS) + 0.5) / CURVE_POINTS
+    margin = 0.1 * (high - low) or 1
+    low, high = (0, 1) if margin > 0.03 else (max(low - margin, 0), min(high + margin, 1))
+    edges = np.linspace(low, high, CURVE_POINTS + 1)
     frames: list[dict[str, Any]] = []
     for lam, own in zip(grid, scalars, strict=True):
         result = summarise(own.fit, row, ci_prob)[0][:, classes]
@@ -96,24 +128,22 @@ def explorer(
         frames.append(
             {
                 "lam": float(lam),
-                "prior": _finite(own.marginal(prior=True).pdf(points).round(3)),
-                "posterior": _finite(own.marginal().pdf(points).round(3)),
+                "prior": _curve(own, edges, prior=True),
+                "posterior": _curve(own, edges, prior=False),
                 "formulas": formulas,
                 "estimates": {e: _finite([own.point(e)])[0] for e in formulas},
                 "classes": [_finite(each) for each in result.T],
+                "texts": [list(map(chance, each)) for each in result.T],
             }
         )
-    peak = max(value or 0 for frame in frames for value in frame["posterior"][8:-8])
-    factors = [
-        f for f in model.explain(row.data, "predictive").telling(8)[1:] if f.value is not None
-    ]
     html = TEMPLATES.get_template("explorer.html").render(
-        data={"frames": frames, "low": low, "high": high, "top": 1.08 * peak or 1},
+        data={"frames": frames, "low": low, "high": high},
         start=int(np.searchsorted(grid, current)),
-        parameter=own.title,
+        parameter=_title(own),
         ticks=[f"{tick:.3g}" for tick in np.linspace(low, high, 5)],
-        row=", ".join(printable(factor_name(factor)) for factor in factors) or "(all blank)",
-        classes=list(zip(map(printable, model.classes_[classes]), CLASS_COLOURS, strict=False)),
+        values=_values(naive, row),
+        classes=[(printable(model.classes_[k]), class_colour(k)) for k in classes],
+        every_class=len(model.classes_),
         colours=COLOURS,
         percent=f"{ci_prob:.0%}",
         draws=f"{own.fit.size:,}",

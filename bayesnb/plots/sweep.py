@@ -2,45 +2,50 @@
 
 from collections.abc import Hashable
 from dataclasses import replace
+from numbers import Real
 from typing import NamedTuple
 
 import numpy as np
 
-from bayesnb._util.arrays import Array
+from bayesnb._util.arrays import Array, log
 from bayesnb.data import Rows, Table
 from bayesnb.distributions.dirichlet import Dirichlet
-from bayesnb.estimators import BayesianNB
+from bayesnb.estimators.base import Classifier, naive_of
 from bayesnb.families.block import Conjugate
+from bayesnb.families.probabilities import DirichletBlock
 from bayesnb.inference.fit import Fit, fit_of
 from bayesnb.plots.choosing import Scalar, choose
 from bayesnb.results.explanation import one_row
+from bayesnb.results.few_rows import narrowed, uses
 
 DRAWN_AT_EACH_ALPHA = 2_000_000
+LEAST, MOST = 0.01, 100  # the ends of the range of λ
+
+
+def _follows(block: Conjugate) -> bool:
+    return isinstance(block.prior, Dirichlet) and block.family.alpha is None
 
 
 def _smoothed(fit: Fit, row: Table, feature: Hashable, level: Hashable, label: Hashable) -> Scalar:
-    """A probability that follows the model's λ: by default, one that the row uses."""
-
-    def follows(block: Conjugate) -> bool:
-        return isinstance(block.prior, Dirichlet) and block.family.alpha is None
-
-    def used(block: Conjugate) -> Array | bool:
-        own = block.parameters[0]
-        if not follows(block) or own.dim is None:
-            return False
-        # Each "draw" has a log probability of 1 for one level, so it counts the row's uses of it.
-        some = np.argsort(-block.information(), kind="stable")[: 4_000_000 // own.width]
-        draws = np.equal.outer(some, np.arange(own.width))[:, None] * 1.0
-        held = some[block.log_likelihood_at(block.encode(row), {own.name: draws})[0, 0] > 0]
-        least = np.min(own.count, axis=0)[held]  # λ matters most to the smallest counts
-        rarest = held if feature is not None else held[least == least.min(initial=np.inf)]
-        return np.isin(np.arange(own.width), rarest)
-
+    """A probability that follows the model's λ. By default it is the one through which λ moves
+    the row's odds the most, between its two likeliest classes."""
     needs = "a probability that the model's λ smooths"
-    try:
-        return choose(fit, feature, level, label, suits=used if level is None else follows)
-    except ValueError:
-        return choose(fit, feature, level, label, suits=follows, needs=needs)
+    best, most = choose(fit, feature, level, label, suits=_follows, needs=needs), 0.0
+    order = np.argsort(-fit.log_scores(row, "predictive")[0], kind="stable").tolist()
+    pair = list(dict.fromkeys(order if label is None else [best.k, *order]))[:2]
+    for number, block in enumerate(fit.blocks[1:], start=1):
+        if not (isinstance(block, DirichletBlock) and _follows(block)):
+            continue
+        own = block.parameters[0]
+        light, heavy = (log(block.at(lam).posterior.mean()[pair]) for lam in (LEAST, MOST))
+        moved = light - heavy  # (2, L): how far λ moves each log probability
+        size = np.ptp(moved, axis=0) * (uses(block, block.encode(row))[0] if level is None else 1)
+        for values, wanted in ((own.features, feature), (own.levels, level)):
+            size *= wanted is None or np.array([value == wanted for value in values])
+        if size[j := int(size.argmax())] > most:
+            k = pair[int(np.abs(moved[:, j]).argmax()) if label is None else 0]
+            best, most = Scalar(fit, number, own, k, j), size[j]
+    return best
 
 
 class Sweep(NamedTuple):
@@ -52,7 +57,7 @@ class Sweep(NamedTuple):
     scalars: list[Scalar]  # one probability, in the closed form at each λ in the grid
 
 
-def sweep(model: BayesianNB, x: Rows, feature: Hashable, level: Hashable, label: Hashable) -> Sweep:
+def sweep(model: Classifier, x: Rows, feature: Hashable, level: Hashable, label: Hashable) -> Sweep:
     fit = fit_of(model)
     if len(row := fit.read(one_row(x, fit.statistics.columns))) != 1:
         raise ValueError(f"This takes one row, not {len(row):,}. Pass X.iloc[0] or X[0].")
@@ -61,11 +66,15 @@ def sweep(model: BayesianNB, x: Rows, feature: Hashable, level: Hashable, label:
         raise ValueError(
             "Varying λ needs conjugate priors on every column, and this model has others."
         )
-    current = (float(model.alpha_) if np.ndim(model.alpha_) == 0 else 1.0) or 0.01
+    alpha = naive_of(model).alpha_
+    current = float(alpha) or LEAST if isinstance(alpha, Real) else 1.0
     steps = np.outer([0.01, 0.1, 1, 10], [1, 1.5, 2, 3, 5, 7]).round(3)
-    grid = np.union1d(np.append(steps, 100), current)
-    # A wide model gets fewer draws, as a figure needs many λs.
-    draws = max(DRAWN_AT_EACH_ALPHA // max(sum(fit.held) * fit.settings.chains, 1), 50)
-    settings = replace(fit.settings, inference="conjugate", draws=min(fit.settings.draws, draws))
+    grid = np.union1d(np.append(steps, MOST), current)
+    # A wide model or a long text gets fewer draws, as a figure needs many λs.
+    words = sum(block.encode(row).size for block in fit.blocks if not block.holds_draws)
+    settings = replace(fit.settings, inference="conjugate", alpha=current)
+    drawn = sum(narrowed(Fit(fit.statistics, settings, 0), row).held) + 4 * words * len(fit.classes)
+    draws = max(DRAWN_AT_EACH_ALPHA // max(drawn * settings.chains, 1), 50)
+    settings = replace(settings, draws=min(settings.draws, draws))
     fits = (Fit(fit.statistics, replace(settings, alpha=lam), fit.solution.seed) for lam in grid)
-    return Sweep(row, grid, current, [replace(own, fit=each) for each in fits])
+    return Sweep(row, grid, current, [replace(own, fit=narrowed(each, row)) for each in fits])

@@ -19,7 +19,7 @@ from bayesnb.reading.survey import tally
 
 
 class File:
-    """With `earlier`, empty rows are kept, so that predictions line up with the file."""
+    """Among new rows with no target, empty ones are kept, so that predictions line up."""
 
     def __init__(
         self,
@@ -30,6 +30,7 @@ class File:
         earlier: Earlier | None,
     ) -> None:
         self.target, self.wanted, self.earlier = target, wanted, earlier
+        self.keeps_empty = earlier is not None and target is None
         lone = next(iter(wanted)) if earlier and len(wanted) == 1 else None
         self.raw = raw = open_source(data, options, lone)
         self.source = raw if isinstance(raw, Source) else Grid(raw, options, wanted, earlier)
@@ -58,6 +59,13 @@ class File:
                 hints.append("If the header is lower down, use --skip.")
             raise ValueError(f"The file has no column {show(name)}. {' '.join(hints)}")
 
+    @property
+    def numbering(self) -> str:
+        if isinstance(self.source, Grid):
+            first = self.source.start
+            return f"Rows are numbered as a spreadsheet shows them, with the data from row {first}."
+        return "Rows are numbered from 1, in the order of the data."
+
     def pieces(self, verbatim: Iterable[str] = ()) -> Iterator[Piece]:
         """The rows that can be used. The `verbatim` columns come again at the end, with every
         value kept. Each pass counts afresh the blanks' `markers`, and the rows passed over."""
@@ -76,7 +84,7 @@ class File:
                 if pc.any(blank := pc.is_in(column, blanks[name])).as_py():
                     self.markers[name].update(tally(column.filter(blank)))
                     cells[name] = pc.if_else(blank, pa.scalar(None, pa.string()), column)
-            kept = filled | bool(self.earlier)
+            kept = filled | self.keeps_empty
             if self.target is not None:
                 kept = np.asarray(cells[self.target].is_valid())
             self.empty += int((~filled).sum())

@@ -16,6 +16,7 @@ from bayesnb.reading.file import File
 from bayesnb.reading.marks import Marks
 from bayesnb.reading.options import Earlier, Options
 from bayesnb.reading.survey import Survey, flag
+from bayesnb.results.wording import counted
 
 JUDGED_CELLS = 2000  # a column's role is judged once it has this many values, or at the end
 
@@ -35,7 +36,7 @@ class Reader:
         self.options, self.target, self.earlier = options, target, earlier
         self.wanted = dict(wanted or {}) | dict.fromkeys(options.text, Wanted(columns.TEXT))
         if target is not None:
-            self.wanted[target] = Wanted(columns.LABELS)
+            self.wanted[target] = self.wanted[target] if earlier else Wanted(columns.LABELS)
         self.file = File(data, options, target, self.wanted, earlier)
         if target in options.drop:
             raise ValueError(f"{show(target)} is the target, so it cannot be dropped.")
@@ -63,9 +64,9 @@ class Reader:
             for survey, cells in zip(self.surveys.values(), piece.columns, strict=True):
                 self._survey_column(survey, cells, piece.numbers)
             advance(len(piece.numbers))
-        if not self.rows and not earlier:
-            raise ValueError(f"The file has no rows{' with a label' * bool(file.unlabelled)}.")
-        if not earlier:
+        if not file.keeps_empty:
+            if not self.rows:
+                raise ValueError(f"The file has no rows{' with a label' * bool(file.unlabelled)}.")
             roles.refuse_total(piece)
         self.notes += file.raw.notes
         for name, survey in self.surveys.items():
@@ -84,10 +85,10 @@ class Reader:
         if not earlier:
             self._note_left_out()
         if file.unlabelled:
-            self.notes.append(f"Left out {_rows(file.unlabelled)} without a label.")
+            self.notes.append(f"Left out {counted(file.unlabelled, 'row')} without a label.")
         if file.empty:
-            verb = "Kept" if earlier else "Skipped"
-            self.notes.append(f"{verb} {_rows(file.empty)} with nothing in any cell.")
+            verb = "Kept" if file.keeps_empty else "Skipped"
+            self.notes.append(f"{verb} {counted(file.empty, 'row')} with nothing in any cell.")
 
     def _count_labels(self, cells: pa.Array) -> None:
         self.labels.update(pc.unique(cells).to_pylist())
@@ -207,7 +208,10 @@ class Reader:
 
     @property
     def identifiers(self) -> list[str]:
-        return [name for name, reason in self.left_out.items() if reason in roles.IDENTIFIERS]
+        """The likeliest first."""
+        return [
+            name for role in roles.IDENTIFIERS for name, r in self.left_out.items() if r == role
+        ]
 
     def frames(self, verbatim: Sequence[str] = ()) -> Iterator[tuple[pd.DataFrame, pd.DataFrame]]:
         """The converted columns, and the `verbatim` ones as text, indexed by row number."""
@@ -228,7 +232,3 @@ def as_labels(values: pd.Series) -> pd.Series:
         return values.astype(bool)
     whole = values.dtype == float and ((values % 1 == 0) & (values.abs() < 2**53)).all()
     return values.astype(int) if whole else values
-
-
-def _rows(count: int) -> str:
-    return f"{count:,} row{'s' * int(count != 1)}"

@@ -39,7 +39,7 @@ NO_NAME, DISTINCT = "it has no name, like a saved index", "nearly every value is
 UNITS = "its numbers have a unit typed beside them, which needs removing"
 SENTENCES = "it holds sentences"
 SCATTERED = "it holds only a few scattered values"
-IDENTIFIERS = (COUNTER, IDENTIFIER, NO_NAME, DISTINCT)
+IDENTIFIERS = (IDENTIFIER, COUNTER, DISTINCT, NO_NAME)
 REASONS = (UNITS, DISTINCT, DATES, SCATTERED, IDENTIFIER, NO_NAME, COUNTER)  # most promising first
 
 _NUMBERED = re.compile(r"((?i:[ _.-](number|num|no|nr|code))|[a-z](Number|Num|No|Code))\.?$")

@@ -25,7 +25,7 @@ from bayesnb.reading.sheets import Sheet
 PIECE_CELLS = 500_000
 PIECE_CHARACTERS = 20_000_000
 
-NO_DELIMITER = "\x1f"
+DELIMITERS, NO_DELIMITER = ",;\t|", "\x1f"
 
 type Row = tuple[int, list[str]]  # its number in the file, and its cells
 
@@ -112,7 +112,7 @@ class Delimited(Raw):
             return NO_DELIMITER
         # A delimiter is on most lines. Otherwise a lone column of text would be cut at its commas.
         rows = re.sub('"[^"]*"', "", sample).splitlines()
-        common = [mark for mark in ",;\t|" if 2 * sum(mark in row for row in rows) > len(rows)]
+        common = [mark for mark in DELIMITERS if 2 * sum(mark in row for row in rows) > len(rows)]
         if len(common) < 2:
             return common[0] if common else ","
         dialect = Detector().detect(sample, delimiters=common)

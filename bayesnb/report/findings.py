@@ -1,184 +1,176 @@
-"""What there is to say about a fit, as tables of text. The terminal and the report both show it."""
+"""What there is to say about a model and some labelled rows, for the terminal and the report."""
 
-from dataclasses import dataclass, field
-from functools import cached_property
+from collections.abc import Iterable
+from dataclasses import replace
+from functools import cache, cached_property
 from numbers import Real
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
+from scipy.special import logsumexp
 
-from bayesnb._util.errors import UndefinedError
+from bayesnb._util.arrays import WORKING_CELLS, Array, spans
 from bayesnb.estimators import BayesianNB
-from bayesnb.results.diagnosis import Diagnosis
-from bayesnb.results.explanation import TITLES, one_row
-from bayesnb.results.smoothing import smoothing_table
+from bayesnb.estimators.base import Classifier, naive_of
+from bayesnb.inference.fit import fit_of
+from bayesnb.results import diagnosis
+from bayesnb.results.evaluation import Evaluation
+from bayesnb.results.explanation import one_row
+from bayesnb.results.few_rows import narrowed
+from bayesnb.results.held_out import HeldOut
+from bayesnb.results.intervals import summarise
+from bayesnb.results.wording import counted, quoted
 
-MOST_CLASSES, MOST_ESTIMATES, MOST_SMOOTHED = 6, 60, 6
-
-
-@dataclass(frozen=True)
-class Shown:
-    """A table for a reader. The first `labels` columns are names, and the rest numbers."""
-
-    table: pd.DataFrame
-    labels: int
-    caption: str = ""
-
-    @property
-    def rows(self) -> list[list[str]]:
-        return [["" if pd.isna(cell) else str(cell) for cell in row] for row in self.table.values]
+LEAST_WORTH = 0.002  # a column with less is not said to matter, however many rows bear it out
 
 
-def figure(value: float) -> str:
-    if not np.isfinite(value):
-        return "undefined" if np.isnan(value) else "infinite"
-    return f"{value:,.0f}" if 1e4 <= abs(value) < 1e15 else f"{value:.4g}"
+class Batch(NamedTuple):
+    """Some of a file's rows, indexed by their numbers in it."""
 
-
-def chance(value: float) -> str:
-    """Rounding must not turn a near certainty into a certainty."""
-    return "<0.001" if 0 < value < 5e-4 else ">0.999" if value >= 0.9995 else f"{value:.3f}"
-
-
-@dataclass(frozen=True)
-class Findings:
-    """`checked` is `model`, with X and y its training rows, or a model that has not seen them."""
-
-    title: str
-    model: BayesianNB
-    checked: BayesianNB
     X: pd.DataFrame
-    y: pd.Series
-    notes: list[str] = field(default_factory=list)
-    examples: list[dict[str, Any]] = field(default_factory=list)
+    y: pd.Series  # blank if there are no labels
+    verbatim: pd.DataFrame  # columns such as identifiers, as they were written
+
+    def rows(self, which: slice | Array | list[int]) -> "Batch":
+        return Batch(*(each.iloc[which] for each in self))
+
+    @staticmethod
+    def join(batches: Iterable["Batch"]) -> "Batch":
+        return Batch(*map(pd.concat, zip(*batches, strict=True)))
+
+    def name(self, i: int) -> str:
+        known = [f"{name}: {value}" for name, value in self.verbatim.iloc[i].dropna()[:1].items()]
+        return f"Row {self.X.index[i]}" + "".join(f" ({each})" for each in known if each[-1] != " ")
+
+
+def least_certain(model: Classifier, batches: Iterable[Batch], most: int) -> Batch:
+    """By the log odds of the likeliest class, which differ even where probabilities round to 1."""
+    kept, odds = [], []
+    for batch in batches:
+        for span in spans(len(batch.X), WORKING_CELLS // len(model.classes_)):
+            logs = np.sort(model.predict_log_proba(batch.X.iloc[span], "predictive"), axis=1)
+            each = logs[:, -1] - logsumexp(logs[:, :-1], axis=1)
+            best = np.argsort(each, kind="stable")[:most]
+            kept.append(batch.rows(span.start + best))
+            odds.append(each[best])
+    return Batch.join(kept).rows(np.argsort(np.concatenate(odds), kind="stable")[:most])
+
+
+def intervals(model: Classifier, X: pd.DataFrame) -> Array:
+    """(n, 3, K): a few rows' probabilities, and the ends of their 95% intervals."""
+    if naive_of(model) is not model:
+        return model.predict_interval(X).to_numpy().reshape(len(X), 3, -1)
+    table = fit_of(model).read(X)
+    return summarise(narrowed(fit_of(model), table), table, 0.95)
+
+
+class Findings:
+    """`checked` has not seen X and y; or else it is `model`, and they are its training rows.
+
+    With `scoring`, they are new rows for a saved model, or a sample of those in `evaluation`.
+    """
+
+    def __init__(
+        self,
+        title: str,
+        model: Classifier,
+        checked: Classifier,
+        X: pd.DataFrame,
+        y: pd.Series,
+        evaluation: Evaluation | None = None,
+        examples: Iterable[dict[str, Any]] = (),
+    ) -> None:
+        self.title, self.model, self.checked, self.X, self.y = title, model, checked, X, y
+        self.naive: BayesianNB = naive_of(model)
+        self.scoring, self.examples = evaluation is not None, list(examples)
+        self.method = "loo" if checked is model and not self.scoring else "test"
+        self.notes: list[str] = []  # on how the file was read
+        self.warnings: list[str] = []  # that bear on the verdict
+        self.choice = ""  # why it is this model
+        fit, naive = fit_of(checked), self.naive is model
+        self.evaluation = evaluation or Evaluation.of(
+            self.held_out, "predictive", fit, checked.loss_, naive
+        )
+
+    @cached_property
+    def held_out(self) -> HeldOut:
+        rows = self.checked.held_out(self.X, self.y, None, self.method)
+        if self.method == "test" and not self.scoring:  # as leave-one-out does by itself
+            rows = replace(rows, emphasis=fit_of(self.checked).emphasis()[rows.target.codes])
+        return replace(rows, log_proba=cache(rows.log_proba))
 
     @property
-    def method(self) -> str:
-        return "loo" if self.checked is self.model else "test"
+    def _weights(self) -> Array | None:
+        return self.held_out.emphasis if self.method == "test" else None
 
     @property
-    def _weights(self) -> pd.Series | None:
-        """Rows set aside from training need the emphasis that leave-one-out gives by itself."""
-        emphasis = pd.Series(self.checked.fit_.emphasis(), self.checked.classes_)
-        return None if self.method == "loo" else self.y.map(emphasis)
+    def rows(self) -> Batch:
+        return Batch(self.X, self.y, self.X.iloc[:, :0])
+
+    def example_rows(self) -> Batch:
+        X = pd.concat([one_row(example, self.X.columns) for example in self.examples])
+        X.index = pd.Index([f"example {i + 1}" for i in range(len(X))])
+        return Batch(X, pd.Series(index=X.index), X.iloc[:, :0])
 
     @property
     def headline(self) -> str:
         model = self.model
-        how = "MCMC" if model.fit_.solution.sample_stats else "closed form"
+        kind = "naive" if self.naive is model else "semi-naive"
+        sampled = ", by MCMC" if fit_of(model).solution.sample_stats else ""
         return (
-            f"Predicting {self.y.name} ({len(model.classes_):,} classes) from "
-            f"{model.n_features_in_:,} columns and {model.class_count_.sum():,.0f} rows, by {how}."
+            f"A {kind} Bayes model of {self.y.name} ({counted(len(model.classes_), 'class')}), "
+            f"from {counted(model.n_features_in_, 'column')} and "
+            f"{counted(model.class_count_.sum(), 'training row')}{sampled}."
         )
 
-    def priors(self, most: int) -> Shown:
-        table = self.model.resolved_priors()
-        caption = f"The first {most:,} of {len(table):,}." if len(table) > most else ""
-        return Shown(table[:most].rename(columns=str.title), 3, caption)
+    def verdict(self) -> list[str]:
+        *answers, advice = self.evaluation.sentences()
+        said = [*answers, self._leading_columns(), *self.warnings, advice, self.choice]
+        return list(filter(None, said))
+
+    def _leading_columns(self) -> str:
+        clear = self.ranking.feature[self.ranking.clear]
+        if clear.empty and self.evaluation.verdict.skill == "better":
+            return "No column clearly tells the classes apart by itself: it takes them together."
+        if clear.empty or self.evaluation.verdict.skill == "no better":
+            return "No column clearly tells the classes apart by itself."
+        *others, last = map(quoted, clear[:3])
+        if not others:
+            return f"The column that matters most is {last}."
+        return f"The columns that matter most are {', '.join(others)} and {last}."
 
     @cached_property
-    def estimates(self) -> Shown:
-        """In a large model, those of the commonest classes and the most informative parameters."""
-        model, most = self.model, MOST_ESTIMATES
-        table, caption = model.estimates(), ""
-        if (total := len(table)) > most:
-            common = model.classes_[np.argsort(-model.class_count_, kind="stable")[:MOST_CLASSES]]
-            table = table[table["label"].isin(common) | table["label"].isna()]
-            best = model.fit_.information()[["feature", "level"]][:most].itertuples(index=False)
-            ranks = {key: rank for rank, key in enumerate([(None, None), *best])}
-            keys = zip(table.feature, table.level, strict=True)
-            rank = np.array([ranks.get(key, most + 1) for key in keys])
-            table = table[rank < np.sort(rank)[most]] if len(rank) > most else table
-            caption = f"The most informative {len(table):,} of {total:,} parameters."
-        shown = self._named(table, {"MLE": "mle", "MAP": "map", "Mean": "mean"})
-        shown["95% interval"] = table.lower.map(figure) + " to " + table.upper.map(figure)
-        return Shown(shown, 2, caption)
+    def ranking(self) -> pd.DataFrame:
+        """With `clear` for a worth beyond chance. The more columns there are, the more that takes."""
+        table = self.checked.rank_columns(self.X, self.y, self._weights, method=self.method)
+        # The log of how much likelier the column makes the labels than the class shares do.
+        nats = table.worth * self.evaluation.scores.baseline_log_loss * len(self.y)
+        steady = table.worth > np.maximum(2 * table.error, LEAST_WORTH)
+        return table.assign(clear=steady & (nats > np.log(100 * len(table))))
 
-    def _named(self, table: pd.DataFrame, numbers: dict[str, str]) -> pd.DataFrame:
-        """Each parameter's name and class, and some of its columns under other headings."""
-        blocks = self.model.fit_.blocks
-        titles = {each.name: each.title for block in blocks for each in block.unknowns}
+    @cached_property
+    def words(self) -> pd.DataFrame:
+        return self.model.rank_words(8)
 
-        def name(row: pd.Series) -> str:
-            if row.feature is None:
-                return "share of the class" if row.parameter == "class_prob" else row.parameter
-            ending = f": {titles[row.parameter]}" if row.level is None else f" = {row.level}"
-            return f"{row.feature}{ending}"
+    @cached_property
+    def estimates(self) -> pd.DataFrame:
+        return self.naive.estimates()
 
-        labels = {"Parameter": table.apply(name, axis=1), "Class": table.label}
-        return pd.DataFrame(labels | {k: table[v].map(figure) for k, v in numbers.items()})
+    @cached_property
+    def comparison(self) -> pd.DataFrame:
+        naive = naive_of(self.checked)
+        return naive.compare_estimates(self.X, self.y, self._weights, method=self.method)
+
+    @cached_property
+    def diagnosis(self) -> diagnosis.Diagnosis:
+        return diagnosis.diagnose(fit_of(self.checked), self.held_out, self.naive is self.model)
 
     @property
     def lam(self) -> float:
-        return float(self.model.alpha_) if isinstance(self.model.alpha_, Real) else 1.0
+        return float(self.naive.alpha_) if isinstance(self.naive.alpha_, Real) else 1.0
 
-    @cached_property
-    def smoothing(self) -> Shown:
-        """The rarest levels, where smoothing matters most."""
-        table, most = smoothing_table(self.model, self.lam), MOST_SMOOTHED
-        caption = f"The {most} smallest counts of {len(table):,}." if len(table) > most else ""
-        table = table.nsmallest(most, "count").sort_index()
-        mean, mode = (f"under Dirichlet({lam:.4g})" for lam in (self.lam, self.lam + 1))
-        numbers = {"(n+λ)/(N+Sλ)": "smoothed", f"Mean {mean}": "mean", f"MAP {mode}": "map"}
-        shown = self._named(table, numbers)
-        shown.insert(2, "MLE", [f"{row.count:,.10g}/{row.n:,.10g}" for row in table.itertuples()])
-        return Shown(shown, 2, caption)
-
-    @cached_property
-    def scores(self) -> pd.DataFrame:
-        return self.checked.compare_estimates(self.X, self.y, self._weights, method=self.method)
-
-    def comparison(self) -> Shown:
-        scores = self.scores[self.scores.note == ""]
-        names = {
-            "log_loss": "Log loss",
-            "brier": "Brier score",
-            "zero_rows": "True class ruled out",
-        }
-        shown = scores[list(names)].map(figure).rename(columns=names).reindex(list(TITLES))
-        shown.insert(0, "Accuracy", scores.accuracy.map("{:.1%}".format))
-        shown = shown.fillna({"Accuracy": "undefined"}).rename(TITLES).reset_index(names="Estimate")
-        how = "Each row is predicted from all the others."
-        if self.method == "test":
-            how = f"On {len(self.y):,} rows that were set aside, and added to the model afterwards."
-        return Shown(shown, 1, " ".join([how, *dict.fromkeys(filter(None, self.scores.note))]))
-
-    @cached_property
-    def diagnosis(self) -> Diagnosis:
-        return self.checked.diagnose(self.X, self.y, self._weights, method=self.method)
-
-    @cached_property
-    def _by_certainty(self) -> pd.DataFrame:
-        """The rows, by their best class's probability, with the emptiest passed over."""
-        filled = self.X.notna().sum(axis=1)
-        X = self.X[filled >= filled.median() / 2]
-        best = self.model.predict_proba(X, "predictive").max(axis=1)
-        return X.iloc[np.argsort(best, kind="stable")]
-
-    def least_certain(self, most: int) -> pd.DataFrame:
-        return self._by_certainty.iloc[: 50 * most].drop_duplicates()[:most]
-
-    def example_rows(self) -> pd.DataFrame:
-        """The recipe's examples, or else the first rows and the least certain."""
-        if not self.examples:
-            rows = pd.concat([self.X[:2], self.least_certain(3)])
-            return rows[~rows.index.duplicated()]
-        rows = pd.concat([one_row(example, self.X.columns) for example in self.examples])
-        return rows.set_axis([f"example {i + 1}" for i in range(len(rows))])
-
-    def predictions(self, rows: pd.DataFrame) -> Shown:
-        model, proba = self.model, self.model.predict_proba(rows, "predictive")
-        best = np.arange(len(rows)), proba.argmax(axis=1)
-        labels = [str(self.y.get(name, "")) for name in rows.index]
-        shown = pd.DataFrame({"Row": rows.index, "Label": labels, "Decision": model.predict(rows)})
-        if model.loss_.table is not None or model.estimate != "predictive":
-            shown["Likeliest"] = model.classes_[best[1]]
-        shown["Probability"], caption = list(map(chance, proba[best])), ""
-        try:
-            intervals = model.predict_interval(rows)
-            ends = (map(chance, intervals[end].to_numpy()[best]) for end in ("lower", "upper"))
-            shown["95% interval"] = list(map(" to ".join, zip(*ends, strict=True)))
-        except UndefinedError as error:
-            shown["95% interval"], caption = "undefined", str(error)
-        return Shown(shown, shown.shape[1] - 2, caption)
+    def commonest(self, most: int) -> Array:
+        """The classes with the most training rows."""
+        order = np.argsort(-self.model.class_count_, kind="stable")
+        return self.model.classes_[np.sort(order[:most])]

@@ -5,22 +5,15 @@ import pandas as pd
 
 from bayesnb._util.arguments import ESTIMATES
 from bayesnb._util.errors import UndefinedError
-from bayesnb.results.held_out import HeldOut
+from bayesnb.results.held_out import HeldOut, average, score_rows
 
 SCORES = ["accuracy", "log_loss", "brier", "zero_rows"]
 
 
 def scores(held_out: HeldOut, estimate: str) -> dict[str, float]:
-    """The log loss is not clipped: one true class given probability zero makes it infinite."""
-    log_proba, target = held_out.log_proba(estimate), held_out.target
-    own = log_proba[np.arange(len(log_proba)), target.codes]
-    brier = np.exp(2 * log_proba).sum(axis=1) - 2 * np.exp(own) + 1
-    if log_proba.shape[1] == 2:  # by convention, only one of two classes counts
-        brier /= 2
-    means = [log_proba.argmax(axis=1) == target.codes, -own, brier]
-    counted = held_out.weights > 0  # or a class that is ruled out would give 0 × ∞
-    values = [np.average(each[counted], weights=held_out.weights[counted]) for each in means]
-    zero_rows = np.ceil(target.weights) @ np.isneginf(own)
+    rows = score_rows(held_out, held_out.log_proba(estimate))
+    values = [average(rows, rows[name]) for name in ("right", "log_loss", "brier")]
+    zero_rows = np.ceil(rows.repeats) @ np.isinf(rows.log_loss)
     return dict(zip(SCORES, map(float, [*values, zero_rows]), strict=True))
 
 

@@ -1,24 +1,22 @@
 """How far the naive assumption fails: overconfidence, and columns that depend on each other."""
 
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 import pandas as pd
 from scipy import stats
 from scipy.special import xlogy
 
-from bayesnb._util.arrays import Array, softmax
+from bayesnb._util.arrays import Array
 from bayesnb._util.errors import printable
 from bayesnb.data import Table, Target
 from bayesnb.inference.fit import Fit
-from bayesnb.results.held_out import HeldOut
+from bayesnb.results.calibration import CONFIDENT, FALSE_ALARM, Errors, by_confidence
+from bayesnb.results.held_out import HeldOut, score_rows
+from bayesnb.results.wording import counted
 
 MOST_COLUMNS, MOST_ROWS, MOST_CLASSES = 60, 5000, 30
 BINS, SHUFFLES = 6, 10
-FALSE_ALARM = 1e-3
-CONFIDENT = 0.75  # near a tie, leaving a row out tips the balance against its own class
-EXCESS_ERRORS = 1.5
 STRONG = 0.4
 
 
@@ -27,6 +25,7 @@ class Diagnosis:
     """Print it for the plain words. `pairs` and `calibration` are the tables behind them."""
 
     method: str
+    naive: bool  # otherwise the model allows for dependence, so a pair is no fault
     expected_errors: float
     errors: float
     confident_rows: int
@@ -38,15 +37,16 @@ class Diagnosis:
 
     @property
     def flagged(self) -> bool:
-        return self.overconfident or bool(self.pairs["flagged"].any())
+        return self.overconfident or (self.naive and bool(self.pairs["flagged"].any()))
 
     def sentences(self) -> list[str]:
         verdict = "are overconfident" if self.overconfident else "show no clear overconfidence"
-        kind = "leave-one-out probabilities" if self.method == "loo" else "probabilities"
+        how = "leave-one-out " if self.naive else "cross-validated "
         said = [
-            f"The {kind} {verdict}: of the {self.confident_rows:,} rows on "
-            f"which the model is at least {CONFIDENT:.0%} sure, it expects to get "
-            f"{self.expected_errors:.1f} wrong, and gets {self.errors:.0f} wrong."
+            f"The {how * (self.method == 'loo')}probabilities {verdict}: of the "
+            f"{counted(self.confident_rows, 'row')} on which the model is at least {CONFIDENT:.0%} "
+            f"sure, it expects to get {self.expected_errors:,.1f} wrong, and gets "
+            f"{self.errors:,.0f} wrong."
         ]
         strong = self.pairs[self.pairs["flagged"]]
         if len(strong):
@@ -54,18 +54,23 @@ class Diagnosis:
                 f"{printable(a)} and {printable(b)} ({strength:.2f})"
                 for a, b, strength in strong[["first", "second", "strength"]].head(3).to_numpy()
             )
-            count = (
-                "One pair of columns depends"
-                if len(strong) == 1
-                else (f"{len(strong):,} pairs of columns depend")
-            )
             said.append(
-                f"{count} on each other within a class, on a scale from 0 to 1: {named}. Naive "
-                "Bayes counts their shared evidence twice, which the intervals do not allow for. "
-                "Consider leaving out one of each pair."
+                f"{counted(len(strong), 'pair')} of columns depend{'s' * (len(strong) == 1)} on "
+                f"each other within a class, on a scale from 0 to 1"
+                f"{'. The strongest are' if len(strong) > 3 else ':'} {named}. "
+                + (
+                    "Naive Bayes counts their shared evidence twice, which the intervals do not "
+                    "allow for."
+                    if self.naive
+                    else "That is no fault here: this model weighs shared evidence."
+                )
             )
         elif len(self.pairs):
             said.append("No pair of columns shows a strong dependence within a class.")
+        if self.naive and self.flagged:
+            said.append(
+                "The remedy is SemiNaiveNB, which learns how much each column should count."
+            )
         if 1 < self.columns_examined < self.columns:
             said.append(
                 f"Pairs were sought among {self.columns_examined} of the {self.columns:,} columns: "
@@ -77,40 +82,18 @@ class Diagnosis:
         return "\n".join(self.sentences())
 
 
-def reliability(proba: Array, held_out: HeldOut, bins: Any = (0, 0.5, 0.75, 0.9, 0.99, 1)) -> Any:
-    """For bands of confidence in the most probable class, how often that class was right."""
-    confidence, weight = np.minimum(proba.max(axis=1), 1), held_out.weights
-    right = proba.argmax(axis=1) == held_out.target.codes
-    sums = pd.DataFrame(
-        {"rows": weight, "confidence": weight * confidence, "accuracy": weight * right}
-    )
-    sums = sums.groupby(pd.cut(confidence, list(bins)), observed=True).sum().rename_axis("band")
-    sums = sums[sums.rows > 0]
-    return sums.assign(confidence=sums.confidence / sums.rows, accuracy=sums.accuracy / sums.rows)
-
-
-def diagnose(fit: Fit, held_out: HeldOut) -> Diagnosis:
-    table, target, proba = (
-        held_out.table,
-        held_out.target,
-        softmax(held_out.log_proba("predictive")),
-    )
-    doubt = 1 - proba.max(axis=1)
-    weight = held_out.weights * (doubt <= 1 - CONFIDENT)
-    expected = float(weight @ doubt)
-    errors = float(weight @ (proba.argmax(axis=1) != target.codes))
-    # An emphasised row makes its errors in lumps, so they are counted in lumps of that size.
-    lump = held_out.emphasis.max()
-    surprise = stats.poisson.sf(round(errors / lump) - 1, expected / lump)
-    overconfident = bool(surprise < FALSE_ALARM and errors > EXCESS_ERRORS * expected)
-    positions = _informative_columns(fit, table)
+def diagnose(fit: Fit, held_out: HeldOut, naive: bool = True) -> Diagnosis:
+    table, target = held_out.table, held_out.target
+    rows = score_rows(held_out, held_out.log_proba("predictive"))
+    errors, positions = Errors.of(rows), _informative_columns(fit, table)
     return Diagnosis(
         method=held_out.method,
-        expected_errors=expected,
-        errors=errors,
-        confident_rows=round(weight.sum()),
-        overconfident=overconfident,
-        calibration=reliability(proba, held_out),
+        naive=naive,
+        expected_errors=errors.expected,
+        errors=errors.made,
+        confident_rows=round(errors.rows),
+        overconfident=errors.overconfident,
+        calibration=by_confidence(rows),
         pairs=_pairs(table, target, positions),
         columns_examined=len(positions),
         columns=sum(len(block.positions) for block in fit.blocks),

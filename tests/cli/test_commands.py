@@ -38,6 +38,7 @@ def test_every_recipe_runs(run, path):
 
 def test_fit_and_predict_give_the_librarys_numbers(run, penguins):
     arguments = ["--target", "species", "--alpha", "2", "--save", "m.nc", "--plot", "plot.png"]
+    arguments += ["--model", "naive"]
     status, _, messages = run("fit", "penguins.csv", *arguments)
     assert (status, Path("plot.png").read_bytes()[1:4]) == (0, b"PNG")
     assert "--keep id" in messages
@@ -57,7 +58,9 @@ def test_fit_and_predict_give_the_librarys_numbers(run, penguins):
 def test_a_large_file_is_fitted_in_pieces(run, penguins, monkeypatch):
     monkeypatch.setattr(sources, "PIECE_CELLS", 500)
     monkeypatch.setattr(fit, "CHECKED_ROWS", 50)
-    _, output, _ = run("fit", "penguins.csv", "--target", "species", "--save", "m.nc")
+    _, output, _ = run(
+        *["fit", "penguins.csv", "--target", "species", "--save", "m.nc", "--model", "naive"]
+    )
     assert "set aside" in output
     assert_same_model(bayesnb.load("m.nc"), BayesianNB().fit(X, y), X)
     for name, read in [("p.parquet", pd.read_parquet), ("p.xlsx", pd.read_excel)]:

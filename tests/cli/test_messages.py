@@ -10,7 +10,7 @@ from numpy.testing import assert_allclose
 
 import bayesnb
 from bayesnb._util.errors import warn
-from bayesnb.cli import leaks, predict
+from bayesnb.cli import leaks, new_rows, predict
 from bayesnb.reading import reader, sources
 
 ROWS = pd.DataFrame({"x": np.random.default_rng(0).normal(size=200), "y": ["a", "b"] * 100})
@@ -21,7 +21,9 @@ COMMENTS = [f"Please ring Mrs {name} about her biopsy" for name in ("Ash", "Birc
 def fit(run):
     def fit(table, *options):
         table.to_csv("t.csv", index=False)
-        status, output, messages = run("fit", "t.csv", "--target", "y", "--save", "m.nc", *options)
+        status, output, messages = run(
+            *["fit", "t.csv", "--target", "y", "--save", "m.nc", "--model", "naive"], *options
+        )
         assert status == 0, messages
         return output + messages
 
@@ -109,7 +111,7 @@ def test_a_warning_is_given_once_with_the_files_totals(fit, predicted, monkeypat
         return real(model, rows, ci_prob)
 
     fit(ROWS)
-    monkeypatch.setattr(predict, "ROWS_AT_ONCE", 30)
+    monkeypatch.setattr(new_rows, "ROWS_AT_ONCE", 30)
     monkeypatch.setattr(predict, "_table", table)
     lines = [line for line in predicted(ROWS)[1].splitlines() if "Warning" in line]
     assert lines == [f"Warning: In {(ROWS.x > 0).sum()} of 200 rows, x is positive."]
@@ -151,7 +153,7 @@ def test_a_column_that_gives_away_the_label_is_named():
             "blank": np.nan,
         }
     )
-    assert [note.split("'")[1] for note in leaks.notes(X, y)] == ["rating", "score", "copy"]
+    assert leaks.find(X, y) == ["rating", "score", "copy"]
 
 
 def test_fit_warns_of_a_leak(fit):

@@ -1,7 +1,11 @@
+import json
+
+import numpy as np
 import pandas as pd
 import pytest
 
-from bayesnb import BayesianNB, datasets, plots
+from bayesnb import BayesianNB, Text, datasets, plots
+from bayesnb.plots.sweep import sweep
 
 
 def test_the_page_follows_the_keyboard_with_the_librarys_numbers(open_page, tmp_path):
@@ -23,8 +27,8 @@ def test_the_page_follows_the_keyboard_with_the_librarys_numbers(open_page, tmp_
         result = model.predict_interval(pd.DataFrame([row], columns=X.columns))
         for name in ("probability", "lower", "upper"):
             shown = page.locator(f"[data-show={name}]").all_inner_texts()
-            assert list(map(float, shown)) == pytest.approx(
-                result[name].iloc[0].tolist(), abs=0.000501
+            assert [float(each.lstrip("<> ")) for each in shown] == pytest.approx(
+                result[name].iloc[0].clip(0.001, 0.999).tolist(), abs=0.000501
             )
         curves.add(page.get_attribute("[data-curve=posterior]", "d"))
     assert len(curves) == 4
@@ -41,3 +45,34 @@ def test_two_explorers_share_a_page_and_text_stays_text(open_page, tmp_path):
     assert page.locator("[data-show=lam]").all_inner_texts() == ["1", "100"]
     assert hostile in page.inner_text("body")
     assert page.locator("img").count() == 0
+
+
+def test_it_picks_what_moves_the_rows_odds_most():
+    """'zebra' is the rarest word, but 'prize' is the one whose zero count decides the row."""
+    texts = ["prize today"] * 30 + ["zebra today"] + ["lunch today"] * 40 + ["other"] * 5
+    X, y = pd.DataFrame({"t": texts}), ["spam"] * 31 + ["ham"] * 40 + ["rare"] * 5
+    model = BayesianNB(Text(), draws=20).fit(X, y)
+    own = sweep(model, {"t": "zebra prize today lunch lunch"}, None, None, None).scalars[0]
+    assert (own.parameter.levels[own.j], model.classes_[own.k]) == ("lunch", "spam")
+    own = sweep(model, {"t": "zebra prize today today"}, None, None, "ham").scalars[0]
+    assert (own.parameter.levels[own.j], model.classes_[own.k]) == ("prize", "ham")
+
+
+def test_saved_alone_it_explains_itself_and_survives_the_back_button(open_page, tmp_path):
+    rng = np.random.default_rng(0)
+    X = pd.DataFrame(rng.choice(list("uv"), (3000, 14))).add_prefix("c")
+    plots.explorer(BayesianNB(draws=20).fit(X, X.c0), X[:1]).save(tmp_path / "page.html")
+    (tmp_path / "other.html").write_text("elsewhere")
+    page = open_page(tmp_path / "page.html")
+    assert page.inner_text("h1") == "Smoothing is a prior"
+    assert "8 most telling of the row's 14 values" in page.inner_text("body")
+    for key in ("Home", "End"):  # no curve is flat
+        page.locator("input").press(key)
+        points = page.get_attribute("[data-curve=posterior]", "d").split()[1:]
+        assert min(float(point.split(",")[1]) for point in points) < 0.1
+    page.goto((tmp_path / "other.html").as_uri())
+    page.go_back()
+    frames = json.loads(page.get_attribute(".bayesnb-explorer", "data-model"))["frames"]
+    assert (
+        float(page.inner_text("[data-show=lam]")) == frames[int(page.input_value("input"))]["lam"]
+    )

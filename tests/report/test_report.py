@@ -1,31 +1,138 @@
+import re
+from pathlib import Path
+
 import numpy as np
 import pandas as pd
 import pytest
 
+import bayesnb
+
 HOSTILE = "</script><img src=x onerror=alert(1)>$\\a$"
+LONG = "How satisfied were you, on the whole, with the help that you were given in "
+TEXT_SIZES = """[...document.querySelectorAll("body *")].filter(e => e.innerText && e.offsetWidth)
+    .map(e => parseFloat(getComputedStyle(e).fontSize))"""
+OVERFLOWING = """[...document.querySelectorAll("td, th, table, .label, .value")]
+    .filter(e => e.scrollWidth > e.clientWidth + 1 || e.getBoundingClientRect().right > innerWidth)
+    .map(e => e.innerText)"""
+SPLIT_NUMBERS = """[...document.querySelectorAll("td.n")].filter(e => {
+    const range = new Range();
+    range.selectNodeContents(e);
+    return !e.innerText.includes(" ") && range.getClientRects().length > 1;
+}).map(e => e.innerText)"""
 
 
-@pytest.mark.parametrize("columns", [2, 2000])
-def test_the_report_in_a_browser(run, open_page, tmp_path, columns):
-    rng, y = np.random.default_rng(0), np.arange(60) % 2
-    table = pd.DataFrame(rng.normal(y[:, None] / 4, 1, (60, columns - 1))).add_prefix("x")
-    table[HOSTILE], table["y"] = rng.choice([HOSTILE, "b"], 60), np.array([HOSTILE, "plain"])[y]
-    table.to_csv("t.csv", index=False)
-    assert run("fit", "t.csv", "--target", "y", "--draws", 100, "--report", "report.html")[0] == 0
-    assert (tmp_path / "report.html").stat().st_size < 5e6
-    for width in (1200, 375):
-        page = open_page(tmp_path / "report.html", width)
+@pytest.fixture
+def report(run, tmp_path):
+    def report(table, *options):
+        table.to_csv("t.csv", index=False)
+        line = "fit t.csv --target y --draws 50 --report report.html --save m.nc"
+        status, _, messages = run(*line.split(), *options)
+        assert status == 0, messages
+        return tmp_path / "report.html"
+
+    return report
+
+
+def survey(columns, classes=2):
+    rng, y = np.random.default_rng(0), np.arange(120) % classes
+    table = pd.DataFrame(rng.normal(y[:, None], 1, (120, columns))).add_prefix(LONG)
+    labels = np.array([HOSTILE, *(f"{LONG}{k}" for k in range(1, classes))])
+    return table.assign(**{HOSTILE: rng.choice([HOSTILE, "b"], 120), "y": labels[y]})
+
+
+@pytest.mark.parametrize(
+    ("columns", "classes", "model"), [(3, 2, "semi-naive"), (2000, 2, "naive"), (3, 12, "naive")]
+)
+def test_it_is_legible_on_any_screen(report, open_page, columns, classes, model):
+    path = report(survey(columns, classes), "--model", model)
+    assert path.stat().st_size < 5e6
+    for width in (1200, 390):
+        page = open_page(path, width)
+        opening = page.inner_text("#verdict") + page.inner_text("#columns")
+        assert not re.search("--|Gamma|Dirichlet", opening)
+        assert page.locator("#verdict").bounding_box()["y"] < 250
+        page.evaluate("document.querySelectorAll('details').forEach(d => d.open = true)")
         assert page.evaluate("document.documentElement.scrollWidth") <= width
-        assert page.locator("h2").count() == 6
-        assert page.evaluate("[...document.images].map(i => i.naturalWidth > 0)") == [True] * 5
+        assert page.evaluate(OVERFLOWING) == []
+        assert page.evaluate(SPLIT_NUMBERS) == []
+        assert min(page.evaluate(TEXT_SIZES)) >= 12
         assert HOSTILE in page.inner_text("body")
+    names = page.locator("#columns > figure .label").all_inner_texts()
+    assert len(set(names)) == len(names) == min(columns + 1, 10)
+    pairs = page.evaluate(
+        """[...document.querySelectorAll(".call > figure .bar, #learned .bar, [data-class]")]
+        .map(e => [e.firstElementChild.innerText,
+                   getComputedStyle(e.querySelector("i")).backgroundColor])"""
+    )
+    assert len(set(map(tuple, pairs))) == len(dict(pairs)) == len({c for _, c in pairs}) > 1
     page.locator("input").press("End")
     assert page.inner_text("[data-show=lam]") == "100"
 
 
-def test_what_is_undefined_is_said_and_passed_over(run, tmp_path):
-    (tmp_path / "t.csv").write_text("size,kind,y\n1.5,a,p\n1.5,a,p\n2.5,b,q\n3.5,b,q\n")
+def test_dark_mode_and_print(report, open_page):
+    page = open_page(report(survey(3), "--model", "naive"))
+
+    def brightness(selector, part):
+        colour = page.locator(selector).first.evaluate(f"e => getComputedStyle(e).{part}")
+        return np.mean([int(each) for each in re.findall(r"\d+", colour)[:3]])
+
+    for media, dark in [("screen", True), ("print", False)]:
+        page.emulate_media(media=media, color_scheme="dark")
+        assert (brightness("body", "backgroundColor") < 60) == dark
+        for text in ("#verdict p", ".note", ".bayesnb-explorer p"):
+            assert (brightness(text, "color") > 150) == dark
+    breaks = "all => all.map(e => getComputedStyle(e).breakAfter)"
+    assert set(page.locator("h2, h3, summary, figcaption").evaluate_all(breaks)) == {"avoid"}
+    page.evaluate("dispatchEvent(new Event('beforeprint'))")
+    assert page.locator("details:not([open])").count() == 0
+
+
+def test_the_least_certain_rows_are_named_as_explain_finds_them(report, run, open_page):
+    """Every probability rounds to 1, apart from that of a row with one value."""
+    rng, y = np.random.default_rng(0), np.arange(60) % 2
+    table = pd.DataFrame(rng.normal(8 * y[:, None], 1, (60, 12))).add_prefix("x")
+    table.iloc[41, 1:] = np.nan
+    table["note"] = [f"this is the message of case{i} " + "and so on " * 30 for i in range(60)]
+    table = table.assign(id=[f"p{i}" for i in range(60)], y=y)
+    page = open_page(report(table, "--model", "naive"))
+    joint = bayesnb.load("m.nc").predict_joint_log_proba(table)
+    order = np.argsort(np.abs(joint[:, 0] - joint[:, 1]))[:8]
+    names = page.locator(".call h3").all_inner_texts()
+    assert names == [f"Row {i + 2} (id: p{i})" for i in order]
+    assert order[0] == 41
+    assert "message of case41" in page.inner_text(".call blockquote")
+    assert run("explain", "m.nc", "t.csv", "--row", 43)[1].startswith(names[0])
+    assert "> 0.999" in page.inner_text("#calls")
+    assert "1.000" not in page.inner_text("body")
+
+
+def test_words_have_ratios_and_counts_are_right(report):
+    texts = [f"{word} is what message{i} has to say" for i, word in enumerate(["win", "tea"] * 30)]
+    page = report(pd.DataFrame({"t": texts, "y": ["spam", "ham"] * 30})).read_text()
+    assert "from 1 column and" in page
+    assert re.search(r"Words for &#39;spam.*?>win<.*?>×\d+ \([\d.]+ to [\d,]+\)", page, re.DOTALL)
+    table = survey(1)
+    page = report(table.assign(**{f"copy{j}": table.iloc[:, 0] for j in range(4)})).read_text()
+    assert "10 pairs of columns" in page
+    assert page.count('data-name="Dependence"') == 10
+
+
+def test_noise_is_not_praised(report):
+    table = pd.DataFrame(np.random.default_rng(1).normal(size=(90, 5))).add_prefix("x")
+    page = report(table.assign(y=["a", "a", "b"] * 30)).read_text()
+    assert "does no better than guessing" in page
+    assert "No column clearly" in page
+
+
+def test_what_is_undefined_is_said_and_passed_over(run):
+    Path("t.csv").write_text("size,kind,y\n1.5,a,p\n1.5,a,p\n2.5,b,q\n3.5,b,q\n")
     assert run("fit", "t.csv", "--target", "y", "--alpha", 0, "--report", "report.html")[0] == 0
-    page = (tmp_path / "report.html").read_text()
+    page = Path("report.html").read_text()
     assert "has no spread" in page
     assert "improper" in page
+
+
+@pytest.mark.parametrize("labels", ["a", "aaaa", "ab", "abcd"])
+def test_the_smallest_tables(report, labels):
+    table = pd.DataFrame({"x": list("uvuv")[: len(labels)], "same": 1.5, "y": list(labels)})
+    assert "too few rows" in report(table, "--header").read_text()

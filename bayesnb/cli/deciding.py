@@ -1,0 +1,88 @@
+"""--loss, --threshold and --prevalence: change how a saved model decides, with no refit."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from bayesnb._util.arguments import probability
+from bayesnb._util.arrays import Array
+from bayesnb._util.errors import nearest, show
+from bayesnb.cli.recipe import read_toml
+from bayesnb.estimators import load
+from bayesnb.estimators.base import Classifier
+from bayesnb.inference.fit import fit_of
+from bayesnb.results.decisions import Loss
+from bayesnb.results.held_out import class_shares
+
+
+@dataclass(frozen=True, eq=False)
+class Threshold(Loss):
+    """Decide class `k` when its probability reaches `least`, and otherwise the likeliest other."""
+
+    k: int
+    least: float
+
+    def decide(self, probabilities: Array) -> Array:
+        scores = probabilities.copy()
+        scores[:, self.k] = np.where(probabilities[:, self.k] >= self.least, np.inf, -np.inf)
+        return self.decisions[scores.argmax(axis=1)]
+
+
+def open_model(path: Path, given: dict[str, Any]) -> Classifier:
+    """The saved model, under those of the options in `given`, which are taken out of it."""
+    model: Classifier = load(path)
+    if "draws" in given:
+        model = model.with_params(draws=given.pop("draws"))
+    classes = model.classes_
+    if "prevalence" in given:
+        model = model.with_class_prior(_prevalences(model, given.pop("prevalence")))
+    if "loss" in given:
+        keys = read_toml(file := given.pop("loss"))
+        if "loss" not in keys:
+            raise ValueError(f"{file} has no [loss] table, with a line for each true class.")
+        model.loss_ = Loss.of(keys["loss"], classes)
+    if "threshold" in given:
+        (text, *others), table = given.pop("threshold"), model.loss_.table
+        if others:
+            raise ValueError("Give --threshold for one class only. For more, use --loss.")
+        # The model's own costs still apply, if every class is among its decisions.
+        priced = model.decisions_.tolist()[: len(classes)] == classes.tolist()
+        table = table[:, : len(classes)] if table is not None and priced else None
+        model.loss_ = Threshold(classes, table, *_class_and_share("--threshold", text, classes))
+    model.decisions_ = model.loss_.decisions
+    return model
+
+
+def _class_and_share(option: str, text: str, classes: Array) -> tuple[int, float]:
+    label, _, share = text.rpartition("=")
+    names = [str(each) for each in classes.tolist()]
+    try:
+        value = float(share if label else "")
+    except ValueError:
+        raise ValueError(
+            f"{option} takes LABEL=P, such as {show(names[-1] + '=0.2')}, not {show(text)}."
+        ) from None
+    label = label.title() if classes.dtype == bool else label
+    if label not in names:
+        raise ValueError(
+            f"{option} names {show(label)}, which is no class. {nearest(label, names)}"
+        )
+    return names.index(label), probability(f"The P of {option}", value)
+
+
+def _prevalences(model: Classifier, texts: Sequence[str]) -> Array:
+    """The classes that are not named share what is left, in their present proportions."""
+    named = dict(_class_and_share("--prevalence", text, model.classes_) for text in texts)
+    if len(named) < len(texts):
+        raise ValueError("--prevalence names a class twice.")
+    shares, left = class_shares(fit_of(model)), 1 - sum(named.values())
+    shares[list(named)] = 0
+    if left < 1e-9 if shares.any() else abs(left) > 1e-5:
+        need = "leave something for the other classes" if shares.any() else "sum to 1"
+        raise ValueError(f"The prevalences sum to {1 - left:g}, but must {need}.")
+    shares *= left / (shares.sum() or 1)
+    shares[list(named)] = list(named.values())
+    return shares

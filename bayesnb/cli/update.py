@@ -1,0 +1,33 @@
+"""`bayesnb update`: add labelled rows to a saved model."""
+
+from pathlib import Path
+from typing import Any
+
+from bayesnb._util.errors import listing, warn
+from bayesnb.cli import say
+from bayesnb.cli.new_rows import NewRows
+from bayesnb.cli.output import check_outputs
+from bayesnb.cli.progress import progress
+from bayesnb.estimators import load
+from bayesnb.estimators.base import naive_of
+from bayesnb.results.wording import counted
+
+
+def run(model: Path, data: Path, save: Path, **given: Any) -> None:
+    check_outputs({"--save": save}, [model, data])
+    fitted = load(model)
+    new, classes = NewRows(fitted, data, given, labelled=True), set(fitted.classes_.tolist())
+    new.survey(strict=True)
+    if new.are_training_rows():
+        warn("These are the rows that the model was fitted to, so each will now count twice.")
+    with progress("Updating", new.reader.rows) as advance:
+        for X, y, _ in new.batches():
+            fitted.partial_fit(X, y)
+            advance(len(y))
+    fitted.save(save)
+    if added := [label for label in fitted.classes_.tolist() if label not in classes]:
+        say(f"The model has gained {counted(len(added), 'class')}: {listing(added)}.")
+    if naive_of(fitted) is not fitted:
+        say("The bins, tree and weights are as they were. A fit to all the rows would renew them.")
+    total = fitted.class_count_.sum()
+    say(f"Added {counted(new.reader.rows, 'row')}, making {total:,.10g}. Wrote {save}.")
