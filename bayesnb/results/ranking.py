@@ -139,7 +139,8 @@ def _by_size(values: pd.DataFrame, target: Target) -> Iterator[str]:
         if values[j].nunique() < 2 or len(mean) < 2:
             yield ""
         elif np.ptp(extreme) > 1.5 * np.ptp(mean):
-            yield f"values far from the middle point to {class_name(target.classes[extreme.idxmax()])}"
+            label = target.classes[extreme.idxmax()]
+            yield f"values far from the middle point to {class_name(label)}"
         else:
             high, low = (class_name(target.classes[k]) for k in (mean.idxmax(), mean.idxmin()))
             yield f"higher points to {high}; lower points to {low}"
