@@ -16,7 +16,7 @@ from bayesnb.report.tables import LIKELIEST, MOST_CLASSES, Shown
 from bayesnb.results import calibration
 from bayesnb.results.evaluation import Evaluation
 from bayesnb.results.explanation import decimal, factor_name
-from bayesnb.results.wording import class_name, chance, chances, counted, figure, percent
+from bayesnb.results.wording import chance, chances, class_name, counted, figure, percent
 
 TEXT_CHARACTERS = 200
 MOST_WORD_LISTS = 12

@@ -142,7 +142,7 @@ class Findings:
 
     @cached_property
     def ranking(self) -> pd.DataFrame:
-        """With `clear` for a worth beyond chance. The more columns there are, the more that takes."""
+        """With `clear` for a worth beyond chance. With more columns, that takes more."""
         table = self.checked.rank_columns(self.X, self.y, self._weights, method=self.method)
         # The log of how much likelier the column makes the labels than the class shares do.
         nats = table.worth * self.evaluation.scores.baseline_log_loss * len(self.y)

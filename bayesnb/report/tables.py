@@ -13,7 +13,7 @@ from bayesnb.report.findings import Batch, Findings, intervals
 from bayesnb.results.evaluation import Evaluation
 from bayesnb.results.explanation import TITLES
 from bayesnb.results.smoothing import smoothing_table
-from bayesnb.results.wording import class_name, chance, chances, counted, figure, percent, score
+from bayesnb.results.wording import chance, chances, class_name, counted, figure, percent, score
 from bayesnb.seminaive.showing import term_name
 
 MOST_CLASSES, LIKELIEST = 6, 3
