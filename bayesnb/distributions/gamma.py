@@ -21,7 +21,10 @@ from bayesnb.distributions.base import Elementwise
 class Gamma(Elementwise):
     a: Array
     b: Array
-    formulas: ClassVar = {"a": "{a} + {total}", "b": "{b} + {n}"}
+    formulas: ClassVar = {"shape": "{shape} + {total}", "rate": "{rate} + {n}"}
+
+    def hyperparameters(self) -> dict[str, Array]:
+        return {"shape": self.a, "rate": self.b}
 
     def update(self, n: Array, total: Array) -> "Gamma":
         """After n rows that hold `total` events."""

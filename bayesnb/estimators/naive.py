@@ -270,8 +270,8 @@ class BayesianNB(Classifier):
         """Each conjugate prior's numbers beside its posterior's.
 
         `hyperparameter` is "alpha" for a Dirichlet; "m", "kappa", "a" or "b" for a
-        Normal-InverseGamma; and "a" or "b" for a Gamma. The class probabilities have no `feature`.
-        What is under a `Prior` has no such numbers, and is left out.
+        Normal-InverseGamma; and "shape" or "rate" for a Gamma. The class probabilities have no
+        `feature`. What is under a `Prior` has no such numbers, and is left out.
         """
         return updates.hyperparameters(fit_of(self))
 
