@@ -2,11 +2,15 @@
 UV := .tools/bin/uv
 BIN := .venv/bin
 
-.PHONY: demo test lint notebooks
+.PHONY: demo lessons test lint notebooks
 
 demo: .venv/.library
 	mkdir -p output
 	$(BIN)/bayesnb fit models/penguins.toml --plot output/penguins.png --report output/penguins.html
+
+# --allow-root is for containers, where root is the only user.
+lessons: .venv/.lessons
+	$(BIN)/jupyter lab notebooks/1_counts_to_classifier.ipynb --ServerApp.root_dir=. --allow-root
 
 test: .venv/.dev
 	$(BIN)/pytest -n 2 --dist loadfile
@@ -27,6 +31,10 @@ $(UV):
 .venv/.library: pyproject.toml | $(UV)
 	test -x $(BIN)/python || $(UV) venv --quiet --python '>=3.12' .venv
 	$(UV) pip install --quiet --python .venv --editable .
+	touch $@
+
+.venv/.lessons: .venv/.library
+	$(UV) pip install --quiet --python .venv --editable '.[lessons]'
 	touch $@
 
 .venv/.dev: .venv/.library
