@@ -116,7 +116,11 @@ class NewRows:
         found = trained.emptied()
         for X, y, _ in self.batches():
             found = found.add(Table.of(X, trained.columns), Target.of(y, None, len(y)))
-        return found.classes.tolist() == trained.classes.tolist() and trained.matches(found)
+        if found.classes.tolist() != trained.classes.tolist():
+            return False
+        # Adding each to the same base lines up the levels, which a file may have declared.
+        base = trained.merge(found)
+        return base.merge(trained).matches(base.merge(found))
 
 
 def _holding(levels: list[Any]) -> Wanted:

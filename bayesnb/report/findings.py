@@ -125,8 +125,8 @@ class Findings:
         )
 
     def verdict(self) -> list[str]:
-        *answers, advice = self.evaluation.sentences()
-        said = [*answers, self._leading_columns(), *self.warnings, advice, self.choice]
+        headline, *answers, advice = self.evaluation.sentences()
+        said = [headline, *self.warnings, *answers, self._leading_columns(), advice, self.choice]
         return list(filter(None, said))
 
     def _leading_columns(self) -> str:

@@ -217,3 +217,12 @@ def test_bad_input_gives_one_line_and_writes_nothing(ok, run):
         assert (status, output, messages.count("\n")) == (1, "", 1), line
         assert message in messages
     assert sorted(Path().iterdir()) == before
+
+
+def test_the_training_file_is_known_though_it_declares_unused_levels(ok):
+    header = "@relation r\n@attribute x {w,v,u}\n@attribute y {a,b}\n@data\n"
+    Path("t.arff").write_text(header + "u,a\nu,a\nv,b\n")
+    Path("other.arff").write_text(header + "u,a\nv,a\nv,b\n")
+    ok("fit t.arff --target y --save m.nc")
+    assert "fitted to" in ok("evaluate m.nc t.arff")[0].splitlines()[3]
+    assert "fitted to" not in ok("evaluate m.nc other.arff")[0]
