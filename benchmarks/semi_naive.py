@@ -22,7 +22,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
 from truths import TRUTHS, coverage
 
-from bayesnb import BayesianNB, SemiNaiveNB, Text
+from bayesnb import BayesianNB, BayesNBWarning, SemiNaiveNB, Text
 
 SPLITS, PROBLEMS, FLOOR = 5, 20, 1e-15
 PADDING = 0.02  # added to each loss on a table, so that no easy one dominates the ratios
@@ -169,6 +169,7 @@ def main():
         "speed": lambda: speed(given.folder),
     }
     warnings.filterwarnings("ignore", module="sklearn")  # rare classes, and defaults to change
+    warnings.filterwarnings("ignore", category=BayesNBWarning)  # far values, after five rows
     for name in given.parts or parts:
         parts[name]()
 
