@@ -42,6 +42,39 @@ def remove(total: Array, part: Any) -> Array:
     return np.where(rest > 1e-12 * total, rest, 0.0)
 
 
+def either(which: Array, first: Array, second: Array) -> Array:
+    """`np.where` for floats, by their bits. With no branch to guess, it is three times as fast."""
+    bits = first.view(np.int64) ^ second.view(np.int64)
+    bits *= which
+    bits ^= second.view(np.int64)
+    return bits.view(np.float64)
+
+
+def within(values: Array, low: float, high: float) -> bool:
+    """Whether all lie from low to high, which a blank does not. It needs no temporary array."""
+    return not values.size or bool(low <= values.min() and values.max() <= high)
+
+
+def stored(dense: Array) -> sparse.csr_array:
+    """The cells that are not 0. SciPy's constructor takes several times as long."""
+    (n, d), cell = dense.shape, np.flatnonzero(dense != 0)
+    starts = np.searchsorted(cell, np.arange(n + 1) * d)
+    x = sparse.csr_array(
+        (dense.ravel()[cell], np.tile(np.arange(d), n)[cell], starts), shape=(n, d)
+    )
+    x.has_canonical_format = True
+    return x
+
+
+def with_values(x: sparse.csr_array, values: Array) -> sparse.csr_array:
+    """A matrix with other values in x's stored cells, less any that are 0."""
+    zeros = not values.all()
+    other = sparse.csr_array((values, x.indices, x.indptr), shape=x.shape, copy=zeros)
+    if zeros:
+        other.eliminate_zeros()
+    return other
+
+
 def log_rising(a: Values, x: Values) -> Array:
     """log Γ(a + x) − log Γ(a). For a large a, subtracting would lose digits, so Stirling's series
     lets the shared part cancel on paper."""
