@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 from scipy.sparse import csr_array, issparse, sparray
 
 from bayesnb._util import limits
-from bayesnb._util.arrays import Array, spans
+from bayesnb._util.arrays import Array, spans, stored, within
 from bayesnb._util.errors import listing, nearest, show, warn
 from bayesnb._util.threads import thread_count
 from bayesnb.data import cells
@@ -114,8 +114,7 @@ class Table:
     def numbers(self, positions: Array) -> Array:
         """(rows, columns) of float64, with NaN for blanks."""
         x = self.unchecked_numbers(positions).astype(np.float64, copy=False)
-        self.refuse(np.abs(x) > limits.MAGNITUDE, x, positions, _TOO_LARGE)
-        return x
+        return self._bounded(x, x, positions)
 
     def unchecked_sparse(self, positions: Array) -> csr_array:
         block = self._select(positions)
@@ -125,13 +124,19 @@ class Table:
             isinstance(dtype, pd.SparseDtype) and dtype.fill_value == 0 for dtype in block.dtypes
         ):
             return csr_array(block.sparse.to_coo())
-        return csr_array(self.unchecked_numbers(positions))
+        return stored(self.unchecked_numbers(positions))
 
     def sparse_numbers(self, positions: Array) -> csr_array:
-        """A float64 copy with each cell stored at most once, and NaN for blanks."""
-        x = self.unchecked_sparse(positions).astype(np.float64, copy=True)
-        x.sum_duplicates()
-        self.refuse(np.abs(x.data) > limits.MAGNITUDE, x, positions, _TOO_LARGE)
+        """float64, with each cell stored at most once, and NaN for blanks. It may be a view."""
+        x = self.unchecked_sparse(positions).astype(np.float64, copy=False)
+        if not x.has_canonical_format:
+            x = x.copy()
+            x.sum_duplicates()
+        return self._bounded(x.data, x, positions)
+
+    def _bounded[X](self, values: Array, x: X, positions: Array) -> X:
+        if not within(values, -limits.MAGNITUDE, limits.MAGNITUDE):
+            self.refuse(np.abs(values) > limits.MAGNITUDE, x, positions, _TOO_LARGE)
         return x
 
     def values(self, position: int) -> Any:

@@ -38,7 +38,7 @@ class Target:
             kept = kept[np.bincount(codes, weights, len(labels))[kept] > 0]
         places = np.full(len(labels), -1)
         places[kept] = np.arange(len(kept))
-        return cls(labels[kept], places[codes], weights)
+        return cls(labels[kept], places.take(codes), weights)
 
     def __getitem__(self, rows: slice | Array) -> "Target":
         return Target(self.classes, self.codes[rows], self.weights[rows])
@@ -60,9 +60,15 @@ class Target:
 
     def totals(self, x: Array | sparse.csr_array) -> Array:
         """(K, d): the weighted sum of each class's rows, passing over a dense x's blanks."""
-        shape = len(self.classes), len(self.codes)
-        member = sparse.csr_array((self.weights, (self.codes, np.arange(shape[1]))), shape=shape)
-        return (member @ x).toarray() if sparse.issparse(x) else member @ np.nan_to_num(x * 1.0)
+        n, shape = len(self.codes), (len(self.classes), x.shape[1])
+        if isinstance(x, np.ndarray):
+            member = sparse.csc_array((self.weights, self.codes, np.arange(n + 1)), (shape[0], n))
+            return member @ np.nan_to_num(x * 1.0)
+        lengths = np.diff(x.indptr)
+        cell, values = np.repeat(self.codes * shape[1], lengths), np.repeat(self.weights, lengths)
+        cell += x.indices
+        values *= x.data
+        return np.bincount(cell, values, np.prod(shape)).reshape(shape).astype(float, copy=False)
 
 
 @dataclass(frozen=True)

@@ -4,7 +4,7 @@ import os
 from abc import abstractmethod
 from collections.abc import Callable
 from copy import copy, deepcopy
-from functools import partial, wraps
+from functools import cache, partial, wraps
 from typing import TYPE_CHECKING, Any, Self, cast
 
 import numpy as np
@@ -50,6 +50,12 @@ class Classifier(ClassifierMixin, BaseEstimator):
     _predictor: intervals.Predictor  # the same, unless the model weighs its terms
     loss_: Loss
     metadata_: dict[str, Any]  # how the command read the training file
+
+    @classmethod
+    @cache
+    def _get_param_names(cls) -> list[str]:
+        """scikit-learn reads the signature on every call, which is a tenth of a small fit."""
+        return super()._get_param_names()
 
     def _keep(self, arguments: dict[str, object]) -> None:
         """Store the constructor's arguments untouched, as scikit-learn requires."""

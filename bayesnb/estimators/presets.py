@@ -107,7 +107,7 @@ class GaussianNB(Preset):
 
     @property
     def theta_(self) -> Array:
-        return self._every_column("mu", self._moments.overall()[0])
+        return self._every_column("mu", self._moments.overall[0])
 
     @property
     def var_(self) -> Array:

@@ -12,7 +12,16 @@ from scipy import sparse
 
 from bayesnb._util import limits
 from bayesnb._util.arguments import Alpha, is_keyed, number
-from bayesnb._util.arrays import WORKING_CELLS, Array, by_rows, remove, row_sums, spans
+from bayesnb._util.arrays import (
+    WORKING_CELLS,
+    Array,
+    by_rows,
+    remove,
+    row_sums,
+    spans,
+    stored,
+    with_values,
+)
 from bayesnb._util.tags import saved
 from bayesnb.data import Recount, Table, Target, cells
 from bayesnb.distributions.dirichlet import Dirichlet
@@ -47,21 +56,20 @@ class Bernoulli(Family[BinaryCounts]):
 
     def read(self, table: Table, positions: Array) -> sparse.csr_array:
         """The cells that are not 0: each is 1, or NaN for a blank."""
-        if self.binarize is None:
-            x = table.sparse_numbers(positions)
-            table.refuse(
-                (x.data != 0) & (x.data != 1) & ~np.isnan(x.data),
-                x,
-                positions,
-                "Bernoulli takes 0 and 1. Bernoulli(binarize=0) turns counts into presence.",
-            )
-        elif number("binarize", self.binarize, "non-negative" if table.sparse else "") >= 0:
-            x = table.sparse_numbers(positions)
-            x.data = _above(x.data, self.binarize)
-        else:
-            x = sparse.csr_array(_above(table.numbers(positions), self.binarize))
-        x.eliminate_zeros()
-        return x
+        if self.binarize is not None:
+            number("binarize", self.binarize, "non-negative" if table.sparse else "")
+            if self.binarize < 0:
+                return stored(_above(table.numbers(positions), self.binarize))
+        x = table.sparse_numbers(positions)
+        if self.binarize is not None:
+            return with_values(x, _above(x.data, self.binarize))
+        table.refuse(
+            (x.data != 0) & (x.data != 1) & ~np.isnan(x.data),
+            x,
+            positions,
+            "Bernoulli takes 0 and 1. Bernoulli(binarize=0) turns counts into presence.",
+        )
+        return with_values(x, x.data)
 
     def collect(self, table: Table, positions: Array, target: Target) -> BinaryCounts:
         limits.check_parameters(len(target.classes), 2 * len(positions))
@@ -76,15 +84,15 @@ class Bernoulli(Family[BinaryCounts]):
 
 def _above(values: Array, threshold: float) -> Array:
     """1, 0 or NaN. A float32 0.1 is not above 0.1, though it rounds upwards."""
-    return np.heaviside(values - threshold, 0) * (values != cells.single(float(threshold)))
+    above = (values > threshold) & (values != cells.single(float(threshold)))
+    return np.where(np.isnan(values), values, above)
 
 
 def _split(x: sparse.csr_array) -> tuple[sparse.csr_array, sparse.csr_array]:
     """Indicators of the 1s, and of the blanks."""
-    ones, blanks = x.copy(), x.copy()
-    ones.data, blanks.data = np.nan_to_num(x.data), np.isnan(x.data) * 1.0
-    blanks.eliminate_zeros()
-    return ones, blanks
+    if not (blank := np.isnan(x.data)).any():
+        return x, sparse.csr_array(x.shape)
+    return with_values(x, ~blank * 1.0), with_values(x, blank * 1.0)
 
 
 class BernoulliBlock(DirichletBlock):

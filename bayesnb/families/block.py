@@ -29,6 +29,7 @@ type Tensor = Any  # a PyMC expression
 type Draws = dict[str, Array]  # for each parameter, (S, K, L)
 type Keep = dict[str, Array]  # for each parameter, the places that are wanted
 type Conditioner = Callable[[Encoded], tuple[Array, Array]]
+type Cumulants = Callable[[Encoded], Array]  # to (n, K, 2, 4)
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,6 +43,8 @@ class Context:
     alpha: Alpha  # the model's λ
 
     def select(self, kept: Array) -> "Context":
+        if kept.all():
+            return self
         return replace(self, positions=self.positions[kept], columns=self.columns[kept])
 
 
@@ -217,8 +220,13 @@ class Conjugate(Block):
         cells = 2 * len(self.classes) * x.shape[1]
         return by_rows(lambda x, own: self.log_terms(x, estimate, own).sum(2), cells, x, recount)
 
-    def compiled(self, table: Table, estimate: str) -> Array | None:
-        """The same from a kernel, or None to leave it, and any error, to the plain formula."""
+    def fast(self, table: Table, estimate: str) -> Array | None:
+        """The same from `tuned/` or `kernels/`, or None to leave it to the plain formula."""
+        return None
+
+    @cached_property
+    def cumulants(self) -> Cumulants | None:
+        """Optional, and only to speed up intervals: see distributions/cumulants.py."""
         return None
 
     @abstractmethod

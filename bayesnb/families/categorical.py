@@ -26,7 +26,8 @@ from bayesnb._util.errors import listing, show
 from bayesnb._util.tags import saved
 from bayesnb.data import Level, Recount, Table, Target, cells
 from bayesnb.distributions.dirichlet import Dirichlet
-from bayesnb.families.block import Context, Draws, RowBuilder, Tensor, rectangles
+from bayesnb.families import level_draws
+from bayesnb.families.block import Conditioner, Context, Draws, RowBuilder, Tensor, rectangles
 from bayesnb.families.concentration import by_level, listed_levels
 from bayesnb.families.family import Family
 from bayesnb.families.level_counts import LevelCounts, count_levels, spread_over
@@ -36,6 +37,7 @@ from bayesnb.families.probabilities import DirichletBlock, describe_prior, log_s
 from bayesnb.families.working import Factor, ratios
 
 LEVEL_PROB = Parameter("level_prob", "level", "share", "likelihood ratio", probability=True)
+FEW_LEVELS = 8  # in the average column
 
 
 @saved("Categorical")
@@ -100,6 +102,7 @@ class CategoricalBlock(DirichletBlock):
     def __init__(self, family: Categorical, context: Context, lookup: Lookup) -> None:
         self.lookup, self.levels, self.starts = lookup, lookup.seen.levels, lookup.starts
         super().__init__(family, context, Dirichlet(0.0, lookup.seen.counts, lookup.seen.sizes))
+        self.holds_draws = bool(lookup.seen.sizes.mean() <= FEW_LEVELS)
 
     def labels(self) -> tuple[Array, Array]:
         columns = np.repeat(self.context.columns.to_numpy(dtype=object), self.prior.sizes)
@@ -128,7 +131,7 @@ class CategoricalBlock(DirichletBlock):
         stored = (x >= 0).ravel() * 1.0, np.maximum(x, 0).ravel(), np.arange(n + 1) * d
         one_hot = sparse.csr_array(stored, shape=(n, len(values)))
         # With few levels and many draws, a dense product is several times faster.
-        dense = len(values) <= 8 * d and values.shape[1] > len(values)
+        dense = len(values) <= FEW_LEVELS * d and values.shape[1] > len(values)
         return (one_hot.toarray() if dense else one_hot) @ values
 
     def log_terms(self, x: Array, estimate: str, recount: Recount | None = None) -> Array:
@@ -154,8 +157,12 @@ class CategoricalBlock(DirichletBlock):
 
         return windows(self.levels)
 
-    def compiled(self, table: Table, estimate: str) -> Array | None:
-        if (table.kinds[self.positions] != cells.NUMBER).any() or self._windows is None:
+    def fast(self, table: Table, estimate: str) -> Array | None:
+        if (
+            not table.large
+            or (table.kinds[self.positions] != cells.NUMBER).any()
+            or self._windows is None
+        ):
             return None
         from bayesnb.kernels.codes import sum_codes
 
@@ -183,6 +190,11 @@ class CategoricalBlock(DirichletBlock):
                 value = f"{value}, taken as {level}"
             factors.append(Factor(column, value, logs, ratios(self.posterior, place, estimate)))
         return factors
+
+    def conditioner(self, rng: np.random.Generator, size: int, draws: Draws | None) -> Conditioner:
+        if self.holds_draws or draws or np.ndim(self.prior.alpha) == 3:
+            return super().conditioner(rng, size, draws)
+        return level_draws.conditioner(*self.fraction("mean")[:2], int(rng.integers(2**63)), size)
 
     def simulate(self, rng: np.random.Generator, draws: Draws, draw: Array, y: Array) -> Array:
         chances = (

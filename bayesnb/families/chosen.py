@@ -105,8 +105,8 @@ class Chosen(Family[Candidates]):
             for name, values in found.arrays().items():
                 getattr(moments, name)[:, numeric] = values
             # A fractional extreme settles most measurements without counting their values.
-            extremes = np.nan_to_num([moments.minimum, moments.maximum], posinf=0, neginf=0)
-            measured = (extremes % 1 != 0).any(axis=(0, 1))
+            extremes = np.vstack([moments.minimum, moments.maximum])
+            measured = (extremes != extremes.round()).any(axis=0)
         nothing = ((), np.zeros((n_classes, 0)))
         columns = [nothing] * len(positions)
         counted = count_levels(table, positions[~measured], target, MOST_CODES)

@@ -38,6 +38,8 @@ class Sufficient:
 
     def select(self, kept: Array) -> Self:
         """The statistics of the columns where `kept` is true."""
+        if kept.all():
+            return self
         return replace(self, **{name: v[:, kept] for name, v in self.arrays().items()})
 
     def matches(self, other: Self) -> bool:

@@ -8,6 +8,9 @@ the heavier its tails. `distributions/normal_inverse_gamma.py` has the formulas.
 
 from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import KW_ONLY, astuple, dataclass
+from functools import cached_property
+from importlib import import_module
+from types import ModuleType
 from typing import ClassVar, Self
 
 import numpy as np
@@ -19,6 +22,7 @@ from bayesnb._util.errors import show
 from bayesnb._util.tags import saved
 from bayesnb.data import Recount, Table, Target
 from bayesnb.distributions.base import Elementwise
+from bayesnb.distributions.cumulants import OfGaussians
 from bayesnb.distributions.normal_inverse_gamma import Bell, NormalInverseGamma
 from bayesnb.families import quadratic
 from bayesnb.families.block import (
@@ -90,17 +94,13 @@ class Gaussian(Family[Moments]):
 
     def collect(self, table: Table, positions: Array, target: Target) -> Moments:
         limits.check_parameters(len(target.classes), 2 * len(positions))
-        if table.large:
-            from bayesnb.kernels.gaussian import moments
-
-            if fields := moments(self.read(table, positions, checked=False), target):
-                return Moments(*fields)
-        return Moments.of(self.read(table, positions), target)
+        fields = _fast(table).moments(self.read(table, positions, checked=False), target)
+        return Moments(*fields) if fields else Moments.of(self.read(table, positions), target)
 
     def epsilon(self, statistics: Moments) -> float:
         """What `var_smoothing` adds to every variance."""
         share = number("var_smoothing", self.var_smoothing, "non-negative")
-        return share * float(statistics.overall()[1].max())
+        return share * float(statistics.overall[1].max())
 
     def blocks(self, statistics: Moments, context: Context) -> list["GaussianBlock"]:
         number("ddof", self.ddof, "non-negative")
@@ -116,7 +116,7 @@ class Gaussian(Family[Moments]):
         # The default prior needs a column that varies.
         has_scale = self.b0 is not None or self.sigma is not None
         has_centre = statistics.n.any(axis=0) | (self.mu0 is not None or self.mu is not None)
-        kept = statistics.overall()[2] | (has_scale & has_centre)
+        kept = statistics.overall[2] | (has_scale & has_centre)
         block = self.block(context.select(kept), statistics.select(kept), self.epsilon(statistics))
         return [block] if kept.any() else []
 
@@ -129,18 +129,22 @@ class Gaussian(Family[Moments]):
             chosen = default if value is None else by_class(name, value, context.classes, sign)
             return np.broadcast_to(chosen, statistics.n.shape)
 
-        mean, variance, varies = statistics.overall()
+        mean, variance, varies = statistics.overall
         for j in np.flatnonzero(varies & (variance < limits.MAGNITUDE**-2))[:1]:
             raise ValueError(
                 f"Column {show(context.columns[j])} varies by under {1 / limits.MAGNITUDE:g}, "
                 "which is too little to square. Rescale it."
             )
         a0 = given("a0", DEFAULT_A0)
-        shapes, which = np.unique(a0, return_inverse=True)
-        scales = np.array([default_b0(statistics, shape) for shape in shapes])
-        b0 = given("b0", np.take_along_axis(scales, which, axis=0) if a0.size else 1.0)
+        shapes = a0[:, 0].tolist() if a0.size else []
+        scales = {shape: default_b0(statistics, shape) for shape in set(shapes)}
+        b0 = given("b0", np.array([scales[shape] for shape in shapes]) if shapes else 1.0)
         kappa0 = given("kappa0", np.minimum(1, divide(b0, a0 * variance, 1)))
         return NormalInverseGamma(given("mu0", mean, ""), kappa0, a0, b0)
+
+
+def _fast(table: Table) -> ModuleType:
+    return import_module(f"bayesnb.{'kernels' if table.large else 'tuned'}.gaussian")
 
 
 def default_b0(moments: Moments, a0: float) -> Array:
@@ -150,14 +154,14 @@ def default_b0(moments: Moments, a0: float) -> Array:
     """
     spread = (moments.n > 1) & (moments.maximum > moments.minimum)
     pooled = divide(moments.scatter.sum(axis=0), np.maximum(moments.n - 1, 0).sum(axis=0))
-    _, variance, varies = moments.overall()
+    _, variance, varies = moments.overall
     start = a0 * np.where(spread.any(axis=0), pooled, np.where(varies, variance, 1.0))
     shape = np.where(spread, a0 + (moments.n - 1) / 2, 0)
     top, half_scatter = a0 * spread.sum(axis=0) + 1, moments.scatter / 2
     b0 = start
     for _ in range(10_000):
         previous, b0 = b0, top / ((shape / (b0 + half_scatter)).sum(axis=0) + 1 / start)
-        if np.all(np.abs(b0 - previous) <= 1e-14 * b0):
+        if (np.abs(b0 - previous) <= 1e-14 * b0).all():
             break
     return b0
 
@@ -171,7 +175,6 @@ class GaussianBlock(NumbersBlock):
     )
     prior: NormalInverseGamma
     posterior: NormalInverseGamma
-    plausible: Plausible
     lacks, pymc_name = "no spread", "Normal"
 
     def __init__(
@@ -181,7 +184,10 @@ class GaussianBlock(NumbersBlock):
         super().__init__(family, context, family.prior(moments, context), *data)
         self.moments, self.epsilon = moments, epsilon
         self.conjugate = family.mu is None and family.sigma is None
-        self.plausible = Plausible.around(*moments.summary())
+
+    @cached_property
+    def plausible(self) -> Plausible:
+        return Plausible.around(*self.moments.summary())
 
     def describe(self, j: int) -> str:
         mu0, kappa0, a0, b0 = map(per_class_text, astuple(self.prior[:, np.array(j)]))
@@ -214,15 +220,13 @@ class GaussianBlock(NumbersBlock):
     def log_density(self, x: Array, estimate: str, prior: Elementwise, *data: Array) -> Array:
         return super().log_density(x, estimate, prior, *self._with_ddof(estimate, *data))
 
-    def compiled(self, table: Table, estimate: str) -> Array | None:
-        from bayesnb.kernels.gaussian import sum_log_density
-
+    def fast(self, table: Table, estimate: str) -> Array | None:
         predictive = estimate == "predictive"
         bell = (
             self.posterior.student_t if predictive else Bell.normal(*self.point(estimate).values())
         )
         x = self.family.read(table, self.positions, checked=False)
-        if (found := sum_log_density(x, bell, self.plausible)) is None:
+        if (found := _fast(table).sum_log_density(x, bell, self.plausible)) is None:
             return None
         total, odd = found
         self.plausible.select(odd).check(table, self.positions[odd], x[:, odd])
@@ -255,6 +259,10 @@ class GaussianBlock(NumbersBlock):
 
     def conditioner(self, rng: np.random.Generator, size: int, draws: Draws | None) -> Conditioner:
         return quadratic.conditioner(self.posterior, rng, draws or self.draw(rng, size))
+
+    @cached_property
+    def cumulants(self) -> OfGaussians:
+        return OfGaussians(self.posterior)
 
     def simulate(self, rng: np.random.Generator, draws: Draws, draw: Array, y: Array) -> Array:
         return rng.normal(draws["mu"][draw, y], np.sqrt(draws["sigma2"][draw, y]))

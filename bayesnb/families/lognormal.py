@@ -1,6 +1,7 @@
 """Skewed positive columns, whose logarithm is Gaussian."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
@@ -46,16 +47,14 @@ class LogNormalBlock(GaussianBlock):
     )
     pymc_name = "LogNormal"
 
-    def __init__(
-        self, family: Gaussian, context: Context, moments: Moments, epsilon: float
-    ) -> None:
-        super().__init__(family, context, moments, epsilon)
-        n, centre, sd, least, most = moments.summary()
+    @cached_property
+    def plausible(self) -> Plausible:
+        n, centre, sd, least, most = self.moments.summary()
         with np.errstate(over="ignore"):
             mean = np.exp(centre + sd**2 / 2)
             spread = mean * np.sqrt(np.expm1(sd**2))
         low, high, tiny = Plausible.around(n, mean, spread, np.exp(least), np.exp(most))
-        self.plausible = Plausible(log(np.maximum(low, tiny)), log(high), np.zeros_like(tiny))
+        return Plausible(log(np.maximum(low, tiny)), log(high), np.zeros_like(tiny))
 
     def decode(self, x: Array) -> pd.DataFrame:
         return pd.DataFrame(np.exp(x.clip(-700, 230)))  # a Student t's tails overflow
@@ -69,6 +68,6 @@ class LogNormalBlock(GaussianBlock):
     def log_terms_at(self, x: Array, draws: Draws) -> Array:
         return super().log_terms_at(x, draws) - np.nan_to_num(x)[:, None, :, None]
 
-    def compiled(self, table: Table, estimate: str) -> Array | None:
-        total, x = super().compiled(table, estimate), self.family.read(table, self.positions)
+    def fast(self, table: Table, estimate: str) -> Array | None:
+        total, x = super().fast(table, estimate), self.family.read(table, self.positions)
         return None if total is None else total - np.nansum(x, axis=1, keepdims=True)

@@ -5,6 +5,7 @@ The scatter Σ(x − mean)² is kept centred. Raw sums of squares lose every dig
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 from typing import ClassVar, Self
 
 import numpy as np
@@ -64,6 +65,7 @@ class Moments(Sufficient):
             np.maximum(self.maximum, other.maximum),
         )
 
+    @cached_property
     def overall(self) -> tuple[Array, Array, Array]:
         """Each column's mean and variance over all classes, and whether it varies at all."""
         n = self.n.sum(axis=0)
@@ -75,7 +77,7 @@ class Moments(Sufficient):
 
     def summary(self) -> tuple[Array, ...]:
         """Each column's count, mean, standard deviation, minimum and maximum, over all classes."""
-        mean, variance, _ = self.overall()
+        mean, variance, _ = self.overall
         return self.n.sum(0), mean, np.sqrt(variance), self.minimum.min(0), self.maximum.max(0)
 
     def matches(self, other: Self) -> bool:

@@ -11,7 +11,7 @@ coefficient is the same for every class, and is left out, as in scikit-learn.
 """
 
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, partial
 from typing import ClassVar
 
 import numpy as np
@@ -28,18 +28,21 @@ from bayesnb._util.arrays import (
     pick,
     remove,
     row_sums,
+    with_values,
 )
 from bayesnb._util.errors import nearest, show
 from bayesnb._util.tags import saved
 from bayesnb.data import Recount, Table, Target
+from bayesnb.distributions.cumulants import of_words
 from bayesnb.distributions.dirichlet import Dirichlet
 from bayesnb.families import word_draws
-from bayesnb.families.block import Conditioner, Context, Draws, RowBuilder, Tensor
+from bayesnb.families.block import Conditioner, Context, Cumulants, Draws, RowBuilder, Tensor
 from bayesnb.families.concentration import by_level, listed_levels
 from bayesnb.families.family import Family, Sufficient
 from bayesnb.families.parameter import Parameter
 from bayesnb.families.probabilities import DirichletBlock, describe_prior, log_share
 from bayesnb.families.working import Factor, ratios
+from bayesnb.tuned import counts as tuned
 
 NEGATIVE = "Negative values in data cannot be counts. Use Gaussian for measurements."
 
@@ -89,9 +92,9 @@ class Multinomial(Family[TermCounts]):
 
 def read_counts(table: Table, positions: Array) -> sparse.csr_array:
     x = table.sparse_numbers(positions)
-    table.refuse(x.data < 0, x, positions, NEGATIVE)
-    x.data = np.nan_to_num(x.data)
-    x.eliminate_zeros()
+    if x.nnz and not x.data.min() > 0:
+        table.refuse(x.data < 0, x, positions, NEGATIVE)
+        x = with_values(x, np.nan_to_num(x.data))
     return x
 
 
@@ -168,9 +171,12 @@ class MultinomialBlock(DirichletBlock):
     def _concentrations(self) -> Array:
         return (self.data[0] + self.prior.alpha).T.copy()
 
-    def compiled(self, table: Table, estimate: str) -> Array | None:
-        if estimate != "predictive" or not self.proper or self.family.takes == "text":
+    def fast(self, table: Table, estimate: str) -> Array | None:
+        if estimate != "predictive" or not self.proper:
             return None
+        if not table.large or self.family.takes == "text":
+            found = tuned.log_predictive(x := self.encode(table), self._concentrations)
+            return self.log_likelihood(x, estimate) if found is None else found
         from bayesnb.kernels.counts import log_predictive
 
         whole = len(self.used) == len(self.positions)
@@ -190,6 +196,10 @@ class MultinomialBlock(DirichletBlock):
     def conditioner(self, rng: np.random.Generator, size: int, draws: Draws | None) -> Conditioner:
         sampled = None if draws is None else draws["term_prob"]
         return word_draws.conditioner(self.posterior, int(rng.integers(2**63)), size, sampled)
+
+    @cached_property
+    def cumulants(self) -> Cumulants:
+        return partial(of_words, a=self._concentrations, total=self._concentrations.sum(axis=0))
 
     def simulate(
         self, rng: np.random.Generator, draws: Draws, draw: Array, y: Array

@@ -26,8 +26,12 @@ class NumbersBlock(Conjugate):
     prior: Elementwise
     posterior: Elementwise
     count: Values = np.nan  # for the table of estimates
-    plausible: Plausible | None = None
     lacks = "no values"  # what a class without an MLE has
+
+    @cached_property
+    def plausible(self) -> Plausible | None:
+        """The values that get no warning, if the family can say."""
+        return None
 
     def cell_data(self, x: Array) -> Sequence[Values]:
         """What one value adds to each array in `data`. By default those are a count and a sum."""

@@ -13,12 +13,14 @@ from bayesnb._util.arguments import Alpha, is_keyed, is_sequence
 from bayesnb._util.arrays import Array, Values, divide, log, remove
 from bayesnb._util.errors import listing, show
 from bayesnb.data import Recount
+from bayesnb.distributions.cumulants import of_levels
 from bayesnb.distributions.dirichlet import Dirichlet, numerator
 from bayesnb.families.block import (
     Builder,
     Conditioner,
     Conjugate,
     Context,
+    Cumulants,
     Draws,
     Encoded,
     Keep,
@@ -132,6 +134,11 @@ class DirichletBlock(Conjugate):
         logs = (draws or self.draw(rng, size))[self.unknowns[0].name]
         plain, updated = summed(self, logs), summed(self, self.posterior.seen_again(rng, logs))
         return lambda x: (plain(x), updated(x))
+
+    @cached_property
+    def cumulants(self) -> Cumulants:
+        each = of_levels(*self.fraction("mean")[:2]).reshape(self.data[0].shape[1], -1)
+        return lambda x: self.total(x, each).reshape(x.shape[0], -1, 2, 4)
 
     def pymc_prior(self, build: Builder) -> dict[str, Tensor]:
         return {self.names[0]: build.dirichlet(self)}

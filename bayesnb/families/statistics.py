@@ -90,6 +90,10 @@ class Statistics:
         layout = lay_out(families, table.columns, table.sparse)
         return cls(table.columns, table.sparse, layout, np.empty(0), np.empty(0), ())
 
+    def names(self, positions: Array) -> pd.Index:
+        """Of the columns at these positions, which are in order."""
+        return self.columns if len(positions) == len(self.columns) else self.columns.take(positions)
+
     def emptied(self) -> "Statistics":
         return replace(self, classes=np.empty(0), class_count=np.empty(0), parts=())
 
@@ -130,9 +134,9 @@ class Statistics:
         parts = first.parts or second.parts
         if first.parts and second.parts:
             pairs = zip(self.layout, first.parts, second.parts, strict=True)
-            parts = tuple(a.merge(b, self.columns[positions]) for (_, positions), a, b in pairs)
+            parts = tuple(a.merge(b, self.names(positions)) for (_, positions), a, b in pairs)
         settled = zip(self.layout, parts, strict=False)
-        parts = tuple(family.settle(part, self.columns[own]) for (family, own), part in settled)
+        parts = tuple(family.settle(part, self.names(own)) for (family, own), part in settled)
         return replace(first, class_count=first.class_count + second.class_count, parts=parts)
 
     def check_layout(self, columns: pd.Index, layout: Layout) -> None:

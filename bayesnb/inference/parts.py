@@ -29,6 +29,9 @@ from bayesnb.inference.vanishing import Vanishing
 ENOUGH_DRAWS = 100  # an average that rests on fewer effective draws is not trusted
 
 
+FEW_ROWS = 30  # the plain formulas are the quickest for so few
+
+
 class Term(NamedTuple):
     """One part's log likelihood for each row and class."""
 
@@ -65,6 +68,11 @@ class Exact(Cached):
                 "improper and has no intervals. Use a positive alpha and class_alpha."
             )
 
+    @property
+    def held(self) -> int:
+        """How many numbers its conditioner keeps for each draw."""
+        return self.block.size * (self.block.holds_draws or type(self) is not Exact)
+
     def point(self, estimate: str) -> dict[str, Array]:
         return self.block.point(estimate)
 
@@ -80,7 +88,9 @@ class Exact(Cached):
         x = cache(lambda: self.block.encode(table))
 
         def log_likelihood(block: Conjugate) -> Array:
-            fast = block.compiled(table, estimate) if table.large and recount is None else None
+            fast = (
+                block.fast(table, estimate) if len(table) > FEW_ROWS and recount is None else None
+            )
             return block.log_likelihood(x(), estimate, recount) if fast is None else fast
 
         if self._vanishing.applies(estimate, recount is not None):

@@ -17,7 +17,7 @@ def build_blocks(statistics: Statistics, settings: Settings) -> list[Conjugate]:
     """The class probabilities, then the columns' blocks, each with its prior resolved."""
 
     def context(positions: Array) -> Context:
-        columns, classes = statistics.columns[positions], statistics.classes
+        columns, classes = statistics.names(positions), statistics.classes
         return Context(positions, columns, classes, statistics.class_count, settings.alpha)
 
     blocks: list[Conjugate] = []

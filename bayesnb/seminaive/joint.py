@@ -40,7 +40,7 @@ class Joint(Design[JointMoments]):
     @classmethod
     def choose(cls, x: Array, logged: Array, target: Target) -> Self:
         moments = Moments.of(np.log(x, where=logged, out=x.copy()), target)
-        centre, variance, _ = moments.overall()
+        centre, variance, _ = moments.overall
         within = moments.scatter.sum(axis=0) / np.maximum(
             np.maximum(moments.n - 1, 0).sum(axis=0), 1
         )
