@@ -9,6 +9,7 @@ explanations each ask for it in their own form.
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from enum import IntEnum
+from functools import partial
 from itertools import zip_longest
 from typing import NamedTuple, cast
 
@@ -31,19 +32,18 @@ from bayesnb._util.arrays import (
 )
 from bayesnb._util.errors import UndefinedError
 from bayesnb.data import Recount, Rows, Table
-from bayesnb.families.block import Conditioner, Draws, Encoded, Keep
+from bayesnb.families.block import Draws, Encoded, Keep
 from bayesnb.families.class_prob import ClassBlock
 from bayesnb.families.prior import ALL, Prior
 from bayesnb.families.probabilities import DirichletBlock
 from bayesnb.families.statistics import Statistics
 from bayesnb.families.working import Factor
 from bayesnb.inference import conditioning, vanishing
+from bayesnb.inference.joint_draws import KEPT_DRAWS, JointDraws
 from bayesnb.inference.parts import ENOUGH_DRAWS, AlphaDraws, Exact, Mixed, Sampled, log_density_at
 from bayesnb.inference.solution import Settings, Solution
 from bayesnb.inference.solve import build_blocks, solve
 
-# Drawn parameters that are kept between chunks of rows. A larger model redraws them from the seed.
-KEPT_DRAWS = 8 * WORKING_CELLS
 COULD_MATTER = 1e-4  # the probability from which a class is worth a warning
 FEW_DRAWS = (
     f"a class's likelihood rests on fewer than {ENOUGH_DRAWS} effective draws, so the "
@@ -65,7 +65,7 @@ class Stream(IntEnum):
 
 
 # From a table, and how many rows to take at once, to those rows' predictive and (n, K, S) draws.
-type Sampler = Callable[[Table, int], Iterator[tuple[slice, Array, Array]]]
+type Sampler = Callable[[Table, int], Iterator[tuple[slice | Array, Array, Array]]]
 
 
 class Joint(NamedTuple):
@@ -108,7 +108,7 @@ class Fit(Cached):
         self.conjugate = not self.alphas and all(block.conjugate for block in self.blocks)
         nodes = AlphaDraws.NODES if self.alphas else 1
         self.chunk_rows = min(1 << 16, max(2 * WORKING_CELLS // (len(self.classes) * nodes), 1))
-        self.held = [block.size * block.holds_draws for block in self.blocks]  # for each draw
+        self.held = [part.held for part in self.parts]
         self.keeps_draws = self.size * sum(self.held) <= KEPT_DRAWS
 
     def require_priors(self, what: str) -> None:
@@ -221,34 +221,19 @@ class Fit(Cached):
         for part in self.parts:
             part.check_proper()
         uniform = conditioning.stratified(self.rng(Stream.INTERVALS), self.size)
-        kept: dict[tuple[int, int], Conditioner] = {}
+        rng = partial(self.rng, Stream.INTERVALS)
+        joint_draws = JointDraws(self.parts, self.size, self.keeps_draws, rng)
 
-        def of_part(number: int, span: slice) -> Conditioner:
-            if (key := (number, span.start)) in kept:
-                return kept[key]
-            rng, which = self.rng(Stream.INTERVALS, *key), np.arange(span.start, span.stop)
-            made = self.parts[number].conditioner(rng, which)
-            return kept.setdefault(key, made) if self.keeps_draws else made
-
-        def condition(encoded: list[Encoded]) -> Array:
-            both = np.zeros((2, encoded[0].shape[0], len(self.classes), self.size))
-            for number, (held, x) in enumerate(zip(self.held, encoded, strict=True)):
-                for span in spans(self.size, KEPT_DRAWS // 4 // max(held, 1)):
-                    for total, term in zip(both, of_part(number, span)(x), strict=True):
-                        total[..., span] += term
-            return both
-
-        def sample(table: Table, most: int) -> Iterator[tuple[slice, Array, Array]]:
+        def sample(table: Table, most: int) -> Iterator[tuple[Array, Array, Array]]:
             logs, _, fixed, by_node = self.joint(table, "predictive")
-            encoded = [block.encode(table.quiet()) for block in self.blocks]
-            for rows in spans(len(table), most):
+            encoded, proba = [block.encode(table.quiet()) for block in self.blocks], softmax(logs)
+            for rows, both in joint_draws(encoded, most):
                 given_alpha = (own[rows][..., alpha.node] for alpha, own in by_node.items())
                 joint = sum(given_alpha, fixed[rows, :, None])
-                picked = conditioning.pick_class(joint, uniform)
-                draws = conditioning.probabilities(picked, *condition([x[rows] for x in encoded]))
+                draws = conditioning.probabilities(conditioning.pick_class(joint, uniform), *both)
                 if by_node:  # the row is evidence about λ too
                     draws = resample(draws, log_sum_exp(joint, axis=1))
-                yield rows, softmax(logs[rows]), draws
+                yield rows, proba[rows], draws
 
         return sample
 

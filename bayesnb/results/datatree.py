@@ -57,7 +57,7 @@ def probability_draws(fit: Fit, table: Table) -> xr.DataArray:
     )
     values = np.empty(shape)
 
-    def store(rows: slice, _: Array, draws: Array) -> None:
+    def store(rows: Array, _: Array, draws: Array) -> None:
         values[:, rows] = draws.transpose(2, 0, 1)
 
     visit(fit, table, store)

@@ -9,10 +9,9 @@ from bayesnb._util import limits
 from bayesnb._util.arrays import WORKING_CELLS, Array, tails
 from bayesnb._util.threads import map_chunks, threads_instead_of_blas
 from bayesnb.data import Table
-from bayesnb.inference.fit import KEPT_DRAWS, Sampler
+from bayesnb.inference.fit import Sampler
+from bayesnb.inference.joint_draws import KEPT_DRAWS
 from bayesnb.inference.solution import Solution
-
-CACHED_DRAWS = WORKING_CELLS // 4  # of class probabilities at once, so that they stay in the cache
 
 
 class Predictor(Protocol):
@@ -31,22 +30,23 @@ class Predictor(Protocol):
     def sampler(self) -> Sampler: ...
 
 
-def visit(fit: Predictor, table: Table, use: Callable[[slice, Array, Array], None]) -> None:
+def visit(fit: Predictor, table: Table, use: Callable[[Array, Array, Array], None]) -> None:
     """Call `use` on a few rows at a time, with their (n, K) predictive and (n, K, S) draws."""
     per_row = len(fit.classes) * fit.size
     limits.check_drawn_values(6 * per_row, "One row's working", "Use fewer draws or chains.")
     # Few enough rows to stay in the cache, but enough to repay reading the parameters' draws.
     sample, most = fit.sampler(), max(KEPT_DRAWS // per_row, 1)
     if fit.keeps_draws:
-        most = max(CACHED_DRAWS // per_row, min(most // 4, 32), 1)
+        most = max(WORKING_CELLS // 4 // per_row, min(most // 4, 32), 1)
 
     def each_chunk(piece: tuple[slice, Table]) -> None:
+        numbers = np.arange(piece[0].start, piece[0].stop)
         for rows, predictive, draws in sample(piece[1], most):
-            use(slice(piece[0].start + rows.start, piece[0].start + rows.stop), predictive, draws)
+            use(numbers[rows], predictive, draws)
 
     pieces = np.clip(len(table) // (8 * most), 8, 64)  # in a chunk, which is encoded at once
     chunks = table.plain().chunks(min(fit.chunk_rows, pieces * most))
-    with threads_instead_of_blas(fit.keeps_draws and len(table) > 16 * most) as threads:
+    with threads_instead_of_blas(len(table) > 16 * most) as threads:
         list(map_chunks(each_chunk, chunks if len(table) else (), threads))
 
 
@@ -74,7 +74,7 @@ def summarise(
     """(n, 3, ·): the predictive and its interval's ends, after `convert` along the class axis."""
     result = np.empty((len(table), 3, convert(np.ones((1, len(fit.classes)))).shape[1]))
 
-    def store(rows: slice, predictive: Array, draws: Array) -> None:
+    def store(rows: Array, predictive: Array, draws: Array) -> None:
         result[rows, 0] = convert(predictive)
         result[rows, 1], result[rows, 2] = interval(convert(draws), ci_prob, ci_kind)
 
