@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from bayesnb.families.gaussian import Gaussian
     from bayesnb.families.lognormal import LogNormal
     from bayesnb.families.multinomial import Multinomial
+    from bayesnb.families.multivariate_gaussian import MultivariateGaussian
     from bayesnb.families.poisson import Poisson
     from bayesnb.families.prior import Prior
     from bayesnb.families.text import Text
@@ -40,6 +41,7 @@ __all__ = [
     "LogNormal",
     "Multinomial",
     "MultinomialNB",
+    "MultivariateGaussian",
     "Poisson",
     "Prior",
     "SemiNaiveNB",
@@ -66,4 +68,4 @@ def __getattr__(name: str) -> Any:
 
 
 def __dir__() -> list[str]:
-    return [*__all__, "datasets", "plots"]
+    return sorted({*__all__, *import_module("bayesnb.families").FAMILIES, "datasets", "plots"})

@@ -13,6 +13,7 @@ from bayesnb import (
     Gaussian,
     LogNormal,
     Multinomial,
+    MultivariateGaussian,
     Poisson,
     Text,
 )
@@ -28,12 +29,15 @@ class Case:
 
     family: object
     columns: object
+    blanks: float = 0.1
 
-    def table(self, n=30, seed=0, blanks=0.1):
+    def table(self, n=30, seed=0, blanks=None):
         rng = np.random.default_rng(seed)
         y = rng.permutation(np.arange(n) % 3)
         X = pd.DataFrame(self.columns(rng, y))
-        return X.mask(rng.random(X.shape) < blanks), np.array(["a", "b", "c"])[y]
+        return X.mask(rng.random(X.shape) < (self.blanks if blanks is None else blanks)), np.array(
+            ["a", "b", "c"]
+        )[y]
 
     def model(self, **arguments):
         return BayesianNB(self.family, random_state=0, **arguments)
@@ -68,6 +72,11 @@ CASES = {
         Multinomial(), lambda rng, y: {f"w{j}": rng.poisson(0.7 + (y == j)) for j in range(4)}
     ),
     "text": Case(Text(), _texts),
+    "multivariate": Case(
+        MultivariateGaussian(1, 0.5, 7, np.eye(3) * 3 + 1),
+        lambda rng, y: dict(zip("rst", rng.normal(y, 1, (3, len(y))).cumsum(axis=0), strict=True)),
+        blanks=0.04,  # a row with any blank is not counted
+    ),
     "poisson": Case(
         Poisson(2, 1), lambda rng, y: {"calls": rng.poisson(1 + y), "bugs": rng.poisson(3 - y)}
     ),

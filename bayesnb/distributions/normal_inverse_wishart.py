@@ -11,10 +11,11 @@ from functools import cached_property
 from typing import ClassVar
 
 import numpy as np
+from scipy import stats
 from scipy.special import multigammaln
 from scipy.stats.distributions import rv_frozen
 
-from bayesnb._util.arrays import Array, Values, divide, log_rising
+from bayesnb._util.arrays import Array, Values, by_rows, divide, log_rising
 from bayesnb.distributions.base import Distribution
 from bayesnb.distributions.ellipsoid import Distance, Ellipsoid
 from bayesnb.distributions.normal_inverse_gamma import NormalInverseGamma
@@ -97,9 +98,36 @@ class NormalInverseWishart(Distribution):
         n, scatter = n[:, None] * np.ones_like(mean), np.diagonal(scatter, axis1=1, axis2=2)
         return super().named_data(n, mean, scatter)
 
-    def marginals(self) -> tuple[rv_frozen, rv_frozen]:
-        """Of the means and the variances. A covariance's has no closed form."""
-        return self.each_column().marginals()
+    def marginals(self) -> tuple[rv_frozen, rv_frozen, "Covariances"]:
+        """Of the means, the variances, and the entries above Σ's diagonal."""
+        return *self.each_column().marginals(), Covariances(self)
+
+    def __getitem__(self, key: tuple[Array, Array]) -> NormalInverseGamma:
+        return self.each_column()[key]
+
+
+@dataclass(frozen=True)
+class Covariances:
+    """Σᵢⱼ is Σᵢᵢ times j's slope on i: an InverseGamma times an independent Student t.
+
+    That has no closed form, so its quantiles come from an even lattice of the two.
+    """
+
+    belief: NormalInverseWishart
+
+    def ppf(self, tails: Array) -> Array:
+        """(tails, K, pairs)."""
+        psi, (i, j) = self.belief.psi, np.triu_indices(self.belief.m.shape[1], 1)
+        freedom = self.belief.nu[:, None] - self.belief.m.shape[1] + 2
+        u, v = (np.arange(4181) * np.c_[[1, 2584]] % 4181 + 1 / 2) / 4181  # Fibonacci numbers
+        scale, t = 1 / stats.chi2.ppf(u, freedom - 1), stats.t.ppf(v, freedom) / np.sqrt(freedom)
+        spread = np.sqrt(np.maximum(psi[:, i, i] * psi[:, j, j] - psi[:, i, j] ** 2, 0))
+
+        def ends(pairs: Array) -> Array:
+            values = scale * (pairs[..., :1] + pairs[..., 1:] * t)
+            return np.quantile(values, tails.ravel(), axis=2, method="hazen").transpose(1, 0, 2)
+
+        return by_rows(ends, t.size, np.dstack([psi[:, i, j].T, spread.T])).transpose(1, 2, 0)
 
 
 def log_student_t(distance: Distance, kappa: Array, freedom: Array) -> Array:

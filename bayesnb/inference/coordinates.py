@@ -120,8 +120,11 @@ class Naming:
             add(suffix, places, {"feature": each.features[places[:, 0]], "level": levels})
 
     def of(self, block: Block, name: str) -> list[Piece]:
-        """A block's pieces of a parameter. Another unknown, as σ is, goes with its first one."""
-        whole = name if name in block.names else block.names[0]
+        """A block's pieces of a parameter. Any other unknown, as σ is, has the shape of the
+        parameter whose name begins its own, or else of the first."""
+        whole = next(
+            (own for own in block.names if f"{name}_".startswith(f"{own}_")), block.names[0]
+        )
         own = (piece for piece in self.pieces if piece.block is block and piece.whole == whole)
         return [piece._replace(name=name + piece.name.removeprefix(whole)) for piece in own]
 

@@ -90,9 +90,10 @@ class Given(Sampled):
         logs = self.block.log_terms_at(
             self.block.encode(table), self.plug_ins.get(estimate, self.all)
         )
-        pairs = zip(
-            self.block.factors(table, "predictive"), average_draws(logs)[0][0].T, strict=True
-        )
+        averages = average_draws(logs)[0][0].T
+        if not self.block.family.separable:
+            return [Factor(f"({listing(self.block.context.columns, most=4)})", None, averages[0])]
+        pairs = zip(self.block.factors(table, "predictive"), averages, strict=True)
         return [replace(factor, log_values=own) for factor, own in pairs]
 
 

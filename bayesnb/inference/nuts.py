@@ -25,7 +25,8 @@ def sample(
     sampled = {
         number: with_alpha(block, alphas)
         for number, block in enumerate(blocks)
-        if block.names and not (block.learns and block.learns[0] in learned)
+        if block.names and block.pymc_statistics is not None
+        if not (block.learns and block.learns[0] in learned)
     }
     size = sum(block.size for block in sampled.values())
     if size > limits.MCMC_PARAMETERS:

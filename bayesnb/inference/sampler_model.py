@@ -23,8 +23,7 @@ class SamplerModel:
     """A `Builder`. `structure` tells apart the models that cannot share a compilation."""
 
     math = pm.math
-    density: Tensor  # the current block's prior, over its parameters: the MAP maximises this
-    log_prior: Tensor  # the same, over the sampler's coordinates
+    density: list[Tensor]  # the terms of the current block's prior, which the MAP maximises
 
     def __init__(
         self, blocks: dict[int, Conjugate], learned: dict[str, list[DirichletBlock]]
@@ -34,7 +33,7 @@ class SamplerModel:
         self.outputs: dict[
             str, tuple[int | str, str]
         ] = {}  # a variable's owner, and its name there
-        self.terms: list[Tensor] = []
+        self.terms: list[Tensor] = []  # of the log posterior, over the sampler's coordinates
         with pm.Model(model=None) as self.model:
             self.inputs = pm.Data("inputs", self.values)
             for number, block in blocks.items():
@@ -45,26 +44,26 @@ class SamplerModel:
         self.inputs.set_value(self.values)
 
     def _add_block(self, number: int, block: Conjugate) -> None:
-        self.classes, self.density, self.log_prior = block.classes, 0.0, 0.0
+        self.classes, self.density = block.classes, []
         self.structure.append(type(block))
         theta = block.pymc_prior(self)
         likelihood = block.pymc_statistics(self, theta)
-        self.terms.append(self.log_prior + likelihood)
+        self.terms.append(likelihood)
         if not block.conjugate:  # the best draw stands in for the MAP
-            theta = {**theta, "log_density": self.density + likelihood}
+            theta = {**theta, "log_density": sum(self.density, likelihood)}
         for name, value in theta.items():
             self._output(number, name, value)
 
     def _add_alpha(self, name: str, blocks: list[DirichletBlock]) -> None:
         """With the Dirichlets summed out, λ is the only unknown. Its likelihood is the evidence."""
-        self.classes, self.density, self.log_prior = ALL, 0.0, 0.0
+        self.classes, self.density = ALL, []
         one = np.ones((1, 1))
         lam = self.variable(name, cast(tuple[str, Prior], blocks[0].learns)[1], one, one / 2)[0]
         # The number of terms depends on the data, so they cannot be a fixed slice of the inputs.
         terms = pm.Data(f"{name}_evidence", evidence_terms(blocks))
         times, size, count = terms[0], terms[1], terms[2]
         evidence = times * (pt.gammaln(size * lam + count) - pt.gammaln(size * lam))
-        self.terms += [self.log_prior, evidence]
+        self.terms.append(evidence)
         self.structure.append(name)
         self._output(name, name, lam)
 
@@ -102,12 +101,12 @@ class SamplerModel:
             value = transform.backward(centre + step * z, *inputs)
             log_jacobian = transform.log_jac_det(centre + step * z, *inputs) + pt.log(step)
         log_prior = pm.logp(getattr(pm, prior.name).dist(**parameters), value)
-        self.density += log_prior
-        self.log_prior += log_prior + log_jacobian
+        self.density.append(log_prior)
+        self.terms.append(log_prior + log_jacobian)
         return value
 
     def derive(self, name: str, value: Tensor, log_jacobian: Tensor) -> Tensor:
-        self.density -= log_jacobian
+        self.density.append(-log_jacobian)
         return value
 
     def dirichlet(self, block: DirichletBlock) -> Tensor:
@@ -125,7 +124,7 @@ class SamplerModel:
         stretch = self.data(1 / shape)
         log_weight = centre + step * z - stretch * pt.softplus(-z)
         log_jacobian = pt.log(step + stretch * pt.sigmoid(-z))
-        self.log_prior += self.data(alpha) * log_weight - pt.exp(log_weight) + log_jacobian
+        self.terms.append(self.data(alpha) * log_weight - pt.exp(log_weight) + log_jacobian)
         return log_weight
 
     def finish(self, number: int, draws: Draws) -> Draws:

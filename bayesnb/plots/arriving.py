@@ -37,7 +37,9 @@ def _sightings(own: Scalar, X: Rows, y: Labels) -> tuple[int, After]:
         level = np.arange(own.parameter.width) == own.j
         group = block.prior.by_level(block.prior.by_group(level * 1.0))
         return _counted(own, *block.total(x, np.column_stack([level, group])).T)
-    values = x[:, own.j][~np.isnan(x[:, own.j])]
+    own.marginal()  # which refuses a value with no curve
+    needed = x[:, [own.j]] if block.family.separable else x
+    values = x[~np.isnan(needed).any(axis=1), own.j]
     prior = block.prior[np.array(own.k), np.array(own.j)]  # type: ignore[index]
 
     def after(n: int) -> Any:

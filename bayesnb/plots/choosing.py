@@ -62,6 +62,11 @@ class Scalar:
         whole = block.named((block.prior if prior else block.posterior).marginals())[
             self.parameter.name
         ]
+        if not isinstance(whole, rv_frozen):
+            raise ValueError(
+                f"A {self.parameter.title} has no density in closed form. Plot its draws, with "
+                "az.plot_prior_posterior(model.to_datatree())."
+            )
         return whole.dist(
             *map(self.of, whole.args), **{k: self.of(v) for k, v in whole.kwds.items()}
         )

@@ -1,0 +1,284 @@
+"""Measurements that vary together within a class.
+
+    Σ ~ InverseWishart(nu0, psi0),   μ | Σ ~ Normal(mu0, Σ/kappa0),   x ~ Normal(μ, Σ)
+
+The predictive is a multivariate t. `distributions/normal_inverse_wishart.py` has the formulas.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from importlib import import_module
+from types import ModuleType
+from typing import ClassVar
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+
+from bayesnb._util import limits
+from bayesnb._util.arguments import ByClass, by_class, per_class_text
+from bayesnb._util.arrays import WORKING_CELLS, Array, divide, remove, spans
+from bayesnb._util.errors import UndefinedError, listing, show
+from bayesnb._util.tags import saved
+from bayesnb.data import Recount, Table, Target
+from bayesnb.distributions.base import Each
+from bayesnb.distributions.ellipsoid import Ellipsoid
+from bayesnb.distributions.normal_inverse_wishart import NormalInverseWishart, log_student_t
+from bayesnb.families import covariance_draws
+from bayesnb.families.block import (
+    Builder,
+    Conditioner,
+    Conjugate,
+    Context,
+    Draws,
+    Keep,
+    RowBuilder,
+    Tensor,
+)
+from bayesnb.families.family import Family
+from bayesnb.families.gaussian import Gaussian, GaussianBlock
+from bayesnb.families.joint_moments import JointMoments
+from bayesnb.families.parameter import Parameter
+from bayesnb.families.working import Factor
+
+MOST_COLUMNS = 1000
+
+
+@saved("MultivariateGaussian")
+@dataclass(frozen=True, eq=False, repr=False)
+class MultivariateGaussian(Family[JointMoments]):
+    """A tuple of d columns with a covariance in each class, under a Normal-inverse-Wishart prior.
+
+    Training uses the rows that have all d cells. At prediction, blanks are summed out exactly.
+
+    Parameters
+    ----------
+    mu0
+        The prior mean: one number, or one for each column in the table's order.
+    kappa0, nu0
+        How many rows the prior on the mean, and on the covariance, is worth. `nu0` must be above
+        d − 1. Each may be keyed by class label.
+    psi0
+        The prior scatter: a d × d matrix, its diagonal, or one number for all of that.
+
+    By default each column has `Gaussian`'s default prior, centred on independence. With one column,
+    this is `Gaussian(mu0, kappa0, nu0 / 2, psi0 / 2)`.
+
+    Examples
+    --------
+    >>> from bayesnb import BayesianNB, MultivariateGaussian, datasets
+    >>> X, y = datasets.iris()
+    >>> BayesianNB({tuple(X.columns): MultivariateGaussian()}).fit(X, y).score(X, y)
+    0.98
+    """
+
+    mu0: ArrayLike | None = None
+    kappa0: ByClass | None = None
+    nu0: ByClass | None = None
+    psi0: ArrayLike | None = None
+    separable: ClassVar[bool] = False
+
+    def collect(self, table: Table, positions: Array, target: Target) -> JointMoments:
+        if len(positions) > MOST_COLUMNS:
+            raise ValueError(
+                f"MultivariateGaussian has {len(positions):,} columns, past the limit of "
+                f"{MOST_COLUMNS:,}. Split them into groups."
+            )
+        limits.check_parameters(len(target.classes), len(positions) ** 2)
+        x = table.numbers(positions)
+        whole = ~np.isnan(x).any(axis=1)
+        return JointMoments.of(x[whole], target[whole])
+
+    def blocks(self, statistics: JointMoments, context: Context) -> list[Conjugate]:
+        d = len(context.columns)
+        mu0, psi0 = self._numbers("mu0", (d,)), self._numbers("psi0", (d,), (d, d))
+        # As for a Gaussian, the default prior needs a column that varies.
+        stated = psi0 is not None and (mu0 is not None or statistics.n.any())
+        kept = statistics.each_column().overall[2] | stated
+        if not kept.any():
+            return []
+        statistics, context, d = statistics.select(kept), context.select(kept), int(kept.sum())
+        each, classes = Gaussian().prior(statistics.each_column(), context), context.classes
+        kappa0, nu0 = 1 / (1 / each.kappa).mean(axis=1), 2 * each.a[:, 0] + d - 1
+        if self.kappa0 is not None:
+            kappa0 = by_class("kappa0", self.kappa0, classes, "positive")[:, 0]
+        if (
+            self.nu0 is not None
+            and (nu0 := by_class("nu0", self.nu0, classes)[:, 0]).min() <= d - 1
+        ):
+            raise ValueError(f"nu0 must be above {d - 1} for {d} columns, not {nu0.min():g}.")
+        psi = 2 * each.b[0] if psi0 is None else psi0
+        psi = np.diag(psi) if psi.ndim == 1 else psi
+        if (
+            not np.allclose(psi, psi.T)
+            or psi.diagonal().min() <= 0
+            or Ellipsoid(each.m, psi[None]).flat
+        ):
+            raise ValueError(
+                f"psi0 must be symmetric and positive definite, not {show(self.psi0)}."
+            )
+        m = each.m if mu0 is None else np.tile(mu0[kept], (len(classes), 1))
+        prior = NormalInverseWishart(m, kappa0, nu0, np.tile(psi, (len(classes), 1, 1)))
+        block = JointBlock(self, context, prior, statistics)
+        return [block if d > 1 else block.alone]
+
+    def _numbers(self, name: str, *shapes: tuple[int, ...]) -> Array | None:
+        if (given := getattr(self, name)) is None:
+            return None
+        values = np.asarray(given)
+        if (
+            values.dtype.kind not in "fiu"
+            or values.shape not in ((), *shapes)
+            or not np.isfinite(values).all()
+        ):
+            raise ValueError(
+                f"{name} must be a finite number, or an array of shape "
+                f"{' or '.join(map(str, shapes))}, not {show(given)}."
+            )
+        return values * np.ones(values.shape or shapes[0])
+
+
+class JointBlock(Conjugate):
+    """x is (n, d), with NaN for blanks. Σ is shown as its diagonal, and the entries above that."""
+
+    unknowns = (*GaussianBlock.unknowns, Parameter("covariance", "pair", "covariance"))
+    prior: NormalInverseWishart
+    posterior: NormalInverseWishart
+    holds_draws = False
+    # Its matrix algebra takes minutes to compile, so under MCMC it keeps its exact draws.
+    pymc_statistics = None  # type: ignore[assignment]
+
+    def __init__(
+        self, family: Family, context: Context, prior: NormalInverseWishart, moments: JointMoments
+    ) -> None:
+        super().__init__(family, context, prior, moments.n, moments.mean, moments.scatter)
+        self.pairs = np.triu_indices(len(self.positions), 1)
+        self.size = len(self.classes) * (2 * len(self.positions) + len(self.pairs[0]))
+        # What can be said of each column alone is what a Gaussian would say.
+        self.alone = GaussianBlock(Gaussian(), context, moments.each_column(), 0.0)
+        self.alone.prior = prior.each_column()
+        self.information = self.alone.information  # type: ignore[method-assign]
+
+    @cached_property
+    def parameters(self) -> list[Parameter]:
+        columns = self.context.columns
+        names = [f"{columns[i]} × {columns[j]}" for i, j in zip(*self.pairs, strict=True)]
+        features, levels = np.array(names, dtype=object), np.full(len(names), None)
+        pairs = replace(self.unknowns[2], features=features, levels=levels, n=self.data[0][:, None])
+        return [*self.alone.parameters, pairs]
+
+    def named(self, values: Each) -> dict[str, Array]:
+        if len(values) == len(self.unknowns):  # the marginals, which are apart already
+            return super().named(values)
+        mu, sigma = values
+        variances, covariances = np.diagonal(sigma, 0, -2, -1), sigma[..., *self.pairs]
+        return {"mu": mu, "sigma2": variances, "covariance": covariances}
+
+    def describe(self, j: int) -> str:
+        kappa0, nu0 = per_class_text(self.prior.kappa), per_class_text(self.prior.nu)
+        return (
+            f"μ ~ Normal(mu0, Σ/{kappa0}), Σ ~ InvWishart({nu0}, psi0) over "
+            f"{listing(self.context.columns, most=5)}, from the {self.data[0].sum():,.10g} of "
+            f"{self.context.class_count.sum():,.10g} rows with no blank"
+        )
+
+    def encode(self, table: Table) -> Array:
+        return self.alone.encode(table)
+
+    def decode(self, x: Array) -> pd.DataFrame:
+        return pd.DataFrame(x)
+
+    def log_terms(self, x: Array, estimate: str, recount: Recount | None = None) -> Array:
+        times = np.zeros((len(x), len(self.classes)))
+        if recount is not None:  # a row with a blank was never counted, so it cannot be taken out
+            times = recount.by_class(len(self.classes))
+            times = np.where(np.isnan(x).any(axis=1, keepdims=True), np.maximum(times, 0), times)
+        logs, lost = _log_density(self.posterior, self.data, x, estimate, times)
+        rows = remove(self.context.class_count, -times)
+        for i in np.flatnonzero((lost & (times < 0)).any(axis=1)) if recount is not None else ():
+            assert recount is not None
+            (table, target), k = recount.others(i), recount.k[i, 0]
+            rest = self.family.collect(table, self.positions, target)
+            data = rest.n, rest.mean, rest.scatter
+            exact = _log_density(self.prior.update(*data), data, x[[i]], estimate, 0 * times[[i]])
+            logs[i, k] = exact[0][0, k]
+        logs = np.where(np.isnan(x).all(axis=1, keepdims=True), 0, logs)
+        for _, k in np.argwhere(np.isnan(logs) & ((rows > 0) | (estimate != "mle")))[:1]:
+            raise UndefinedError(
+                f"Columns {listing(self.context.columns, most=4)} have too few rows, or no spread "
+                f"in some direction, in class {show(self.classes[k])}, so the {estimate!r} "
+                "estimate gives them no density. Use estimate='predictive', which needs no point."
+            )
+        return np.where(np.isnan(logs), -np.inf, logs)[..., None]
+
+    def factors(self, table: Table, estimate: str) -> list[Factor]:
+        """By the chain rule: each column given those before it."""
+        x, d = self.encode(table)[0], len(self.positions)
+        totals = self.log_terms(np.where(np.tri(d + 1, d, -1), x, np.nan), estimate)[..., 0]
+        with np.errstate(invalid="ignore"):
+            steps = np.where(np.isinf(totals[:-1]), 0, np.diff(totals, axis=0))
+        return [
+            Factor(column, value, step, skipped="blank" if np.isnan(value) else "")
+            for column, value, step in zip(self.context.columns, x, steps, strict=True)
+        ]
+
+    def draw(
+        self, rng: np.random.Generator, size: int, prior: bool = False, keep: Keep | None = None
+    ) -> Draws:
+        belief, pieces = self.prior if prior else self.posterior, []
+        for span in spans(size, WORKING_CELLS // belief.psi.size):
+            draws = self.named(belief.draw(rng, span.stop - span.start))
+            pieces.append({name: draws[name][..., keep[name]] for name in keep} if keep else draws)
+        return {name: np.concatenate([each[name] for each in pieces]) for name in pieces[0]}
+
+    def log_prior(self, draws: Draws) -> Draws:
+        """The density is joint, so the means share their part equally, and the variances theirs."""
+        both = self.prior.log_pdf(draws["mu"], covariance_draws.matrices(draws))
+        mu, sigma2 = (each[..., None] / len(self.positions) + 0 * draws["mu"] for each in both)
+        return {"mu": mu, "sigma2": sigma2, "covariance": 0 * draws["covariance"]}
+
+    def log_terms_at(self, x: Array, draws: Draws) -> Array:
+        return covariance_draws.log_likelihood(x, draws)[:, :, None]
+
+    def conditioner(self, rng: np.random.Generator, size: int, draws: Draws | None) -> Conditioner:
+        return covariance_draws.conditioner(self.posterior, rng, size)
+
+    def simulate(self, rng: np.random.Generator, draws: Draws, draw: Array, y: Array) -> Array:
+        return covariance_draws.simulate(rng, draws, draw, y)
+
+    def pymc_prior(self, build: Builder) -> dict[str, Tensor]:
+        return _pymc().prior(build, self.prior)
+
+    def pymc_rows(self, build: RowBuilder, theta: dict[str, Tensor], x: Array, y: Array) -> None:
+        _pymc().rows(build, theta, x, y)
+
+
+def _pymc() -> ModuleType:
+    return import_module("bayesnb.families.covariance_pymc")  # PyTensor is slow to load
+
+
+def _log_density(
+    posterior: NormalInverseWishart,
+    data: Sequence[Array],
+    x: Array,
+    estimate: str,
+    times: Array,
+) -> tuple[Array, Array]:
+    """(n, K), with NaN where it is undefined; and where taking the row out left only rounding."""
+    n, mean, scatter = data
+    if estimate == "mle":
+        ellipsoid, weight, divisor = Ellipsoid(mean, scatter), n, n + times
+    else:
+        ellipsoid, weight, divisor = (
+            posterior.ellipsoid,
+            posterior.kappa,
+            posterior.divisor(estimate) + times,
+        )
+    before = ellipsoid.distance(x)
+    q, log_det, cells = after = before.recounted(weight, times)
+    lost = ~(log_det > before.log_det + np.log(1e-4)) | (weight + times < 1e-4 * weight)
+    if estimate == "predictive":
+        return log_student_t(after, weight + times, posterior.nu + times - x.shape[1] + 1), lost
+    logs = -(cells * np.log(divide(2 * np.pi, divisor)) + log_det + divisor * q) / 2
+    return np.where(ellipsoid.flat & (estimate == "mle"), np.nan, logs), lost
