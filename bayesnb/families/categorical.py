@@ -127,11 +127,11 @@ class CategoricalBlock(DirichletBlock):
         )
 
     def total(self, x: Array, values: Array) -> Array:
-        n, d = x.shape
+        (n, d), (width, wanted) = x.shape, values.shape
         stored = (x >= 0).ravel() * 1.0, np.maximum(x, 0).ravel(), np.arange(n + 1) * d
-        one_hot = sparse.csr_array(stored, shape=(n, len(values)))
+        one_hot = sparse.csr_array(stored, shape=(n, width))
         # With few levels and many draws, a dense product is several times faster.
-        dense = len(values) <= FEW_LEVELS * d and values.shape[1] > len(values)
+        dense = width <= FEW_LEVELS * d and wanted > width
         return (one_hot.toarray() if dense else one_hot) @ values
 
     def log_terms(self, x: Array, estimate: str, recount: Recount | None = None) -> Array:

@@ -100,8 +100,6 @@ def updating(
             f"{title} has no update to draw. That needs a proper, conjugate prior, and for a "
             "probability two levels or more, which a keyed alpha can name."
         )
-    if not isinstance(own.part.block, DirichletBlock) and not own.part.block.family.separable:
-        raise ValueError(f"{title} is updated with other columns. Fit it alone, as a Gaussian.")
     rows, after = _sightings(own, X, y)
     sizes = np.geomspace(max(rows, 1), 1, whole_number("steps", steps, 1)).round().astype(int)
     sizes = np.unique([0, *np.minimum(sizes, rows)])

@@ -6,6 +6,7 @@ from numbers import Real
 from typing import NamedTuple
 
 import numpy as np
+from scipy import sparse
 
 from bayesnb._util.arrays import Array, log
 from bayesnb.data import Rows, Table
@@ -16,7 +17,6 @@ from bayesnb.families.probabilities import DirichletBlock
 from bayesnb.inference.fit import Fit, fit_of
 from bayesnb.plots.choosing import Scalar, choose
 from bayesnb.results.explanation import one_row
-from bayesnb.results.few_rows import narrowed, uses
 
 DRAWN_AT_EACH_ALPHA = 2_000_000
 LEAST, MOST = 0.01, 100  # the ends of the range of λ
@@ -39,7 +39,8 @@ def _smoothed(fit: Fit, row: Table, feature: Hashable, level: Hashable, label: H
         own = block.parameters[0]
         light, heavy = (log(block.at(lam).posterior.mean()[pair]) for lam in (LEAST, MOST))
         moved = light - heavy  # (2, L): how far λ moves each log probability
-        size = np.ptp(moved, axis=0) * (uses(block, block.encode(row))[0] if level is None else 1)
+        held = block.total(block.encode(row), sparse.eye_array(own.width, format="csr"))
+        size = np.ptp(moved, axis=0) * (sparse.csr_array(held).toarray()[0] if level is None else 1)
         for values, wanted in ((own.features, feature), (own.levels, level)):
             size *= wanted is None or np.array([value == wanted for value in values])
         if size[j := int(size.argmax())] > most:
@@ -73,8 +74,8 @@ def sweep(model: Classifier, x: Rows, feature: Hashable, level: Hashable, label:
     # A wide model or a long text gets fewer draws, as a figure needs many λs.
     words = sum(block.encode(row).size for block in fit.blocks if not block.holds_draws)
     settings = replace(fit.settings, inference="conjugate", alpha=current)
-    drawn = sum(narrowed(Fit(fit.statistics, settings, 0), row).held) + 4 * words * len(fit.classes)
+    drawn = sum(Fit(fit.statistics, settings, 0).held) + 4 * words * len(fit.classes)
     draws = max(DRAWN_AT_EACH_ALPHA // max(drawn * settings.chains, 1), 50)
     settings = replace(settings, draws=min(settings.draws, draws))
     fits = (Fit(fit.statistics, replace(settings, alpha=lam), fit.solution.seed) for lam in grid)
-    return Sweep(row, grid, current, [replace(own, fit=narrowed(each, row)) for each in fits])
+    return Sweep(row, grid, current, [replace(own, fit=each) for each in fits])

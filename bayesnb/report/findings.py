@@ -17,9 +17,7 @@ from bayesnb.inference.fit import fit_of
 from bayesnb.results import diagnosis
 from bayesnb.results.evaluation import Evaluation
 from bayesnb.results.explanation import one_row
-from bayesnb.results.few_rows import narrowed
 from bayesnb.results.held_out import HeldOut
-from bayesnb.results.intervals import summarise
 from bayesnb.results.wording import counted, quoted
 
 LEAST_WORTH = 0.002  # a column with less is not said to matter, however many rows bear it out
@@ -59,10 +57,7 @@ def least_certain(model: Classifier, batches: Iterable[Batch], most: int) -> Bat
 
 def intervals(model: Classifier, X: pd.DataFrame) -> Array:
     """(n, 3, K): a few rows' probabilities, and the ends of their 95% intervals."""
-    if naive_of(model) is not model:
-        return model.predict_interval(X).to_numpy().reshape(len(X), 3, -1)
-    table = fit_of(model).read(X)
-    return summarise(narrowed(fit_of(model), table), table, 0.95)
+    return model.predict_interval(X).to_numpy().reshape(len(X), 3, -1)
 
 
 class Findings:

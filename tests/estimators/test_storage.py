@@ -117,7 +117,7 @@ def test_arguments_from_pandas_and_sets_survive(path):
 
 def test_a_users_subclass_plays_no_part_in_loading(path):
     class Gaussian(bayesnb.Gaussian):
-        def read(self, table, positions):
+        def read(self, table, positions, checked=True):
             return -super().read(table, positions)
 
     X, y = datasets.iris()

@@ -32,8 +32,9 @@ def test_the_datatrees_prior_in_every_family():
         (prior.level_prob.sel(level=["has0=1", "has2=0"]), stats.beta(2, 2)),
         (prior.term_prob.sel(term=["w0", "w3"]), stats.beta(2, 6)),
         (prior.term_prob.sel(term=["note=ant", "note=fox"]), stats.beta(2, 10)),
-        (prior.mu, stats.t(2 * 3, 1, np.sqrt(2 / 3 / 0.5))),
-        (prior.sigma2, stats.invgamma(3, scale=2)),
+        (prior.mu.sel(feature=list("uvpq")), stats.t(2 * 3, 1, np.sqrt(2 / 3 / 0.5))),
+        (prior.sigma2.sel(feature=list("uvpq")), stats.invgamma(3, scale=2)),
+        (prior.sigma2.sel(feature=["s"]), stats.invgamma(5 / 2, scale=2)),
         (prior.rate, stats.gamma(2)),
     ]
     for draws, distribution in expected:

@@ -4,10 +4,8 @@ import pytest
 from numpy.testing import assert_allclose
 from scipy import integrate, stats
 
-from bayesnb import BayesianNB, Bernoulli, SemiNaiveNB, Text
+from bayesnb import BayesianNB, SemiNaiveNB, Text
 from bayesnb.results import ranking
-from bayesnb.results.few_rows import Lumped, narrowed
-from bayesnb.results.intervals import visit
 
 
 def table(n=600, seed=0):
@@ -67,16 +65,3 @@ def test_words_are_ranked_by_what_is_sure():
         below = integrate.quad(lambda t, r=words[name][1]: spam.cdf(r * t) * ham.pdf(t), 0, 1)[0]
         assert abs(below - share) < 4 * np.sqrt(share * (1 - share) / ranking.RATIO_DRAWS)
     assert BayesianNB().fit(*table()).rank_words().empty
-
-
-@pytest.mark.parametrize("family", [None, Bernoulli()])
-def test_lumping_the_unused_levels_leaves_the_draws_distribution(family):
-    rng = np.random.default_rng(0)
-    X = rng.random((900, 160)) < 0.5 if family else rng.integers(200, size=(900, 2)).astype(str)
-    model = BayesianNB(family, draws=500, random_state=0).fit(X, np.arange(900) % 2)
-    rows, draws = model.fit_.read(X[:2]), []
-    narrow = narrowed(model.fit_, rows)
-    assert isinstance(narrow.parts[1], Lumped)
-    for fit in (model.fit_, narrow):
-        visit(fit, rows, lambda _, __, each: draws.append(each[:, 0]))
-    assert stats.ks_2samp(*draws, axis=1).pvalue.min() > 1e-3
