@@ -2,10 +2,9 @@
 
 import warnings
 
-import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
-from matplotlib.figure import Figure
+from matplotlib.axes import Axes
 from sklearn.base import clone
 
 from bayesnb._util.arguments import ESTIMATES, Seed, as_generator, whole_number
@@ -14,7 +13,21 @@ from bayesnb.data import Labels, Rows, Target
 from bayesnb.estimators import BayesianNB
 from bayesnb.estimators.base import Classifier, naive_of
 from bayesnb.inference.fit import fit_of
-from bayesnb.plots.style import COLOURS, DASHES, WIDTH, legend, log_x, short, styled
+from bayesnb.plots.style import (
+    COLOURS,
+    DASHES,
+    Canvas,
+    Sheet,
+    Size,
+    ink,
+    legend,
+    log_x,
+    one_panel,
+    panels,
+    remark,
+    short,
+    styled,
+)
 from bayesnb.results import calibration
 from bayesnb.results.explanation import TITLES
 from bayesnb.results.held_out import score_rows
@@ -57,8 +70,15 @@ def learning_scores(
 
 @styled
 def learning_curves(
-    model: BayesianNB, X: Rows, y: Labels, repeats: int = 20, random_state: Seed = 0
-) -> Figure:
+    model: BayesianNB,
+    X: Rows,
+    y: Labels,
+    repeats: int = 20,
+    random_state: Seed = 0,
+    *,
+    figure: Sheet | None = None,
+    figsize: Size = None,
+) -> Canvas:
     """The four estimates' test error and Brier score, as the training set grows.
 
     The Brier score stands in for the log loss, which the MLE's zeros make infinite. A point is
@@ -66,11 +86,13 @@ def learning_curves(
     """
     scores = learning_scores(model, X, y, repeats, random_state).groupby(["estimate", "size"])
     means = scores.mean().where(scores.count() >= repeats / 2)
-    figure, axes = plt.subplots(1, 2, figsize=(WIDTH, 3.8))
+    figure = panels(figure, figsize, 3.8)
+    axes = figure.subplots(1, 2)
     for estimate in ESTIMATES:
         own = means.loc[estimate]
         style = {"color": COLOURS[estimate], "ls": DASHES[estimate], "marker": "o", "ms": 4}
-        axes[0].plot(1 - own["accuracy"], label=TITLES[estimate], **style)
+        name = TITLES[estimate] + " (where defined)" * bool(own["brier"].isna().any())
+        axes[0].plot(1 - own["accuracy"], label=name, **style)
         axes[1].plot(own["brier"], **style)
     for ax, title in zip(axes, ("Share of test rows wrong", "Brier score"), strict=True):
         log_x(ax)
@@ -81,20 +103,29 @@ def learning_curves(
 
 
 @styled
-def reliability(model: Classifier, X: Rows, y: Labels, *, method: str = "loo") -> Figure:
+def reliability(
+    model: Classifier,
+    X: Rows,
+    y: Labels,
+    *,
+    method: str = "loo",
+    ax: Axes | None = None,
+    figsize: Size = None,
+) -> Canvas:
     """For two classes, observed against predicted risk of the second. For more, how often the
     likeliest class was right, against how sure the model was.
 
     `method` is as for `evaluate`. The bars are 90% intervals for the true share.
     """
     held_out, two = model.held_out(X, y, None, method), len(model.classes_) == 2
-    figure, ax = plt.subplots(figsize=(WIDTH, 4.6))
-    ax.plot([0, 1], [0, 1], ":", color="0.5", label="perfectly calibrated")
+    canvas, ax = one_panel(ax, figsize, 4.6)
+    ax.plot([0, 1], [0, 1], ":", color=ink(0.5), label="perfectly calibrated")
     least = 0.0 if two else 0.5
     for estimate in ("mle", "predictive") if naive_of(model) is model else ("predictive",):
         try:
             rows = score_rows(held_out, held_out.log_proba(estimate))
         except UndefinedError:
+            remark(ax, f"{TITLES[estimate]} undefined")
             continue
         bands = (calibration.by_risk if two else calibration.by_confidence)(rows)
         size, said, seen = (values for _, values in bands.items())
@@ -112,5 +143,5 @@ def reliability(model: Classifier, X: Rows, y: Labels, *, method: str = "loo") -
         ax.set_title("Points below the line are overconfident")
         ax.set_xlabel("probability given to the likeliest class")
         ax.set_ylabel("share of rows that were right")
-    legend(figure, ax)
-    return figure
+    legend(canvas, ax)
+    return canvas

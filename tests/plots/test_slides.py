@@ -36,7 +36,7 @@ def legend(figure):
 
 
 def test_one_panel_plots_draw_only_in_the_axes_given(model):
-    figure, axes = plt.subplots(2, 4)
+    figure, axes = plt.subplots(3, 3)
     title = axes[0, 0].set_title(r"$\alpha$")
     draws = [
         lambda ax: plots.prior_posterior(URN, ax=ax),
@@ -44,6 +44,7 @@ def test_one_panel_plots_draw_only_in_the_axes_given(model):
         lambda ax: plots.predictions(model, X, ax=ax),
         lambda ax: plots.evidence(model, X.iloc[0], ax=ax),
         lambda ax: plots.decision_map(model, X, y, ax=ax),
+        lambda ax: plots.reliability(model, X, y, ax=ax),
         lambda ax: plots.simplex(model, label="yes", ax=ax),
         lambda ax: plots.predictive(model, label="yes", ax=ax),
         lambda ax: plots.normal_inverse_gamma(model, prior=True, label="yes", ax=ax),
@@ -51,7 +52,7 @@ def test_one_panel_plots_draw_only_in_the_axes_given(model):
     assert all(
         draw(ax) is figure and ax.has_data() for draw, ax in zip(draws, axes.flat, strict=True)
     )
-    assert (len(plt.get_fignums()), len(figure.axes), figure.legends) == (1, 8, [])
+    assert (len(plt.get_fignums()), len(figure.axes), figure.legends) == (1, 9, [])
     assert title.get_parse_math()
     with pytest.raises(ValueError, match="name it with label="):
         plots.simplex(model, ax=axes[0, 0])
