@@ -32,6 +32,8 @@ def at_random_points(model, outputs, count=3):
 
 def test_rows_and_statistics_differ_by_a_constant():
     model, X, y = every_family(n=9)
+    X = X.drop(columns=list(joint := tuple("rst")))  # NUTS never samples a covariance
+    del model.families[joint]
     rows = model.fit(X, y).pymc_model(X, y)
     build = Textbook(pm.Model(), model.fit_.blocks)
     with build.model as sums:
