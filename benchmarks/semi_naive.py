@@ -8,14 +8,16 @@ regression's losses between runs, since they take most of the time.
 
 import argparse
 import json
-import time
+import timeit
 import warnings
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 from scipy.stats import gmean
 from sklearn.compose import make_column_transformer
+from sklearn.ensemble import HistGradientBoostingClassifier
 from sklearn.impute import SimpleImputer
 from sklearn.linear_model import LogisticRegressionCV
 from sklearn.pipeline import make_pipeline
@@ -148,12 +150,19 @@ def text(folder):
 
 
 def speed(folder):
-    X, y = next((X, y) for name, X, y in read_tables(folder) if name == "adult")
-    print("\nSeconds to fit adult.csv")
-    for name, model in ("SemiNaiveNB", SemiNaiveNB()), ("Logistic", logistic_regression(X)):
-        start = time.perf_counter()
-        model.fit(X, y)
-        print(f"  {name}: {time.perf_counter() - start:.1f}")
+    print("\nSeconds to fit, the best of three: SemiNaiveNB, boosting, logistic regression")
+    for name, X, y in read_tables(folder):
+        if name in ("adult", "spambase", "satellite"):
+            X = X.astype(dict.fromkeys(X.select_dtypes(exclude="number"), "category"))
+            rivals = [
+                HistGradientBoostingClassifier(),
+                *[logistic_regression(X)] * (name == "adult"),
+            ]
+            times = [
+                min(timeit.repeat(partial(model.fit, X, y), number=1, repeat=3))
+                for model in (SemiNaiveNB(), *rivals)
+            ]
+            print(f"  {name:10}", *(f"{each:.2f}" for each in times))
 
 
 def main():

@@ -44,10 +44,10 @@ def row(work, theirs, ours, target, rounds=5):
     print(f"| {work} | {theirs:.3g} | {ours:.3g} | {theirs / ours:.1f}× | {target} |", flush=True)
 
 
-def fit_and_predict(name, ours, theirs, X, y, targets):
-    row(f"{name}: fit", lambda: theirs.fit(X, y), lambda: ours.fit(X, y), targets[0])
+def fit_and_predict(name, ours, theirs, X, y, targets, rounds=5):
+    row(f"{name}: fit", lambda: theirs.fit(X, y), lambda: ours.fit(X, y), targets[0], rounds)
     calls = lambda: theirs.predict_proba(X), lambda: ours.predict_proba(X)
-    row(f"{name}: predict_proba", *calls, targets[1])
+    row(f"{name}: predict_proba", *calls, targets[1], rounds)
 
 
 def other_forms(model, theirs, X, y):
@@ -87,10 +87,33 @@ def gaussian():
     other_forms(BayesianNB(), naive_bayes.GaussianNB(), X, y)
 
 
+def sparse_counts(rows, words, length, p):
+    cells = np.repeat(np.arange(rows), length), rng.choice(words, rows * length, p=p)
+    return sparse.csr_array((np.ones(rows * length), cells), shape=(rows, words))
+
+
+def zipf(words):
+    return 1 / np.arange(1, words + 1) / (1 / np.arange(1, words + 1)).sum()
+
+
 def medium():
-    """Just too small for the kernels."""
-    X, y = measurements(90_000, 50, 5)
-    fit_and_predict("90,000 rows", BayesianNB(), naive_bayes.GaussianNB(), X, y, ("", ""))
+    """Too small for the kernels, as most tables are."""
+    for n, d in (3000, 12), (20_000, 20), (90_000, 50):
+        X, y = measurements(n, d, 5)
+        words = sparse_counts(n, 5000, d, zipf(5000))
+        jobs = [
+            ("BayesianNB", "GaussianNB", X),
+            ("GaussianNB", "GaussianNB", X),
+            ("CategoricalNB", "CategoricalNB", rng.integers(6, size=(n, d))),
+            ("BernoulliNB", "BernoulliNB", rng.integers(2, size=(n, d))),
+            ("BernoulliNB", "BernoulliNB", words),
+            ("MultinomialNB", "MultinomialNB", rng.poisson(1, (n, d))),
+            ("MultinomialNB", "MultinomialNB", words),
+        ]
+        for ours, theirs, data in jobs:
+            name = f"{ours}, {n:,} × {d}" + ", sparse" * sparse.issparse(data)
+            models = getattr(bayesnb, ours)(), getattr(naive_bayes, theirs)()
+            fit_and_predict(name, *models, data, y, ("1.5×", "1.5×"), max(200_000 // n, 4))
 
 
 def codes():
@@ -128,13 +151,9 @@ def frame():
 
 
 def counts():
-    rows, words, length = 200_000, 50_000, 100
-    zipf = 1 / np.arange(1, words + 1)
-    for name, p in [("Sparse counts, Zipf", zipf / zipf.sum()), ("Sparse counts, uniform", None)]:
-        cells = np.repeat(np.arange(rows), length), rng.choice(words, rows * length, p=p)
-        X = sparse.csr_array((np.ones(rows * length), cells), shape=(rows, words))
-        y = rng.integers(20, size=rows)
-        fit_and_predict(name, BayesianNB(), naive_bayes.MultinomialNB(), X, y, ("3×", "1×"))
+    for name, p in [("Sparse counts, Zipf", zipf(50_000)), ("Sparse counts, uniform", None)]:
+        X, y = sparse_counts(200_000, 50_000, 100, p), rng.integers(20, size=200_000)
+        fit_and_predict(name, BayesianNB(), naive_bayes.MultinomialNB(), X, y, ("3×", "1.5×"))
 
 
 def one_row():
@@ -167,8 +186,29 @@ def intervals():
     model = BayesianNB(bayesnb.Text()).fit(X, y)
     print(
         f"  1,000 texts, 5 classes, 4,000 draws: "
-        f"{seconds(lambda: model.predict_interval(X[:1000]), 1):.1f} s"
+        f"{seconds(lambda: model.predict_interval(X[:1000]), 1):.2f} s"
     )
+
+
+def cliffs():
+    """Intervals' times, as multiples of the first."""
+
+    def times(name, *jobs):
+        each = np.array(
+            [seconds(lambda job=job: job[0].predict_interval(job[1]), 3) for job in jobs]
+        )
+        print(f"  {name}: {each[0] * 1000:.3g} ms, then", (each[1:] / each[0]).round(2))
+
+    y, others = rng.integers(5, size=20_000), rng.integers(3, size=(20_000, 4))
+    tables = [np.c_[rng.integers(levels, size=len(y)), others] for levels in (20, 2000)]
+    for alpha in (1, 0.01):  # under a small λ, a rare level is too skewed for the short cut
+        jobs = [(BayesianNB(bayesnb.Categorical(alpha)).fit(X, y), X[:1]) for X in tables]
+        times(f"One row, λ = {alpha}, 20 levels and 2,000", *jobs)
+    jobs = []
+    for classes, draws in (5, 1000), (50, 1000), (5, 10_000):
+        X, y = measurements(20_000, 50, classes)
+        jobs.append((BayesianNB(draws=draws).fit(X, y), X[:1000]))
+    times("1,000 rows; ten times the classes, and the draws", *jobs)
 
 
 def scaling():
@@ -195,7 +235,8 @@ def scaling():
 
 if __name__ == "__main__":
     parts = {
-        f.__name__: f for f in (gaussian, medium, codes, frame, counts, one_row, intervals, scaling)
+        f.__name__: f
+        for f in (gaussian, medium, codes, frame, counts, one_row, intervals, cliffs, scaling)
     }
     print("| Work | Theirs (s) | bayesnb (s) | Ratio | Target |")
     for name in sys.argv[1:] or parts:
