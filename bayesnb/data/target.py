@@ -9,7 +9,7 @@ from scipy import sparse
 from sklearn.utils.validation import column_or_1d
 
 from bayesnb._util import limits
-from bayesnb._util.arrays import Array
+from bayesnb._util.arrays import Array, Values
 from bayesnb._util.errors import listing, show
 from bayesnb.data import cells
 from bayesnb.data.table import Table
@@ -86,7 +86,7 @@ class Recount:
     target: Target | None = None
 
     @classmethod
-    def leaving(cls, table: Table, target: Target, most: float = np.inf) -> "Recount":
+    def leaving(cls, table: Table, target: Target, most: Values = np.inf) -> "Recount":
         """Each training row is taken out, with up to `most` of its weight."""
         times = -np.minimum(target.weights, most)[:, None]
         return cls(target.codes[:, None], times, np.arange(len(table)), table, target)

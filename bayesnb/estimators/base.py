@@ -335,6 +335,11 @@ def naive_of(model: Classifier) -> Any:
     return getattr(model, "naive_", model)
 
 
+def require_naive(model: Classifier, what: str) -> None:
+    if naive_of(model) is not model:
+        raise TypeError(f"{what} is about naive Bayes' own estimates. Pass model.naive_.")
+
+
 def load(path: str | os.PathLike[str]) -> Any:
     """Open a model that `save` wrote."""
     from bayesnb.estimators import storage

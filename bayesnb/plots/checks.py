@@ -11,7 +11,7 @@ from bayesnb._util.arguments import ESTIMATES, Seed, as_generator, whole_number
 from bayesnb._util.errors import BayesNBWarning, UndefinedError
 from bayesnb.data import Labels, Rows, Target
 from bayesnb.estimators import BayesianNB
-from bayesnb.estimators.base import Classifier, naive_of
+from bayesnb.estimators.base import Classifier, naive_of, require_naive
 from bayesnb.inference.fit import fit_of
 from bayesnb.plots.style import (
     COLOURS,
@@ -42,6 +42,7 @@ def learning_scores(
 
     Each repeat sets 30% of every class aside, and scores all its sizes on those rows.
     """
+    require_naive(model, "A learning curve")
     table = fit_of(model).read(X)
     target, rng = Target.of(y, None, len(table)).among(model.classes_), as_generator(seed)
     labels, sizes = target.classes[target.codes], np.bincount(target.codes)

@@ -8,6 +8,7 @@ from matplotlib.axes import Axes
 from bayesnb._util.arrays import Array, tails
 from bayesnb.data import Rows
 from bayesnb.estimators import BayesianNB
+from bayesnb.estimators.base import require_naive
 from bayesnb.plots.style import (
     COLOURS,
     DASHES,
@@ -39,6 +40,7 @@ def smoothing_path(
     figsize: Size = None,
 ) -> Canvas:
     """Against λ: a probability's three estimates, the prediction for x, and the evidence."""
+    require_naive(model, "The smoothing path")
     row, grid, current, scalars = sweep(model, x, feature, level, label)
     own = scalars[0]
     figure = panels(figure, figsize, 7.5)

@@ -63,7 +63,7 @@ def choose(
     x = table.numbers(numeric) if len(numeric) else np.empty((len(table), 0))
     layout: list[tuple[Design, Array]] = []
     if "bins" in kinds and len(numeric):
-        rows_per_class = naive.statistics.class_count.mean()
+        rows_per_class = target.weights.sum() / len(naive.classes)
         layout.append((Bins.choose(x, target.weights, rows_per_class), numeric))
     small = np.array([j for j in own if 1 < tree.node_size(found[j]) <= tree.MOST_LEVELS], np.intp)
     if "tree" in kinds and len(small) > 1:

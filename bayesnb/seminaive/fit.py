@@ -23,9 +23,10 @@ from bayesnb.families.class_prob import ClassBlock
 from bayesnb.families.statistics import Statistics
 from bayesnb.inference import conditioning
 from bayesnb.inference.fit import Fit, Sampler, Stream
+from bayesnb.seminaive import copies
 from bayesnb.seminaive.choosing import choose
 from bayesnb.seminaive.columns import Columns, ColumnTerms
-from bayesnb.seminaive.sample import Sample
+from bayesnb.seminaive.sample import Sample, evenly
 from bayesnb.seminaive.term import Terms
 from bayesnb.seminaive.weights import DRAWS, Weights
 
@@ -51,26 +52,33 @@ class Learned:
     def of(cls, naive: Fit, rows: Pass, kinds: Collection[str], weight: float | None) -> "Learned":
         """A sample chooses the structure, all rows give the statistics, and the sample's left-out
         terms give the weights, unless those are fixed at `weight`."""
-        sample = rows(Sample.of, Sample.merge)
+        drawn = rows(Sample.of, Sample.merge)
+        kept, target, single = copies.gather(drawn.table, drawn.target)
+        # A copy tells nothing new of the structure or the weights.
+        observations = np.where(single, np.minimum(target.weights, 1), target.weights).sum()
+        each = target.weights.sum() / observations
+        sample = Sample(
+            drawn.table.rows(kept), replace(target, weights=target.weights / each), drawn.keys[kept]
+        )
         columns, empty = choose(naive, sample, kinds, weight is None)
         statistics = rows(empty.add, Statistics.merge) if empty.layout else empty
-        terms = _terms(naive, columns, statistics)
-        labels = [label for each in terms for label in each.labels]
+        terms, n_classes = _terms(naive, columns, statistics), len(naive.classes)
+        labels = [label for own in terms for label in own.labels]
         if weight is not None:
             return cls(columns, statistics, Weights.fixed(weight, len(labels), naive.classes))
-        n_classes = len(naive.classes)
-        sample = sample.at_most(
-            max(MOST_TERM_VALUES // (n_classes * max(len(labels), 1)), n_classes)
-        )
-        recount = Recount.leaving(sample.table, sample.target, most=1)
-        chunks = sample.table.quiet().chunks(_chunk_rows(n_classes, len(labels)))
-        left_out = np.concatenate(
-            [_values(terms, n_classes, x, recount[some]) for some, x in chunks]
-        )
+        most = max(MOST_TERM_VALUES // (n_classes * max(len(labels), 1)), n_classes)
+        some = evenly(target.codes, sample.keys, most)
+        table, target = sample.table.rows(some).quiet(), sample.target[some]
+        whole = replace(target, weights=target.weights * each)
+        recount = Recount.leaving(table, whole, most=np.where(single[some], np.inf, 1))
+        chunks = table.chunks(_chunk_rows(n_classes, len(labels)))
+        left_out = np.concatenate([_values(terms, n_classes, x, recount[own]) for own, x in chunks])
         # The sample takes more of small classes than their share, which the offset undoes.
         count = naive.statistics.class_count
-        offset = np.log((count + 1) * divide(sample.target.class_count(), count, 1.0).clip(1e-300))
-        return cls(columns, statistics, Weights.learn(left_out, labels, sample.target, offset))
+        offset = np.log((count + 1) * divide(whole.class_count(), count, 1.0).clip(1e-300))
+        target = replace(target, weights=target.weights * left_out.any(axis=(1, 2)))
+        weights = Weights.learn(left_out, labels, target, offset)
+        return cls(columns, statistics, replace(weights, inflation=weights.inflation * each))
 
     def with_rows(self, rows: Pass) -> "Learned":
         if not self.statistics.layout:
@@ -127,7 +135,9 @@ class WeightedFit:
         weighted = (values.reshape(n * n_classes, n_terms) @ self.weight_draws).reshape(
             n, n_classes, -1
         )
-        return weighted + (self.bias_draws + self.log_prior[:, None])
+        # The biases correct the terms, so a row with no evidence has none.
+        weighted[values.any(axis=(1, 2))] += self.bias_draws
+        return weighted + self.log_prior[:, None]
 
     def log_scores(self, table: Table, estimate: str = "predictive") -> Array:
         """(n, K): log P(y | x), averaged over the weights' draws."""
@@ -152,8 +162,9 @@ class WeightedFit:
         )
         variance = np.maximum(spread @ self.weight, 0) * self.learned.weights.inflation
         block = cast(ClassBlock, self.naive.class_prob.block)
-        if block.names and not (block.learned and self.bias_draws.any()):  # else the biases have it
-            variance += np.log1p(1 / (block.data[0] + block.prior.alpha))[:, 0]
+        if block.names:  # π is uncertain too, unless the biases' draws stand for that
+            biased = value.any(axis=(1, 2)) & block.learned & self.bias_draws.any()
+            variance[~biased] += np.log1p(1 / (block.data[0] + block.prior.alpha))[:, 0]
         return value, variance
 
     def sampler(self) -> Sampler:

@@ -41,9 +41,7 @@ class Sample:
 
     def bounded(self) -> Self:
         most = MOST_ROWS if self.table.sparse else MOST_CELLS // len(self.table.columns)
-        return self.at_most(max(min(most, MOST_ROWS), 2 * len(self.target.classes)))
-
-    def at_most(self, size: int) -> Self:
+        size = max(min(most, MOST_ROWS), 2 * len(self.target.classes))
         if len(self.keys) <= size:
             return self
         rows = evenly(self.target.codes, self.keys, size)

@@ -128,12 +128,13 @@ def explain(fit: WeightedFit, loss: Loss, table: Table) -> WeightedExplanation:
         for own, (_, weight) in zip(naive[1:], pairs, strict=True)
     ]
     weighted += [Factor(name, None, logs) for name, logs in extra.items()]
-    weighted += [Factor("(each class's bias)", None, fit.bias)] * bool(fit.bias_draws.any())
+    biased = bool(fit.bias_draws.any() and fit.values(table).any())
+    weighted += [Factor("(each class's bias)", None, fit.bias)] * biased
     for factors in (naive, weighted):
         factors[1:] = [
             replace(f, log_values=f.log_values - f.log_values.max()) for f in factors[1:]
         ]
-    if fit.bias_draws.any():
+    if biased:
         with np.errstate(invalid="ignore"):  # a class prior of zero
             rest = log_proba - np.sum([factor.log_values for factor in weighted], axis=0)
         rest = np.nan_to_num(rest - rest[log_proba.argmax()])

@@ -48,7 +48,7 @@ class Weights:
         while len(far := far[loss.at(mode[:, None] + errors[:, far]) > limit]):
             errors[:, far] /= 2
         # Akaike's correction: each fitted weight flatters the fit by about one row's worth.
-        inflation = 1 + free[:n_terms].sum() / target.weights.sum()
+        inflation = 1 + free[:n_terms].sum() / max(target.weights.sum(), 1)
         return cls(mode, mode[:, None] + errors, target.classes, float(inflation))
 
 

@@ -14,7 +14,8 @@ from sklearn.metrics import log_loss
 
 import bayesnb
 from bayesnb import BayesianNB, Categorical, Gaussian, Prior, SemiNaiveNB, datasets, plots
-from bayesnb.seminaive import choosing, sample
+from bayesnb.data import Table, Target
+from bayesnb.seminaive import choosing, copies, sample
 from benchmarks.truths import TRUTHS, coverage
 from tests.support import Z, assert_mean, every_family
 
@@ -224,3 +225,42 @@ def test_what_it_cannot_do_is_refused_by_name(model):
         model.with_params(alpha=2)
     with pytest.raises(TypeError, match="generator"):
         SemiNaiveNB().fit_batches(iter([(X, y)]))
+
+
+@pytest.mark.parametrize("copied", ["weights", "rows", "sparse"])
+def test_copies_of_noise_are_not_memorised(copied):
+    rng = np.random.default_rng(0)
+    X, y = rng.normal(size=(2100, 10)), np.arange(2100) % 2
+    if copied == "sparse":
+        X = sparse.csr_array(rng.poisson(0.05, (2100, 300)))
+    rows = np.repeat(np.arange(100), 5)
+    given = (X[:100], y[:100], np.full(100, 5)) if copied == "weights" else (X[rows], y[rows])
+    model = SemiNaiveNB(draws=100, random_state=0).fit(*given)
+    assert model.evaluate(*given, method="loo").scores["accuracy"] < 0.5 + Z * 0.05
+    assert not (model.predict_interval(X[100:])["lower"] > 0.99).any(axis=None)
+    assert log_loss(y[100:], model.predict_proba(X[100:])) < 0.8
+
+
+def test_rows_that_are_alike_by_chance_are_not_taken_for_copies():
+    rng = np.random.default_rng(0)
+    table, target = (
+        Table.of(rng.integers(2, size=(400, 3))),
+        Target.of(np.arange(400) % 2, None, 400),
+    )
+    rows, _, single = copies.gather(table, target)
+    assert len(rows) == 400 and not single.any()
+
+
+def test_a_row_of_blanks_gets_the_class_probabilities(model):
+    blank = pd.DataFrame([dict.fromkeys(X)])
+    assert_allclose(model.predict_proba(blank), model.naive_.predict_proba(blank))
+    assert_allclose(model.explain(blank).probability, model.predict_proba(blank)[0])
+    assert (model.predict_interval(blank)["upper"] > model.predict_proba(blank) + 0.02).all(
+        axis=None
+    )
+
+
+def test_figures_of_the_naive_estimates_ask_for_the_naive_model(model):
+    for draw, arguments in ((plots.learning_curves, (X, y)), (plots.smoothing_path, (X[:1],))):
+        with pytest.raises(TypeError, match=r"Pass model\.naive_"):
+            draw(model, *arguments)
