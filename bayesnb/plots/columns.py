@@ -149,7 +149,7 @@ def _gaussian(model: BayesianNB, feature: Hashable) -> tuple[Scalar, str]:
     def suits(block: Conjugate) -> bool:
         return isinstance(block.prior, NormalInverseGamma)
 
-    own = choose(fit_of(model), feature, suits=suits, needs="a Gaussian column")
+    own = choose(fit_of(model), feature, suits=suits, needs="a column that is Gaussian by itself")
     return own, own.parameter.scale + short(own.parameter.features[own.j])
 
 

@@ -1,17 +1,23 @@
 """What a `SemiNaiveNB` learned to count, and what to discount."""
 
-import matplotlib.pyplot as plt
 import numpy as np
-from matplotlib.figure import Figure
+from matplotlib.axes import Axes
 
 from bayesnb._util.arguments import whole_number
 from bayesnb.estimators import SemiNaiveNB
-from bayesnb.plots.style import CLASS_COLOURS, WIDTH, legend, short, styled
+from bayesnb.plots.style import CLASS_COLOURS, Canvas, Size, legend, one_panel, short, styled
 from bayesnb.seminaive.term import KINDS
 
 
 @styled
-def term_weights(model: SemiNaiveNB, ci_prob: float = 0.95, most: int = 40) -> Figure:
+def term_weights(
+    model: SemiNaiveNB,
+    ci_prob: float = 0.95,
+    most: int = 40,
+    *,
+    ax: Axes | None = None,
+    figsize: Size = None,
+) -> Canvas:
     """Each term's weight, with its interval. Past `most` terms, the heaviest of each kind."""
     if not hasattr(model, "term_weights"):
         raise TypeError(f"Only a SemiNaiveNB has weights, and this is a {type(model).__name__}.")
@@ -21,7 +27,7 @@ def term_weights(model: SemiNaiveNB, ci_prob: float = 0.95, most: int = 40) -> F
     table = table.assign(kind=table.term.map(KINDS.index)).sort_values(
         ["kind", "weight"], ascending=[True, False]
     )
-    figure, ax = plt.subplots(figsize=(WIDTH, 1.8 + 0.22 * len(table)))
+    canvas, ax = one_panel(ax, figsize, 1.8 + 0.22 * len(table))
     for kind, colour in zip(KINDS, CLASS_COLOURS, strict=False):
         if len(place := np.flatnonzero(table.term == kind)):
             own = table.iloc[place]
@@ -39,5 +45,5 @@ def term_weights(model: SemiNaiveNB, ci_prob: float = 0.95, most: int = 40) -> F
     if len(table) < len(every):
         title += f"\nThe heaviest {len(table)} of {len(every):,}"
     ax.set(title=title, xlabel="weight", xlim=(0, None), ylim=(len(table) - 0.4, -0.6))
-    legend(figure, ax, columns=5)
-    return figure
+    legend(canvas, ax, columns=5)
+    return canvas
