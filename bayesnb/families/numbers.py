@@ -6,8 +6,9 @@ from functools import cached_property
 
 import numpy as np
 import pandas as pd
+from scipy.special import rel_entr
 
-from bayesnb._util.arrays import Array, Values, remove, row_generator
+from bayesnb._util.arrays import Array, Values, by_rows, log, remove, row_generator, softmax
 from bayesnb._util.errors import UndefinedError, show
 from bayesnb.data import Recount, Table
 from bayesnb.distributions.base import Elementwise
@@ -55,6 +56,20 @@ class NumbersBlock(Conjugate):
         features, n = self.context.columns.to_numpy(dtype=object), self.data[0]
         labels = {"features": features, "levels": np.full(len(features), None)}
         return [replace(each, **labels, count=self.count, n=n) for each in self.unknowns]
+
+    def information(self) -> Array:
+        """From how far apart the classes' predictives are, so that it has no units: the mean
+        entropy that a value removes, over values that the classes might give."""
+        rng, (n_classes, d) = np.random.default_rng(0), self.data[0].shape
+        share = self.context.class_count / self.context.class_count.sum()
+        y = np.searchsorted(np.cumsum(share), (np.arange(200) + 0.5) / 200)
+        x = self.simulate(rng, self.draw(rng, 1), 0 * y, y)
+
+        def gains(x: Array) -> Array:
+            belief = softmax(self.log_terms(x, "predictive") + log(share)[:, None])
+            return rel_entr(belief, share[:, None]).sum(axis=1)
+
+        return by_rows(gains, n_classes * d, x).mean(axis=0)
 
     def encode(self, table: Table) -> Array:
         x = self.family.read(table, self.positions)
