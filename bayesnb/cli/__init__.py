@@ -16,7 +16,7 @@ from typing import NoReturn
 from bayesnb import __version__
 from bayesnb._util.errors import BayesNBWarning, ConvergenceError, printable
 
-FAMILIES = "categorical, gaussian, lognormal, poisson, bernoulli, multinomial or text"
+FAMILIES = "such as categorical, gaussian, lognormal, poisson or text"
 
 
 class Parser(argparse.ArgumentParser):

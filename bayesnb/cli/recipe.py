@@ -125,7 +125,6 @@ def _family_option(text: str) -> tuple[str, str]:
 def _families(declared: Mapping[str, Any]) -> dict[tuple[str, ...], Family]:
     """Each entry is a family's name, or a table of `family`, `columns` and its arguments."""
     chosen: dict[tuple[str, ...], Family] = {}
-    counts = tuple(name for name, entry in declared.items() if str(entry).lower() == "multinomial")
     for name, entry in declared.items():
         entry = dict(entry) if isinstance(entry, dict) else {"family": entry}
         kind, where = str(entry.pop("family", "")).lower(), f"The family of {show(name)}"
@@ -135,8 +134,10 @@ def _families(declared: Mapping[str, Any]) -> dict[tuple[str, ...], Family]:
         make: Any = FAMILIES[kind]
         known = ["columns", *(field.name for field in fields(make) if field.repr)]
         _check_keys(where, entry, [*known, "guess"] if hasattr(make, "from_guess") else known)
-        # Columns that are simply called multinomial are counts of one kind, so they share a block.
-        columns = entry.pop("columns", counts if name in counts else [name])
+        # Columns that are simply given a joint family's name, such as multinomial, share a block.
+        alike = [other for other, own in declared.items() if str(own).lower() == kind]
+        joint = name in alike and not make.separable and make.takes != "text"
+        columns = entry.pop("columns", alike if joint else [name])
         if not isinstance(columns, list | tuple):
             raise TypeError(f"{where} needs a list of columns, not {show(columns)}.")
         if guess := entry.pop("guess", None):

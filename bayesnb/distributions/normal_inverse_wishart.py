@@ -73,6 +73,19 @@ class NormalInverseWishart(Distribution):
         volumes = self.nu * self.ellipsoid.log_det - after.nu * after.ellipsoid.log_det
         return gammas + (volumes + d * np.log(self.kappa / after.kappa) - n * d * np.log(np.pi)) / 2
 
+    def likeliest(self, choices: list[tuple[float, float]]) -> tuple[float, float]:
+        """Of priors with these ν and Ψ = r·I, the (ν, r) with the greatest evidence. This object
+        holds what the rows alone would give ν and Ψ."""
+        values, d = np.maximum(np.linalg.eigvalsh(self.psi), 0), self.m.shape[1]
+
+        def log_evidence(choice: tuple[float, float]) -> float:
+            nu, r = choice
+            gammas = multigammaln((nu + self.nu) / 2, d) - multigammaln(nu / 2, d)
+            volumes = nu * d * np.log(r) - (nu + self.nu) * np.log(r + values).sum(axis=1)
+            return (gammas + volumes / 2).sum()
+
+        return max(choices, key=log_evidence)
+
     def draw(self, rng: np.random.Generator, size: int) -> tuple[Array, Array]:
         """Bartlett's way: a triangle A of Normals and χs gives Σ = RRᵀ, with R = chol(Ψ) A⁻ᵀ."""
         (n_classes, d), diagonal = self.m.shape, np.arange(self.m.shape[1])

@@ -19,7 +19,7 @@ def prior(build: Builder, belief: NormalInverseWishart) -> dict[str, Tensor]:
     each, pairs = np.ones((n_classes, d)), np.ones((n_classes, len(i)))
     shape = (belief.nu[:, None] - d + 1 + np.arange(d)) / 2
     residual = Prior("InverseGamma", alpha=shape, beta=each / 2)
-    sd = pt.sqrt(build.variable("mu_residual", residual, each, each))
+    sd = pt.sqrt(build.variable("sigma2_residual", residual, each, each))
     slope = Prior("Normal", mu=0 * pairs, sigma=sd[:, j])
     intercept = Prior("Normal", mu=0 * each, sigma=sd / np.sqrt(belief.kappa[:, None]))
     slopes = build.variable("covariance_slope", slope, pairs, pairs)

@@ -37,7 +37,7 @@ from bayesnb.families.block import (
     Tensor,
 )
 from bayesnb.families.family import Family
-from bayesnb.families.gaussian import Gaussian, GaussianBlock
+from bayesnb.families.gaussian import DEFAULT_A0, Gaussian, GaussianBlock
 from bayesnb.families.joint_moments import JointMoments
 from bayesnb.families.parameter import Parameter
 from bayesnb.families.working import Factor
@@ -62,8 +62,9 @@ class MultivariateGaussian(Family[JointMoments]):
     psi0
         The prior scatter: a d × d matrix, its diagonal, or one number for all of that.
 
-    By default each column has `Gaussian`'s default prior, centred on independence. With one column,
-    this is `Gaussian(mu0, kappa0, nu0 / 2, psi0 / 2)`.
+    The default prior is centred on independence, and on `Gaussian`'s default for each column, as
+    firmly as the evidence chooses. With one column, this is
+    `Gaussian(mu0, kappa0, nu0 / 2, psi0 / 2)`.
 
     Examples
     --------
@@ -96,6 +97,11 @@ class MultivariateGaussian(Family[JointMoments]):
         # As for a Gaussian, the default prior needs a column that varies.
         stated = psi0 is not None and (mu0 is not None or statistics.n.any())
         kept = statistics.each_column().overall[2] | stated
+        if d > 1 and not statistics.n.any() and not stated:
+            raise ValueError(
+                f"No row has all of the columns {listing(context.columns, most=6)}, so their "
+                "MultivariateGaussian has nothing to learn from. Leave the emptiest out of it."
+            )
         if not kept.any():
             return []
         statistics, context, d = statistics.select(kept), context.select(kept), int(kept.sum())
@@ -120,6 +126,8 @@ class MultivariateGaussian(Family[JointMoments]):
             )
         m = each.m if mu0 is None else np.tile(mu0[kept], (len(classes), 1))
         prior = NormalInverseWishart(m, kappa0, nu0, np.tile(psi, (len(classes), 1, 1)))
+        if d > 1 and self.nu0 is None and psi0 is None:
+            prior = _as_firm_as_the_rows_say(prior, statistics)
         block = JointBlock(self, context, prior, statistics)
         return [block if d > 1 else block.alone]
 
@@ -137,6 +145,21 @@ class MultivariateGaussian(Family[JointMoments]):
                 f"{' or '.join(map(str, shapes))}, not {show(given)}."
             )
         return values * np.ones(values.shape or shapes[0])
+
+
+def _as_firm_as_the_rows_say(
+    prior: NormalInverseWishart, rows: JointMoments
+) -> NormalInverseWishart:
+    """A loose prior expects strong correlations. With more columns than rows it finds them, in
+    noise, and the smallest class wins every row. So the evidence picks from loose to firm."""
+    nothing, sd = (
+        replace(prior, nu=0 * prior.nu, psi=0 * prior.psi),
+        np.sqrt(prior.psi[0].diagonal()),
+    )
+    seen, nu0 = nothing.update(rows.n, rows.mean, rows.scatter), prior.nu[0]
+    choices = [(nu0 + 2 * DEFAULT_A0 * max(r - 1, 0), r) for r in np.logspace(-4, 4, 17).tolist()]
+    nu, r = replace(seen, psi=seen.psi / sd / sd[:, None]).likeliest(choices)
+    return replace(prior, nu=np.full_like(prior.nu, nu), psi=r * prior.psi)
 
 
 class JointBlock(Conjugate):
@@ -165,7 +188,9 @@ class JointBlock(Conjugate):
         columns = self.context.columns
         names = [f"{columns[i]} × {columns[j]}" for i, j in zip(*self.pairs, strict=True)]
         features, levels = np.array(names, dtype=object), np.full(len(names), None)
-        pairs = replace(self.unknowns[2], features=features, levels=levels, n=self.data[0][:, None])
+        between = columns.to_numpy(dtype=object)[np.column_stack(self.pairs)]
+        labels = {"features": features, "levels": levels, "between": between}
+        pairs = replace(self.unknowns[2], **labels, n=self.data[0][:, None] + np.zeros(len(names)))
         return [*self.alone.parameters, pairs]
 
     def named(self, values: Each) -> dict[str, Array]:

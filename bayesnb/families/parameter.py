@@ -22,6 +22,7 @@ class Parameter:
     # The block fills in the rest.
     features: Array = field(default_factory=lambda: np.array([None]))  # (L,) each value's column
     levels: Array = field(default_factory=lambda: np.array([None]))  # (L,) its level, or None
+    between: Array | None = None  # (L, 2) its columns, if it is about a pair
     count: Values = np.nan  # (K, L) how often that level or event was seen…
     n: Values = np.nan  # …among this many cells
     certain: Array | bool = False  # where it has only one possible value

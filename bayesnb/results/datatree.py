@@ -38,7 +38,10 @@ def select(fit: Fit, features: object) -> list[Keep]:
             names = list(map(coordinate, each.features, each.levels))
             known.update(names)
             pairs = zip(each.features, names, strict=True)
-            keep[each.name] = np.flatnonzero([a in wanted or b in wanted for a, b in pairs])
+            named = np.array([a in wanted or b in wanted for a, b in pairs])
+            if each.between is not None:
+                named |= [wanted.issuperset(pair) for pair in each.between]
+            keep[each.name] = np.flatnonzero(named)
     for name in wanted - known:
         raise ValueError(
             f"The model has no feature {show(name)}. {nearest(name, sorted(known, key=str))}"

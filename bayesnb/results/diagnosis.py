@@ -74,7 +74,7 @@ class Diagnosis:
         if 1 < self.columns_examined < self.columns:
             said.append(
                 f"Pairs were sought among {self.columns_examined} of the {self.columns:,} columns: "
-                "the most informative, apart from text and word counts."
+                "the most informative, apart from text and those that are modelled together."
             )
         return said
 

@@ -9,7 +9,6 @@ from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
-from scipy.special import multigammaln
 
 from bayesnb._util.arrays import Array
 from bayesnb._util.tags import saved
@@ -71,17 +70,9 @@ class Joint(Design[JointMoments]):
 
 def _with_prior(data: NormalInverseWishart) -> NormalInverseWishart:
     """Add the prior with the greatest evidence to what the rows alone gave ν and Ψ."""
-    values, d = np.maximum(np.linalg.eigvalsh(data.psi), 0), data.m.shape[1]
-
-    def log_evidence(r: float) -> float:
-        nu = r + d + 1
-        gammas = multigammaln((nu + data.nu) / 2, d) - multigammaln(nu / 2, d)
-        return (
-            gammas + (nu * d * np.log(r) - (nu + data.nu) * np.log(r + values).sum(1)) / 2
-        ).sum()
-
-    r = max(RIDGES, key=log_evidence)
-    return replace(data, nu=data.nu + r + d + 1, psi=data.psi + r * np.eye(d))
+    d = data.m.shape[1]
+    nu, r = data.likeliest([(r + d + 1, r) for r in RIDGES])
+    return replace(data, nu=data.nu + nu, psi=data.psi + r * np.eye(d))
 
 
 class ClassCovariance(Terms):

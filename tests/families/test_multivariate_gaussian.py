@@ -5,11 +5,20 @@ import pymc as pm
 import pytest
 from numpy.testing import assert_allclose
 from scipy import stats
+from scipy.special import logit
 from sklearn.discriminant_analysis import QuadraticDiscriminantAnalysis
 
-from bayesnb import BayesianNB, Gaussian, MultivariateGaussian, UndefinedError, datasets
+from bayesnb import (
+    BayesianNB,
+    Gaussian,
+    MultivariateGaussian,
+    UndefinedError,
+    datasets,
+    load,
+    plots,
+)
 from bayesnb.distributions.normal_inverse_wishart import NormalInverseWishart
-from tests.support import CASES, assert_same_model, assert_share
+from tests.support import CASES, Z, assert_same_model, assert_share
 
 CASE = CASES["multivariate"]
 
@@ -110,3 +119,40 @@ def test_the_pymc_models_prior_is_scipys():
     assert stats.ks_2samp(draws[2][:, 1, 1], theirs[:, 0, 2]).pvalue > 0.001
     assert stats.kstest(((draws[0] - 1) / np.sqrt(2 * draws[1]))[:, 2, 1], "norm").pvalue > 0.001
     assert built.rvs_to_values[built["x_joint"]].data.shape == X.dropna().shape
+
+
+def test_with_more_columns_than_rows_the_rarer_class_does_not_win():
+    rng = np.random.default_rng(0)
+    model = BayesianNB(MultivariateGaussian()).fit(rng.normal(size=(20, 100)), np.arange(20) < 5)
+    assert model.predict(rng.normal(size=(1000, 100))).mean() < 0.5
+
+
+def test_near_copies_count_once():
+    rng, y = np.random.default_rng(0), np.arange(2000) % 2
+    x = rng.normal(y)[:, None]
+    five = BayesianNB(MultivariateGaussian()).fit(x + rng.normal(0, 0.01, (2000, 5)), y)
+    expected = BayesianNB().fit(x, y).predict_proba([[1.5]])
+    # Each class estimates four variances of noise from 1,000 rows, which moves the log odds.
+    error = np.sqrt(2 * 4 * 2 / 1000) / 2
+    assert_allclose(logit(five.predict_proba([[1.5] * 5])), logit(expected), atol=Z * error)
+
+
+def test_no_complete_row_is_an_error():
+    X, y = CASE.table()
+    with pytest.raises(ValueError, match="No row has all of the columns 'r', 's', 't'"):
+        BayesianNB(MultivariateGaussian()).fit(X.assign(t=np.nan), y)
+
+
+def test_a_pair_is_exported_with_both_of_its_columns():
+    model = CASE.model(draws=5).fit(*CASE.table())
+    assert model.to_datatree(features=["r", "t"])["posterior"]["pair"].values.tolist() == ["r × t"]
+    with pytest.raises(ValueError, match="no density in closed form"):
+        plots.prior_posterior(model, parameter="covariance")
+
+
+def test_the_command_puts_its_columns_in_one_block(run):
+    X, y = CASE.table()
+    X.assign(y=y).to_csv("rows.csv", index=False)
+    families = [f"--family={name}=multivariategaussian" for name in "rs"]
+    assert run("fit", "rows.csv", "--target=y", "--model=naive", "--save=m.nc", *families)[0] == 0
+    assert "r × s" in set(load("m.nc").estimates().feature)
