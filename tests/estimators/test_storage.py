@@ -160,3 +160,13 @@ def test_a_version_1_model_keeps_its_families_as_it_grows(path):
     X = X.loc[[0] * 200].assign(sentence=[f"here is one more sentence {i}" for i in range(200)])
     model.partial_fit(X, ["a", "b"] * 100).save(path)
     assert bayesnb.load(path).resolved_priors()["family"][1] == "Categorical"
+
+
+def test_a_version_2_file_opens():
+    """A SemiNaiveNB with every family and every kind of term. Never write it again."""
+    model = bayesnb.load(FIXTURES / "version_2.nc")
+    expected = json.loads((FIXTURES / "version_2.json").read_text("utf-8"))
+    X = pd.DataFrame(expected["rows"])
+    assert_allclose(model.predict_proba(X), expected["probability"], rtol=1e-9)
+    assert_allclose(model.naive_.predict_proba(X), expected["naive"], rtol=1e-9)
+    assert model.partial_fit(X, ["a"] * len(X)).class_count_.sum() == 90 + len(X)
