@@ -77,6 +77,14 @@ class Poisson(Family[EventCounts]):
         block = PoissonBlock(self, context.select(kept), statistics.select(kept))
         return [block] if kept.any() else []
 
+    def prior(self, mean: Array, classes: Array) -> Gamma:
+        """Whatever is not given is set so that the prior's mean is the column's (K, d) `mean`."""
+        shape = by_class("shape", 1 if self.shape is None else self.shape, classes, "positive")
+        if self.rate is None or isinstance(self.rate, Prior):
+            return Gamma(shape * np.ones_like(mean), shape / mean)
+        rate = by_class("rate", self.rate, classes, "positive") * np.ones_like(mean)
+        return Gamma(rate * mean if self.shape is None else shape * np.ones_like(mean), rate)
+
 
 class PoissonBlock(NumbersBlock):
     unknowns = (
@@ -87,18 +95,11 @@ class PoissonBlock(NumbersBlock):
     floor: float = 0.0
 
     def __init__(self, family: Poisson, context: Context, statistics: EventCounts) -> None:
-        self.conjugate = not isinstance(family.rate, Prior)
         n, total = statistics.n.sum(axis=0), statistics.total.sum(axis=0)
-        mean, classes = np.where(total > 0, divide(total, n), 1.0), context.classes
-        a0 = by_class("shape", 1 if family.shape is None else family.shape, classes, "positive")
-        b0 = a0 / mean
-        if self.conjugate and family.rate is not None:
-            b0 = by_class("rate", family.rate, classes, "positive")
-            a0 = b0 * mean if family.shape is None else a0
-        ones = np.ones_like(statistics.n)
-        super().__init__(
-            family, context, Gamma(a0 * ones, b0 * ones), statistics.n, statistics.total
-        )
+        mean = np.where(total > 0, divide(total, n), 1.0)
+        prior = family.prior(mean * np.ones_like(statistics.n), context.classes)
+        super().__init__(family, context, prior, statistics.n, statistics.total)
+        self.conjugate = not isinstance(family.rate, Prior)
         self.count, self.log_factorials = statistics.total, statistics.log_factorials.sum()
         most = statistics.maximum.max(axis=0)
         self.plausible = Plausible.around(n, mean, np.sqrt(mean), np.zeros_like(n), most)

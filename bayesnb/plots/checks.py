@@ -97,7 +97,12 @@ def learning_curves(
         axes[1].plot(own["brier"], **style)
     for ax, title in zip(axes, ("Share of test rows wrong", "Brier score"), strict=True):
         log_x(ax)
-        ax.set(title=title, xlabel="training rows in each class, at most", xticks=own.index, ylim=(0, None))
+        ax.set(
+            title=title,
+            xlabel="training rows in each class, at most",
+            xticks=own.index,
+            ylim=(0, None),
+        )
         ax.minorticks_off()
     legend(figure, axes[0])
     return figure
