@@ -12,17 +12,23 @@ from bayesnb._util.arrays import Array, log, remove
 from bayesnb.data import Table, Target
 
 CHANCE = 0.1  # a row that would turn up again fewer times than this is no coincidence
+MOST_MIXED = 0.05
 
 
 def gather(table: Table, target: Target) -> tuple[Array, Target, Array]:
     """The rows to keep, with their copies added into their weights; and which are one observation,
     whatever their weight."""
+    cells = pd.factorize(_fingerprints(table))[0]
     _, first, group = np.unique(
-        _fingerprints(table, target), return_index=True, return_inverse=True
+        cells * len(target.classes) + target.codes, return_index=True, return_inverse=True
     )
     weights = np.bincount(group, target.weights)
     single, repeated = np.ones(len(first), bool), np.flatnonzero(weights > 1)
-    if len(repeated):
+    # Copies always share their label, so where many alike rows do not, chance made them alike.
+    mixed = np.count_nonzero(np.bincount(cells[first]) > 1)
+    if mixed > MOST_MIXED * np.count_nonzero(np.bincount(cells, target.weights) > 1):
+        single[repeated] = False
+    elif len(repeated):
         single[repeated] = _expected(table, target, first[repeated], weights[repeated]) < CHANCE
     rows = np.flatnonzero(~single[group] | (first[group] == np.arange(len(group))))
     single = single[group[rows]]
@@ -30,14 +36,13 @@ def gather(table: Table, target: Target) -> tuple[Array, Target, Array]:
     return rows, Target(target.classes, target.codes[rows], weights), single
 
 
-def _fingerprints(table: Table, target: Target) -> Array:
+def _fingerprints(table: Table) -> Array:
     if table.sparse:
         mixture = np.random.default_rng(0).random(len(table.columns))
         frame = pd.DataFrame(table.sparse_numbers(np.arange(len(mixture))) @ mixture)
     else:
         frame = pd.DataFrame(table.data)
-    rows = pd.util.hash_pandas_object(frame, index=False).to_numpy()
-    return rows + target.codes.astype(np.uint64)
+    return pd.util.hash_pandas_object(frame, index=False).to_numpy()
 
 
 def _expected(table: Table, target: Target, rows: Array, own: Array) -> Array:

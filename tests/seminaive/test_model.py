@@ -241,13 +241,11 @@ def test_copies_of_noise_are_not_memorised(copied):
     assert log_loss(y[100:], model.predict_proba(X[100:])) < 0.8
 
 
-def test_rows_that_are_alike_by_chance_are_not_taken_for_copies():
-    rng = np.random.default_rng(0)
-    table, target = (
-        Table.of(rng.integers(2, size=(400, 3))),
-        Target.of(np.arange(400) % 2, None, 400),
-    )
-    rows, _, single = copies.gather(table, target)
+@pytest.mark.parametrize("times", [1, 10])
+def test_rows_that_are_alike_by_chance_are_not_taken_for_copies(times):
+    X = np.random.default_rng(0).integers(2, size=(400, 3))
+    y = X[:, 0] if times == 1 else np.arange(400) % 2
+    rows, _, single = copies.gather(Table.of(np.tile(X, times)), Target.of(y, None, 400))
     assert len(rows) == 400 and not single.any()
 
 
