@@ -24,9 +24,16 @@ def melons(offset=0, **arguments):
     return model, X.assign(density=X.density / (100 if offset else 1) + offset), y
 
 
+def every_sampled_family():
+    model, X, y = every_family(inference="mcmc")
+    joint = tuple("rst")
+    del model.families[joint]
+    return model, X.drop(columns=list(joint)), y
+
+
 @pytest.fixture(
     scope="module",
-    params=[melons(), melons(alpha=0.01), melons(offset=1e9), every_family(inference="mcmc")],
+    params=[melons(), melons(alpha=0.01), melons(offset=1e9), every_sampled_family()],
     ids=["default", "alpha 0.01", "offset 1e9", "every family"],
 )
 def fits(request):
@@ -124,3 +131,9 @@ def test_grid_search_in_processes():
         model.fit(X, y), {"inference": ["conjugate"], "alpha": [1, 2]}, n_jobs=2, cv=2
     )
     assert np.isfinite(search.fit(X, y).cv_results_["mean_test_score"]).all()
+
+
+def test_a_multivariate_gaussian_keeps_its_closed_form():
+    X, y = datasets.iris()
+    exact = BayesianNB(bayesnb.MultivariateGaussian(), class_prior="uniform").fit(X, y)
+    assert_allclose(exact.with_params(inference="mcmc").predict_proba(X), exact.predict_proba(X))
