@@ -42,7 +42,7 @@ class JointDraws:
         if self.direct:
             with np.errstate(all="ignore"):  # a row that overflows is left to the exact draws
                 cubics, good = direct.cubics(self._cumulants(encoded), self.size)
-            for rows in _batches(rest[good], CACHED_DRAWS // (self.n_classes * self.size)):
+            for rows in _batches(rest[good], max(CACHED_DRAWS // (self.n_classes * self.size), 4)):
                 yield rows, self.direct(cubics[rows])
             rest = rest[~good]
         for rows in _batches(rest, most):

@@ -41,8 +41,8 @@ class Weights:
         free = np.r_[mode[:n_terms] > 1e-9, np.ones(len(offset), bool)]  # a weight at 0 stays there
         # The draws are only a rule for integrating, so their seed is fixed. They come in ± pairs.
         noise = np.random.default_rng(0).normal(size=(len(mode), DRAWS // 2))[free]
-        errors, root = np.zeros((len(mode), DRAWS)), linalg.cholesky(hessian[np.ix_(free, free)])
-        errors[free] = linalg.solve_triangular(root, np.kron(noise, [1, -1]))
+        errors, root = np.zeros((len(mode), DRAWS)), np.linalg.cholesky(hessian[np.ix_(free, free)])
+        errors[free] = np.linalg.solve(root.T, np.kron(noise, [1, -1]))
         # Where classes separate, the loss is a cliff and not a bowl. Pull back draws that fell off.
         limit, far = loss.at(mode[:, None]) + stats.chi2.ppf(0.99, free.sum()) / 2, np.arange(DRAWS)
         while len(far := far[loss.at(mode[:, None] + errors[:, far]) > limit]):
@@ -88,7 +88,9 @@ class Loss:
         mass, mean = self.repeats[:, None] * p, (p[:, None] @ self.terms)[:, 0]
         residual = mass.sum(axis=0) - np.bincount(self.own[1], self.repeats, p.shape[1])
         row, k = np.nonzero(p > 1e-8)  # with many classes, most add nothing
-        centred = (self.terms[row, k] - mean[row]) * np.sqrt(mass[row, k, None])
+        centred = self.terms[row, k]
+        centred -= mean[row]
+        centred *= np.sqrt(mass[row, k, None])
         mixed = (mass.T[:, None] @ self.terms.transpose(1, 0, 2))[:, 0] - mass.T @ mean
         biases = np.diag(mass.sum(axis=0)) - mass.T @ p
         hessian = np.block([[centred.T @ centred, mixed.T], [mixed, biases]])
@@ -98,10 +100,9 @@ class Loss:
 def _newton_step(theta: Array, gradient: Array, hessian: Array, n_classes: int) -> Array:
     """To the least point of the quadratic, with w ≥ 0. The biases go first, and are solved out."""
     order = np.roll(np.arange(len(theta)), n_classes)
-    root, (b, w) = (
-        linalg.cholesky(hessian[np.ix_(order, order)]),
-        np.split(np.arange(len(theta)), [n_classes]),
-    )
+    # NumPy's, since SciPy's BLAS has threads of its own, and the two sets would fight.
+    root = np.linalg.cholesky(hessian[np.ix_(order, order)]).T
+    b, w = np.split(np.arange(len(theta)), [n_classes])
     goal = root @ theta[order] - linalg.solve_triangular(root, gradient[order], trans="T")
     weights = (
         optimize.nnls(root[np.ix_(w, w)], goal[w], maxiter=30 * len(theta))[0] if len(w) else w
