@@ -25,10 +25,10 @@ def conditioner(a: Array, total: Array, seed: int, size: int) -> Conditioner:
 
     def condition(x: Array) -> tuple[Array, Array]:
         result = np.zeros((len(x), 2, *shape))
-        for total, places in zip(result, x.tolist(), strict=True):
+        for sums, places in zip(result, x.tolist(), strict=True):
             for place in places:
                 if place >= 0:
-                    total += of_level(place)
+                    sums += of_level(place)
         return result[:, 0], result[:, 1]
 
     return condition

@@ -108,8 +108,7 @@ class Fit(Cached):
         self.conjugate = not self.alphas and all(block.conjugate for block in self.blocks)
         nodes = AlphaDraws.NODES if self.alphas else 1
         self.chunk_rows = min(1 << 16, max(2 * WORKING_CELLS // (len(self.classes) * nodes), 1))
-        self.held = [part.held for part in self.parts]
-        self.keeps_draws = self.size * sum(self.held) <= KEPT_DRAWS
+        self.keeps_draws = self.size * sum(part.held for part in self.parts) <= KEPT_DRAWS
 
     def require_priors(self, what: str) -> None:
         """Refuse `what` if the priors are unknown, as they are in given.py."""

@@ -74,7 +74,8 @@ def sweep(model: Classifier, x: Rows, feature: Hashable, level: Hashable, label:
     # A wide model or a long text gets fewer draws, as a figure needs many λs.
     words = sum(block.encode(row).size for block in fit.blocks if not block.holds_draws)
     settings = replace(fit.settings, inference="conjugate", alpha=current)
-    drawn = sum(Fit(fit.statistics, settings, 0).held) + 4 * words * len(fit.classes)
+    parts = Fit(fit.statistics, settings, 0).parts
+    drawn = sum(part.held for part in parts) + 4 * words * len(fit.classes)
     draws = max(DRAWN_AT_EACH_ALPHA // max(drawn * settings.chains, 1), 50)
     settings = replace(settings, draws=min(settings.draws, draws))
     fits = (Fit(fit.statistics, replace(settings, alpha=lam), fit.solution.seed) for lam in grid)
