@@ -3,10 +3,11 @@
 Whiten the columns by Ψ = LLᵀ, and regress each on those before it. Under the prior, column i's
 residual variance is InverseGamma((ν − d + i + 1)/2, ½). Given that, its slopes are Normal around 0
 with the same variance, and its intercept with 1/κ of it. So every unknown has a scalar prior.
+
+PyTensor is slow to load and every file in this folder is imported, so the functions import it.
 """
 
 import numpy as np
-import pytensor.tensor as pt
 
 from bayesnb._util.arrays import Array
 from bayesnb.distributions.normal_inverse_wishart import NormalInverseWishart
@@ -15,6 +16,8 @@ from bayesnb.families.prior import Prior
 
 
 def prior(build: Builder, belief: NormalInverseWishart) -> dict[str, Tensor]:
+    import pytensor.tensor as pt
+
     (n_classes, d), (i, j) = belief.m.shape, np.triu_indices(belief.m.shape[1], 1)
     each, pairs = np.ones((n_classes, d)), np.ones((n_classes, len(i)))
     shape = (belief.nu[:, None] - d + 1 + np.arange(d)) / 2
@@ -36,6 +39,8 @@ def prior(build: Builder, belief: NormalInverseWishart) -> dict[str, Tensor]:
 
 
 def rows(build: RowBuilder, theta: dict[str, Tensor], x: Array, y: Array) -> None:
+    import pytensor.tensor as pt
+
     whole, columns = np.flatnonzero(~np.isnan(x).any(axis=1)), np.arange(x.shape[1])
     places, (i, j) = np.diag(columns), np.triu_indices(len(columns), 1)
     places[i, j] = places[j, i] = len(columns) + np.arange(len(i))

@@ -8,8 +8,6 @@ The predictive is a multivariate t. `distributions/normal_inverse_wishart.py` ha
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from importlib import import_module
-from types import ModuleType
 from typing import ClassVar
 
 import numpy as np
@@ -25,7 +23,7 @@ from bayesnb.data import Recount, Table, Target
 from bayesnb.distributions.base import Each
 from bayesnb.distributions.ellipsoid import Ellipsoid
 from bayesnb.distributions.normal_inverse_wishart import NormalInverseWishart, log_student_t
-from bayesnb.families import covariance_draws
+from bayesnb.families import covariance_draws, covariance_pymc
 from bayesnb.families.block import (
     Builder,
     Conditioner,
@@ -273,14 +271,10 @@ class JointBlock(Conjugate):
         return covariance_draws.simulate(rng, draws, draw, y)
 
     def pymc_prior(self, build: Builder) -> dict[str, Tensor]:
-        return _pymc().prior(build, self.prior)
+        return covariance_pymc.prior(build, self.prior)
 
     def pymc_rows(self, build: RowBuilder, theta: dict[str, Tensor], x: Array, y: Array) -> None:
-        _pymc().rows(build, theta, x, y)
-
-
-def _pymc() -> ModuleType:
-    return import_module("bayesnb.families.covariance_pymc")  # PyTensor is slow to load
+        covariance_pymc.rows(build, theta, x, y)
 
 
 def _log_density(

@@ -84,7 +84,8 @@ def test_a_small_fit_imports_nothing_heavy():
 import sys, bayesnb
 X, y = bayesnb.datasets.watermelon()
 bayesnb.BayesianNB().fit(X, y).predict_interval(X)
-print({"pymc", "arviz", "matplotlib", "numba", "xarray", "dask"} & set(sys.modules))
+bayesnb.SemiNaiveNB({("density", "sugar"): bayesnb.MultivariateGaussian()}).fit(X, y).predict(X)
+print({"pymc", "pytensor", "arviz", "matplotlib", "numba", "xarray", "dask"} & set(sys.modules))
 """
     assert subprocess.check_output([sys.executable, "-c", program], text=True).strip() == "set()"
 
