@@ -17,7 +17,10 @@ WORKING_CELLS = 1 << 20  # the size of a temporary array
 
 
 class Cached:
-    """Copies and pickles leave out what `cached_property` has filled in."""
+    """Copies and pickles leave out what `cached_property` has filled in.
+
+    So a subclass overrides such a property with another, and never assigns to its name.
+    """
 
     def __getstate__(self) -> dict[str, object]:
         cached = {k for k in vars(self) if isinstance(getattr(type(self), k, 0), cached_property)}

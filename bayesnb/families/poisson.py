@@ -7,6 +7,7 @@ binomial. `distributions/gamma.py` has the formulas.
 """
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -101,8 +102,13 @@ class PoissonBlock(NumbersBlock):
         super().__init__(family, context, prior, statistics.n, statistics.total)
         self.conjugate = not isinstance(family.rate, Prior)
         self.count, self.log_factorials = statistics.total, statistics.log_factorials.sum()
-        most = statistics.maximum.max(axis=0)
-        self.plausible = Plausible.around(n, mean, np.sqrt(mean), np.zeros_like(n), most)
+        self.maximum = statistics.maximum.max(axis=0)
+
+    @cached_property
+    def plausible(self) -> Plausible:
+        n = self.data[0].sum(axis=0)
+        mean = divide(self.data[1].sum(axis=0), n, 0)
+        return Plausible.around(n, mean, np.sqrt(mean), np.zeros_like(n), self.maximum)
 
     def describe(self, j: int) -> str:
         gamma = f"Gamma({per_class_text(self.prior.a[:, j])}, {per_class_text(self.prior.b[:, j])})"

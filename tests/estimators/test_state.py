@@ -1,5 +1,6 @@
 """Batches, copies, and what a fitted model holds."""
 
+import copy
 import pickle
 import subprocess
 import sys
@@ -15,7 +16,7 @@ from scipy import stats
 from sklearn.base import clone
 
 from bayesnb import BayesianNB, Gaussian, Text, datasets
-from tests.support import assert_same_model
+from tests.support import CASES, assert_same_model
 
 
 def test_one_row_at_a_time():
@@ -66,6 +67,14 @@ def test_prediction_changes_nothing():
     assert pickle.dumps(model) == state
     assert model.predict_interval(X).equals(first)
     assert pickle.loads(state).predict_interval(X).equals(first)
+
+
+@pytest.mark.parametrize("case", CASES.values(), ids=CASES)
+def test_what_a_copy_leaves_out_is_worked_out_again(case):
+    for block in case.model().fit(*case.table()).fit_.blocks:
+        duplicate = copy.copy(block)
+        for name in vars(block).keys() - vars(duplicate).keys():
+            assert pickle.dumps(getattr(duplicate, name)) == pickle.dumps(getattr(block, name))
 
 
 def test_a_model_keeps_no_rows():

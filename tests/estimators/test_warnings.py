@@ -1,5 +1,7 @@
 """Input that is itself doubtful gets a warning, and ordinary input gets none."""
 
+import copy
+import pickle
 from unittest.mock import patch
 
 import numpy as np
@@ -7,7 +9,7 @@ import pandas as pd
 import pytest
 from sklearn.datasets import load_breast_cancer, load_digits, load_wine
 
-from bayesnb import BayesianNB, BayesNBWarning, Gaussian, LogNormal, Poisson
+from bayesnb import BayesianNB, BayesNBWarning, Gaussian, LogNormal, MultivariateGaussian, Poisson
 from bayesnb.data import table
 
 rng = np.random.default_rng(0)
@@ -35,6 +37,14 @@ def test_values_far_outside_the_data_are_counted(family, column, value, large):
     warning = pytest.warns(BayesNBWarning, match=FAR.format(column))
     with patch.object(table, "LARGE_CELLS", large), warning:
         model.predict_proba(rows)
+
+
+@pytest.mark.parametrize("family", [Gaussian(), LogNormal(), Poisson(), MultivariateGaussian()])
+@pytest.mark.parametrize("duplicate", [copy.deepcopy, lambda m: pickle.loads(pickle.dumps(m))])
+def test_a_copy_warns_as_its_original_does(family, duplicate):
+    model = duplicate(BayesianNB(family).fit(X + 1, Y))
+    with pytest.warns(BayesNBWarning, match=FAR.format("chol")):
+        model.predict(X[:5].assign(chol=[99999, 99999, 200, 210, 220], grade=1))
 
 
 @pytest.mark.parametrize(
