@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
+from importlib.util import find_spec
 from typing import Any
 
 import numpy as np
@@ -30,7 +31,7 @@ class Table:
     data: Any
     columns: pd.Index
     kinds: Array
-    large: bool  # whether the whole job, not this chunk, is worth a compiled kernel
+    large: bool  # whether the whole job, not this chunk, is worth a kernel, and numba is there
     notes: list[tuple[str, int]] = field(default_factory=list)
     unseen: list[tuple[Array | int, int | np.integer]] = field(
         default_factory=list
@@ -47,7 +48,8 @@ class Table:
         else:
             columns = pd.RangeIndex(data.shape[1])
         size = data.nnz if issparse(data) else data.size
-        return cls(data, columns, _kinds(data, columns), size >= LARGE_CELLS)
+        large = size >= LARGE_CELLS and find_spec("numba") is not None
+        return cls(data, columns, _kinds(data, columns), large)
 
     def __len__(self) -> int:
         return self.data.shape[0]

@@ -5,6 +5,7 @@ import pickle
 import subprocess
 import sys
 from functools import reduce
+from importlib.util import find_spec
 
 import numpy as np
 import pandas as pd
@@ -16,7 +17,8 @@ from scipy import stats
 from sklearn.base import clone
 
 from bayesnb import BayesianNB, Gaussian, Text, datasets
-from tests.support import CASES, assert_same_model
+from bayesnb.data import table
+from tests.support import CASES, assert_same_model, every_family
 
 
 def test_one_row_at_a_time():
@@ -97,6 +99,16 @@ bayesnb.SemiNaiveNB({("density", "sugar"): bayesnb.MultivariateGaussian()}).fit(
 print({"pymc", "pytensor", "arviz", "matplotlib", "numba", "xarray", "dask"} & set(sys.modules))
 """
     assert subprocess.check_output([sys.executable, "-c", program], text=True).strip() == "set()"
+
+
+def test_large_input_needs_no_numba(monkeypatch):
+    model, X, y = every_family(n=60)
+    expected = model.fit(X, y).predict_proba(X)
+    monkeypatch.setattr(table, "LARGE_CELLS", 0)
+    assert table.Table.of(X).large == (find_spec("numba") is not None)
+    monkeypatch.setitem(sys.modules, "numba", None)  # as if it were not installed
+    assert not table.Table.of(X).large
+    assert_allclose(model.fit(X, y).predict_proba(X), expected)
 
 
 def reviews(n, seed=0):
