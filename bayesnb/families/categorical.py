@@ -20,7 +20,7 @@ import pandas as pd
 from scipy import sparse
 
 from bayesnb._util import limits
-from bayesnb._util.arguments import Alpha, is_sequence, rekey
+from bayesnb._util.arguments import Alpha, is_keyed, is_sequence, rekey
 from bayesnb._util.arrays import Array, pick, remove
 from bayesnb._util.errors import listing, show
 from bayesnb._util.tags import saved
@@ -31,6 +31,7 @@ from bayesnb.families.block import Conditioner, Context, Draws, RowBuilder, Tens
 from bayesnb.families.concentration import by_level, listed_levels
 from bayesnb.families.family import Family
 from bayesnb.families.level_counts import LevelCounts, count_levels, spread_over
+from bayesnb.families.listed import with_listed_levels
 from bayesnb.families.lookup import Lookup
 from bayesnb.families.parameter import Parameter
 from bayesnb.families.probabilities import DirichletBlock, describe_prior, log_share
@@ -45,8 +46,20 @@ FEW_LEVELS = 8  # in the average column
 class Categorical(Family[LevelCounts]):
     """One of a few levels, with a Dirichlet prior on their probabilities.
 
-    `alpha` overrides the model's. It may be keyed by level, or by class and then by level.
-    `levels` declares the levels; otherwise they are a `category`'s, or those seen in training.
+    Parameters
+    ----------
+    alpha
+        Overrides the model's. It may be keyed by level, or by class and then by level. A level
+        that it lists counts even if no row has it.
+    levels
+        Declares the levels. Otherwise they are a `category`'s, or those seen in training.
+
+    Examples
+    --------
+    >>> from bayesnb import BayesianNB, Categorical
+    >>> model = BayesianNB(Categorical(alpha={"red": 2, "blue": 1})).fit([["red"]], ["apple"])
+    >>> model.estimates().query("level == 'blue'")["mean"].item()
+    0.25
     """
 
     alpha: Alpha | None = None
@@ -73,6 +86,8 @@ class Categorical(Family[LevelCounts]):
         self, statistics: LevelCounts, context: Context, ordered: Array | bool = False
     ) -> list["CategoricalBlock"]:
         """`ordered` marks columns of numbers that were only taken for codes."""
+        if is_keyed(self.alpha) and self.levels is None:
+            statistics = with_listed_levels(statistics, listed_levels(self.alpha), context)
         kept = statistics.sizes > 0
         lookup = Lookup(statistics.select(kept), (kept & ordered)[kept], self.truncates)
         return [CategoricalBlock(self, context.select(kept), lookup)] if kept.any() else []

@@ -37,8 +37,8 @@ def by_level(alpha: Alpha, levels: Sequence[Hashable], context: Context) -> Arra
         keyed = rekey(alpha, levels)
         if unknown := keyed.keys() - set(levels):
             raise ValueError(
-                f"alpha has an entry for {listing(unknown)}, which is not a level of "
-                f"{listing(context.columns)}. Correct it, or declare it with levels=."
+                f"alpha has an entry for {listing(unknown)}, which cannot be a level of "
+                f"{listing(context.columns)}. Check its type, and that any levels= lists it."
             )
         alpha = [keyed.get(level, context.alpha) for level in levels]
     if not is_sequence(alpha) or len(alpha) != len(levels):

@@ -51,7 +51,7 @@ Y = [0, 0, 1, 1]
         ({"families": {"size": LogNormal()}}, r"'size' holds -2\.5"),
         ({"families": {"size": Bernoulli()}}, "binarize"),
         ({"families": {"size": Text()}}, "Text takes strings"),
-        ({"families": {"kind": Categorical(alpha={"z": 1})}}, "'z'"),
+        ({"families": {"kind": Categorical({"z": 1}, levels=["a", "b"])}}, "'z'"),
         ({"families": {"size": Gaussian(mu=Prior("Cauchy", alpha=0, beta=1))}}, "not conjugate"),
         ({"alpha": Prior("LogNormal", mu=0, sigma=1)}, "inference='mcmc'"),
         ({"alpha": 0, "inference": "mcmc"}, "no proper prior"),
