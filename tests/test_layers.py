@@ -15,6 +15,7 @@ from tests.support import CASES
 
 ROOT = Path(bayesnb.__file__).parent
 LAYERS = ["_util", "data", "distributions", "tuned", "kernels", "families", "inference", "results"]
+LAYERS += ["evaluation"]
 LAYERS += ["seminaive", "estimators", "datasets", "plots", "reading", "report", "cli", "__main__"]
 MODULES = {
     ".".join(path.relative_to(ROOT.parent).with_suffix("").parts).removesuffix(".__init__"): tree

@@ -5,9 +5,9 @@ from dataclasses import replace
 
 from bayesnb.estimators import BayesianNB, SemiNaiveNB
 from bayesnb.estimators.base import Classifier
+from bayesnb.evaluation.held_out import average, gain
 from bayesnb.families.prior import Prior
 from bayesnb.report.findings import Findings
-from bayesnb.results.held_out import average, gain
 from bayesnb.results.wording import score
 
 CHOICES = ("auto", "naive", "semi-naive")

@@ -13,9 +13,9 @@ from bayesnb._util.errors import nearest, show
 from bayesnb.cli.recipe import read_toml
 from bayesnb.estimators import load
 from bayesnb.estimators.base import Classifier
+from bayesnb.evaluation.held_out import class_shares
 from bayesnb.inference.fit import fit_of
 from bayesnb.results.decisions import Loss
-from bayesnb.results.held_out import class_shares
 
 
 @dataclass(frozen=True, eq=False)

@@ -15,9 +15,9 @@ from bayesnb.cli.fit import checked_rows
 from bayesnb.cli.new_rows import NewRows
 from bayesnb.cli.output import check_outputs, write_text
 from bayesnb.estimators.base import naive_of
+from bayesnb.evaluation.evaluation import Evaluation, area_under_curve, decide_rows
+from bayesnb.evaluation.held_out import class_shares
 from bayesnb.report.findings import Batch, Findings
-from bayesnb.results.evaluation import Evaluation, area_under_curve, decide_rows
-from bayesnb.results.held_out import class_shares
 
 AUC_CELLS = 10_000_000  # past so many probabilities, the AUC is that of a sample
 

@@ -18,12 +18,13 @@ from bayesnb._util.tags import CLASSES, TAGS
 from bayesnb._util.threads import map_chunks
 from bayesnb.data import Labels, Recount, Rows, Table, Target, Weights, partitions
 from bayesnb.data.target import as_weights
+from bayesnb.evaluation import diagnosis, ranking
+from bayesnb.evaluation.evaluation import Evaluation
+from bayesnb.evaluation.held_out import HeldOut
 from bayesnb.families.prior import Prior
 from bayesnb.inference.fit import Fit, fit_of
-from bayesnb.results import diagnosis, intervals, loo, ranking
+from bayesnb.results import intervals, loo
 from bayesnb.results.decisions import Loss
-from bayesnb.results.evaluation import Evaluation
-from bayesnb.results.held_out import HeldOut
 
 if TYPE_CHECKING:
     import xarray as xr

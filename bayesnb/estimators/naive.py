@@ -18,6 +18,7 @@ from bayesnb._util.tags import saved
 from bayesnb.data import Labels, Rows, Target, Weights, partitions
 from bayesnb.data.target import as_classes
 from bayesnb.estimators.base import Classifier
+from bayesnb.evaluation import comparison
 from bayesnb.families.statistics import Families, Statistics, lay_out
 from bayesnb.inference.coordinates import Naming, everything
 from bayesnb.inference.evidence import chosen_alphas, with_alpha
@@ -25,7 +26,7 @@ from bayesnb.inference.fit import Fit, fit_of
 from bayesnb.inference.given import fit_from, read_posterior
 from bayesnb.inference.solution import Settings, Solution
 from bayesnb.inference.solve import build_blocks
-from bayesnb.results import comparison, description, loo, simulation, tables, updates
+from bayesnb.results import description, loo, simulation, tables, updates
 from bayesnb.results.decisions import Loss, LossTable
 from bayesnb.results.explanation import Explanation, explain, one_row
 

@@ -18,13 +18,13 @@ from bayesnb.data import Labels, Rows, Table, Target, Weights, partitions
 from bayesnb.data.target import class_places
 from bayesnb.estimators.base import Classifier
 from bayesnb.estimators.naive import BayesianNB
+from bayesnb.evaluation.held_out import HeldOut
 from bayesnb.families.prior import Prior
 from bayesnb.families.statistics import Families
 from bayesnb.inference.coordinates import distinct
 from bayesnb.inference.fit import Fit, Stream, fit_of
 from bayesnb.results.decisions import LossTable
 from bayesnb.results.explanation import check_one_row, one_row
-from bayesnb.results.held_out import HeldOut
 from bayesnb.seminaive import folds, showing
 from bayesnb.seminaive.fit import Learned, WeightedFit
 from bayesnb.seminaive.term import KINDS, smoothing

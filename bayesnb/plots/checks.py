@@ -12,6 +12,8 @@ from bayesnb._util.errors import BayesNBWarning, UndefinedError
 from bayesnb.data import Labels, Rows, Target
 from bayesnb.estimators import BayesianNB
 from bayesnb.estimators.base import Classifier, naive_of, require_naive
+from bayesnb.evaluation import calibration
+from bayesnb.evaluation.held_out import score_rows
 from bayesnb.inference.fit import fit_of
 from bayesnb.plots.style import (
     COLOURS,
@@ -28,9 +30,7 @@ from bayesnb.plots.style import (
     short,
     styled,
 )
-from bayesnb.results import calibration
 from bayesnb.results.explanation import TITLES
-from bayesnb.results.held_out import score_rows
 
 MOST_TEST_ROWS = 2000
 

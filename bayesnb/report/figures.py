@@ -8,13 +8,13 @@ import pandas as pd
 
 from bayesnb._util.errors import UndefinedError
 from bayesnb.estimators.base import Classifier
+from bayesnb.evaluation import calibration
+from bayesnb.evaluation.evaluation import Evaluation
 from bayesnb.inference.fit import fit_of
 from bayesnb.plots.slider import class_colour
 from bayesnb.report import tables
 from bayesnb.report.findings import Batch, Findings, intervals
 from bayesnb.report.tables import LIKELIEST, MOST_CLASSES, Shown
-from bayesnb.results import calibration
-from bayesnb.results.evaluation import Evaluation
 from bayesnb.results.explanation import decimal, factor_name
 from bayesnb.results.wording import chance, chances, class_name, counted, figure, percent
 

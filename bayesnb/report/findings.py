@@ -13,11 +13,11 @@ from scipy.special import logsumexp
 from bayesnb._util.arrays import WORKING_CELLS, Array, spans
 from bayesnb.estimators import BayesianNB
 from bayesnb.estimators.base import Classifier, naive_of
+from bayesnb.evaluation import diagnosis
+from bayesnb.evaluation.evaluation import Evaluation
+from bayesnb.evaluation.held_out import HeldOut
 from bayesnb.inference.fit import fit_of
-from bayesnb.results import diagnosis
-from bayesnb.results.evaluation import Evaluation
 from bayesnb.results.explanation import one_row
-from bayesnb.results.held_out import HeldOut
 from bayesnb.results.wording import counted, quoted
 
 LEAST_WORTH = 0.002  # a column with less is not said to matter, however many rows bear it out

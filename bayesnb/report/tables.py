@@ -9,8 +9,8 @@ from bayesnb._util.errors import UndefinedError
 from bayesnb.data import Rows
 from bayesnb.estimators import BayesianNB, SemiNaiveNB
 from bayesnb.estimators.base import Classifier
+from bayesnb.evaluation.evaluation import Evaluation
 from bayesnb.report.findings import Batch, Findings, intervals
-from bayesnb.results.evaluation import Evaluation
 from bayesnb.results.explanation import TITLES
 from bayesnb.results.smoothing import smoothing_table
 from bayesnb.results.wording import chance, chances, class_name, counted, figure, percent, score

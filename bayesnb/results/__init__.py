@@ -1,1 +1,1 @@
-"""What can be worked out from a `Fit`: intervals, decisions, tables, explanations and checks."""
+"""What can be worked out from a `Fit`: intervals, decisions, tables and explanations."""

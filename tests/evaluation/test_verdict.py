@@ -7,8 +7,8 @@ from sklearn.metrics import roc_auc_score
 
 from bayesnb import BayesianNB, datasets
 from bayesnb.data import Table, Target
-from bayesnb.results.held_out import HeldOut, score_rows
-from bayesnb.results.verdict import judge
+from bayesnb.evaluation.held_out import HeldOut, score_rows
+from bayesnb.evaluation.verdict import judge
 from bayesnb.results.wording import chance, chances, counted
 
 

@@ -9,11 +9,11 @@ from sklearn import metrics
 
 from bayesnb._util.arrays import Array, log, softmax
 from bayesnb._util.errors import printable
+from bayesnb.evaluation import calibration
+from bayesnb.evaluation.held_out import HeldOut, average, class_shares, score_rows
+from bayesnb.evaluation.verdict import Verdict, judge
 from bayesnb.inference.fit import Fit
-from bayesnb.results import calibration
 from bayesnb.results.decisions import Loss
-from bayesnb.results.held_out import HeldOut, average, class_shares, score_rows
-from bayesnb.results.verdict import Verdict, judge
 from bayesnb.results.wording import percent, score
 
 THRESHOLDS = (0.01, 0.02, 0.05, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95, 0.98, 0.99)

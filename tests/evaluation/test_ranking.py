@@ -5,7 +5,7 @@ from numpy.testing import assert_allclose
 from scipy import integrate, stats
 
 from bayesnb import BayesianNB, SemiNaiveNB, Text
-from bayesnb.results import ranking
+from bayesnb.evaluation import ranking
 
 
 def table(n=600, seed=0):

@@ -5,7 +5,7 @@ import pandas as pd
 
 from bayesnb._util.arguments import ESTIMATES
 from bayesnb._util.errors import UndefinedError
-from bayesnb.results.held_out import HeldOut, average, score_rows
+from bayesnb.evaluation.held_out import HeldOut, average, score_rows
 
 SCORES = ["accuracy", "log_loss", "brier", "zero_rows"]
 

@@ -10,9 +10,9 @@ from scipy.special import xlogy
 from bayesnb._util.arrays import Array
 from bayesnb._util.errors import printable
 from bayesnb.data import Table, Target
+from bayesnb.evaluation.calibration import CONFIDENT, FALSE_ALARM, Errors, by_confidence
+from bayesnb.evaluation.held_out import HeldOut, score_rows
 from bayesnb.inference.fit import Fit
-from bayesnb.results.calibration import CONFIDENT, FALSE_ALARM, Errors, by_confidence
-from bayesnb.results.held_out import HeldOut, score_rows
 from bayesnb.results.wording import counted
 
 MOST_COLUMNS, MOST_ROWS, MOST_CLASSES = 60, 5000, 30

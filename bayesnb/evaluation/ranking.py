@@ -17,9 +17,9 @@ from scipy.special import digamma, polygamma, rel_entr
 from bayesnb._util.arrays import WORKING_CELLS, Array, divide, log, log_softmax, spans, tails
 from bayesnb.data import Recount, Table, Target
 from bayesnb.distributions.dirichlet import Dirichlet
+from bayesnb.evaluation.held_out import WORST_LOSS, HeldOut, class_shares
 from bayesnb.families.block import Conjugate
 from bayesnb.inference.fit import Fit
-from bayesnb.results.held_out import WORST_LOSS, HeldOut, class_shares
 from bayesnb.results.wording import class_name, quoted
 
 # A column's evidence counts at the best of these strengths. At full strength, a long text can be so

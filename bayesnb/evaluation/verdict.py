@@ -10,8 +10,8 @@ import pandas as pd
 from scipy import stats
 
 from bayesnb._util.arrays import Array, log
-from bayesnb.results.calibration import CONFIDENT, FALSE_ALARM, Errors, by_confidence, lump
-from bayesnb.results.held_out import average, gain
+from bayesnb.evaluation.calibration import CONFIDENT, FALSE_ALARM, Errors, by_confidence, lump
+from bayesnb.evaluation.held_out import average, gain
 from bayesnb.results.wording import counted, percent, score
 
 LUCK = 0.002  # the chance below which a lead over guessing is not put down to luck
