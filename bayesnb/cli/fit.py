@@ -18,6 +18,8 @@ from bayesnb.cli.output import check_outputs, write_text
 from bayesnb.cli.progress import progress
 from bayesnb.estimators import BayesianNB
 from bayesnb.estimators.base import naive_of
+from bayesnb.families.categorical import Categorical
+from bayesnb.families.family import Family
 from bayesnb.families.text import Text
 from bayesnb.reading.columns import NUMBERS, TEXT
 from bayesnb.reading.reader import Reader
@@ -47,8 +49,7 @@ def run(
         reasons = [note for note in reader.notes if note.startswith("Left out")] or reader.notes
         raise ValueError(" ".join(["No column is left to predict from.", *reasons[:3]]))
     declared = job.model.get_params()["families"] or {}
-    texts = [n for n, c in reader.columns.items() if c.kind == TEXT and n not in reader.wanted]
-    job.model.set_params(families=declared | {(name,): Text() for name in texts} or None)
+    job.model.set_params(families=declared | _families_found(reader) or None)
     if job.model.inference == "mcmc":
         say("Compiling and sampling. The first run of a model takes about half a minute.")
     findings = choose(job.kind, job.model, partial(_fit, job))
@@ -83,6 +84,17 @@ def run(
     finally:
         for note in said:
             say(note)
+
+
+def _families_found(reader: Reader) -> dict[tuple[str], Family]:
+    """The families that the reader can tell, and the model could not from a batch of values."""
+    found: dict[tuple[str], Family] = {}
+    for name, column in reader.columns.items():
+        if column.kind == TEXT and name not in reader.wanted:
+            found[(name,)] = Text()
+        elif name in reader.codes:
+            found[(name,)] = Categorical()
+    return found
 
 
 def checked_rows(reader: Reader) -> int:
@@ -132,7 +144,8 @@ def _fit(job: recipe.Recipe, model: Any) -> Findings:
 def _family_notes(model: BayesianNB, reader: Reader) -> list[str]:
     """The families that were chosen for columns of numbers, and how to choose otherwise."""
     priors = model.resolved_priors()
-    numeric = [n for n, c in reader.columns.items() if c.kind == NUMBERS and n not in reader.wanted]
+    settled = {*reader.wanted, *reader.codes}
+    numeric = [n for n, c in reader.columns.items() if c.kind == NUMBERS and n not in settled]
     notes = []
     for family, why, other in [
         ("Categorical", "a few whole numbers look like codes", "gaussian"),

@@ -44,7 +44,8 @@ def read_table(
     reader.survey()
     table = pd.concat([frame for frame, _ in reader.frames()], ignore_index=True)
     table = pd.DataFrame({name: as_labels(values) for name, values in table.items()})
-    table = table.astype({name: "category" for name, w in wanted.items() if w.kind == EITHER})
+    declared = [name for name, known in wanted.items() if known.kind == EITHER]
+    table = table.astype(dict.fromkeys([*declared, *reader.codes], "category"))
     table.attrs["notes"] = reader.notes
     if losses := [n for n in reader.notes if n.startswith("Left out") and "of --drop" not in n]:
         warn(" ".join(losses))

@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 from bayesnb._util import limits
 from bayesnb._util.arrays import Array
 from bayesnb._util.errors import listing, show
-from bayesnb.reading import columns, missing, roles
+from bayesnb.reading import columns, identifiers, missing, roles
 from bayesnb.reading.columns import Column, Wanted
 from bayesnb.reading.file import File
 from bayesnb.reading.marks import Marks
@@ -50,8 +50,14 @@ class Reader:
         levels = {n for n, w in self.wanted.items() if w.kind in (columns.EITHER, columns.LABELS)}
         self.surveys = {name: Survey(name, name in levels) for name in self.file.names}
         self.sentences: set[str] = set()  # the columns that were found to hold them
+        self.codes: list[str] = []  # the columns whose numbers were found to be levels
         self.rows, self.characters = 0, 0
         self.labels: set[str] = set()
+        self._candidates: dict[str, identifiers.Candidate] = {}
+        for name in self.file.names:
+            naming = identifiers.naming_of(name)
+            if naming is not None and name not in self.wanted:
+                self._candidates[name] = identifiers.Candidate(name, naming)
 
     def survey(self, advance: Callable[[int], None] = lambda rows: None) -> None:
         """Settle `columns`, `left_out`, `rows` and `notes`, or stop at an ambiguity."""
@@ -71,6 +77,7 @@ class Reader:
         self.notes += file.raw.notes
         for name, survey in self.surveys.items():
             self._judge(survey)
+            self._leave_out_if_identifier(name)
             if self.wanted.get(name, Wanted()).coded:
                 survey.set_aside()
                 file.blanks[name].update(survey.strays)
@@ -108,6 +115,8 @@ class Reader:
                 f"Column {show(name)} holds {self.file.raw.unreadable[name]} values, which have no "
                 f"family. Use {flag('--drop', name)}."
             )
+        if name in self._candidates:
+            self._candidates[name].add(cells)
         if name in self.sentences or self.wanted.get(name, Wanted()).kind == columns.TEXT:
             survey.present += len(cells) - cells.null_count
         elif name not in self.left_out and (survey.head is not None or self._is_read(name)):
@@ -116,6 +125,7 @@ class Reader:
             survey.add(cells, rows)
             if survey.present >= JUDGED_CELLS:
                 self._judge(survey)
+                self._leave_out_if_identifier(name)
             if self._is_read(name) and name not in self.sentences:
                 survey.check_size()
 
@@ -131,6 +141,24 @@ class Reader:
             self.sentences.add(name)
         elif role and name not in self.options.keep:
             self.left_out[name] = role
+
+    def _is_identifier(self, name: str) -> bool:
+        if name not in self._candidates or name in self.sentences:
+            return False
+        return self._candidates[name].is_identifier()
+
+    def _leave_out_if_identifier(self, name: str) -> None:
+        if name not in self.options.keep and self._is_identifier(name):
+            self.left_out.setdefault(name, roles.IDENTIFIER)
+
+    def _holds_codes(self, survey: Survey) -> bool:
+        """Whether a column's numbers are only names, as postcodes are, going by its own name."""
+        name = survey.name
+        if name in self.wanted or survey.coded or not (survey.mostly_numbers and survey.whole):
+            return False
+        if self._is_identifier(name):  # and so kept by the user
+            return self._candidates[name].repeats()
+        return identifiers.names_codes(name)
 
     def _settle_all(self, used: list[Survey]) -> None:
         faults = []  # all in one message, so that the user need not find them a run at a time
@@ -159,6 +187,13 @@ class Reader:
             self.notes.append(f"Read {show(name)} as words, because {roles.SENTENCES}.")
         if name in self.file.strings and wanted.kind in (None, columns.EITHER, columns.LABELS):
             wanted = Wanted(columns.LEVELS, self.file.strings[name])
+        if wanted.kind is None and self._holds_codes(survey):
+            wanted = Wanted(columns.EITHER)
+            self.codes.append(name)
+            self.notes.append(
+                f"Read {show(name)} as levels, since its name says that its numbers are codes. "
+                f"{flag('--family', name + '=gaussian')} reads measurements."
+            )
         kind = columns.kind_of(survey, wanted, self.notes)
         if self.earlier:
             self._compare(survey, kind, self.earlier)
@@ -212,6 +247,21 @@ class Reader:
         return [
             name for role in roles.IDENTIFIERS for name, r in self.left_out.items() if r == role
         ]
+
+    @property
+    def repeating_identifiers(self) -> list[str]:
+        """The identifiers that have a value in more than one row, the likeliest subject first.
+
+        None of them is in the model. One that the user dropped is listed, since its rows still
+        belong together.
+        """
+        found = [
+            candidate
+            for name, candidate in self._candidates.items()
+            if name in self.left_out and self._is_identifier(name) and candidate.repeats()
+        ]
+        found.sort(key=lambda candidate: candidate.naming)
+        return [candidate.name for candidate in found]
 
     def frames(self, verbatim: Sequence[str] = ()) -> Iterator[tuple[pd.DataFrame, pd.DataFrame]]:
         """The converted columns, and the `verbatim` ones as text, indexed by row number."""

@@ -9,6 +9,7 @@ import pyarrow.compute as pc
 
 from bayesnb._util.arrays import Array
 from bayesnb.data.words import are_sentences
+from bayesnb.reading.identifiers import names_codes
 from bayesnb.reading.numbers import PATTERNS, is_number, parse
 from bayesnb.reading.sources import Piece
 from bayesnb.reading.survey import tally
@@ -132,7 +133,7 @@ def role_of(name: str, cells: pa.Array, numeric: bool, rows: int, leading: bool)
     if (numbered or _IDENTIFIER.fullmatch(name)) and distinct > n / 2 and (whole or not numeric):
         return IDENTIFIER
     if numeric:
-        return None
+        return DISTINCT if whole and different and n >= 10 and names_codes(name) else None
     if distinct == n >= 4 and _alike_without(cells, r"\d+$"):  # such as D1, D2, D3
         return IDENTIFIER
     measured = n >= 10 and distinct > 7 and _all_match(cells, r"^-?[\d.,]+ ?[\pL°/²³]+$")

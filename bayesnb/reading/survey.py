@@ -93,6 +93,11 @@ class Survey:
         return few_words or 2 * max(self.numbers.values()) > self.present
 
     @property
+    def whole(self) -> bool:
+        """Whether the numbers in the `sample` are bare digits, or those and .0."""
+        return all(re.fullmatch(r"-?\d+(\.0+)?", number) for number in self.sample)
+
+    @property
     def graded(self) -> bool:
         """Whether it repeats a few values, of which some are words, as in 0, 1, 2 and 3+."""
         numbers, words = len(self.sample), len(self.words)
