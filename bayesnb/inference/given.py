@@ -8,7 +8,7 @@ of the product. Everything here works on whole draws θ₁ … θ_S:
 The query row is data too, so its interval weights draw s by p(x | θₛ).
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from functools import cached_property
 from typing import Any
@@ -25,13 +25,14 @@ from bayesnb._util.arrays import (
     softmax,
     spans,
 )
-from bayesnb._util.errors import UndefinedError, listing, show
+from bayesnb._util.errors import ConvergenceError, UndefinedError, listing, show
 from bayesnb.data import Recount, Table
 from bayesnb.families.block import Conjugate, Draws
 from bayesnb.families.parameter import Parameter
 from bayesnb.families.probabilities import DirichletBlock
 from bayesnb.families.statistics import Statistics
 from bayesnb.families.working import Factor
+from bayesnb.inference.convergence import rhat_limit_by_chance, warn_of_divergences, worst_rhat
 from bayesnb.inference.coordinates import Naming, check_dims, places_of
 from bayesnb.inference.fit import COULD_MATTER, Fit, Joint, Sampler, Stream
 from bayesnb.inference.parts import ENOUGH_DRAWS, Exact, Sampled, Term, log_density_at
@@ -158,14 +159,15 @@ class GivenFit(Fit):
 
 
 def read_posterior(fit: Fit, tree: Any) -> Solution:
-    """The draws in ArviZ's DataTree, in the fit's order of classes and columns."""
+    """The draws in ArviZ's DataTree, in the fit's order, provided that they have converged."""
     import xarray as xr
 
     if not isinstance(tree, xr.DataTree):
         raise TypeError(f"Pass the DataTree that pm.sample returns, not a {type(tree).__name__}.")
     if "posterior" not in tree.children:
         raise ValueError(f"The DataTree has no 'posterior' group, only [{listing(tree.children)}].")
-    posterior, naming = tree["posterior"].to_dataset(), Naming(fit.blocks)
+    naming = Naming(fit.blocks)
+    posterior = _without_prefixes(tree["posterior"].to_dataset(), naming.wholes)
     if missing := [name for name in naming.wholes if name not in posterior.data_vars]:
         raise ValueError(
             f"The posterior lacks {listing(missing)}. This model needs {listing(naming.wholes)}, "
@@ -197,7 +199,41 @@ def read_posterior(fit: Fit, tree: Any) -> Solution:
     stats = sampler_statistics(tree) if "sample_stats" in tree.children else {}
     shape = posterior.sizes["chain"], posterior.sizes["draw"]
     stats = {name: values for name, values in stats.items() if values.shape == shape}
-    return Solution(alphas, samples, stats, *shape, fit.solution.seed, given=True)
+    solution = Solution(alphas, samples, stats, *shape, fit.solution.seed, given=True)
+    _check_convergence(solution, sum(block.size for block in fit.blocks), tree)
+    return solution
+
+
+def _without_prefixes(posterior: Any, needed: Iterable[str]) -> Any:
+    """The posterior with "mine::mu", as `pm.Model("mine")` names it, renamed to "mu".
+
+    Among nested models, the outermost that has the variable is the one meant.
+    """
+    renamed = {}
+    for name in needed:
+        found = [str(key) for key in posterior.data_vars if str(key).split("::")[-1] == name]
+        depth = min((key.count("::") for key in found), default=0)
+        outermost = [key for key in found if key.count("::") == depth]
+        if len(outermost) > 1:
+            raise ValueError(
+                f"The posterior has {listing(outermost)}, from different models, and any could be "
+                f"{name!r}. Keep one model's variables in it."
+            )
+        renamed |= dict.fromkeys(outermost, name)
+    return posterior.rename_vars(renamed)
+
+
+def _check_convergence(solution: Solution, n_parameters: int, tree: Any) -> None:
+    rhat, name = worst_rhat(solution)
+    limit = rhat_limit_by_chance(solution, n_parameters)
+    if rhat > limit:
+        raise ConvergenceError(
+            f"The draws have not converged: R-hat is {rhat:.3g} for {name}, above {limit:.3g}. "
+            "Sample with more tune and draws. If chains have swapped the classes' names, as they "
+            "can with unlabelled rows, start them at the labelled means with initvals.",
+            tree,
+        )
+    warn_of_divergences(solution.sample_stats)
 
 
 def _checked(block: Conjugate, parameter: Parameter, draws: Array) -> Array:

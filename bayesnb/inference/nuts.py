@@ -3,13 +3,12 @@
 from threading import Lock
 from typing import Any
 
-import numpy as np
-
 from bayesnb._util import limits
 from bayesnb._util.arrays import Array, Values
-from bayesnb._util.errors import warn
 from bayesnb._util.threads import thread_count
 from bayesnb.families.block import Conjugate
+from bayesnb.inference.convergence import warn_of_divergences
+from bayesnb.inference.convergence import worst_rhat as worst_rhat
 from bayesnb.inference.evidence import sharing, with_alpha
 from bayesnb.inference.solution import Settings, Solution, sampler_statistics
 
@@ -51,11 +50,7 @@ def sample(
             values = trace.posterior[key].to_numpy()
             found.setdefault(owner, {})[name] = values.reshape(total, *shape)
         stats = sampler_statistics(trace)
-        if divergences := int(stats["diverging"].sum()):
-            warn(
-                f"NUTS had {divergences:,} divergences in {total:,} draws, so it may have missed "
-                "part of the posterior. Raise target_accept towards 0.99, or use firmer priors."
-            )
+        warn_of_divergences(stats)
     samples = [model.finish(i, found[i]) if i in sampled else None for i in range(len(blocks))]
     alphas = alphas | {name: found[name][name] for name in learned}
     return Solution(alphas, samples, stats, settings.chains, settings.draws, seed)
@@ -87,23 +82,3 @@ def _run(model: Any, settings: Settings, seed: int) -> Any:
     except BaseException:
         sampler.cancel()
         raise
-
-
-def worst_rhat(solution: Solution) -> tuple[float, str]:
-    """The largest R-hat, and the parameter that has it."""
-    import arviz as az
-
-    draws = [item for sample in solution.samples if sample for item in sample.items()]
-    draws += [(name, lam) for name, lam in solution.alphas.items() if np.ndim(lam)]
-    worst = (1.0, "")
-    for name, values in draws:
-        # A single chain is compared with itself, half against half.
-        chains = max(solution.chains, 2)
-        length = len(values) // chains
-        values = values[: chains * length].reshape(chains, length, -1)
-        values = values[..., np.ptp(values, axis=(0, 1)) > 0]  # a single level is certain
-        if values.size and name != "log_density":
-            with np.errstate(all="ignore"):
-                rhat = np.nan_to_num(az.rhat(values, chain_axis=0, draw_axis=1), nan=np.inf)
-            worst = max(worst, (float(rhat.max()), name))
-    return worst

@@ -9,7 +9,7 @@ from scipy import stats
 from scipy.special import softmax
 
 import bayesnb
-from bayesnb import BayesianNB, BayesNBWarning, Gaussian, UndefinedError, datasets
+from bayesnb import BayesianNB, BayesNBWarning, ConvergenceError, Gaussian, UndefinedError, datasets
 from tests.support import CASES, Z, assert_mean, assert_share
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*effective draws")
@@ -162,3 +162,51 @@ def test_draws_that_do_not_fit_are_refused(melons, spoil, message):
     spoiled = xr.DataTree.from_dict({"posterior": spoil(tree["posterior"].to_dataset())})
     with pytest.raises(ValueError, match=message):
         exact.with_posterior(spoiled)
+
+
+def as_tree(posterior, **groups):
+    return xr.DataTree.from_dict({"posterior": posterior, **groups})
+
+
+def with_swapped_classes(posterior, where):
+    swapped = posterior.copy(data={k: v.values[:, :, ::-1] for k, v in posterior.items()})
+    return swapped.where(where, posterior)
+
+
+@pytest.mark.parametrize(
+    "spoil",
+    [
+        lambda d: with_swapped_classes(d, d.chain == 0),
+        lambda d: with_swapped_classes(d, d.draw < 500).isel(chain=[0]),
+        lambda d: d.assign(sigma2=d.sigma2 * (1 + 3 * d.draw / 1000)),
+        lambda d: d.isel(draw=[0] * 100).assign_coords(draw=range(100)),
+    ],
+    ids=["one chain swapped", "a lone chain swapped half way", "drifting", "stuck"],
+)
+def test_chains_that_have_not_converged_are_refused(melons, spoil):
+    exact, tree, *_ = melons
+    spoiled = as_tree(spoil(tree["posterior"].to_dataset()))
+    with pytest.raises(ConvergenceError, match="have not converged: R-hat is") as caught:
+        exact.with_posterior(spoiled)
+    assert caught.value.datatree is spoiled
+
+
+def test_divergences_get_one_warning(melons, tmp_path):
+    exact, tree, *_ = melons
+    diverging = np.arange(4000).reshape(4, 1000) < 7
+    sample_stats = xr.Dataset({"diverging": (("chain", "draw"), diverging)})
+    with pytest.warns(BayesNBWarning, match="7 divergences in 4,000 draws"):
+        model = exact.with_posterior(as_tree(tree["posterior"].dataset, sample_stats=sample_stats))
+    model.with_class_prior([0.5, 0.5]).save(tmp_path / "model.nc")
+    bayesnb.load(tmp_path / "model.nc")
+
+
+def test_a_named_models_draws_are_found(melons):
+    exact, tree, X, _ = melons
+    posterior = tree["posterior"].to_dataset()
+    named = posterior.rename_vars({name: f"mine::{name}" for name in posterior})
+    nested = named.assign({"mine::hyper::mu": posterior["mu"] + 5})
+    expected = exact.with_posterior(tree).predict_proba(X)
+    assert_allclose(exact.with_posterior(as_tree(nested)).predict_proba(X), expected)
+    with pytest.raises(ValueError, match="'mine::mu', 'yours::mu', from different models"):
+        exact.with_posterior(as_tree(named.assign({"yours::mu": posterior["mu"]})))
