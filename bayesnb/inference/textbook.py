@@ -80,10 +80,11 @@ class Textbook:
         """Check what the model holds already, before anything is added to it."""
         self.model, self.blocks, self.naming = model, blocks, Naming(blocks)
         self.written: Written = []
-        for name in {"y", "x", "x_code", "unlabelled"} & set(model.named_vars):
+        taken = [name for name in ("y", "x", "x_code", "unlabelled") if name in model]
+        if taken:
             raise ValueError(
-                f"The model has a variable {name!r} already, and the likelihood needs that name. "
-                "Rename it, or start from a new pm.Model if the rows were added before."
+                f"The model has a variable {taken[0]!r} already, and the likelihood needs that "
+                "name. Rename it, or start from a new pm.Model if the rows were added before."
             )
         self.order = {
             dim: places_of(labels, model.coords.get(dim, labels), f"The coordinate {dim!r}")
@@ -115,7 +116,7 @@ class Textbook:
         variable = self.model[name]
         stated = self.model.named_vars_to_dims.get(variable.name, ())
         check_dims(name, stated, dims)
-        variable = variable.transpose([stated.index(dim) for dim in dims])
+        variable = _plain(variable, stated).transpose([stated.index(dim) for dim in dims])
         for axis, dim in enumerate(dims):
             if variable.type.shape[axis] not in (None, size := len(self.order[dim])):
                 raise ValueError(
@@ -166,9 +167,14 @@ class Textbook:
         name, rule = block.learns or ("", None)
         if isinstance(rule, Prior) and name not in self.model:
             getattr(pm, rule.name)(name, **rule.parameters)
-        lam = self.model[name] if isinstance(rule, Prior) else block.prior.alpha
+        lam = _plain(self.model[name], ()) if isinstance(rule, Prior) else block.prior.alpha
         alpha = lam * np.ones(block.data[0].shape)
         return pt.log(self._add(block.names[0], "Dirichlet", a=alpha))
+
+
+def _plain(variable: Tensor, dims: Sequence[str]) -> Tensor:
+    """A variable of `pymc.dims`, whose axes have names, as a tensor with its axes in this order."""
+    return variable.transpose(*dims).values if hasattr(variable.type, "dims") else variable
 
 
 def _take(values: Tensor, places: Array, axis: int) -> Tensor:

@@ -1,5 +1,7 @@
 """The PyMC model, checked by its log density, which needs no sampling."""
 
+from importlib import import_module
+
 import numpy as np
 import pandas as pd
 import pymc as pm
@@ -147,3 +149,36 @@ def test_awkward_column_names_and_priors_reach_pymc():
     levels = pm.draw(model["level_prob"], mode="FAST_COMPILE", random_seed=0)
     columns = pd.Index(model.coords["level"]).str.split("=").str[0]
     assert_allclose(pd.DataFrame(levels.T).groupby(columns).sum(), 1)
+
+
+def own_model(model, name="", distributions=pm):
+    """Priors on `mu`, with its dims in the other order, on `class_prob` and on λ."""
+    with pm.Model(name, coords=model.coords()) as mine:
+        centre = distributions.Normal("centre", 0.5, 1, dims="feature")
+        shift = distributions.Normal("shift", 0, 1, dims=MU[::-1])
+        spread = centre[:, None] if distributions is pm else centre
+        distributions.Deterministic("mu", spread + shift, dims=MU[::-1])
+        distributions.HalfNormal("sigma2", 1, dims=MU)
+        distributions.HalfNormal("alpha", 1, dims=())
+    return mine
+
+
+@pytest.mark.filterwarnings("ignore:.*experimental")
+@pytest.mark.parametrize(
+    ("name", "module"), [("mine", "pymc"), ("", "pymc.dims"), ("a", "pymc.dims")]
+)
+def test_a_named_model_and_pymc_dims_give_the_same_model(name, module):
+    X, y = datasets.watermelon()
+    X = X[["color", "surface", "density", "sugar"]]
+    model = BayesianNB(alpha=Prior("HalfNormal", sigma=1))
+    fitted = BayesianNB().fit(X, y)
+    plain = model.pymc_model(X, y, into=own_model(fitted), unlabelled=X[:2])
+    other = own_model(fitted, name, import_module(module))
+    model.pymc_model(X, y, into=other, unlabelled=X[:2])
+    rng = np.random.default_rng(0)
+    point = {key: rng.normal(size=value.shape) for key, value in plain.initial_point().items()}
+    expected = plain.compile_logp(mode="FAST_COMPILE")(point)
+    renamed = {other.name_for(key): value for key, value in point.items()}
+    assert other.compile_logp(mode="FAST_COMPILE")(renamed) == pytest.approx(expected)
+    with pytest.raises(ValueError, match="has a variable 'y' already"):
+        model.pymc_model(X, y, into=other)
