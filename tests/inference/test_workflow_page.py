@@ -5,6 +5,7 @@ import numpy as np
 import pymc as pm
 import pytest
 
+from tests.results.test_datatree import assert_labels_match
 from tests.test_docs import blocks
 
 
@@ -16,6 +17,8 @@ def test_the_workflow_runs_and_its_claims_hold():
     plt.close("all")
     az, mine, model = page["az"], page["mine"], page["model"]
     assert page["checks"]["r_hat"].astype(float).max() < 1.05
+    posterior = page["sampled"]["posterior"].dataset
+    assert_labels_match(page["checks"]["mean"], posterior.mean(["chain", "draw"]))
     assert page["divergences"] == 0
     assert mine.loo(page["X"], page["y"]).elpd > model.loo(page["X"], page["y"]).elpd
     joint, labels = (az.psense_summary(page[name], var_names="mu") for name in ("joint", "tree"))
