@@ -17,6 +17,8 @@ def replacing(path: str | os.PathLike[str]) -> Iterator[Path]:
         raise FileNotFoundError(f"Cannot write {path}: there is no folder {Path(path).parent}.")
     if target.exists() and not target.is_file():
         raise ValueError(f"Cannot write {path}: it is not an ordinary file.")
+    if target.exists() and not os.access(target, os.W_OK):
+        raise PermissionError(f"Cannot write {path}: it is read-only.")
     draft = target.with_name(f".{secrets.token_hex(6)}{target.suffix}")
     try:
         draft.touch(exist_ok=False)
@@ -27,8 +29,12 @@ def replacing(path: str | os.PathLike[str]) -> Iterator[Path]:
             os.fsync(written.fileno())
         draft.replace(target)
     except OSError as error:
-        if error.errno not in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+        # The user knows nothing of the draft, so an error about it names their own path.
+        full = error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+        about_draft = draft.name in f"{error.filename} {error}"
+        if error.errno is None or not (full or about_draft):
             raise
         raise OSError(error.errno, os.strerror(error.errno), str(path)) from error
     finally:
-        draft.unlink(missing_ok=True)
+        if draft.exists():  # on a read-only disk, even removing nothing is an error
+            draft.unlink()

@@ -116,6 +116,18 @@ def _checksum(arrays: list[Array]) -> str:
     return digest.hexdigest()
 
 
+def _refuse_nul(tree: xr.DataTree) -> None:
+    """netCDF's strings end at a NUL, and h5py's own error does not say which one has it."""
+    for group in tree.subtree:
+        for coordinate in group.coords.values():
+            for text in coordinate.to_numpy().ravel().tolist():
+                if isinstance(text, str) and "\0" in text:
+                    raise ValueError(
+                        f"The model cannot be saved, since {show(text)} holds a NUL character. "
+                        "Remove that from the data, and fit again."
+                    )
+
+
 def write(path: PathLike, content: dict[str, object], fit: Fit) -> None:
     """Save `content`, beside some of the fit's draws for ArviZ."""
     small = sum(block.size for block in fit.blocks) * fit.size <= SAVED_DRAWS
@@ -123,6 +135,7 @@ def write(path: PathLike, content: dict[str, object], fit: Fit) -> None:
         draws = max(SAVED_DRAWS // 10 // (len(fit.classes) * fit.solution.chains), 1)
         fit = fit_from(fit.statistics, fit.settings, fit.solution.shortened(draws))
     tree = datatree.to_datatree(fit, datatree.select(fit, None if small else []), log_prior=False)
+    _refuse_nul(tree)
     arrays: list[Array] = []
     manifest = np.frombuffer(json.dumps(_encode(content, arrays)).encode(), np.uint8)
     flat = {"manifest": manifest} | {f"array_{i}": a.ravel() for i, a in enumerate(arrays)}
