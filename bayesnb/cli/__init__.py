@@ -17,6 +17,7 @@ from bayesnb import __version__
 from bayesnb._util.errors import BayesNBWarning, ConvergenceError, printable
 
 FAMILIES = "such as categorical, gaussian, lognormal, poisson or text"
+FORMATS = "CSV, TSV, xlsx, xls, ods, Parquet, JSON Lines, ARFF, SPSS or Stata"
 
 
 class Parser(argparse.ArgumentParser):
@@ -32,14 +33,15 @@ def say(message: object) -> None:
 def _reading_options(parser: Parser) -> Callable[..., argparse.Action]:
     group = parser.add_argument_group("reading the file (options with a value can be repeated)")
     add: Callable[..., argparse.Action] = group.add_argument
-    add("--sheet", help="the sheet of a workbook (default: the first)")
+    add("--sheet", help="the sheet of a workbook (default: the one with the columns)")
     add("--encoding", help="such as gbk, cp1252 or utf-16 (default: utf-8)")
-    add("--delimiter", help="one character, or tab (default: recognised)")
+    add("--delimiter", help="one character, tab or space (default: recognised)")
     add("--decimal", choices=[".", ","], metavar="MARK", help=". or , (default: recognised)")
     add("--header", action=argparse.BooleanOptionalAction, help="whether the first row has names")
     add("--no-quotes", dest="quotes", action="store_const", const=False, help='" is plain text')
     add("--names", type=lambda text: text.split(","), metavar="A,B,C", help="name the columns")
     add("--skip", type=int, metavar="N", help="rows above the table (default: any title)")
+    add("--header-rows", type=int, metavar="N", help="rows in the header (default: recognised)")
     add = partial(add, action="append")
     add("--missing", metavar="VALUE", help="read it as blank, as NA, N/A, NaN and ? are")
     add("--not-missing", metavar="VALUE", help="keep it as a value: NA, or country=NA")
@@ -68,7 +70,7 @@ def parser() -> Parser:
         epilog="example: bayesnb fit survey.xlsx --target outcome --save model.nc --report r.html",
     )
     add = fit.add_argument
-    add("data", type=Path, help="a CSV, TSV, xlsx, Parquet or ARFF file, or a TOML recipe")
+    add("data", type=Path, help=f"a table in {FORMATS}, or a TOML recipe")
     add("--target", metavar="COLUMN", help="the column to predict")
     add("--save", type=Path, metavar="MODEL.nc", help="write the model")
     add("--report", type=Path, metavar="REPORT.html", help="write a report")
@@ -90,7 +92,7 @@ def parser() -> Parser:
             name, help=purpose, epilog=f"example: bayesnb {name} {example}"
         )
         command.add_argument("model", type=Path, help="a model saved by fit")
-        command.add_argument("data", type=Path, help="a CSV, TSV, xlsx, Parquet or ARFF file")
+        command.add_argument("data", type=Path, help=f"a table in {FORMATS}")
         if name in ("evaluate", "update"):
             command.add_argument("--target", metavar="COLUMN", help="(default: the fit's)")
         if name != "update":

@@ -3,13 +3,15 @@
 import io
 from collections.abc import Iterator, Sequence
 from copy import copy
-from functools import partial
+from dataclasses import replace
+from functools import cache, cached_property, partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from bayesnb._util.arrays import Array
 from bayesnb._util.atomic import replacing
 from bayesnb._util.errors import listing, show
 from bayesnb.cli import leaks, recipe, say, terminal
@@ -18,12 +20,14 @@ from bayesnb.cli.output import check_outputs, write_text
 from bayesnb.cli.progress import progress
 from bayesnb.estimators import BayesianNB
 from bayesnb.estimators.base import naive_of
+from bayesnb.evaluation.held_out import HeldOut
 from bayesnb.families.categorical import Categorical
 from bayesnb.families.family import Family
 from bayesnb.families.text import Text
+from bayesnb.inference.fit import fit_of
 from bayesnb.reading.columns import NUMBERS, TEXT
+from bayesnb.reading.delimited import DELIMITERS
 from bayesnb.reading.reader import Reader
-from bayesnb.reading.sources import DELIMITERS
 from bayesnb.reading.survey import flag
 from bayesnb.report.findings import Batch, Findings
 
@@ -115,7 +119,7 @@ class Training:
     def __init__(self, reader: Reader) -> None:
         self.reader, self.aside = reader, list[Batch]()
 
-    def __iter__(self) -> Iterator[tuple[pd.DataFrame, pd.Series]]:
+    def __iter__(self) -> Iterator[tuple[pd.DataFrame, pd.Series, Array | None]]:
         rng, share = (
             np.random.default_rng(0),
             min(0.1, checked_rows(self.reader) / self.reader.rows),
@@ -125,7 +129,7 @@ class Training:
             for batch in _batches(self.reader):
                 aside = rng.random(len(batch.y)) < share
                 self.aside.append(batch.rows(aside))
-                yield batch.X[~aside], batch.y[~aside]
+                yield batch.X[~aside], batch.y[~aside], self.reader.weights(batch.y.index[~aside])
                 advance(len(aside))
 
 
@@ -134,11 +138,42 @@ def _fit(job: recipe.Recipe, model: Any) -> Findings:
     reader = job.reader
     if reader.rows <= checked_rows(reader):
         X, y, _ = Batch.join(_batches(reader))
-        return Findings(job.title, model.fit(X, y), model, X, y, examples=job.examples)
-    model.fit_batches(training := Training(reader))
+        model.fit(X, y, sample_weight=reader.weights(y.index))
+        return _findings(job, model, model, X, y)
+    training = Training(reader)
+    model.fit_batches(training)
     X, y, _ = Batch.join(training.aside)
-    whole, known = copy(model).partial_fit(X, y), y.isin(model.classes_)
-    return Findings(job.title, whole, model, X[known], y[known], examples=job.examples)
+    whole = copy(model).partial_fit(X, y, sample_weight=reader.weights(y.index))
+    known = y.isin(model.classes_)
+    return _findings(job, whole, model, X[known], y[known])
+
+
+def _findings(
+    job: recipe.Recipe, model: Any, checked: Any, X: pd.DataFrame, y: pd.Series
+) -> Findings:
+    weights = job.reader.weights(y.index)
+    if weights is None:
+        return Findings(job.title, model, checked, X, y, examples=job.examples)
+    return WeightedFindings(weights, job.title, model, checked, X, y, examples=job.examples)
+
+
+class WeightedFindings(Findings):
+    """The same checks, on rows to which the file gives `weights`."""
+
+    def __init__(self, weights: Array, *arguments: Any, **keywords: Any) -> None:
+        self.sample_weight = weights
+        super().__init__(*arguments, **keywords)
+
+    @cached_property
+    def held_out(self) -> HeldOut:
+        rows = self.checked.held_out(self.X, self.y, self.sample_weight, self.method)
+        if self.method == "test":
+            rows = replace(rows, emphasis=fit_of(self.checked).emphasis()[rows.target.codes])
+        return replace(rows, log_proba=cache(rows.log_proba))
+
+    @property
+    def _weights(self) -> Array:
+        return self.held_out.weights if self.method == "test" else self.sample_weight
 
 
 def _family_notes(model: BayesianNB, reader: Reader) -> list[str]:

@@ -17,6 +17,7 @@ from bayesnb.data import Table, Target
 from bayesnb.estimators.base import Classifier
 from bayesnb.inference.fit import Fit, fit_of
 from bayesnb.reading.columns import LEVELS, NUMBERS, TEXT, TRUTHS, Wanted
+from bayesnb.reading.formats import WORKBOOKS
 from bayesnb.reading.options import Earlier, Options
 from bayesnb.reading.reader import Reader
 from bayesnb.reading.survey import flag
@@ -42,7 +43,7 @@ class NewRows:
             # A column that was constant in training may vary now.
             wanted = dict.fromkeys(names, Wanted()) | wanted
             wanted[target] = _holding(model.classes_.tolist())
-        workbooks = not earlier.delimiter and data.suffix.lower() in (".xlsx", ".xlsm")
+        workbooks = not earlier.delimiter and data.suffix.lower() in WORKBOOKS
         if workbooks and earlier.decimal == ",":  # their text and their numbers must agree
             given = {"decimal": ","} | given
         options = _options(record.get("reading", {}), given, data, wanted)
@@ -75,22 +76,27 @@ class NewRows:
         usable = set(file.names) - {*dropped, *file.raw.unreadable}
         return [name for name in (*record.get("identifiers", ()), *new) if name in usable]
 
-    def batches(self, verbatim: Sequence[str] = ()) -> Iterator[Batch]:
+    def batches(self, verbatim: Sequence[str] = (), typed: bool = False) -> Iterator[Batch]:
+        """The `verbatim` columns are text, or with `typed`, have the file's own types."""
         columns, reader = self.fit.statistics.columns, self.reader
         nothing = [(pd.DataFrame(), pd.DataFrame(columns=verbatim))]
-        for frame, copied in reader.frames(verbatim) if reader.rows else nothing:
+        for frame, copied in reader.frames(verbatim, typed) if reader.rows else nothing:
             # Columns that were no evidence in training need not be in the file.
             X = frame.reindex(columns=list(map(str, columns))).set_axis(columns, axis=1)
             yield Batch(X, frame.get(reader.target, pd.Series(index=frame.index)), copied)
 
     def each[T](
-        self, doing: str, work: Callable[[Batch], T], verbatim: Sequence[str] = ()
+        self,
+        doing: str,
+        work: Callable[[Batch], T],
+        verbatim: Sequence[str] = (),
+        typed: bool = False,
     ) -> Iterator[T]:
         """Work on a few rows at a time. What is unseen, and each warning, is said once for all."""
         reader, most = self.reader, min(ROWS_AT_ONCE, WORKING_CELLS // len(self.fit.classes))
         unseen = Counter({name: survey.strays.total() for name, survey in reader.surveys.items()})
         doubts = Counter[str]()
-        batches = self.batches(verbatim)
+        batches = self.batches(verbatim, typed)
         with progress(doing, reader.rows) as advance:
             for batch in (b.rows(span) for b in batches for span in spans(len(b.X), most)):
                 with catch_warnings(record=True, action="always", category=BayesNBWarning) as held:
@@ -111,11 +117,13 @@ class NewRows:
 
     def are_training_rows(self) -> bool:
         trained = self.fit.statistics
-        if self.reader.rows != trained.class_count.sum():
+        weighted = self.reader.file.raw.weights is not None
+        if not weighted and self.reader.rows != trained.class_count.sum():
             return False
         found = trained.emptied()
         for X, y, _ in self.batches():
-            found = found.add(Table.of(X, trained.columns), Target.of(y, None, len(y)))
+            target = Target.of(y, self.reader.weights(y.index), len(y))
+            found = found.add(Table.of(X, trained.columns), target)
         if found.classes.tolist() != trained.classes.tolist():
             return False
         # Adding each to the same base lines up the levels, which a file may have declared.
@@ -148,18 +156,26 @@ def _options(
     remembered: dict[str, Any], given: dict[str, Any], data: Path, columns: Collection[str]
 ) -> Options:
     """The fit's options, where the command line and the file itself say nothing else."""
+    if "header_rows" in given:  # even if the fit's file had no header
+        given = {"header": True} | given
     options = dict(given)
-    if not data.is_file():
+    if not data.exists():
         raise FileNotFoundError(f"There is no file {data}.")
-    with data.open("rb") as file:
-        states_encoding = file.read(4).startswith((codecs.BOM_UTF8, b"PK\3\4", b"PAR1"))
     for name, value in remembered.items():
         if isinstance(value, tuple):
             kept = [each for each in value if "case" not in name or each in columns]
             if name == "not_missing":
                 kept = [each for each in kept if each not in given.get("missing", ())]
             options[name] = [*kept, *given.get(name, ())]
-        elif name not in given and not (name == "encoding" and states_encoding):
+        elif name not in given and not (name == "encoding" and _states_encoding(data)):
             options[name] = value
             say(f"Reading with {name} = {show(value)}, as for the fit.")
     return Options(**options)
+
+
+def _states_encoding(data: Path) -> bool:
+    """Whether the file has a byte-order mark, or a format that records its own encoding."""
+    if not data.is_file() or data.suffix.lower() in (*WORKBOOKS, ".jsonl", ".ndjson"):
+        return True
+    with data.open("rb") as file:
+        return file.read(4).startswith((codecs.BOM_UTF8, b"PAR1"))

@@ -22,7 +22,7 @@ def run(model: Path, data: Path, save: Path, **given: Any) -> None:
         warn("These are the rows that the model was fitted to, so each will now count twice.")
     with progress("Updating", new.reader.rows) as advance:
         for X, y, _ in new.batches():
-            fitted.partial_fit(X, y)
+            fitted.partial_fit(X, y, sample_weight=new.reader.weights(y.index))
             advance(len(y))
     fitted.save(save)
     if added := [label for label in fitted.classes_.tolist() if label not in classes]:

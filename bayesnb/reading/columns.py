@@ -18,6 +18,7 @@ NUMBERS, LEVELS, TRUTHS, TEXT = "numbers", "levels", "true or false", "text"
 EITHER = "numbers or levels"  # a declared Categorical, where "5more" is no mistake
 LABELS = "labels"  # the same for the target
 MOST_GRADES = 20  # a target with this few fractions, such as 1.5 and 2.5, is not continuous
+LONGEST_REMEDY = 100  # characters, past which an option is not spelt out
 
 
 @dataclass(frozen=True)
@@ -108,8 +109,12 @@ def _remedies(survey: Survey, value: str, fitted: bool) -> list[str]:
     if is_number(value):  # with the other decimal mark
         return ["--decimal"]
     words = [word for word, _ in survey.words.most_common(5)]
-    blank = " ".join(flag("--missing", word[:60]) for word in words)
-    levels, drop = flag("--family", f"{survey.name}=categorical"), flag("--drop", survey.name)
+    blank = " ".join(flag("--missing", word) for word in words)
+    if len(blank) > LONGEST_REMEDY:
+        blank = "--missing VALUE"
+    name = survey.name if len(survey.name) <= LONGEST_REMEDY / 2 else "COLUMN"
+    levels = flag("--family", f"{name}=categorical")
+    drop = flag("--drop", name)
     if fitted:
         return [blank]
     if len(survey.sample) <= min(30, survey.present / 2) and any(map(str.isdigit, "".join(words))):

@@ -1,7 +1,7 @@
 """A file's columns by name, as text: with spaces trimmed, and blanks as nulls."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -10,11 +10,14 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from bayesnb._util.errors import listing, nearest, show
+from bayesnb.reading import carried
 from bayesnb.reading.columns import Wanted
+from bayesnb.reading.formats import open_source
 from bayesnb.reading.grid import Grid
 from bayesnb.reading.options import Earlier, Options
 from bayesnb.reading.roles import UNNAMED
-from bayesnb.reading.sources import Piece, Source, open_source
+from bayesnb.reading.sheets import Sheet
+from bayesnb.reading.sources import Piece, Source
 from bayesnb.reading.survey import tally
 
 
@@ -31,8 +34,9 @@ class File:
     ) -> None:
         self.target, self.wanted, self.earlier = target, wanted, earlier
         self.keeps_empty = earlier is not None and target is None
-        lone = next(iter(wanted)) if earlier and len(wanted) == 1 else None
-        self.raw = raw = open_source(data, options, lone)
+        self.raw = raw = open_source(data, options, wanted, earlier)
+        if isinstance(raw, Source) and (options.header_rows or 1) > 1:
+            raise ValueError("--header-rows is for workbooks and delimited text.")
         self.source = raw if isinstance(raw, Source) else Grid(raw, options, wanted, earlier)
         header = self.source.names
         if options.names and len(options.names) != len(header):
@@ -46,6 +50,7 @@ class File:
                 "or with --names A,B,C."
             )
         self.strings = {self.names[j]: levels for j, levels in raw.strings.items()}
+        self.dates = {self.names[j] for j in raw.dates}
         self.blanks: dict[str, set[str]] = {}
         for name in self.names:  # NA is no blank where the model or the file has it as a level
             levels = {*wanted.get(name, Wanted()).levels, *self.strings.get(name, ())}
@@ -66,20 +71,59 @@ class File:
             return f"Rows are numbered as a spreadsheet shows them, with the data from row {first}."
         return "Rows are numbered from 1, in the order of the data."
 
-    def pieces(self, verbatim: Iterable[str] = ()) -> Iterator[Piece]:
-        """The rows that can be used. The `verbatim` columns come again at the end, with every
-        value kept. Each pass counts afresh the blanks' `markers`, and the rows passed over."""
+    @property
+    def header_rows(self) -> list[list[str]]:
+        """Each of them, if the header has more than one."""
+        if isinstance(self.source, Grid) and len(self.source.header) > 1:
+            return self.source.header
+        return []
+
+    def header_option(self, row: int) -> str | None:
+        """The option that would make this row part of the header, if it is the first of data."""
+        if isinstance(self.source, Grid) and self.source.header and row == self.source.start:
+            return f"--header-rows {row - self.source.header_number + 1}"
+        return None
+
+    def types(self, names: Sequence[str]) -> list[pa.DataType]:
+        """The columns' types as they are stored, or else those that hold their text exactly."""
+        if isinstance(self.source, Source) and self.source.types:
+            return [self.source.types[self.names.index(name)] for name in names]
+        if not names:
+            return []
+        choices = list(carried.NUMBER_TYPES)
+        if isinstance(self.raw, Sheet):
+            choices.append(carried.TIMESTAMP)
+        return carried.exact_types(self.pieces(names), len(names), choices)
+
+    def _copies(
+        self, piece: Piece, names: Sequence[str], types: Sequence[pa.DataType]
+    ) -> list[pa.Array]:
+        places = [self.names.index(name) for name in names]
+        if types and piece.stored is not None:
+            return [piece.stored.column(j) for j in places]
+        texts = [pc.utf8_trim_whitespace(piece.columns[j]) for j in places]
+        return list(map(carried.convert, texts, types)) if types else texts
+
+    def pieces(
+        self, verbatim: Sequence[str] = (), types: Sequence[pa.DataType] = ()
+    ) -> Iterator[Piece]:
+        """The rows that can be used.
+
+        The `verbatim` columns come again at the end, with every value kept: as text, or in their
+        `types`. Each pass counts afresh the blanks' `markers`, and the rows passed over.
+        """
         self.markers = {name: Counter[str]() for name in self.names}
-        self.empty = self.unlabelled = 0
+        self.empty = self.unlabelled = self.weightless = 0
         blanks = {name: pa.array(list(each), pa.string()) for name, each in self.blanks.items()}
-        for numbers, raw in self.source.pieces():
+        for piece in self.source.pieces():
+            numbers, raw, _ = piece
             cells = dict(zip(self.names, map(pc.utf8_trim_whitespace, raw), strict=True))
             filled = np.zeros(len(numbers), bool)
             for column in cells.values():
                 filled |= np.asarray(pc.fill_null(pc.not_equal(column, ""), False))
                 if filled.all():
                     break
-            copies = [cells[name] for name in verbatim]
+            copies = self._copies(piece, verbatim, types)
             for name, column in cells.items():
                 if pc.any(blank := pc.is_in(column, blanks[name])).as_py():
                     self.markers[name].update(tally(column.filter(blank)))
@@ -89,6 +133,10 @@ class File:
                 kept = np.asarray(cells[self.target].is_valid())
             self.empty += int((~filled).sum())
             self.unlabelled += int((filled & ~kept).sum())
+            if self.target is not None and self.raw.weights is not None:
+                weighed = self.raw.weights[numbers - 1] > 0
+                self.weightless += int((kept & ~weighed).sum())
+                kept = kept & weighed
             if kept.any():
                 used = [*cells.values(), *copies]
                 yield Piece(numbers[kept], used if kept.all() else [c.filter(kept) for c in used])

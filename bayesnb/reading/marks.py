@@ -1,8 +1,8 @@
 """Which is the decimal mark? 1,234 is over a thousand in some countries and under two in others."""
 
 from bayesnb._util.errors import show
+from bayesnb.reading.delimited import NO_DELIMITER
 from bayesnb.reading.file import File
-from bayesnb.reading.sources import NO_DELIMITER
 from bayesnb.reading.survey import Survey
 
 

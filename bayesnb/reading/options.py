@@ -27,9 +27,11 @@ class Options:
     merge_case: Sequence[str] = ()
     keep_case: Sequence[str] = ()
     text: Sequence[str] = field(default=(), kw_only=True)  # columns of free text
+    header_rows: int | None = field(default=None, kw_only=True)  # None recognises those under it
 
     def __post_init__(self) -> None:
         kinds = {"encoding": str, "delimiter": str, "header": bool, "quotes": bool, "skip": int}
+        kinds["header_rows"] = int
         for name, value in vars(self).items():
             if getattr(Options, name) == ():
                 setattr(self, name, tuple(map(str, value if is_sequence(value) else [value])))
@@ -37,12 +39,20 @@ class Options:
                 raise TypeError(f"{name} cannot be {show(value)}.")
         if self.skip and self.skip < 0:
             raise TypeError(f"skip cannot be {self.skip}.")
+        if self.header_rows is not None and self.header_rows < 1:
+            raise ValueError("--header-rows must be 1 or more. For none, use --no-header.")
+        if self.header_rows is not None and self.header is False:
+            raise ValueError("--header-rows cannot go with --no-header.")
         if self.decimal is not None:
             one_of("decimal", self.decimal, (".", ","))
         if self.delimiter in ("tab", "\\t"):
             self.delimiter = "\t"
+        if self.delimiter == "space":
+            self.delimiter = " "
         if self.delimiter is not None and len(str(self.delimiter)) != 1:
-            raise ValueError(f"delimiter must be one character or 'tab', not {self.delimiter!r}.")
+            raise ValueError(
+                f"delimiter must be one character, 'tab' or 'space', not {self.delimiter!r}."
+            )
 
     def blanks(self, column: str = "") -> list[str]:
         """What stands for a missing value. `not_missing` holds values, or COLUMN=VALUE."""
@@ -64,3 +74,4 @@ class Earlier:
     delimiter: str | None = None
     decimal: str | None = None
     units: Mapping[str, str] | None = None  # such as % or $, for the columns that had one
+    header_rows: Sequence[Sequence[str]] = ()  # each of them, if the header had more than one

@@ -1,5 +1,7 @@
 """What a file can say of itself, whatever its format."""
 
+from bayesnb._util.arrays import Array
+
 
 class Raw:
     def __init__(self) -> None:
@@ -7,7 +9,10 @@ class Raw:
         self.delimiter: str | None = None
         self.pointed: set[int] = set()  # columns whose decimal points are the format's own
         self.strings: dict[int, list[str]] = {}  # columns stored as such, with any declared levels
+        self.dates: set[int] = set()  # columns declared as such, however they are written
         self.unreadable: dict[str, str] = {}  # columns of lists, bytes and the like, with the type
+        self.weights: Array | None = None  # one for each row, if the file gives any
+        self.sparse = False  # whether its rows leave out their zeros
 
     def quotes(self, value: str) -> bool:
         """Whether the value is anywhere written in quotes."""

@@ -12,6 +12,7 @@ from bayesnb._util.arrays import Array
 from bayesnb._util.errors import listing, show
 from bayesnb.reading import columns, identifiers, missing, roles
 from bayesnb.reading.columns import Column, Wanted
+from bayesnb.reading.faults import summary
 from bayesnb.reading.file import File
 from bayesnb.reading.marks import Marks
 from bayesnb.reading.options import Earlier, Options
@@ -91,8 +92,12 @@ class Reader:
             self.notes.append("Read commas in numbers as decimal marks.")
         if not earlier:
             self._note_left_out()
+        if file.raw.weights is not None and self.target is not None:
+            self.notes.append("Each row counts as many times as the weight that the file gives it.")
         if file.unlabelled:
             self.notes.append(f"Left out {counted(file.unlabelled, 'row')} without a label.")
+        if file.weightless:
+            self.notes.append(f"Left out {counted(file.weightless, 'row')} with a weight of 0.")
         if file.empty:
             verb = "Kept" if file.keeps_empty else "Skipped"
             self.notes.append(f"{verb} {counted(file.empty, 'row')} with nothing in any cell.")
@@ -137,6 +142,8 @@ class Reader:
         numeric = survey.mostly_numbers and not survey.coded and name not in self.file.strings
         leading = name == self.file.names[0]
         role = roles.role_of(name, pa.concat_arrays(head), numeric, self.rows, leading)
+        if name in self.file.dates:
+            role = roles.DATES
         if role == roles.SENTENCES:
             self.sentences.add(name)
         elif role and name not in self.options.keep:
@@ -161,14 +168,14 @@ class Reader:
         return identifiers.names_codes(name)
 
     def _settle_all(self, used: list[Survey]) -> None:
-        faults = []  # all in one message, so that the user need not find them a run at a time
+        faults = {}  # gathered, so that the user need not find them a run at a time
         for survey in used:
             try:
                 self._settle(survey)
             except ValueError as fault:
-                faults.append(str(fault))
+                faults[survey.name] = str(fault)
         if faults:
-            raise ValueError(" ".join(faults))
+            raise ValueError(summary(faults, self.surveys, self.file))
         if list(self.columns) == [self.target]:
             for name in [n for n, reason in self.left_out.items() if reason == roles.DISTINCT]:
                 del self.left_out[name]
@@ -239,7 +246,9 @@ class Reader:
         numeric = [self.surveys[n] for n, c in self.columns.items() if c.kind == columns.NUMBERS]
         units = {survey.name: unit for survey in numeric if (unit := "".join(survey.units))}
         header, delimiter = self.file.source.names, self.file.raw.delimiter
-        return Earlier(self.file.names, self.target, header, delimiter, decimal, units)
+        return Earlier(
+            self.file.names, self.target, header, delimiter, decimal, units, self.file.header_rows
+        )
 
     @property
     def identifiers(self) -> list[str]:
@@ -263,17 +272,30 @@ class Reader:
         found.sort(key=lambda candidate: candidate.naming)
         return [candidate.name for candidate in found]
 
-    def frames(self, verbatim: Sequence[str] = ()) -> Iterator[tuple[pd.DataFrame, pd.DataFrame]]:
-        """The converted columns, and the `verbatim` ones as text, indexed by row number."""
-        for piece in self.file.pieces(verbatim):
+    def frames(
+        self, verbatim: Sequence[str] = (), typed: bool = False
+    ) -> Iterator[tuple[pd.DataFrame, pd.DataFrame]]:
+        """The converted columns, and the `verbatim` ones, indexed by row number.
+
+        Those are text, or with `typed`, have the types that they have in the file.
+        """
+        types = self.file.types(verbatim) if typed else []
+        for piece in self.file.pieces(verbatim, types):
             cells = dict(zip(self.file.names, piece.columns, strict=False))
             converted = {name: column.convert(cells[name]) for name, column in self.columns.items()}
-            copies = zip(verbatim, piece.columns[len(cells) :], strict=True)
-            carried = {name: pd.Series(copy, dtype="str").array for name, copy in copies}
             frame = pd.DataFrame(converted, piece.numbers)
             if self.target is not None:
                 frame[self.target] = as_labels(frame[self.target])
-            yield frame, pd.DataFrame(carried, piece.numbers)
+            copies = {}
+            for name, copy in zip(verbatim, piece.columns[len(cells) :], strict=True):
+                dtype = pd.ArrowDtype(copy.type) if typed else "str"
+                copies[name] = pd.Series(copy, dtype=dtype).array
+            yield frame, pd.DataFrame(copies, piece.numbers)
+
+    def weights(self, rows: pd.Index) -> Array | None:
+        """The weights that the file gives to these rows of `frames`, or None if it gives none."""
+        weights = self.file.raw.weights
+        return None if weights is None else weights[rows.to_numpy(dtype=int) - 1]
 
 
 def as_labels(values: pd.Series) -> pd.Series:

@@ -14,7 +14,7 @@ from bayesnb.reading.numbers import PATTERNS, is_number, parse
 from bayesnb.reading.sources import Piece
 from bayesnb.reading.survey import tally
 
-UNNAMED = re.compile(r"Unnamed: \d+|__index_level_\d+__")
+UNNAMED = re.compile(r"Unnamed: \d+|__index_level_\d+__|__null_dask_index__")
 _IDENTIFIER = re.compile(
     r"(?i:(.*[ _.-])?(id|uuid|guid)|id[ _.-].*|index|idx|row([ _.]?(no|num|number|names))?"
     r"|no\.?|nr\.?|#|serial)|.*[a-z]I[Dd]|.*(编号|序号|学号)"

@@ -1,52 +1,50 @@
-"""One sheet of an xlsx workbook, as rows of text."""
+"""One sheet of an Excel or OpenDocument workbook, as rows of text."""
 
+import datetime
 import io
-import re
 from collections import defaultdict
-from collections.abc import Generator, Iterator
+from collections.abc import Collection, Generator, Iterator
 from contextlib import contextmanager
 from itertools import islice
 from pathlib import Path
+from typing import Any
+from zipfile import is_zipfile
+
+import python_calamine as calamine
 
 from bayesnb._util.errors import listing, nearest, show
+from bayesnb.reading.formulas import first_uncalculated
+from bayesnb.reading.options import Options
 from bayesnb.reading.raw import Raw
+from bayesnb.reading.sources import Row
 
-# openpyxl's streaming mode reports neither of these, and would give blanks for both.
-_MERGED = re.compile(rb'mergeCell ref="([A-Z]+\d+:[A-Z]+\d+)"')
-_UNCALCULATED = re.compile(
-    rb"""(?x) <(?P<prefix>(?:\w+:)?) c (?P<attributes>\s[^>]*)? > \s*
-    <(?P=prefix)f\b (?: [^>]*/> | [^>]*> [^<]* </(?P=prefix)f> ) \s*
-    (?P<empty> <(?P=prefix)v\s*/> | <(?P=prefix)v></(?P=prefix)v> )? \s* </(?P=prefix)c>"""
-)
+SEARCHED_ROWS = 200  # of each sheet, for the expected names
 
 
 class Sheet(Raw):
     """A formula gives the value that was saved with it.
 
-    Cells that hold numbers are written with the decimal `mark`, to agree with those that hold text.
+    Without `options.sheet`, it is the sheet that holds the `expected` columns. Cells that hold
+    numbers are written with the decimal mark of the options, to agree with those that hold text.
     """
 
-    def __init__(self, path: Path, wanted: str | None, mark: str) -> None:
-        import openpyxl
-
+    def __init__(self, path: Path, options: Options, expected: Collection[str]) -> None:
         super().__init__()
-        self.path, self.mark = path, mark
-        packed = io.BytesIO(path.read_bytes())  # openpyxl would keep the file open
+        self.path = path
+        self.mark = options.decimal or "."
+        packed = io.BytesIO(path.read_bytes())  # so that the file is not kept open
         with self._intact():
-            book = openpyxl.load_workbook(packed, read_only=True, data_only=True)
-            sheets = {sheet.title: sheet for sheet in book.worksheets}
-            for sheet in sheets.values():
-                sheet.reset_dimensions()  # some programs record the wrong size
-            visible = {k: sheet for k, sheet in sheets.items() if sheet.sheet_state == "visible"}
-            used = [k for k, sheet in visible.items() if any(map(any, islice(sheet.values, 1000)))]
-        name = str((used or list(sheets))[0] if wanted is None else wanted)
-        if name not in sheets:
-            raise ValueError(f"{path} has no sheet {show(name)}. {nearest(name, sheets)}")
-        self.sheet = sheets[name]
-        if wanted is None and len(used) > 1:
-            self.notes = [f"Read the first of the sheets {listing(used)}. --sheet picks another."]
-        self.merged: dict[int, list[tuple[int, int]]] = defaultdict(list)  # column, and last row
-        if uncalculated := self._scan():
+            book = calamine.load_workbook(packed)
+        if options.sheet is None:
+            self.sheet = self._choose(book, expected)
+        elif str(options.sheet) in book.sheet_names:
+            self.sheet = self._load(book, str(options.sheet))
+        else:
+            hint = nearest(options.sheet, book.sheet_names)
+            raise ValueError(f"{path} has no sheet {show(str(options.sheet))}. {hint}")
+        with self._intact():
+            uncalculated = is_zipfile(packed) and first_uncalculated(packed, self.sheet.name)
+        if uncalculated:
             raise ValueError(
                 f"Cell {uncalculated} of {path} has a formula but no value. Open the workbook in a "
                 "spreadsheet program, and save it."
@@ -56,47 +54,99 @@ class Sheet(Raw):
     def _intact(self) -> Iterator[None]:
         try:
             yield
+        except calamine.PasswordError:
+            raise ValueError(f"{self.path} has a password. Save a copy without it.") from None
         except Exception as error:  # a zip of XML can be broken in many ways
-            raise ValueError(f"{self.path} is damaged, or is no xlsx workbook ({error}).") from None
+            raise ValueError(f"{self.path} is damaged, or is no workbook ({error}).") from None
 
-    def _scan(self) -> str | None:
-        """Note the merged cells, and give the first formula that was never calculated."""
-        from openpyxl.utils import range_boundaries
-
-        text = b""
-        with self._intact(), self.sheet._get_source() as source:
-            while more := source.read(1 << 22):
-                text = text[-10_000:] + more
-                for found in _UNCALCULATED.finditer(text):
-                    cell = dict(re.findall(r'(\w+)="(\w+)"', (found["attributes"] or b"").decode()))
-                    if not (found["empty"] and cell.get("t") == "str"):  # its value is ""
-                        return cell.get("r", "?")
-                for cells in _MERGED.findall(text):
-                    column, first, _, last = range_boundaries(cells.decode())
-                    self.merged[first].append((column - 1, last))
-        return None
-
-    def _text(self, column: int, value: object) -> str:
-        if not isinstance(value, float):
-            return "" if value is None else str(value)
-        if self.mark == "." and value % 1:
-            self.pointed.add(column)
-        return str(value).replace(".", self.mark)
-
-    def rows(self) -> Generator[tuple[int, list[str]]]:
-        empty: list[int] = []  # held back, since formatting alone leaves empty rows at the end
-        above: dict[int, tuple[str, int]] = {}  # values that fill the rows of a merged cell
+    def _load(self, book: calamine.CalamineWorkbook, name: str) -> calamine.CalamineSheet:
         with self._intact():
-            for number, values in enumerate(self.sheet.values, start=1):
-                cells = [self._text(j, value) for j, value in enumerate(values)]
-                if not any(cells):
-                    empty.append(number)
-                    continue
-                for j, (value, last) in above.items():
-                    if number <= last:
-                        cells += [""] * (j + 1 - len(cells))
-                        cells[j] = value
-                starting = self.merged.get(number, ())
-                above |= {j: (cells[j], last) for j, last in starting if j < len(cells)}
-                yield from [*((each, [""]) for each in empty), (number, cells)]
-                empty = []
+            try:
+                return book.get_sheet_by_name(name, load_merged_cells=True)
+            except calamine.MergedCellsNotSupported:
+                return book.get_sheet_by_name(name, load_merged_cells=False)
+
+    def _choose(
+        self, book: calamine.CalamineWorkbook, expected: Collection[str]
+    ) -> calamine.CalamineSheet:
+        visible = [
+            self._load(book, about.name)
+            for about in book.sheets_metadata
+            if about.typ == calamine.SheetTypeEnum.WorkSheet
+            and about.visible == calamine.SheetVisibleEnum.Visible
+        ]
+        used = {sheet.name: sheet for sheet in visible if sheet.start is not None}
+        if not used:
+            raise ValueError(f"{self.path} has no rows in any sheet that is shown.")
+        name = max(used, key=lambda name: _match(used[name], expected))  # the first, in a tie
+        if len(used) > 1:
+            self.notes.append(
+                f"Read the sheet {show(name)}, of {listing(used, 4)}. --sheet picks another."
+            )
+        return used[name]
+
+    def _text(self, column: int, value: Any) -> str:
+        if isinstance(value, str):
+            return value
+        if isinstance(value, float):
+            if self.mark == "." and value % 1:
+                self.pointed.add(column)
+            return str(int(value)) if value.is_integer() else str(value).replace(".", self.mark)
+        if isinstance(value, calamine.CellError):
+            return value.value
+        if type(value) is datetime.date:  # written as the rest of its column is, if that has times
+            return f"{value} 00:00:00"
+        return str(value)
+
+    def _merged(self) -> dict[int, list[tuple[int, int]]]:
+        """From the first row of merged cells to their column and last row, counting rows from 1."""
+        merged = defaultdict(list)
+        try:
+            for (top, left), (bottom, _) in self.sheet.merged_cell_ranges:
+                merged[top + 1].append((left, bottom + 1))
+        except calamine.MergedCellsNotSupported:
+            pass
+        return merged
+
+    def rows(self) -> Generator[Row]:
+        if self.sheet.start is None:
+            return
+        margin = [""] * self.sheet.start[1]  # the library leaves out empty columns on the left
+        merged = self._merged()
+        empty: list[Row] = []  # held back, since formatting alone leaves empty rows at the end
+        above: dict[int, tuple[str, int]] = {}  # values that fill the rows of a merged cell
+        stored: Iterator[list[Any]] = self.sheet.iter_rows(preserve_errors=True)
+        for number, values in enumerate(stored, start=1):
+            cells = [self._text(j, value) for j, value in enumerate([*margin, *values])]
+            if not any(cells):
+                empty.append((number, [""]))
+                continue
+            for j, (value, last) in above.items():
+                if number <= last:
+                    cells[j] = value
+            for j, last in merged.get(number, ()):
+                if j < len(cells):
+                    above[j] = (cells[j], last)
+            while cells and not cells[-1]:
+                cells.pop()
+            yield from empty
+            yield number, cells
+            empty = []
+
+
+def _match(sheet: calamine.CalamineSheet, expected: Collection[str]) -> tuple[int, bool]:
+    """The most expected names in one row, and whether a value repeats under one of them.
+
+    A sheet of notes may name the target too, but has no classes beneath it.
+    """
+    rows = [
+        [" ".join(str(value).removesuffix(".0").split()) for value in row]
+        for row in islice(sheet.iter_rows(), SEARCHED_ROWS)
+    ]
+    best = (0, False)
+    for i, row in enumerate(rows):
+        places = [j for j, cell in enumerate(row) if cell in expected]
+        if places:
+            beneath = [lower[places[-1]] for lower in rows[i + 1 :] if lower[places[-1]]]
+            best = max(best, (len(places), len(set(beneath)) < len(beneath)))
+    return best

@@ -93,6 +93,13 @@ class Survey:
         return few_words or 2 * max(self.numbers.values()) > self.present
 
     @property
+    def first_word(self) -> tuple[int, str] | None:
+        """The first text among its numbers, with the row."""
+        if self.marks or not self.mostly_numbers:
+            return None
+        return self.stray[max(self.stray, key=self.numbers.__getitem__)]
+
+    @property
     def whole(self) -> bool:
         """Whether the numbers in the `sample` are bare digits, or those and .0."""
         return all(re.fullmatch(r"-?\d+(\.0+)?", number) for number in self.sample)
