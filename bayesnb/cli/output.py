@@ -1,11 +1,9 @@
 """Write tables of predictions, and keep outputs off the inputs."""
 
-import io
 import os
 import re
 import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from contextlib import suppress
 from pathlib import Path
 from typing import TextIO
 
@@ -15,9 +13,8 @@ import pyarrow.parquet as pq
 
 from bayesnb._util.atomic import replacing
 from bayesnb._util.errors import listing, printable
-from bayesnb.cli import say
+from bayesnb.cli import say, workbook
 
-SHEET_ROWS = 1_048_575
 SUFFIXES = {
     "--save": (".nc", ".nc4", ".netcdf"),
     "--report": (".html", ".htm"),
@@ -40,6 +37,10 @@ def check_outputs(outputs: Mapping[str, Path | None], inputs: Iterable[Path | No
             linked = path.exists() and other.exists() and path.samefile(other)
             if linked or path.resolve() == other.resolve():
                 raise ValueError(f"{option} {path} would overwrite {use}. Choose another name.")
+            if path.suffix.lower() == ".parquet" and other.resolve() in path.resolve().parents:
+                raise ValueError(f"{option} {path} would become part of {use}. Put it elsewhere.")
+        if path.exists() and not os.access(path, os.W_OK):
+            raise ValueError(f"{option} {path} is read-only. Choose another name.")
         if path.is_dir() or not os.access(path.resolve().parent, os.W_OK):
             raise ValueError(
                 f"{option} {path} must be a file in a folder that exists and is writable."
@@ -81,39 +82,16 @@ def _delimited(frames: Iterator[pd.DataFrame], file: TextIO, separator: str, exa
 
 
 def _parquet(frames: Iterator[pd.DataFrame], path: Path) -> None:
-    tables = (pa.Table.from_pandas(frame, preserve_index=False) for frame in frames)
+    # Without pandas's own record of the types, it reads them back as it reads the input's.
+    tables = (
+        pa.Table.from_pandas(frame, preserve_index=False).replace_schema_metadata()
+        for frame in frames
+    )
     first = next(tables)
     with pq.ParquetWriter(path, first.schema) as writer:
         writer.write_table(first)
         for table in tables:
             writer.write_table(table)
-
-
-def _workbook(frames: Iterator[pd.DataFrame], path: Path) -> None:
-    import openpyxl
-    from openpyxl.cell import WriteOnlyCell
-    from openpyxl.cell.cell import ILLEGAL_CHARACTERS_RE
-
-    book = openpyxl.Workbook(write_only=True)
-    sheet = book.create_sheet("predictions")
-
-    def cell(value: object) -> object:
-        if not isinstance(value, str):
-            return None if pd.isna(value) else value
-        text = WriteOnlyCell(sheet, ILLEGAL_CHARACTERS_RE.sub(lambda m: printable(m[0]), value))
-        text.data_type = "s"  # never a formula, whatever it starts with
-        return text
-
-    try:
-        for i, frame in enumerate(frames):
-            for row in [*([frame.columns] * (i == 0)), *frame.itertuples(index=False)]:
-                sheet.append([cell(value) for value in row])
-        book.save(packed := io.BytesIO())  # openpyxl leaves a file open if writing to it fails
-    except BaseException:
-        with suppress(Exception):  # the first error is the one to report
-            sheet.close()
-        raise
-    path.write_bytes(packed.getvalue())
 
 
 def write(frames: Iterator[pd.DataFrame], path: Path | None, exact: bool) -> None:
@@ -123,6 +101,6 @@ def write(frames: Iterator[pd.DataFrame], path: Path | None, exact: bool) -> Non
     suffix = path.suffix.lower()
     with replacing(path) as draft:
         if suffix in (".parquet", ".xlsx"):
-            return (_parquet if suffix == ".parquet" else _workbook)(frames, draft)
+            return (_parquet if suffix == ".parquet" else workbook.write)(frames, draft)
         with draft.open("w", encoding="utf-8", newline="") as file:
             return _delimited(frames, file, "\t" if suffix == ".tsv" else ",", exact)

@@ -8,8 +8,9 @@ import numpy as np
 import pandas as pd
 
 from bayesnb._util.arguments import probability
+from bayesnb._util.errors import show
 from bayesnb.cli import output as writing
-from bayesnb.cli import say
+from bayesnb.cli import say, workbook
 from bayesnb.cli.deciding import open_model
 from bayesnb.cli.new_rows import NewRows
 from bayesnb.estimators.base import Classifier
@@ -31,18 +32,32 @@ def run(
     fitted = open_model(model, given)
     new = NewRows(fitted, data, given)
     new.survey(carry)
-    rows, wanted = new.reader.rows, {*new.identifiers, *carry}
-    if output and output.suffix.lower() == ".xlsx" and rows > writing.SHEET_ROWS:
-        raise ValueError(f"{rows:,} rows are too many for a sheet. Use a .csv output.")
+    wanted = {*new.identifiers, *carry}
+    carried = [name for name in new.reader.file.names if name in wanted]
+    suffix = output.suffix.lower() if output else ".csv"
+    if suffix == ".xlsx":
+        _check_sheet(new, carried)
 
     def predict(batch: Batch) -> pd.DataFrame:
         result = _table(fitted, batch.X, ci_prob)
         renamed = {name: f"input_{name}" for name in result}
         return pd.concat([batch.verbatim.rename(columns=renamed), result], axis=1)
 
-    carried = [name for name in new.reader.file.names if name in wanted]
-    writing.write(new.each("Predicting", predict, carried), output, exact_text)
-    say(f"Predicted {counted(rows, 'row')}" + (f" into {output}." if output else "."))
+    typed = suffix in (".parquet", ".xlsx")
+    writing.write(new.each("Predicting", predict, carried, typed), output, exact_text)
+    say(f"Predicted {counted(new.reader.rows, 'row')}" + (f" into {output}." if output else "."))
+
+
+def _check_sheet(new: NewRows, carried: list[str]) -> None:
+    """Refuse what a sheet cannot hold, before the time is spent on predicting."""
+    labels = new.model.classes_.tolist()
+    workbook.check_size(new.reader.rows, len(carried) + 1 + 3 * len(labels))
+    workbook.check_texts([*carried, *(f"probability_{label}" for label in labels)], "The header")
+    if not carried:
+        return
+    for _, copies in new.reader.frames(carried):
+        for name, values in copies.items():
+            workbook.check_texts(values.dropna().unique(), f"Column {show(name)}")
 
 
 def _table(model: Classifier, rows: pd.DataFrame, ci_prob: float) -> pd.DataFrame:
