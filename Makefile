@@ -1,6 +1,12 @@
-# Each target does its own set-up. Any python3 can install uv, which then finds Python 3.12 or later.
+# Each target does its own set-up. Any python3 can install uv, which then finds one of PYTHONS.
 UV := .tools/bin/uv
 BIN := .venv/bin
+# nutpie and h5py have no wheels for 3.15, and numba has none for 3.14 on an Intel Mac.
+ifeq ($(shell uname -sm),Darwin x86_64)
+PYTHONS := >=3.12,<3.14
+else
+PYTHONS := >=3.12,<3.15
+endif
 
 .PHONY: demo lessons test lint notebooks
 
@@ -29,7 +35,7 @@ $(UV):
 	.tools/bin/pip install --quiet --disable-pip-version-check uv
 
 .venv/.library: pyproject.toml | $(UV)
-	test -x $(BIN)/python || $(UV) venv --quiet --python '>=3.12' .venv
+	test -x $(BIN)/python || $(UV) venv --quiet --python '$(PYTHONS)' .venv
 	$(UV) pip install --quiet --python .venv --editable .
 	touch $@
 

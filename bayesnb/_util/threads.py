@@ -4,11 +4,13 @@ The kernels release the GIL and start no threads of their own. That makes them s
 joblib, Dask and fork, which numba's own threading layers are not.
 """
 
+import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from functools import cache
+from importlib.util import find_spec
 from threading import Lock
 from typing import Any
 
@@ -36,7 +38,8 @@ def _numba_limit() -> int:
 
 def thread_count() -> int:
     """The tightest of numba's limit and those of OpenMP and BLAS, as threadpoolctl sees them."""
-    return min([_numba_limit(), *(pool["num_threads"] for pool in _native_pools().info())])
+    limit = _numba_limit() if find_spec("numba") else os.cpu_count() or 1
+    return min([limit, *(pool["num_threads"] for pool in _native_pools().info())])
 
 
 @contextmanager

@@ -46,6 +46,18 @@ with threadpoolctl.threadpool_limits(1):
     print(thread_count())
 """
 
+WITHOUT_NUMBA = """
+import sys
+sys.modules["numba"] = None  # as if it were not installed
+import numpy as np
+from bayesnb import BayesianNB
+
+X = np.random.default_rng(0).normal(size=(100_000, 50))
+y = X[:, 0] > 0
+model = BayesianNB().fit(X, y)
+print(model.score(X, y) > 0.95, len(model.predict_interval(X[:2000])))
+"""
+
 
 def python(script, **environment):
     done = subprocess.run(
@@ -62,3 +74,7 @@ def test_the_start_method_is_still_free_and_a_fork_can_run_parallel_numba():
 
 def test_numbas_limit_holds_before_and_after_its_threads_start():
     assert python(LIMITS, NUMBA_NUM_THREADS="3") == ["3", "2", "1"]
+
+
+def test_large_work_needs_no_numba():
+    assert python(WITHOUT_NUMBA) == ["True", "2000"]
