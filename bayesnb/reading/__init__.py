@@ -22,15 +22,40 @@ def read_table(
     numeric: str | Sequence[str] = (),
     **options: Any,
 ) -> pd.DataFrame:
-    """Read a CSV, TSV, xlsx, Parquet or ARFF file as the command line does.
+    """Read a table from a file, as the command line does.
 
-    Identifiers, dates and empty columns are left out, and with `target`, so are rows without a
-    label. A warning lists what was left out, and `attrs["notes"]` lists every choice.
+    Identifiers, dates and empty columns are left out, and a warning lists them.
 
-    `categorical`, `numeric` and `text` list columns of those kinds, as `--family` would declare
-    them. The other options are the command line's: `sheet`, `encoding`, `delimiter`, `decimal`,
-    `quotes`, `header`, `skip`, `names`, `missing`, `not_missing`, `drop`, `keep`, `merge_case`
-    and `keep_case`.
+    Parameters
+    ----------
+    path : str or path
+        A CSV, TSV, xlsx, xls, ods, Parquet, JSON Lines, ARFF, SPSS or Stata file, or a folder of
+        Parquet. Text may be compressed, as in `table.tsv.gz`.
+    target : str, optional
+        The column of labels. Rows without a label are left out.
+    categorical, numeric : str or list of str
+        Columns of those kinds, as `--family` would declare them.
+    **options
+        `text`, which lists columns of free text, and the command line's `sheet`, `encoding`,
+        `delimiter`, `decimal`, `quotes`, `header`, `header_rows`, `skip`, `names`, `missing`,
+        `not_missing`, `drop`, `keep`, `merge_case` and `keep_case`.
+
+    Returns
+    -------
+    pandas.DataFrame
+        `attrs["notes"]` lists every choice that was made. If an ARFF file gives its rows weights,
+        they are in `attrs["weights"]`, and if its rows are sparse, so are its numeric columns.
+
+    Examples
+    --------
+    >>> import pathlib, tempfile
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     path = pathlib.Path(folder, "melons.csv")
+    ...     _ = path.write_text("sugar;ripe\\n0,46;yes\\n0,09;no\\n")
+    ...     read_table(path, target="ripe")
+       sugar ripe
+    0   0.46  yes
+    1   0.09   no
     """
     known = [field.name for field in fields(Options)]
     for name in options.keys() - set(known):
@@ -42,11 +67,32 @@ def read_table(
     }
     reader = Reader(Path(path), Options(**options), target, wanted)
     reader.survey()
-    table = pd.concat([frame for frame, _ in reader.frames()], ignore_index=True)
+    table = pd.concat([_stored(frame, reader) for frame, _ in reader.frames()])
+    weights = reader.weights(table.index)
+    table = table.reset_index(drop=True)
     table = pd.DataFrame({name: as_labels(values) for name, values in table.items()})
     declared = [name for name, known in wanted.items() if known.kind == EITHER]
     table = table.astype(dict.fromkeys([*declared, *reader.codes], "category"))
     table.attrs["notes"] = reader.notes
-    if losses := [n for n in reader.notes if n.startswith("Left out") and "of --drop" not in n]:
+    losses = [n for n in reader.notes if n.startswith("Left out") and "of --drop" not in n]
+    if weights is not None:
+        table.attrs["weights"] = tuple(weights.tolist())  # pandas cannot compare arrays in attrs
+        losses.append("The file gives its rows weights. Pass attrs['weights'] as sample_weight.")
+    if losses:
         warn(" ".join(losses))
     return table
+
+
+def _stored(frame: pd.DataFrame, reader: Reader) -> pd.DataFrame:
+    """A piece of the table, with its measurements sparse if the file's rows are."""
+    if not reader.file.raw.sparse:
+        return frame
+    levels = {name for name, known in reader.wanted.items() if known.kind != NUMBERS}
+    levels.update(reader.codes)
+    columns = {}
+    for name, values in frame.items():
+        if values.dtype == float and name not in levels:
+            columns[name] = pd.arrays.SparseArray(values.to_numpy(), fill_value=0.0)
+        else:
+            columns[name] = values.array
+    return pd.DataFrame(columns, frame.index)

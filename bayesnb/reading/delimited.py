@@ -132,10 +132,10 @@ def _score(rows: list[list[str]], delimiter: str) -> float:
     """The true delimiter gives rows of one length, and leaves few other delimiters in the cells."""
     others = set(DELIMITERS) - {delimiter}
     cells = [cell.strip() for row in rows for cell in row]
+    # A comma with a space after it is as likely to be punctuation, so it counts for half.
     clean = sum(others.isdisjoint(cell) or is_number(cell) for cell in cells)
-    # Text often holds commas, but seldom the other marks.
-    prose = sum(others.intersection(cell) == {","} and not is_number(cell) for cell in cells)
-    return _evenness(rows) + (clean + prose / 2) / len(cells)
+    prose = sum(others.isdisjoint(cell.replace(", ", "")) or is_number(cell) for cell in cells)
+    return _evenness(rows) + (clean + prose) / 2 / len(cells)
 
 
 def _spaces_fit_better(lines: list[str], delimiter: str) -> bool:

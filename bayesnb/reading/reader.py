@@ -93,7 +93,7 @@ class Reader:
         if not earlier:
             self._note_left_out()
         if file.raw.weights is not None and self.target is not None:
-            self.notes.append("Each row counts as many times as the weight that the file gives it.")
+            self.notes.append("Read the weights that the file gives to its rows.")
         if file.unlabelled:
             self.notes.append(f"Left out {counted(file.unlabelled, 'row')} without a label.")
         if file.weightless:

@@ -102,7 +102,7 @@ def unlike_rows(head: Sequence[Row], blanks: Collection[str], notes: list[str]) 
 def names_from(header: Sequence[Sequence[str]]) -> list[str]:
     """A column with no name of its own takes one from the rows below.
 
-    Where that would give two columns one name, each has its question before it.
+    Where that would give two columns one name, each has its question after it.
     """
     top, *lower = header
     uses = Counter(top)
@@ -115,5 +115,5 @@ def names_from(header: Sequence[Sequence[str]]) -> list[str]:
     uses = Counter(names)
     for j, name in enumerate(names):
         if name and uses[name] > 1 and questions[j] not in ("", name):
-            names[j] = f"{questions[j]}: {name}"
+            names[j] = f"{name} ({questions[j]})"
     return names

@@ -1,0 +1,209 @@
+"""Every format gives the same table, and the rest are refused by name."""
+
+import bz2
+import gzip
+import lzma
+
+import numpy as np
+import pandas as pd
+import pyreadstat
+import pytest
+import xlwt
+
+from bayesnb import BayesNBWarning, datasets, read_table
+
+CLEAN = pd.concat(datasets.watermelon(), axis=1)
+CLEAN.loc[3, "sugar"] = np.nan
+CLEAN.loc[5, "color"] = np.nan
+CSV = CLEAN.to_csv(index=False).encode()
+JSON_LINES = CLEAN.to_json(orient="records", lines=True).encode()
+
+
+def xls(path):
+    book = xlwt.Workbook()
+    sheet = book.add_sheet("melons")
+    for i, row in enumerate([CLEAN.columns, *CLEAN.to_numpy()]):
+        for j, value in enumerate(row):
+            sheet.write(i, j, None if pd.isna(value) else value)
+    book.save(path)
+
+
+SAVED = {
+    "t.xls": xls,
+    "t.ods": lambda path: CLEAN.to_excel(path, index=False),
+    "t.sav": lambda path: pyreadstat.write_sav(CLEAN, path),
+    "t.dta": lambda path: CLEAN.to_stata(path, write_index=False),
+    "t.jsonl": JSON_LINES,
+    "t.ndjson.gz": gzip.compress(JSON_LINES),
+    "t.tsv.gz": gzip.compress(CSV.replace(b",", b"\t")),
+    "t.csv.bz2": bz2.compress(CSV),
+    "T.CSV.XZ": lzma.compress(CSV),
+}
+
+
+@pytest.mark.parametrize("name", SAVED)
+def test_a_format_gives_the_clean_table(read, name):
+    pd.testing.assert_frame_equal(read(SAVED[name], name, target="ripe"), CLEAN)
+
+
+@pytest.mark.parametrize("name", SAVED)
+def test_a_file_that_is_cut_short_gives_one_line(read, tmp_path, name):
+    read(SAVED[name], name)
+    content = (tmp_path / name).read_bytes()
+    with pytest.raises(ValueError, match=f"{name} (is damaged|cannot be read|is not a JSON)"):
+        read(content[: len(content) // 3], name)
+
+
+def test_a_folder_of_parquet_is_one_table_in_order(tmp_path):
+    for i in range(len(CLEAN)):
+        CLEAN[i : i + 1].dropna(axis=1).to_parquet(tmp_path / f"part.{i}.parquet", index=False)
+    (tmp_path / "_SUCCESS").touch()
+    pd.testing.assert_frame_equal(read_table(tmp_path), CLEAN)
+
+
+def test_a_partition_is_a_column(tmp_path):
+    CLEAN.to_parquet(tmp_path, partition_cols=["ripe"], index=False)
+    expected = CLEAN.sort_values("ripe", kind="stable", ignore_index=True)
+    pd.testing.assert_frame_equal(read_table(tmp_path, target="ripe"), expected)
+
+
+def test_another_folder_is_refused(tmp_path):
+    (tmp_path / "t.csv").write_bytes(CSV)
+    with pytest.raises(ValueError, match="is a folder with no Parquet"):
+        read_table(tmp_path)
+
+
+@pytest.mark.parametrize(
+    ("name", "message"),
+    [
+        ("t.rds", "is R data"),
+        ("t.sas7bdat", "is SAS data"),
+        ("t.json.gz", "is JSON"),
+        ("t.tar.gz", "is an archive"),
+        ("t.xlsx.gz", "Unpack it"),
+        ("t.bin", "is not plain text"),
+    ],
+)
+def test_other_formats_are_refused_by_name(read, name, message):
+    with pytest.raises(ValueError, match=message):
+        read(b"\x89\0\xff\x01", name)
+
+
+def test_json_lines_may_differ_in_keys_and_types(read):
+    content = (
+        '{"x": 1.125, "ok": true, "y": "a"}\n\n'
+        '{"y": "b", "x": "N/A", "late": "u"}\n'
+        '{"x": 2, "ok": false, "y": "a", "late": "u"}\n'
+    )
+    table = read(content, "t.jsonl").astype(object).fillna("")
+    assert table.to_numpy().tolist() == [
+        [1.125, True, "a", ""],
+        ["", "", "b", "u"],
+        [2, 0, "a", "u"],
+    ]
+    with pytest.raises(ValueError, match=r"'tags' holds list values.*--drop tags"):
+        read(content + '{"tags": []}', "t.jsonl")
+    with pytest.raises(ValueError, match=r"Line 5 .* not a JSON object"):
+        read(content + "[1]", "t.jsonl")
+
+
+SURVEY = pd.DataFrame(
+    {
+        "id": 123456789012.0 + 7 * np.arange(4),
+        "smokes": [1.0, 2, 9, 1],
+        "age": [30.0, -9, 45, 52],
+        "mood": [1.0, 3, 5, 4],
+        "y": [0.0, 1, 0, 1],
+    }
+)
+LABELS = {
+    "smokes": {1: "daily", 2: "never", 9: "refused"},
+    "age": {-9: "refused"},
+    "mood": {1: "low", 5: "high"},
+    "y": {0: "well", 1: "ill"},
+}
+
+
+def spss(path, table=SURVEY):
+    missing = {"smokes": [9], "age": [{"lo": -99, "hi": -1}]}
+    pyreadstat.write_sav(table, path, variable_value_labels=LABELS, missing_ranges=missing)
+
+
+def stata(path):
+    table = SURVEY.astype({"smokes": object, "age": object})
+    table.loc[2, "smokes"] = "a"
+    table.loc[1, "age"] = "b"
+    missing = {"smokes": ["a"], "age": ["b"]}
+    pyreadstat.write_dta(table, path, variable_value_labels=LABELS, missing_user_values=missing)
+
+
+@pytest.mark.parametrize(("write", "name"), [(spss, "t.sav"), (stata, "t.dta")])
+def test_value_labels_and_declared_missing_values(read, write, name):
+    with pytest.warns(BayesNBWarning, match="'id', because it looks like an identifier"):
+        table = read(write, name, target="y")
+    assert table.astype(object).fillna("").to_dict("list") == {
+        "smokes": ["daily", "never", "", "daily"],
+        "age": [30, "", 45, 52],
+        "mood": [1, 3, 5, 4],
+        "y": ["well", "ill", "well", "ill"],
+    }
+    assert read(write, name, numeric="y", drop="id").y.tolist() == [0, 1, 0, 1]
+
+
+def test_new_rows_take_labels_or_codes_as_the_fit_did(run):
+    spss("t.sav")
+    spss("one.sav", SURVEY[:1])  # in which every mood has a label
+    assert run("fit", "t.sav", "--target", "y", "--model", "naive", "--save", "m.nc")[0] == 0
+    _, one, messages = run("predict", "m.nc", "one.sav")
+    assert "unseen" not in messages
+    assert one.splitlines()[1].startswith("123456789012,well,")
+
+
+@pytest.mark.parametrize("suffix", ["xlsx", "ods"])
+def test_the_sheet_with_the_target_is_read(read, suffix):
+    def workbook(path):
+        dictionary = pd.DataFrame({"name": CLEAN.columns[::-1], "meaning": "see the book"})
+        with pd.ExcelWriter(path) as book:
+            pd.DataFrame({"notes": ["none", "none"]}).to_excel(book, sheet_name="About")
+            dictionary.to_excel(book, sheet_name="Columns", index=False, header=False)
+            CLEAN.to_excel(book, sheet_name="Train", index=False)
+            CLEAN[:9].to_excel(book, sheet_name="Test", index=False)
+
+    table = read(workbook, f"t.{suffix}", target="ripe")
+    pd.testing.assert_frame_equal(table, CLEAN)
+    assert "Read the sheet 'Train'" in table.attrs["notes"][0]
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        'x z y\n1.5 10 "a b"\n22.5 3 c\n',
+        '   x   z  y  \r\n 1.5  10  "a b" \r\n22.5   3  c\r\n\r\n',
+        'x z y\n1,5 10 "a b"\n22,5 3 c\n',
+        'x     z\ty\n1.5   10\t"a b"\n22.5  3\tc\n',
+        'x\tz\ty\n1.5\t\t10\t"a b"\n22.5\t3\tc\n',
+        "x;z;y\n1,5;10;a b\n22,5;3;c\n",
+        "Sizes, by day\nx;z;y\n1,5;10;a b\n22,5;3;c\n",
+    ],
+)
+def test_the_delimiter_is_recognised(read, content):
+    assert read(content, "t.data").to_numpy().tolist() == [[1.5, 10, "a b"], [22.5, 3, "c"]]
+
+
+@pytest.mark.parametrize(
+    ("content", "first"),
+    [
+        ("1,5;2,5;a\n3,5;4,5;b\n", [1.5, 2.5, "a"]),
+        ("1.5,2.5,a|b\n3.5,4.5,c|d\n", [1.5, 2.5, "a|b"]),
+        ("Ash, Jo\ta\nElm, Al\tb\n", ["Ash, Jo", "a"]),
+        ("Jo Ash,1.5\nAl Elm,2.5\n", ["Jo Ash", 1.5]),
+        ("Jo Ash\nAl Elm\n", ["Jo Ash"]),
+    ],
+)
+def test_another_mark_on_every_line_is_no_delimiter(read, content, first):
+    assert read(content, header=False).iloc[0].tolist() == first
+
+
+def test_a_short_row_between_spaces_is_refused(read):
+    with pytest.raises(ValueError, match="Row 42 has 2 cells"):
+        read("x z y\n" + "1.5 2.5 a\n" * 40 + "2.5 b\n" * 20, delimiter="space")
