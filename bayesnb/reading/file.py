@@ -59,7 +59,7 @@ class File:
     def require(self, names: Iterable[str]) -> None:
         for name in (name for name in names if name not in self.blanks):
             others = [other for other in self.names if other not in self.wanted] or self.names
-            hints = [nearest(name, others), *self.raw.notes[-1:]]
+            hints = [_suggestion(name, others), *self.raw.notes[-1:]]
             if any(map(UNNAMED.fullmatch, self.names[1:])):
                 hints.append("If the header is lower down, use --skip.")
             raise ValueError(f"The file has no column {show(name)}. {' '.join(hints)}")
@@ -140,3 +140,11 @@ class File:
             if kept.any():
                 used = [*cells.values(), *copies]
                 yield Piece(numbers[kept], used if kept.all() else [c.filter(kept) for c in used])
+
+
+def _suggestion(name: str, others: Sequence[str]) -> str:
+    """The name in another letter case, if the file has that; or else the nearest ones."""
+    for other in others:
+        if other.casefold() == name.casefold():
+            return f"Did you mean {show(other)}?"
+    return nearest(name, others)

@@ -17,11 +17,17 @@ SUFFIXES = (".parquet", ".pq")
 def _intact(path: Path) -> Iterator[None]:
     try:
         yield
-    except (pa.ArrowException, OSError) as error:
+    except (pa.ArrowException, OSError, UnicodeError) as error:
         if getattr(error, "errno", None):  # the system's, such as a lack of permission
             raise
         cause = str(error)[:150]
         raise ValueError(f"{path} is damaged, or is not a Parquet table ({cause}).") from error
+
+
+def _validated(batch: pa.RecordBatch) -> pa.RecordBatch:
+    """Arrow does not check that the strings it reads are UTF-8."""
+    batch.validate(full=True)
+    return batch
 
 
 class ParquetFile(Source):
@@ -32,7 +38,7 @@ class ParquetFile(Source):
 
     def batches(self, rows: int) -> Iterator[pa.RecordBatch]:
         with _intact(self.path), pq.ParquetFile(self.path, pre_buffer=False) as file:
-            yield from file.iter_batches(rows)
+            yield from map(_validated, file.iter_batches(rows))
 
 
 class ParquetFolder(Source):
@@ -53,9 +59,8 @@ class ParquetFolder(Source):
 
     def batches(self, rows: int) -> Iterator[pa.RecordBatch]:
         with _intact(self.folder):
-            yield from self.dataset.to_batches(
-                batch_size=rows, batch_readahead=1, fragment_readahead=1
-            )
+            read = self.dataset.to_batches(batch_size=rows, batch_readahead=1, fragment_readahead=1)
+            yield from map(_validated, read)
 
 
 def _parts(folder: Path) -> list[Path]:

@@ -73,6 +73,8 @@ def _compare(cells: list[str], lower: Sequence[list[str]], blanks: Collection[st
             likeness.words_over_numbers += 1
         elif values.total() >= 10 and singles <= 0.05 * values.total():
             likeness.new_levels += 1
+        if likeness.alike > 20 + likeness.unlike:  # plainly data, however many columns are left
+            break
     return likeness
 
 

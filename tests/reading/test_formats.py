@@ -207,3 +207,14 @@ def test_another_mark_on_every_line_is_no_delimiter(read, content, first):
 def test_a_short_row_between_spaces_is_refused(read):
     with pytest.raises(ValueError, match="Row 42 has 2 cells"):
         read("x z y\n" + "1.5 2.5 a\n" * 40 + "2.5 b\n" * 20, delimiter="space")
+
+
+def test_a_header_in_capitals_is_suggested(read):
+    with pytest.raises(ValueError, match=r"no column 'ripe'\. Did you mean 'RIPE'"):
+        read(CSV.upper(), target="ripe")
+
+
+def test_a_damaged_string_in_parquet_is_called_damage(read):
+    content = CLEAN.to_parquet(compression=None).replace(b"curled", b"c\xedrled")
+    with pytest.raises(ValueError, match=r"t\.parquet is damaged"):
+        read(content, "t.parquet")
