@@ -1,6 +1,6 @@
 """`Table`: one view of a DataFrame, an array, a sparse matrix or a list of rows."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from importlib.util import find_spec
@@ -16,6 +16,7 @@ from bayesnb._util.arrays import Array, spans, stored, within
 from bayesnb._util.errors import listing, nearest, show, warn
 from bayesnb._util.threads import thread_count
 from bayesnb.data import cells
+from bayesnb.data.unseen import UnseenCells, warn_if_mostly_unseen
 
 type Rows = pd.DataFrame | ArrayLike | sparray  # X, as users give it
 
@@ -36,6 +37,7 @@ class Table:
     unseen: list[tuple[Array | int, int | np.integer]] = field(
         default_factory=list
     )  # where, how many
+    unseen_cells: list[UnseenCells] = field(default_factory=list)
 
     @classmethod
     def of(cls, X: Any, columns: pd.Index | None = None, model: str = "BayesianNB") -> "Table":
@@ -78,7 +80,7 @@ class Table:
 
     def quiet(self) -> "Table":
         """For a second look at rows whose warnings have been counted."""
-        return replace(self, notes=[], unseen=[])
+        return replace(self, notes=[], unseen=[], unseen_cells=[])
 
     def plain(self) -> "Table":
         """For work that kernels would not speed up."""
@@ -177,8 +179,11 @@ class Table:
         return counts
 
     def give_warnings(self) -> None:
-        if not self.notes:
-            return
+        by_column = defaultdict(list)
+        for chunk in self.unseen_cells:
+            by_column[chunk.position].append(chunk)
+        for position in sorted(by_column):
+            warn_if_mostly_unseen(self.columns[position], by_column[position], len(self))
         totals: Counter[str] = Counter()
         for message, rows in self.notes:
             totals[message] += rows

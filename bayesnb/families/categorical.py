@@ -39,6 +39,7 @@ from bayesnb.families.working import Factor, ratios
 
 LEVEL_PROB = Parameter("level_prob", "level", "share", "likelihood ratio", probability=True)
 FEW_LEVELS = 8  # in the average column
+FEW_UNSEEN = 0.05  # of the rows
 
 
 @saved("Categorical")
@@ -186,7 +187,8 @@ class CategoricalBlock(DirichletBlock):
         # The kernel takes an unseen number as no evidence, which is not right for these columns.
         if found is None or found[1][self.lookup.ordered | self.family.truncates].any():
             return None
-        return found[0]
+        # The plain path counts unseen cells for the warning, which a few could not raise.
+        return None if found[1].max() > FEW_UNSEEN * len(table) else found[0]
 
     def factors(self, table: Table, estimate: str) -> list[Factor]:
         x, factors = self.encode(table), []

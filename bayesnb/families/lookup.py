@@ -1,14 +1,17 @@
 """Find each cell of some categorical columns among the levels that training saw."""
 
+from functools import cached_property
+
 import numpy as np
 
-from bayesnb._util.arrays import Array
-from bayesnb.data import Table, cells
+from bayesnb._util.arrays import Array, Cached
+from bayesnb.data import Level, Table, cells
+from bayesnb.data.unseen import UnseenCells, chance_of_unseen
 from bayesnb.families.level_counts import LevelCounts
 from bayesnb.families.plausible import Plausible
 
 
-class Lookup:
+class Lookup(Cached):
     """The columns' levels lie end to end, and a level's place is its number among them all.
 
     In an `ordered` column the levels may be counts or grades, so an unseen 6 is taken as a 5.
@@ -46,7 +49,28 @@ class Lookup:
                 table.unseen.append((position, unseen))
                 if self.ordered[j]:
                     x[:, j] = self._nearest(table, positions[[j]], j)
+                else:
+                    table.unseen_cells.append(self._unseen(position, j, codes, levels, places))
         return x
+
+    def _unseen(
+        self, position: int, j: int, codes: Array, levels: list[Level], places: Array
+    ) -> UnseenCells:
+        """Column j's unseen cells, with the commonest of them as the example."""
+        new_codes = codes[(places < 0) & (codes >= 0)]
+        example = levels[np.bincount(new_codes).argmax()]
+        return UnseenCells(
+            position,
+            unseen=len(new_codes),
+            blank=int(np.count_nonzero(codes < 0)),
+            chance=chance_of_unseen(self.seen.column(j)[1].sum(axis=0)),
+            example=example,
+            known_as=self._by_spelling[j].get(_plain_spelling(example)),
+        )
+
+    @cached_property
+    def _by_spelling(self) -> list[dict[str, Level]]:
+        return [{_plain_spelling(level): level for level in levels} for levels in self.seen.levels]
 
     def _nearest(self, table: Table, position: Array, j: int) -> Array:
         """Half way between two levels, the lower is taken."""
@@ -57,3 +81,7 @@ class Lookup:
         Plausible.around(rows.sum(), mean, sd, known[:1], known[-1:]).check(table, position, x)
         nearest = np.searchsorted((known[1:] + known[:-1]) / 2, x[:, 0])
         return np.where(np.isnan(x[:, 0]), -1, self.starts[j] + nearest)
+
+
+def _plain_spelling(level: Level) -> str:
+    return " ".join(str(level).casefold().split())

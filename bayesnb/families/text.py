@@ -16,6 +16,7 @@ from bayesnb._util.arrays import Array
 from bayesnb._util.errors import listing, show
 from bayesnb._util.tags import saved
 from bayesnb.data import Table, Target, cells
+from bayesnb.data.unseen import UnseenCells, chance_of_unseen
 from bayesnb.data.words import split_words
 from bayesnb.families.block import Context
 from bayesnb.families.concentration import by_level, listed_levels
@@ -139,7 +140,26 @@ class TextBlock(MultinomialBlock):
         word = cells.recode(codes, words, self._places)
         known, shape = word >= 0, (len(table), len(self.words))
         table.unseen.append((self.positions[0], np.count_nonzero(~known)))
+        if not known.all():
+            example = words[np.bincount(codes[~known]).argmax()]
+            table.unseen_cells.append(self._unseen(row, known, len(table), example))
         return sparse.csr_array((np.ones(known.sum()), (row[known], word[known])), shape=shape)
+
+    def _unseen(self, row: Array, known: Array, n_rows: int, example: str) -> UnseenCells:
+        """The texts whose words are mostly unseen, given each word's row and if it is known."""
+        lengths = np.bincount(row, minlength=n_rows)
+        new_words = np.bincount(row[~known], minlength=n_rows)
+        return UnseenCells(
+            self.positions[0],
+            unseen=int(np.count_nonzero(2 * new_words > lengths)),
+            blank=int(np.count_nonzero(lengths == 0)),
+            chance=min(2 * self._chance_of_unseen_word, 1),  # by Markov's inequality
+            example=example,
+        )
+
+    @cached_property
+    def _chance_of_unseen_word(self) -> float:
+        return chance_of_unseen(self.data[0].sum(axis=0))
 
     def decode(self, x: sparse.csr_array) -> pd.DataFrame:
         rows = np.split(np.repeat(self.words[x.indices], x.data), np.cumsum(x.sum(axis=1))[:-1])
