@@ -209,7 +209,7 @@ def _without_prefixes(posterior: Any, needed: Iterable[str]) -> Any:
 
     Among nested models, the outermost that has the variable is the one meant.
     """
-    renamed = {}
+    renamed: dict[str, str] = {}
     for name in needed:
         found = [str(key) for key in posterior.data_vars if str(key).split("::")[-1] == name]
         depth = min((key.count("::") for key in found), default=0)
