@@ -16,7 +16,7 @@ from numpy.testing import assert_allclose
 from scipy import stats
 from sklearn.base import clone
 
-from bayesnb import BayesianNB, Gaussian, Text, datasets
+from bayesnb import BayesianNB, BayesNBWarning, Gaussian, Text, datasets
 from bayesnb.data import table
 from tests.support import CASES, assert_same_model, every_family
 
@@ -65,7 +65,8 @@ def test_prediction_changes_nothing():
     X, y = datasets.watermelon()
     model = BayesianNB().fit(X, y)
     state, first = pickle.dumps(model), model.predict_interval(X)
-    model.predict_interval(X.assign(color="pink"))
+    with pytest.warns(BayesNBWarning, match="unseen"):
+        model.predict_interval(X.assign(color="pink"))
     assert pickle.dumps(model) == state
     assert model.predict_interval(X).equals(first)
     assert pickle.loads(state).predict_interval(X).equals(first)
