@@ -109,3 +109,12 @@ def assert_share(observed, expected, n):
     assert np.abs(np.asarray(observed) - expected).max() <= Z * np.sqrt(
         expected * (1 - expected) / n
     )
+
+
+def subjects(seed, n_subjects=30, visits=20, signal=0.0):
+    """Near-equal rows for each subject, in order, with a random label for each subject."""
+    rng = np.random.default_rng(seed)
+    ids = np.repeat(np.arange(n_subjects), visits)
+    labels = rng.integers(2, size=n_subjects)
+    centres = rng.normal(signal * labels[:, None], 1, (n_subjects, 10))
+    return centres[ids] + rng.normal(0, 0.1, (len(ids), 10)), labels[ids], ids

@@ -1,0 +1,103 @@
+"""A bounded sample of the rows, which is built a piece at a time."""
+
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+
+from bayesnb._util.arrays import Array
+from bayesnb.data.copies import repeats_of
+from bayesnb.data.fingerprints import scramble
+from bayesnb.data.labelled import LabelledRows
+from bayesnb.data.table import Table
+from bayesnb.data.target import Target, class_places, class_union
+
+
+def sampling_keys(positions: Array) -> Array:
+    """Numbers that look random. A sample is the rows with the least of them.
+
+    They depend on a row's position alone, so the pieces' samples merge into that of the whole.
+    """
+    return scramble(positions + 1)
+
+
+def is_sampled(positions: Array, share: float) -> Array:
+    """True for about this share of the rows."""
+    return sampling_keys(positions) / 2.0**64 <= share
+
+
+def choose_at_random(positions: Array, size: int) -> Array:
+    """The places, in order, of at most `size` rows."""
+    if len(positions) <= size:
+        return np.arange(len(positions))
+    return np.sort(np.argpartition(sampling_keys(positions), size)[:size])
+
+
+def choose_evenly(labels: Array, positions: Array, size: int) -> Array:
+    """The same, but with all of each small class, and equally many from each large one."""
+    if len(labels) <= size:
+        return np.arange(len(labels))
+    order = np.argsort(sampling_keys(positions))
+    rank_in_class = pd.Series(labels[order]).groupby(labels[order]).cumcount().to_numpy()
+    return np.sort(order[np.argsort(rank_in_class, kind="stable")[:size]])
+
+
+@dataclass(frozen=True)
+class Sample:
+    """At most `size` rows, or two for each class if that is more, in the data's order."""
+
+    rows: LabelledRows
+    size: int
+    is_whole: bool = True  # whether it has every row so far
+
+    @classmethod
+    def of(cls, rows: LabelledRows, size: int, is_whole: bool = True) -> Self:
+        most = max(size, 2 * len(rows.target.classes))
+        rows = replace(rows, table=rows.table.plain())
+        if len(rows) <= most:
+            return cls(rows, size, is_whole)
+        return cls(rows[choose_evenly(rows.target.codes, rows.positions, most)], size, False)
+
+    def merge(self, later: Self) -> Self:
+        if not (len(self.rows) and len(later.rows)):
+            return self if len(self.rows) else later
+        return self.of(_join(self.rows, later.rows), self.size, self.is_whole and later.is_whole)
+
+
+def _join(first: LabelledRows, second: LabelledRows) -> LabelledRows:
+    if (first.groups is None, first.independent) != (second.groups is None, second.independent):
+        raise ValueError("Some batches have groups and others do not. Give them alike to all.")
+    classes = class_union(first.target.classes, second.target.classes)
+    codes = [
+        class_places(part.target.classes, classes)[part.target.codes] for part in (first, second)
+    ]
+    weights = np.append(first.target.weights, second.target.weights)
+    groups = None
+    if first.groups is not None and second.groups is not None:
+        groups = np.append(first.groups, second.groups)
+    return LabelledRows(
+        _stack(first.table, second.table),
+        Target(classes, np.concatenate(codes), weights),
+        np.append(first.positions, second.positions),
+        groups,
+        first.independent,
+    )
+
+
+def _stack(first: Table, second: Table) -> Table:
+    if first.sparse and second.sparse:
+        return Table.of(sparse.vstack([first.data, second.data], format="csr"))
+    dense = [table.data.toarray() if table.sparse else table.data for table in (first, second)]
+    frames = [pd.DataFrame(data).set_axis(first.columns, axis=1) for data in dense]
+    return Table.of(pd.concat(frames), first.columns)
+
+
+def tally_alike(wanted: pd.Index, rows: LabelledRows) -> Array:
+    """(2, wanted): the repeats and the weight of the rows that have each of these fingerprints."""
+    places = wanted.get_indexer(rows.fingerprints()[1])
+    found = places >= 0
+    weights = rows.target.weights[found]
+    totals = [np.bincount(places[found], v, len(wanted)) for v in (repeats_of(weights), weights)]
+    return np.array(totals, dtype=float)
