@@ -2,19 +2,22 @@
 
 import os
 from collections.abc import Hashable, Iterable
+from colorsys import hls_to_rgb
 from dataclasses import dataclass, replace
 from typing import Any, cast
 
 import numpy as np
 from jinja2 import Environment, PackageLoader
+from matplotlib.colors import to_hex
 
-from bayesnb._util.arrays import Array
+from bayesnb._util.arrays import Array, softmax
 from bayesnb._util.atomic import replacing
-from bayesnb._util.errors import printable
+from bayesnb._util.errors import UndefinedError, printable
 from bayesnb.data import Rows, Table
 from bayesnb.distributions.dirichlet import Dirichlet, numerator
 from bayesnb.estimators import BayesianNB
 from bayesnb.estimators.base import Classifier, naive_of
+from bayesnb.inference.fit import Fit
 from bayesnb.plots.choosing import Scalar
 from bayesnb.plots.sweep import sweep
 from bayesnb.results.explanation import factor_name
@@ -27,12 +30,18 @@ MOST_CLASSES, MOST_VALUES = 6, 8
 COLOURS = {"mle": "#d55e00", "map": "#cc79a7", "mean": "#2b8fd6"}
 COLOURS |= {"prior": "#e69f00", "posterior": "#56b4e9"}
 CLASS_COLOURS = ["#9d5bd2", "#1fa0b8", "#b5833c", "#e8596f", "#4a9e3a", "#5b7fe8"]
+LUMINANCE = 0.22  # which has a contrast of over 3 with both white and near black
 TEMPLATES = Environment(loader=PackageLoader("bayesnb.plots"), autoescape=True, trim_blocks=True)
 
 
 def class_colour(k: int) -> str:
     """Class k's colour on any page. Past the list, the golden angle keeps the hues apart."""
-    return CLASS_COLOURS[k] if k < len(CLASS_COLOURS) else f"hsl({k * 137.508 % 360:.1f} 55% 50%)"
+    if k < len(CLASS_COLOURS):
+        return CLASS_COLOURS[k]
+    hue = k * 137.508 % 360 / 360
+    shades = np.array([hls_to_rgb(hue, light, 0.6) for light in np.linspace(0.2, 0.8, 121)])
+    luminance = ((shades + 0.055) / 1.055) ** 2.4 @ [0.2126, 0.7152, 0.0722]
+    return to_hex(tuple(shades[np.abs(luminance - LUMINANCE).argmin()]))
 
 
 @dataclass(frozen=True, repr=False)
@@ -82,6 +91,16 @@ def _curve(own: Scalar, edges: Array, prior: bool) -> list[float | None]:
     return _finite((np.diff(own.marginal(prior).cdf(edges)) / np.diff(edges)).round(3))
 
 
+def _prediction(fit: Fit, row: Table, ci_prob: float) -> Array:
+    """(3, K): the probabilities and their intervals. With λ = 0, a count of 0 leaves none."""
+    try:
+        return summarise(fit, row, ci_prob)[0]
+    except UndefinedError:
+        if fit.settings.alpha:
+            raise
+        return np.repeat(softmax(fit.log_scores(row, "predictive")), 3, axis=0)
+
+
 def _title(own: Scalar) -> str:
     feature, level = own.parameter.features[own.j], own.parameter.levels[own.j]
     label, value = own.fit.classes[own.k], "" if level is None else f" = {level}"
@@ -111,19 +130,19 @@ def explorer(
     """A slider for λ, which moves one probability's prior, posterior and three estimates, and the
     prediction for the row x. By default it is the probability through which λ changes that
     prediction most. For a `SemiNaiveNB`, it shows the naive model inside."""
-    row, grid, current, scalars = sweep(model, x, feature, level, label)
+    row, grid, current, scalars = sweep(model, x, feature, level, label, from_zero=True)
     naive = naive_of(model)
     order = np.argsort(-naive.predict_log_proba(row.data, "predictive")[0], kind="stable")
     classes = np.sort(order[:MOST_CLASSES])
     # The axis holds still, so it must suit every λ.
-    ends = np.nan_to_num([own.marginal().ppf([0.001, 0.999]) for own in scalars], nan=1)
+    ends = np.nan_to_num([own.marginal().ppf([0.001, 0.999]) for own in scalars[1:]], nan=1)
     low, high = ends.min(), ends.max()
     margin = 0.1 * (high - low) or 1
     low, high = (0, 1) if margin > 0.03 else (max(low - margin, 0), min(high + margin, 1))
     edges = np.linspace(low, high, CURVE_POINTS + 1)
     frames: list[dict[str, Any]] = []
     for lam, own in zip(grid, scalars, strict=True):
-        result = summarise(own.fit, row, ci_prob)[0][:, classes]
+        result = _prediction(own.fit, row.quiet(), ci_prob)[:, classes]
         formulas = _formulas(own, lam)
         frames.append(
             {

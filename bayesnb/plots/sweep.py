@@ -26,6 +26,11 @@ def _follows(block: Conjugate) -> bool:
     return isinstance(block.prior, Dirichlet) and block.family.alpha is None
 
 
+def smooths_a_column(fit: Fit) -> bool:
+    """Whether the model's λ does more than smooth the class probabilities."""
+    return any(map(_follows, fit.blocks[1:]))
+
+
 def _smoothed(fit: Fit, row: Table, feature: Hashable, level: Hashable, label: Hashable) -> Scalar:
     """A probability that follows the model's λ. By default it is the one through which λ moves
     the row's odds the most, between its two likeliest classes."""
@@ -53,12 +58,19 @@ class Sweep(NamedTuple):
     """What the explorer and the smoothing path both show."""
 
     row: Table
-    grid: Array  # round values of λ from 0.01 to 100, with the model's among them
+    grid: Array  # round values of λ up to 100, with the model's among them
     current: float  # the model's
     scalars: list[Scalar]  # one probability, in the closed form at each λ in the grid
 
 
-def sweep(model: Classifier, x: Rows, feature: Hashable, level: Hashable, label: Hashable) -> Sweep:
+def sweep(
+    model: Classifier,
+    x: Rows,
+    feature: Hashable,
+    level: Hashable,
+    label: Hashable,
+    from_zero: bool = False,
+) -> Sweep:
     fit = fit_of(model)
     if len(row := fit.read(one_row(x, fit.statistics.columns))) != 1:
         raise ValueError(f"This takes one row, not {len(row):,}. Pass X.iloc[0] or X[0].")
@@ -68,9 +80,10 @@ def sweep(model: Classifier, x: Rows, feature: Hashable, level: Hashable, label:
             "Varying λ needs conjugate priors on every column, and this model has others."
         )
     alpha = naive_of(model).alpha_
-    current = float(alpha) or LEAST if isinstance(alpha, Real) else 1.0
+    least = 0.0 if from_zero else LEAST
+    current = float(alpha) or least if isinstance(alpha, Real) else 1.0
     steps = np.outer([0.01, 0.1, 1, 10], [1, 1.5, 2, 3, 5, 7]).round(3)
-    grid = np.union1d(np.append(steps, MOST), current)
+    grid = np.union1d(np.append(steps, [least, MOST]), current)
     # A wide model or a long text gets fewer draws, as a figure needs many λs.
     words = sum(block.encode(row).size for block in fit.blocks if not block.holds_draws)
     settings = replace(fit.settings, inference="conjugate", alpha=current)

@@ -15,8 +15,9 @@ def test_the_page_follows_the_keyboard_with_the_librarys_numbers(open_page, tmp_
     page = open_page(tmp_path / "page.html")
     ticks, curves = page.inner_text(".ticks"), set()
     page.keyboard.press("Tab")
-    for key, lam in [("Shift", 1), ("ArrowRight", 1.5), ("Home", 0.01), ("End", 100)]:
-        page.keyboard.press(key)
+    for key, lam in [("Shift", 1), ("ArrowRight", 1.5), ("Home ArrowRight", 0.01), ("End", 100)]:
+        for pressed in key.split():
+            page.keyboard.press(pressed)
         model = BayesianNB(alpha=lam, random_state=0).fit(X, y)
         assert float(page.inner_text("[data-show=lam]")) == lam
         crisp = model.estimates().query("level == 'crisp' and label == 'yes'").iloc[0]
@@ -66,8 +67,9 @@ def test_saved_alone_it_explains_itself_and_survives_the_back_button(open_page, 
     page = open_page(tmp_path / "page.html")
     assert page.inner_text("h1") == "Smoothing is a prior"
     assert "8 most telling of the row's 14 values" in page.inner_text("body")
-    for key in ("Home", "End"):  # no curve is flat
+    for key in ("Home", "End"):  # no curve is flat, apart from the improper one at λ = 0
         page.locator("input").press(key)
+        page.locator("input").press("ArrowRight")
         points = page.get_attribute("[data-curve=posterior]", "d").split()[1:]
         assert min(float(point.split(",")[1]) for point in points) < 0.1
     page.goto((tmp_path / "other.html").as_uri())
