@@ -12,6 +12,7 @@ if TYPE_CHECKING:
         GaussianNB,
         MultinomialNB,
         SemiNaiveNB,
+        choose_model,
         load,
     )
     from bayesnb.families.bernoulli import Bernoulli
@@ -47,6 +48,7 @@ __all__ = [
     "SemiNaiveNB",
     "Text",
     "UndefinedError",
+    "choose_model",
     "load",
     "read_table",
     "smoothing_table",

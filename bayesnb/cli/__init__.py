@@ -59,6 +59,18 @@ def _deciding_options(parser: Parser) -> None:
     add("--prevalence", action="append", metavar="LABEL=P", help="its share where it will be used")
 
 
+def _holding_options(parser: Parser, scores: bool) -> None:
+    group = parser.add_argument_group("which rows belong together")
+    add = group.add_mutually_exclusive_group().add_argument
+    add("--group", metavar="COLUMN", help="such as the patient (default: an ID that repeats)")
+    add("--no-groups", action="store_const", const=True, help="the rows are independent")
+    if scores:
+        group.add_argument("--time", metavar="COLUMN", help="numbers or dates that order the rows")
+        parser.add_argument(
+            "--positive", metavar="LABEL", help="for the table of thresholds (default: the rarer)"
+        )
+
+
 def parser() -> Parser:
     top = Parser(prog="bayesnb", description="Bayesian naive Bayes, with credible intervals.")
     top.add_argument("--version", action="version", version=f"bayesnb {__version__}")
@@ -83,6 +95,7 @@ def parser() -> Parser:
     add("--family", action="append", metavar="COLUMN=FAMILY", help=FAMILIES)
     add("--draws", type=int, metavar="N", help="draws in each of 4 chains (default: 1000)")
     add("--seed", type=int, metavar="N", dest="random_state", help="fixes the draws (default: 0)")
+    _holding_options(fit, scores=True)
     add = _reading_options(fit)
     add("--drop", metavar="COLUMN", help="leave it out")
     add("--keep", metavar="COLUMN", help="use it, though it looks like an ID or date")
@@ -95,6 +108,7 @@ def parser() -> Parser:
         command.add_argument("data", type=Path, help=f"a table in {FORMATS}")
         if name in ("evaluate", "update"):
             command.add_argument("--target", metavar="COLUMN", help="(default: the fit's)")
+            _holding_options(command, scores=name == "evaluate")
         if name != "update":
             _deciding_options(command)
         _reading_options(command)

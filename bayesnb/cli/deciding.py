@@ -1,7 +1,6 @@
 """--loss, --threshold and --prevalence: change how a saved model decides, with no refit."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Hashable, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -15,20 +14,10 @@ from bayesnb.estimators import load
 from bayesnb.estimators.base import Classifier
 from bayesnb.evaluation.held_out import class_shares
 from bayesnb.inference.fit import fit_of
-from bayesnb.results.decisions import Loss
+from bayesnb.results.decisions import Loss, Threshold
+from bayesnb.results.wording import class_name, in_words, quoted
 
-
-@dataclass(frozen=True, eq=False)
-class Threshold(Loss):
-    """Decide class `k` when its probability reaches `least`, and otherwise the likeliest other."""
-
-    k: int
-    least: float
-
-    def decide(self, probabilities: Array) -> Array:
-        scores = probabilities.copy()
-        scores[:, self.k] = np.where(probabilities[:, self.k] >= self.least, np.inf, -np.inf)
-        return self.decisions[scores.argmax(axis=1)]
+MOST_STATED = 12
 
 
 def open_model(path: Path, given: dict[str, Any]) -> Classifier:
@@ -65,12 +54,41 @@ def _class_and_share(option: str, text: str, classes: Array) -> tuple[int, float
         raise ValueError(
             f"{option} takes LABEL=P, such as {show(names[-1] + '=0.2')}, not {show(text)}."
         ) from None
-    label = label.title() if classes.dtype == bool else label
-    if label not in names:
+    k = classes.tolist().index(class_named(option, label, classes))
+    return k, probability(f"The P of {option}", value)
+
+
+def class_named(option: str, text: str, classes: Array) -> Hashable:
+    """The class whose label was typed."""
+    by_name = {str(label): label for label in classes.tolist()}
+    text = text.title() if classes.dtype == bool else text
+    if text not in by_name:
         raise ValueError(
-            f"{option} names {show(label)}, which is no class. {nearest(label, names)}"
+            f"{option} names {show(text)}, which is no class. {nearest(text, by_name)}"
         )
-    return names.index(label), probability(f"The P of {option}", value)
+    return by_name[text]
+
+
+def describe_deciding(model: Classifier) -> list[str]:
+    """Sentences on any threshold, costs and prevalence that the model works under."""
+    loss = model.loss_
+    names = list(map(class_name, model.classes_.tolist()))
+    said = []
+    if isinstance(loss, Threshold):
+        said.append(f"It decides {names[loss.k]} from a probability of {loss.least:g}.")
+    if loss.table is not None:
+        decisions = list(map(quoted, loss.decisions.tolist()))
+        costs = [
+            f"{loss.table[k, j]:g} for deciding {decisions[j]} on {names[k]}"
+            for k, j in np.argwhere(loss.table)[: MOST_STATED + 1]
+        ]
+        rest = ["others"] if len(costs) > MOST_STATED else []
+        said.append(f"The costs are {in_words(costs[:MOST_STATED] + rest, 99) or 'all 0'}.")
+    if not np.allclose(fit_of(model).emphasis(), 1):
+        shares = class_shares(fit_of(model))
+        stated = [f"{share:.3g} for {name}" for name, share in zip(names, shares, strict=True)]
+        said.append(f"It assumes a prevalence of {in_words(stated, MOST_STATED)}.")
+    return said
 
 
 def _prevalences(model: Classifier, texts: Sequence[str]) -> Array:

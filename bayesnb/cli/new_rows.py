@@ -12,9 +12,11 @@ import pandas as pd
 from bayesnb._util.arrays import WORKING_CELLS, spans
 from bayesnb._util.errors import BayesNBWarning, show, warn
 from bayesnb.cli import say
+from bayesnb.cli.holding import HOLDING_KEYS, Holding
 from bayesnb.cli.progress import progress
 from bayesnb.data import Table, Target
 from bayesnb.estimators.base import Classifier
+from bayesnb.evaluation.held_out import have_same_rows
 from bayesnb.inference.fit import Fit, fit_of
 from bayesnb.reading.columns import LEVELS, NUMBERS, TEXT, TRUTHS, Wanted
 from bayesnb.reading.formats import WORKBOOKS
@@ -33,6 +35,8 @@ class NewRows:
         self, model: Classifier, data: Path, given: dict[str, Any], labelled: bool = False
     ) -> None:
         self.model, self.fit, record = model, fit_of(model), model.metadata_
+        self.holding = Holding.of(given)
+        given = {name: value for name, value in given.items() if name not in HOLDING_KEYS}
         wanted, names = _wanted(self.fit), list(map(str, self.fit.statistics.columns))
         earlier, target = Earlier(**record.get("file", {"names": names})), None
         if labelled:
@@ -48,6 +52,7 @@ class NewRows:
             given = {"decimal": ","} | given
         options = _options(record.get("reading", {}), given, data, wanted)
         self.reader = Reader(data, options, target, wanted, earlier)
+        self.holding.check(self.reader)
 
     def survey(self, carry: Sequence[str] = (), strict: bool = False) -> None:
         """With `strict`, text among codes is refused. Otherwise it counts as unseen."""
@@ -63,6 +68,8 @@ class NewRows:
                 )
         for name in set(carry) & reader.file.raw.unreadable.keys():
             raise ValueError(f"Column {show(name)} is not text or numbers, so it cannot be copied.")
+        if reader.target is not None:
+            self.holding = self.holding.remembered(self.model.metadata_, reader)
         for note in reader.notes:
             say(note)
 
@@ -126,9 +133,7 @@ class NewRows:
             found = found.add(Table.of(X, trained.columns), target)
         if found.classes.tolist() != trained.classes.tolist():
             return False
-        # Adding each to the same base lines up the levels, which a file may have declared.
-        base = trained.merge(found)
-        return base.merge(trained).matches(base.merge(found))
+        return have_same_rows(trained, found)
 
 
 def _holding(levels: list[Any]) -> Wanted:

@@ -12,8 +12,9 @@ import pandas as pd
 from bayesnb import datasets, families
 from bayesnb._util.arguments import one_of
 from bayesnb._util.errors import listing, nearest, show
-from bayesnb.cli.choice import CHOICES, semi_naive
+from bayesnb.cli.holding import HOLDING_KEYS, Holding
 from bayesnb.estimators import BayesianNB
+from bayesnb.estimators.choice import semi_naive
 from bayesnb.families.family import Family
 from bayesnb.families.prior import Prior
 from bayesnb.reading.columns import EITHER, NUMBERS, TEXT, Wanted
@@ -24,7 +25,8 @@ FAMILIES = {name.lower(): family for name, family in families.FAMILIES.items()}
 KINDS = {"numbers": NUMBERS, "levels": EITHER, "text": TEXT}  # from `Family.takes`
 READING = [field.name for field in fields(Options) if field.name != "text"]
 MODEL = [name for name in BayesianNB().get_params() if name not in ("families", "progress")]
-OWN = ["title", "data", "dataset", "target", "families", "examples", "model"]
+OWN = ["title", "data", "dataset", "target", "families", "examples", "model", "positive"]
+CHOICES = ("auto", "naive", "semi-naive")
 
 
 @dataclass(frozen=True)
@@ -35,6 +37,8 @@ class Recipe:
     model: BayesianNB
     kind: str  # whether that is to be fitted, or its semi-naive twin, or the better of the two
     examples: list[dict[str, Any]]
+    holding: Holding
+    positive: str | None  # the label that the table of thresholds is about
 
 
 def load(path: Path, given: dict[str, Any]) -> Recipe:
@@ -42,7 +46,7 @@ def load(path: Path, given: dict[str, Any]) -> Recipe:
     keys: dict[str, Any] = {"data": path.name}
     if path.suffix.lower() == ".toml":
         keys = read_toml(path)
-        _check_keys(f"{path}", keys, [*OWN, *READING, *MODEL])
+        _check_keys(f"{path}", keys, [*OWN, *READING, *MODEL, *HOLDING_KEYS])
     for name, kind in {"title": str, "data": str, "families": dict, "examples": list}.items():
         if not isinstance(keys.get(name, kind()), kind):
             raise TypeError(f"In {path}, {name} cannot be {show(keys[name])}.")
@@ -57,6 +61,8 @@ def load(path: Path, given: dict[str, Any]) -> Recipe:
     named -= set(given.get("keep", ()))
     chosen = {tuple(c for c in names if c not in named): family for names, family in chosen.items()}
     chosen = {names: family for names, family in chosen.items() if names} | _families(overrides)
+    if "group" in given or "no_groups" in given:  # either overrides both
+        keys = {name: value for name, value in keys.items() if name not in ("group", "no_groups")}
     for name, value in given.items():
         repeatable = isinstance(value, list) and name != "names"
         keys[name] = [*_as_list(keys.get(name, [])), *value] if repeatable else value
@@ -81,7 +87,10 @@ def load(path: Path, given: dict[str, Any]) -> Recipe:
         semi_naive(model)
     source = data if isinstance(data, Path) else None
     title = keys.get("title", keys.get("dataset") or Path(keys["data"]).name)
-    return Recipe(title, source, reader, model, choice, keys.get("examples", []))
+    held = Holding.of(keys)
+    held.leave_out(reader)
+    positive = str(keys["positive"]) if "positive" in keys else None
+    return Recipe(title, source, reader, model, choice, keys.get("examples", []), held, positive)
 
 
 def read_toml(path: Path) -> dict[str, Any]:

@@ -10,7 +10,7 @@ from bayesnb._util.errors import printable
 from bayesnb.estimators import SemiNaiveNB
 from bayesnb.estimators.base import Classifier
 from bayesnb.report import tables
-from bayesnb.report.findings import Batch, Findings, least_certain
+from bayesnb.report.findings import Batch, Findings, closest_calls
 from bayesnb.report.tables import Shown
 
 EVERYTHING = 10_000  # rows of a table
@@ -49,7 +49,7 @@ class Terminal:
             self.say(sentence)
 
 
-def describe_fit(findings: Findings, numbering: str, details: bool) -> None:
+def describe_fit(findings: Findings, numbering: str, details: bool, shows_thresholds: bool) -> None:
     out, naive = Terminal(), findings.naive
     out.verdict(findings)
     inside = "" if naive is findings.model else ", in the naive model inside"
@@ -60,23 +60,28 @@ def describe_fit(findings: Findings, numbering: str, details: bool) -> None:
         out.section("The terms' weights", tables.weights(findings.model, 60))
     if details:
         out.section("Each class", tables.by_class(findings.evaluation, EVERYTHING))
+    if (details or shows_thresholds) and findings.evaluation.thresholds is not None:
+        out.section("At other thresholds", tables.thresholds(findings.evaluation))
     out.section("Families and priors", tables.priors(naive, EVERYTHING if details else 5))
     estimates = tables.estimates(findings, 60 if details else 6)
     out.section(f"The MLE beside the Bayesian estimates{inside}", estimates)
-    smoothing = tables.smoothing(findings, 12 if details else 3)
-    out.section(f"Smoothing with λ = {findings.lam:.4g} is a prior", smoothing)
+    about_naive = details or naive is findings.model
+    if about_naive:
+        smoothing = tables.smoothing(findings, 12 if details else 3)
+        out.section(f"Smoothing with λ = {findings.lam:.4g} is a prior", smoothing)
     if findings.examples:
         out.section("Predictions", tables.predictions(findings.model, findings.example_rows()))
         working = tables.working(findings.model, findings.examples[0], findings.model.estimate)
         out.section("The working for example 1", working)
     else:
-        rows = least_certain(findings.model, [findings.rows], 8 if details else 3)
+        (rows,) = closest_calls([findings.model], [findings.rows.batch], 8 if details else 3)
         shown = tables.predictions(findings.model, rows, numbering)
         out.section("Predictions for the least certain rows", shown)
-    out.section(f"The four estimates compared{inside}", tables.comparison(findings))
-    out.heading("The naive assumption")
-    for sentence in findings.diagnosis.sentences():
-        out.say(sentence)
+    if about_naive:
+        out.section(f"The four estimates compared{inside}", tables.comparison(findings))
+        out.heading("The naive assumption")
+        for sentence in findings.diagnosis.sentences():
+            out.say(sentence)
     hints = ["--model semi-naive or --model naive overrides the choice."] * bool(findings.choice)
     out.say(
         " ".join(hints + ["--details prints the tables at full length."] * (not details)), "dim"

@@ -21,8 +21,12 @@ def run(model: Path, data: Path, save: Path, **given: Any) -> None:
     if new.are_training_rows():
         warn("These are the rows that the model was fitted to, so each will now count twice.")
     with progress("Updating", new.reader.rows) as advance:
-        for X, y, _ in new.batches():
-            fitted.partial_fit(X, y, sample_weight=new.reader.weights(y.index))
+        for batch in new.batches(new.holding.columns):
+            X, y, _ = batch
+            arguments: dict[str, Any] = {"sample_weight": new.reader.weights(y.index)}
+            if naive_of(fitted) is not fitted:
+                arguments["groups"] = new.holding.groups(batch, new.reader)
+            fitted.partial_fit(X, y, **arguments)
             advance(len(y))
     fitted.save(save)
     if added := [label for label in fitted.classes_.tolist() if label not in classes]:

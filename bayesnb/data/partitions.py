@@ -1,8 +1,8 @@
 """Dask DataFrames and arrays: a result for each partition, merged in a tree; lazy prediction."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import reduce
-from itertools import batched
+from itertools import batched, islice
 from typing import Any
 
 import numpy as np
@@ -33,7 +33,7 @@ def _known_lengths(X: Lazy) -> tuple[int, ...] | None:
 
 
 def _alongside(X: Lazy, values: Lazy, name: str) -> list[Lazy]:
-    """y or the weights, cut to match X's partitions."""
+    """y, the weights or the groups, cut to match X's partitions."""
     import dask
 
     parts, lengths = _partitions(X), _known_lengths(X)
@@ -56,15 +56,27 @@ def _alongside(X: Lazy, values: Lazy, name: str) -> list[Lazy]:
 
 
 def map_reduce[T](
-    function: Callable[..., T], merge: Callable[[T, T], T], X: Rows, y: Labels, weights: Weights
+    function: Callable[..., T],
+    merge: Callable[[T, T], T],
+    X: Rows,
+    y: Labels,
+    weights: Weights,
+    groups: Lazy = None,
+    starts: Iterable[int] | None = None,
 ) -> T:
-    """`function(X, y, weights)` of each partition, merged in a tree."""
+    """`function(X, y, weights)` of each partition, merged in order, in a tree.
+
+    With `starts`, it also gets the partition's groups, and the next of those numbers.
+    """
     import dask
 
     # Left to itself, Dask would take apart any dataclass that the function holds.
-    each, pair = dask.delayed(function, traverse=False), dask.delayed(reduce, traverse=False)
-    pieces = _partitions(X), _alongside(X, y, "y"), _alongside(X, weights, "sample_weight")
-    level = [each(*piece) for piece in zip(*pieces, strict=True)]
+    of_partition = dask.delayed(function, traverse=False)
+    pair = dask.delayed(reduce, traverse=False)
+    arguments = [_partitions(X), _alongside(X, y, "y"), _alongside(X, weights, "sample_weight")]
+    if starts is not None:
+        arguments += [_alongside(X, groups, "groups"), list(islice(starts, len(arguments[0])))]
+    level = [of_partition(*piece) for piece in zip(*arguments, strict=True)]
     while len(level) > 1:
         level = [pair(merge, list(two)) for two in batched(level, 2)]
     return level[0].compute()

@@ -9,7 +9,7 @@ from scipy import sparse
 from sklearn.utils.validation import column_or_1d
 
 from bayesnb._util import limits
-from bayesnb._util.arrays import Array, Values
+from bayesnb._util.arrays import Array
 from bayesnb._util.errors import listing, show
 from bayesnb.data import cells
 from bayesnb.data.table import Table
@@ -46,6 +46,10 @@ class Target:
     def among(self, classes: Array) -> "Target":
         """The same rows, coded by a fitted model's classes."""
         self.check_comparable(classes)
+        return self.recoded(classes)
+
+    def recoded(self, classes: Array) -> "Target":
+        """The same, for a piece of the training rows, which may be empty."""
         places = np.append(class_places(self.classes, classes), -1)
         return Target(classes, places[self.codes], self.weights)
 
@@ -86,12 +90,12 @@ class Recount:
     target: Target | None = None
 
     @classmethod
-    def leaving(cls, table: Table, target: Target, most: Values = np.inf) -> "Recount":
-        """Each training row is taken out, with up to `most` of its weight."""
-        times = -np.minimum(target.weights, most)[:, None]
+    def leaving(cls, table: Table, target: Target, weights: Array | None = None) -> "Recount":
+        """Each training row is taken out, with all of its weight or else with `weights`."""
+        times = -(target.weights if weights is None else weights)[:, None]
         return cls(target.codes[:, None], times, np.arange(len(table)), table, target)
 
-    def __getitem__(self, rows: slice) -> "Recount":
+    def __getitem__(self, rows: slice | Array) -> "Recount":
         return replace(self, k=self.k[rows], times=self.times[rows], rows=self.rows[rows])
 
     def by_class(self, n_classes: int) -> Array:

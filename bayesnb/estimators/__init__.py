@@ -1,6 +1,7 @@
 """The scikit-learn classifiers. They check arguments and hold a `Fit`; the work is done below."""
 
 from bayesnb.estimators.base import load
+from bayesnb.estimators.choice import choose_model
 from bayesnb.estimators.naive import BayesianNB
 from bayesnb.estimators.presets import BernoulliNB, CategoricalNB, GaussianNB, MultinomialNB
 from bayesnb.estimators.semi_naive import SemiNaiveNB
@@ -12,5 +13,6 @@ __all__ = [
     "GaussianNB",
     "MultinomialNB",
     "SemiNaiveNB",
+    "choose_model",
     "load",
 ]

@@ -2,8 +2,9 @@
 
 import os
 from abc import abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from copy import copy, deepcopy
+from dataclasses import replace
 from functools import cache, partial, wraps
 from typing import TYPE_CHECKING, Any, Self, cast
 
@@ -16,11 +17,13 @@ from bayesnb._util.arguments import ESTIMATES, ClassPrior, one_of, plain, probab
 from bayesnb._util.arrays import Array, log_softmax, softmax
 from bayesnb._util.tags import CLASSES, TAGS
 from bayesnb._util.threads import map_chunks
-from bayesnb.data import Labels, Recount, Rows, Table, Target, Weights, partitions
+from bayesnb.data import Labels, Rows, Table, Target, Weights, partitions
+from bayesnb.data.labelled import Groups, LabelledRows
 from bayesnb.data.target import as_weights
-from bayesnb.evaluation import diagnosis, ranking
+from bayesnb.data.units import Units, find_units
+from bayesnb.evaluation import diagnosis, ranking, words
 from bayesnb.evaluation.evaluation import Evaluation
-from bayesnb.evaluation.held_out import HeldOut
+from bayesnb.evaluation.held_out import METHODS, HeldOut, hold_out_naive, on_test_rows
 from bayesnb.families.prior import Prior
 from bayesnb.inference.fit import Fit, fit_of
 from bayesnb.results import intervals, loo
@@ -211,60 +214,104 @@ class Classifier(ClassifierMixin, BaseEstimator):
             block.encode(table)
         return pd.Series(table.count_unseen(), table.columns, name="unseen")
 
+    def _labelled(
+        self, X: Rows, y: Labels, sample_weight: Weights, groups: Groups = None
+    ) -> LabelledRows:
+        table = self._rows(X)
+        target = Target.of(y, sample_weight, len(table)).among(self.classes_)
+        return LabelledRows.of(table, target, groups)
+
     def held_out(
-        self, X: Rows, y: Labels, sample_weight: Weights, method: str, estimate: str = "predictive"
+        self,
+        X: Rows,
+        y: Labels,
+        sample_weight: Weights,
+        method: str,
+        groups: Groups = None,
+        estimate: str = "predictive",
     ) -> HeldOut:
         """The rows that have weight, with probabilities from a model that has not seen them.
 
         Every check and plot scores these. `estimate` is the one whose warnings are given.
         """
-        table, fit = self._rows(X), self._predictor
-        target = Target.of(y, sample_weight, len(table)).among(self.classes_)
-        if not target.weights.all():
-            table, target = table.rows(target.weights > 0), target[target.weights > 0]
-        if one_of("method", method, ("loo", "test")) == "loo":
-            loo.check_training_rows(self.fit_.statistics, table, target)
-            return self._left_out(table, target)
+        rows = self._labelled(X, y, sample_weight, groups)
+        if one_of("method", method, METHODS) == "test":
+            return on_test_rows(self._predictor, self.fit_, rows, find_units(rows), estimate)
+        loo.check_training_rows(self.fit_.statistics, rows.table, rows.target)
+        units = find_units(rows)
+        held_out = self._hold_out(rows, units, method)
+        if method == "loo" and held_out.units.kind == "runs":
+            independent = replace(rows, independent=True)
+            single_rows = partial(self._hold_out, independent, units.as_single_rows(), method)
+            return replace(held_out, single_rows=single_rows)
+        return held_out
 
-        def log_proba(each: str) -> Array:
-            rows = table if each == estimate else table.quiet()
-            result = self._each_chunk(rows, lambda x: log_softmax(fit.log_scores(x, each)))
-            if each == estimate:
-                table.give_warnings()
-            return result
-
-        return HeldOut(method, table, target, np.ones(len(table)), log_proba)
-
-    def _left_out(self, table: Table, target: Target) -> HeldOut:
-        left_out = partial(loo.loo_log_proba, self.fit_, Recount.leaving(table, target, most=1))
-        return HeldOut("loo", table, target, self.fit_.emphasis()[target.codes], left_out)
+    def _hold_out(self, rows: LabelledRows, units: Units, method: str) -> HeldOut:
+        return hold_out_naive(self.fit_, rows, units, method)
 
     def diagnose(
-        self, X: Rows, y: Labels, sample_weight: Weights = None, *, method: str = "loo"
+        self,
+        X: Rows,
+        y: Labels,
+        sample_weight: Weights = None,
+        *,
+        method: str = "loo",
+        groups: Groups = None,
     ) -> diagnosis.Diagnosis:
-        """Check the naive assumption: overconfidence, and dependent pairs of columns."""
-        rows = self.held_out(X, y, sample_weight, method)
-        return diagnosis.diagnose(fit_of(self), rows, naive_of(self) is self)
+        """Check for overconfidence, dependent pairs of columns, and leaks.
+
+        Parameters
+        ----------
+        X, y, sample_weight, method, groups
+            As for `evaluate`, except that the rows are the training rows by default.
+
+        Returns
+        -------
+        Diagnosis
+            Print it for the plain words.
+
+        Examples
+        --------
+        >>> from bayesnb import BayesianNB, datasets
+        >>> X, y = datasets.iris()
+        >>> BayesianNB().fit(X, y).diagnose(X, y).flagged
+        True
+        """
+        held_out = self.held_out(X, y, sample_weight, method, groups)
+        return diagnosis.diagnose(fit_of(self), held_out, naive_of(self) is self)
 
     def evaluate(
-        self, X: Rows, y: Labels, sample_weight: Weights = None, *, method: str = "test"
+        self,
+        X: Rows,
+        y: Labels,
+        sample_weight: Weights = None,
+        *,
+        method: str = "test",
+        groups: Groups = None,
+        pos_label: Hashable = None,
     ) -> Evaluation:
         """Score the model on labelled rows. Print the result for a verdict in plain words.
 
         Parameters
         ----------
         X, y, sample_weight
-            The rows and their labels. A weight counts as that many repeats.
+            The rows and their labels. A whole weight counts as that many repeats.
         method
             "test" for rows that the model has not seen. "loo" for the training rows, each of which
-            is then predicted without itself; a `SemiNaiveNB` is cross-validated.
+            is then predicted without its copies, its group or its run of neighbours. "forward" for
+            training rows in order of time, each stretch of which is predicted from those before it.
+        groups
+            Each row's group, such as its patient. None looks for runs of neighbouring rows that
+            resemble each other, and False says that the rows are independent.
+        pos_label
+            For two classes, the one that `thresholds` is about. By default it is the rarer.
 
         Returns
         -------
         Evaluation
             Its `scores` are `accuracy`, `log_loss`, `brier`, `auc` and the realised `cost`, each
-            with a `baseline_` from the class shares alone. It also has `verdict`, `confusion`,
-            `by_class`, `calibration` and, for two classes, `thresholds`.
+            with a `baseline_` from the class shares alone. It also has `intervals`, `verdict`,
+            `confusion`, `by_class`, `calibration` and, for two classes, `thresholds`.
 
         Examples
         --------
@@ -273,19 +320,49 @@ class Classifier(ClassifierMixin, BaseEstimator):
         >>> BayesianNB().fit(X, y).evaluate(X, y, method="loo").verdict.headline
         'The model does better than guessing.'
         """
-        rows = self.held_out(X, y, sample_weight, method, estimate := self._estimate(None))
-        return Evaluation.of(rows, estimate, fit_of(self), self.loss_, naive_of(self) is self)
+        held_out = self.held_out(X, y, sample_weight, method, groups, self._estimate(None))
+        return self.evaluate_held_out(held_out, pos_label)
+
+    def evaluate_held_out(self, held_out: HeldOut, pos_label: Hashable = None) -> Evaluation:
+        """`evaluate`, for rows that `held_out` has given."""
+        is_naive = naive_of(self) is self
+        result = Evaluation.of(held_out, self.estimate, self.fit_, self.loss_, is_naive, pos_label)
+        # The command records the leaks that it saw, which a few new rows could not show again.
+        named = self.metadata_.get("leaks", ())
+        return result.given(leaks=tuple(dict.fromkeys([*named, *result.circumstances.leaks])))
 
     def rank_columns(
-        self, X: Rows, y: Labels, sample_weight: Weights = None, *, method: str = "loo"
+        self,
+        X: Rows,
+        y: Labels,
+        sample_weight: Weights = None,
+        *,
+        method: str = "loo",
+        groups: Groups = None,
     ) -> pd.DataFrame:
         """The columns, best first, by what each tells of the class on held-out rows.
 
-        `worth` is the share of the class shares' log loss that the `feature` removes by itself: 0
-        for nothing and 1 for certainty. `error` is its standard error, and `direction` says which
-        values point to which class. `method` is as for `evaluate`.
+        Parameters
+        ----------
+        X, y, sample_weight, method, groups
+            As for `evaluate`, except that the rows are the training rows by default.
+
+        Returns
+        -------
+        DataFrame
+            `worth` is the share of the class shares' log loss that the `feature` removes by itself:
+            0 for nothing and 1 for certainty. `error` is its standard error, and `direction` says
+            which values point to which class.
+
+        Examples
+        --------
+        >>> from bayesnb import BayesianNB, datasets
+        >>> X, y = datasets.iris()
+        >>> BayesianNB().fit(X, y).rank_columns(X, y).feature[0]
+        'petal_width'
         """
-        return ranking.columns(fit_of(self), naive_of(self).held_out(X, y, sample_weight, method))
+        held_out = naive_of(self).held_out(X, y, sample_weight, method, groups)
+        return ranking.rank_columns(fit_of(self), held_out)
 
     def rank_words(self, most: int = 10, ci_prob: float = 0.95) -> pd.DataFrame:
         """For each text column and class, the `most` words that point to it most surely.
@@ -294,7 +371,7 @@ class Classifier(ClassifierMixin, BaseEstimator):
         are in order of its `lower` bound, so one that was seen only once does not lead.
         """
         asked = whole_number("most", most, 1), probability("ci_prob", ci_prob)
-        return ranking.words(fit_of(self), *asked)
+        return words.rank_words(fit_of(self), *asked)
 
     def with_class_prior(
         self, class_prior: ClassPrior = None, *, counts: ClassPrior = None

@@ -28,4 +28,14 @@ def _from_version_1(tag: str, fields: dict[str, Any]) -> dict[str, Any]:
     return fields
 
 
-MIGRATIONS: dict[int, Migration] = {1: _from_version_1}  # each leads to the next version
+def _from_version_2(tag: str, fields: dict[str, Any]) -> dict[str, Any]:
+    """A semi-naive model keeps its terms and weights, and so predicts as it did."""
+    if tag == "Weights":
+        return fields | {"inflation": np.full(len(fields["classes"]), fields["inflation"])}
+    if tag == "Learned":
+        return fields | {"unit": "rows"}
+    return fields
+
+
+# Each leads to the next version.
+MIGRATIONS: dict[int, Migration] = {1: _from_version_1, 2: _from_version_2}

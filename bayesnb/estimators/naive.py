@@ -16,6 +16,7 @@ from bayesnb._util.arrays import Array
 from bayesnb._util.errors import ConvergenceError, listing, warn
 from bayesnb._util.tags import saved
 from bayesnb.data import Labels, Rows, Target, Weights, partitions
+from bayesnb.data.labelled import Groups
 from bayesnb.data.target import as_classes
 from bayesnb.estimators.base import Classifier
 from bayesnb.evaluation import comparison
@@ -112,7 +113,10 @@ class BayesianNB(Classifier):
         return self._adopt(self._collect(X, y, sample_weight, None))
 
     def fit_batches(self, batches: Iterable[tuple[Any, ...]]) -> Self:
-        """Fit to batches of `(X, y)` or `(X, y, sample_weight)`, running inference once."""
+        """Fit to batches of `(X, y)` or `(X, y, sample_weight)`, running inference once.
+
+        A fourth item, the groups, is passed over: only `SemiNaiveNB` needs them to fit.
+        """
         statistics = None
         for X, y, *weights in batches:
             statistics = self._collect(X, y, weights[0] if weights else None, statistics)
@@ -405,18 +409,40 @@ class BayesianNB(Classifier):
         It is exact under conjugate priors, and otherwise from `az.loo`. A row leaves with all its
         weight, and counts once in the total.
         """
-        rows = self.held_out(X, y, sample_weight, "loo")
+        rows = self._labelled(X, y, sample_weight)
+        loo.check_training_rows(self.fit_.statistics, rows.table, rows.target)
         return loo.loo(self.fit_, rows.table, rows.target)
 
     def compare_estimates(
-        self, X: Rows, y: Labels, sample_weight: Weights = None, *, method: str = "loo"
+        self,
+        X: Rows,
+        y: Labels,
+        sample_weight: Weights = None,
+        *,
+        method: str = "loo",
+        groups: Groups = None,
     ) -> pd.DataFrame:
-        """Score the MLE, MAP, posterior mean and predictive on the same rows.
+        """Score the MLE, MAP, posterior mean and predictive on the same held-out rows.
 
-        `method="loo"` takes the training rows, and `"test"` any others. `zero_rows` counts rows
-        whose true class was given probability zero. A weight counts as that many repeats.
+        Parameters
+        ----------
+        X, y, sample_weight, method, groups
+            As for `evaluate`, except that the rows are the training rows by default.
+
+        Returns
+        -------
+        DataFrame
+            For each estimate: `accuracy`, `log_loss`, `brier`, and `zero_rows`, which counts rows
+            whose true class was given probability zero. `note` says why one is undefined.
+
+        Examples
+        --------
+        >>> from bayesnb import BayesianNB, datasets
+        >>> X, y = datasets.watermelon()
+        >>> BayesianNB().fit(X, y).compare_estimates(X, y).zero_rows.tolist()
+        [1.0, 1.0, 0.0, 0.0]
         """
-        return comparison.compare(self.held_out(X, y, sample_weight, method, self.estimate))
+        return comparison.compare(self.held_out(X, y, sample_weight, method, groups, self.estimate))
 
     def _saved(self) -> dict[str, object]:
         fit, declared = self.fit_, self._classes_declared

@@ -1,38 +1,38 @@
 """`SemiNaiveNB`: the model to act on."""
 
-from collections.abc import Callable, Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from copy import copy
 from dataclasses import replace
-from functools import partial, reduce
-from typing import TYPE_CHECKING, Any, Self
+from functools import partial
+from typing import TYPE_CHECKING, Any, ClassVar, Self
 
-import numpy as np
 import pandas as pd
 
 from bayesnb._util import arguments as check
 from bayesnb._util.arguments import Alpha, ClassPrior, Seed
-from bayesnb._util.arrays import Array
 from bayesnb._util.errors import listing, show
 from bayesnb._util.tags import saved
-from bayesnb.data import Labels, Rows, Table, Target, Weights, partitions
-from bayesnb.data.target import class_places
+from bayesnb.data import Labels, Rows, Target, Weights, partitions
+from bayesnb.data.batches import Batch, Reading, every_piece
+from bayesnb.data.labelled import Groups, LabelledRows
+from bayesnb.data.sample import Sample
+from bayesnb.data.units import Units, find_units
 from bayesnb.estimators.base import Classifier
 from bayesnb.estimators.naive import BayesianNB
 from bayesnb.evaluation.held_out import HeldOut
 from bayesnb.families.prior import Prior
 from bayesnb.families.statistics import Families
 from bayesnb.inference.coordinates import distinct
-from bayesnb.inference.fit import Fit, Stream, fit_of
+from bayesnb.inference.fit import Stream, fit_of
 from bayesnb.results.decisions import LossTable
 from bayesnb.results.explanation import check_one_row, one_row
-from bayesnb.seminaive import folds, showing
+from bayesnb.seminaive import learning, showing
 from bayesnb.seminaive.fit import Learned, WeightedFit
-from bayesnb.seminaive.term import KINDS, smoothing
+from bayesnb.seminaive.term import KINDS
+from bayesnb.seminaive.validation import cross_validate
 
 if TYPE_CHECKING:
     import xarray as xr
-
-type Batch = tuple[Any, ...]  # X, y, and perhaps weights
 
 
 @saved("SemiNaiveNB")
@@ -72,6 +72,9 @@ class SemiNaiveNB(Classifier):
 
     estimate = "predictive"
     _predictor: WeightedFit
+    # Under scikit-learn's metadata routing, groups that a splitter is given reach the fit too.
+    __metadata_request__fit: ClassVar = {"groups": True}
+    __metadata_request__partial_fit: ClassVar = {"groups": True}
 
     def __init__(
         self,
@@ -111,52 +114,93 @@ class SemiNaiveNB(Classifier):
         own = self.get_params(deep=False)
         return BayesianNB(**{k: v for k, v in own.items() if k not in ("terms", "weights")})
 
-    def fit(self, X: Rows, y: Labels, sample_weight: Weights = None) -> Self:
-        """Fit to X: a DataFrame, array, sparse matrix or list of rows, in memory or in Dask.
+    def fit(self, X: Rows, y: Labels, sample_weight: Weights = None, groups: Groups = None) -> Self:
+        """Fit the model. An error leaves it as it was.
 
-        A whole-number weight is the same as repeating the row. An error leaves the model as it was.
+        Parameters
+        ----------
+        X, y
+            A DataFrame, array, sparse matrix or list of rows, in memory or in Dask; and the labels.
+        sample_weight
+            A whole-number weight is the same as repeating the row.
+        groups
+            Each row's group, such as its patient. The weights are then learned on whole groups held
+            out. None looks for runs of neighbouring rows that resemble each other, and False says
+            that the rows are independent.
+
+        Returns
+        -------
+        self
+
+        Examples
+        --------
+        >>> from bayesnb import SemiNaiveNB, datasets
+        >>> X, y = datasets.penguins()
+        >>> SemiNaiveNB().fit(X.drop(columns="year"), y, groups=X["year"])
+        SemiNaiveNB()
         """
-        return self.fit_batches([(X, y, sample_weight)])
+        return self.fit_batches([(X, y, sample_weight, groups)])
 
     def fit_batches(self, batches: Iterable[Batch]) -> Self:
-        """Fit to batches of `(X, y)` or `(X, y, sample_weight)`, in three passes."""
-        settings = self.settings()
+        """Fit to batches of `(X, y)`, `(X, y, sample_weight)` or `(X, y, sample_weight, groups)`.
+
+        It goes through them up to three times.
+        """
+        self.settings()
         if isinstance(batches, Iterator):
             raise TypeError(
                 "SemiNaiveNB goes through the batches more than once, so they cannot be a "
                 "generator. Pass a list, or an object whose __iter__ starts afresh."
             )
-        return self._learn(self._naive().fit_batches(batches), batches, *settings)
+        sampling = Sampling(batches)
+        return self._learn(self._naive().fit_batches(sampling), batches, sampling.sample)
 
     def partial_fit(
-        self, X: Rows, y: Labels, classes: Labels | None = None, sample_weight: Weights = None
+        self,
+        X: Rows,
+        y: Labels,
+        classes: Labels | None = None,
+        sample_weight: Weights = None,
+        groups: Groups = None,
     ) -> Self:
         """Add rows to every term's statistics. The bins, the tree and the weights stay as they are.
 
         On an unfitted model it is `fit`, so the first rows choose those. `classes` is as for
         `BayesianNB`.
         """
-        batches, settings = [(X, y, sample_weight)], self.settings()
+        self.settings()
+        batch = X, y, sample_weight, groups
         if not self.__sklearn_is_fitted__():
-            return self._learn(
-                self._naive().partial_fit(X, y, classes, sample_weight), batches, *settings
-            )
+            naive = self._naive().partial_fit(X, y, classes, sample_weight)
+            sample = Reading().of_batch(batch, learning.take_sample, Sample.merge)
+            return self._learn(naive, [batch], sample)
         if not partitions.is_dask(X):
             self._rows(X)  # so that an error names this class
-        naive = copy(self.naive_).partial_fit(X, y, classes, sample_weight)
-        learned = self._predictor.learned.with_rows(partial(_each_piece, batches, naive.fit_))
-        arguments, metadata = self._fitted_arguments, self.metadata_
-        self._adopt(naive, learned)
-        self._fitted_arguments, self.metadata_ = arguments, metadata
+        naive = copy(self.naive_).set_params(**self._naive().get_params(deep=False))
+        naive.partial_fit(X, y, classes, sample_weight)
+        learned = self._predictor.learned
+        new_rows = partial(every_piece, [batch], naive.fit_.statistics.columns, naive.classes_)
+        statistics = learning.add_rows(learned.statistics, new_rows)
+        fixed = {name: self._fitted_arguments[name] for name in ("terms", "weights")}
+        metadata = self.metadata_
+        self._adopt(naive, replace(learned, statistics=statistics))
+        self._fitted_arguments |= fixed
+        self.metadata_ = metadata
         return self
 
-    def _learn(
-        self, naive: BayesianNB, batches: Iterable[Batch], kinds: list[str], weight: float | None
-    ) -> Self:
-        if not all(block.proper for block in naive.fit_.blocks):
+    def _learn(self, naive: BayesianNB, batches: Iterable[Batch], sample: Sample) -> Self:
+        fit = naive.fit_
+        if not all(block.proper for block in fit.blocks):
             raise ValueError("SemiNaiveNB needs every alpha to be positive.")
-        rows = partial(_each_piece, batches, naive.fit_)
-        return self._adopt(naive, Learned.of(naive.fit_, rows, kinds, weight))
+        rows = replace(sample.rows, target=sample.rows.target.recoded(fit.classes))
+        every_row = partial(every_piece, batches, fit.statistics.columns, fit.classes)
+        if sample.is_whole:  # so there is no need to read the batches again
+            units = find_units(rows)
+            learned = learning.learn(fit, rows, units, learning.pass_over(rows), *self.settings())
+        else:
+            units = learning.units_of_sample(rows, every_row)
+            learned = learning.learn(fit, rows, units, every_row, *self.settings())
+        return self._adopt(naive, learned)
 
     def _adopt(self, naive: BayesianNB, learned: Learned) -> Self:
         self._become(naive.fit_, naive.loss_, WeightedFit(naive.fit_, learned))
@@ -241,18 +285,15 @@ class SemiNaiveNB(Classifier):
                 tree["observed_data"] = draws["row"].copy(data=codes).to_dataset(name="y")
         return tree
 
-    def _left_out(self, table: Table, target: Target) -> HeldOut:
-        fit, (kinds, weight) = self.fit_, type(self)(**self._arguments()).settings()
-
-        def fit_and_predict(rows: Table, labels: Target, test: Table) -> Array:
-            settings = replace(fit.settings, alpha=smoothing(fit))
-            naive = Fit(fit.statistics.emptied().add(rows, labels), settings, 0)
-            learned = Learned.of(naive, lambda each, merge: each(rows, labels), kinds, weight)
-            weighted = WeightedFit(naive, learned)
-            return np.vstack([weighted.log_scores(x) for _, x in test.chunks(weighted.chunk_rows)])
-
-        table, target, log_proba = folds.cross_validate(table, target, fit_and_predict)
-        return HeldOut("loo", table, target, fit.emphasis()[target.codes], lambda _: log_proba)
+    def _hold_out(self, rows: LabelledRows, units: Units, method: str) -> HeldOut:
+        fitted_on = self._predictor.learned.unit
+        if fitted_on == "groups" and rows.groups is None and not rows.independent:
+            raise ValueError(
+                "The model was fitted with groups, so holding out its training rows needs them "
+                "too. Pass the same groups=, or groups=False to score single rows."
+            )
+        kinds, weight = type(self)(**self._arguments()).settings()
+        return cross_validate(self.fit_, fitted_on, rows, units, method, kinds, weight)
 
     def _saved(self) -> dict[str, object]:
         return self.naive_._saved() | {"learned": self._predictor.learned}
@@ -263,38 +304,17 @@ class SemiNaiveNB(Classifier):
         self._adopt(naive, saved["learned"])
 
 
-def _of_piece[T](
-    each: Callable[[Table, Target], T],
-    columns: pd.Index,
-    classes: Array,
-    X: Rows,
-    y: Labels,
-    weights: Weights = None,
-) -> T:
-    table = Table.of(X, columns)
-    target = Target.of(y, weights, len(table))
-    return each(
-        table,
-        Target(
-            classes,
-            np.append(class_places(target.classes, classes), -1)[target.codes],
-            target.weights,
-        ),
-    )
+class Sampling:
+    """Hands on the batches, and takes a sample of them meanwhile, which saves a pass."""
 
+    sample: Sample
 
-def _each_piece[T](
-    batches: Iterable[Batch],
-    fit: Fit,
-    each: Callable[[Table, Target], T],
-    merge: Callable[[T, T], T],
-) -> T:
-    """A `Pass` over batches, any of which may be in Dask."""
-    of_piece = partial(_of_piece, each, fit.statistics.columns, fit.classes)
-    results = (
-        partitions.map_reduce(of_piece, merge, X, y, weights[0] if weights else None)
-        if partitions.is_dask(X)
-        else of_piece(X, y, *weights)
-        for X, y, *weights in batches
-    )
-    return reduce(merge, results)
+    def __init__(self, batches: Iterable[Batch]) -> None:
+        self.batches = batches
+
+    def __iter__(self) -> Iterator[Batch]:
+        reading = Reading()
+        for number, batch in enumerate(self.batches):
+            yield batch  # first, so that the naive model's checks speak of any bad input
+            sample = reading.of_batch(batch, learning.take_sample, Sample.merge)
+            self.sample = self.sample.merge(sample) if number else sample

@@ -25,7 +25,7 @@ from bayesnb.inference.fit import Fit
 from bayesnb.inference.given import fit_from
 from bayesnb.results import datatree
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 GROUP = "bayesnb"
 SAVED_DRAWS = 1_000_000  # a file includes every parameter's draws up to this many values
 SEAL = b"bayesnb sha256:"  # after the netCDF, and before its digest

@@ -5,15 +5,17 @@ import pandas as pd
 
 from bayesnb._util.arguments import ESTIMATES
 from bayesnb._util.errors import UndefinedError
-from bayesnb.evaluation.held_out import HeldOut, average, score_rows
+from bayesnb.evaluation.held_out import HeldOut
+from bayesnb.evaluation.scored import average, score_rows
 
 SCORES = ["accuracy", "log_loss", "brier", "zero_rows"]
 
 
 def scores(held_out: HeldOut, estimate: str) -> dict[str, float]:
-    rows = score_rows(held_out, held_out.log_proba(estimate))
+    target = held_out.rows.target
+    rows = score_rows(target.codes, held_out.weights, held_out.log_proba(estimate))
     values = [average(rows, rows[name]) for name in ("right", "log_loss", "brier")]
-    zero_rows = np.ceil(rows.repeats) @ np.isinf(rows.log_loss)
+    zero_rows = np.ceil(target.weights) @ np.isinf(rows.log_loss)
     return dict(zip(SCORES, map(float, [*values, zero_rows]), strict=True))
 
 

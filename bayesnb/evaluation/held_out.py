@@ -1,67 +1,170 @@
-"""Labelled rows, with probabilities from a model that has not seen them."""
+"""Labelled rows, with probabilities from a model that has not seen their units.
 
-from collections.abc import Callable
-from dataclasses import dataclass
+Every check works from a `HeldOut`. There are three ways to get one:
+
+- test rows, which the model never saw;
+- subtraction, which takes a row and its copies out of the naive model's statistics, exactly;
+- folds, each of which is predicted by a fit to the others.
+"""
+
+import warnings
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from functools import cache, partial, reduce
+from typing import NamedTuple
 
 import numpy as np
-import pandas as pd
 
-from bayesnb._util.arrays import Array
-from bayesnb.data import Table, Target
+from bayesnb._util.arrays import Array, log_softmax
+from bayesnb._util.errors import BayesNBWarning
+from bayesnb.data import Recount, Table, Target
+from bayesnb.data.folds import Dealt, deal, deal_forward
+from bayesnb.data.labelled import LabelledRows
+from bayesnb.data.units import Units, gather
+from bayesnb.families.statistics import Statistics
 from bayesnb.inference.fit import Fit
+from bayesnb.results.intervals import Predictor
+from bayesnb.results.loo import loo_log_proba
 
-WORST_LOSS = 36.0  # in a standard error, so that one wild row cannot drown all the others
+METHODS = ("loo", "test", "forward")
+
+
+class Unseen(NamedTuple):
+    """Some of the held-out rows, and a naive fit that has not seen them."""
+
+    places: Array
+    fit: Fit
+    recount: Recount | None = None  # if the fit has seen them after all, this takes them out
 
 
 @dataclass(frozen=True)
 class HeldOut:
-    method: str  # "loo" or "test"
-    table: Table
-    target: Target
-    emphasis: Array  # for each row: what brings its class to the share that the model expects
+    method: str
+    rows: LabelledRows
+    units: Units
+    emphasis: Array  # (K,): what brings each class to the share that the model expects
     log_proba: Callable[[str], Array]  # from an estimate to (n, K) log P(y | x)
+    unseen: tuple[Unseen, ...] = ()  # only a naive model's has these
+    runs_stayed_in: bool = False  # there are runs, but only single rows could be held out
+    single_rows: Callable[[], "HeldOut"] | None = None  # if runs were only inferred
 
     @property
     def weights(self) -> Array:
-        """How much each row counts in a score."""
-        return self.target.weights * self.emphasis
+        """(n,): how much each row counts in a score."""
+        return self.rows.target.weights * self.emphasis[self.rows.target.codes]
 
 
-def score_rows(held_out: HeldOut, log_proba: Array) -> pd.DataFrame:
-    """What each row adds to the scores. Every check works from this table.
+def predict_in_chunks(model: Predictor, table: Table, estimate: str) -> Array:
+    """(n, K): log P(y | x)."""
+    chunks = table.chunks(model.chunk_rows)
+    return np.vstack([log_softmax(model.log_scores(chunk, estimate)) for _, chunk in chunks])
 
-    `repeats` is the user's weight, and `weight` has the emphasis too. `right` and `confidence` are
-    about the likeliest class, and `risk` is the last class's probability. The log loss is not
-    clipped: a true class that was given probability zero makes it infinite.
-    """
-    label, proba = held_out.target.codes, np.minimum(np.exp(log_proba), 1)
-    own = np.arange(len(label)), label
-    brier = (proba**2).sum(axis=1) - 2 * proba[own] + 1
-    scored = {
-        "label": label,
-        "repeats": held_out.target.weights,
-        "weight": held_out.weights,
-        "right": log_proba.argmax(axis=1) == label,
-        "confidence": proba.max(axis=1),
-        "risk": proba[:, -1],
-        "log_loss": 0 - log_proba[own],
-        "brier": brier / 2 if proba.shape[1] == 2 else brier,  # by convention, one of two counts
+
+def on_test_rows(
+    model: Predictor, naive: Fit, rows: LabelledRows, units: Units, warned: str
+) -> HeldOut:
+    """Only the estimate `warned` gives its warnings, so that each is given once."""
+
+    @cache
+    def log_proba(estimate: str) -> Array:
+        table = rows.table if estimate == warned else rows.table.quiet()
+        result = predict_in_chunks(model, table, estimate)
+        if estimate == warned:
+            table.give_warnings()
+        return result
+
+    unseen = Unseen(np.arange(len(rows)), naive)
+    return HeldOut("test", rows, units, np.ones(len(naive.classes)), log_proba, (unseen,))
+
+
+def by_subtraction(fit: Fit, rows: LabelledRows, units: Units) -> HeldOut:
+    rows, units = gather(rows, units.as_single_rows())
+    recount = Recount.leaving(rows.table.quiet(), rows.target, units.observation_weight)
+    log_proba = cache(partial(loo_log_proba, fit, recount))
+    unseen = Unseen(np.arange(len(rows)), fit, recount)
+    return HeldOut("loo", rows, units, fit.emphasis(), log_proba, (unseen,))
+
+
+def deal_for(method: str, rows: LabelledRows, units: Units) -> Dealt:
+    """The folds for cross-validation, or the stretches for the forward method."""
+    dealt = deal_forward(rows, units) if method == "forward" else deal(*gather(rows, units))
+    if len(np.unique(dealt.folds)) < 2:
+        needed = "groups" if units.kind == "groups" else "different rows"
+        raise ValueError(f"Holding rows out needs at least two {needed}, and there is only one.")
+    return dealt
+
+
+def by_folds(dealt: Dealt, models: list[Predictor], emphasis: Array) -> HeldOut:
+    """From a model for each of the splits, fitted to that split's training rows."""
+    held_out = [test for _, test in dealt.splits()]
+    is_scored = np.any(held_out, axis=0)
+    rows = dealt.rows[is_scored]
+    places = [np.flatnonzero(test[is_scored]) for test in held_out]
+
+    @cache
+    def log_proba(estimate: str) -> Array:
+        result = np.empty((len(rows), len(emphasis)))
+        for model, test in zip(models, places, strict=True):
+            result[test] = predict_in_chunks(model, rows.table.rows(test).quiet(), estimate)
+        return result
+
+    pairs = zip(places, models, strict=True)
+    unseen = tuple(Unseen(test, model) for test, model in pairs if isinstance(model, Fit))
+    method = "forward" if dealt.forward else "loo"
+    return HeldOut(method, rows, dealt.units[is_scored], emphasis, log_proba, unseen)
+
+
+def hold_out_naive(fit: Fit, rows: LabelledRows, units: Units, method: str) -> HeldOut:
+    """The naive model's training rows, by subtraction wherever that can serve."""
+    if method == "loo" and units.kind == "rows":
+        return by_subtraction(fit, rows, units)
+    if method == "loo" and units.kind == "runs" and fit.solution.given:
+        return replace(by_subtraction(fit, rows, units), runs_stayed_in=True)
+    fit.require_priors("Holding out groups or stretches of rows")
+    dealt = deal_for(method, rows, units)
+    by_fold = {
+        fold: collect(fit.statistics, dealt.rows[dealt.folds == fold])
+        for fold in np.unique(dealt.folds)
     }
-    return pd.DataFrame(scored, held_out.table.index)
+    fits: list[Predictor] = []
+    for train, _ in dealt.splits():
+        parts = [by_fold[fold] for fold in np.unique(dealt.folds[train])]
+        fits.append(refit(fit, reduce(Statistics.merge, parts)))
+    return by_folds(dealt, fits, fit.emphasis())
 
 
-def average(rows: pd.DataFrame, values: Array | pd.Series) -> float:
-    """The weighted mean of one value for each of the scored rows."""
-    counted = rows.weight.to_numpy() > 0  # or a class that is ruled out would give 0 × ∞
-    return float(np.average(np.asarray(values)[counted], weights=rows.weight[counted]))
+def collect(like: Statistics, rows: LabelledRows) -> Statistics:
+    """The statistics of these rows alone, with the same families and classes."""
+    return like.emptied().add(rows.table.quiet(), rows.target)
 
 
-def gain(rows: pd.DataFrame, rival: Array | pd.Series) -> tuple[float, float]:
-    """How much lower the rows' log loss is than a rival's, and that figure's standard error."""
-    each = np.minimum(np.asarray(rival), WORST_LOSS) - np.minimum(rows.log_loss, WORST_LOSS)
-    mean = average(rows, each)
-    spread = (rows.weight / rows.weight.sum() * (each - mean)) ** 2 / rows.repeats
-    return mean, float(np.sqrt(spread.sum()))
+def refit(fit: Fit, statistics: Statistics) -> Fit:
+    """The same model, fitted to other rows. It samples only if it has no closed form."""
+    inference = "conjugate" if fit.conjugate else fit.settings.inference
+    settings = replace(fit.settings, inference=inference, progress=False)
+    with warnings_ignored():
+        return Fit(statistics, settings, fit.solution.seed)
+
+
+@contextmanager
+def warnings_ignored() -> Iterator[None]:
+    """A fold's fit would only repeat what the whole fit has said, or speak of its own rows."""
+    with warnings.catch_warnings(action="ignore", category=BayesNBWarning):
+        yield
+
+
+def are_training_rows(statistics: Statistics, table: Table, target: Target) -> bool:
+    """Whether these are exactly the rows that gave the statistics."""
+    if not np.allclose(target.class_count(), statistics.class_count, rtol=1e-9, atol=0):
+        return False
+    return have_same_rows(statistics, statistics.emptied().add(table.quiet(), target))
+
+
+def have_same_rows(first: Statistics, second: Statistics) -> bool:
+    # Adding each to the same base lines up the levels, which a `category` may have declared.
+    base = first.merge(second)
+    return base.merge(first).matches(base.merge(second))
 
 
 def class_shares(fit: Fit) -> Array:

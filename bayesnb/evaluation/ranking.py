@@ -1,4 +1,4 @@
-"""Which columns and words tell the classes apart.
+"""Which columns tell the classes apart.
 
 A column's worth is the share of the class shares' log loss that it removes by itself, on held-out
 rows. Taking it out of the whole model would mislead: a naive model often gains by losing one of two
@@ -6,18 +6,19 @@ good columns that repeat each other.
 """
 
 from collections.abc import Callable, Iterator
-from dataclasses import replace
 from functools import partial
-from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
-from scipy.special import digamma, polygamma, rel_entr
+from scipy.special import rel_entr
 
-from bayesnb._util.arrays import WORKING_CELLS, Array, divide, log, log_softmax, spans, tails
+from bayesnb._util.arrays import WORKING_CELLS, Array, divide, log, log_softmax, remove, spans
 from bayesnb.data import Recount, Table, Target
-from bayesnb.distributions.dirichlet import Dirichlet
-from bayesnb.evaluation.held_out import WORST_LOSS, HeldOut, class_shares
+from bayesnb.data.folds import deal_units
+from bayesnb.data.sample import choose_at_random
+from bayesnb.data.units import Clusters, Units
+from bayesnb.evaluation.held_out import HeldOut, class_shares
+from bayesnb.evaluation.scored import WORST_LOSS
 from bayesnb.families.block import Conjugate
 from bayesnb.inference.fit import Fit
 from bayesnb.results.wording import class_name, quoted
@@ -25,37 +26,50 @@ from bayesnb.results.wording import class_name, quoted
 # A column's evidence counts at the best of these strengths. At full strength, a long text can be so
 # overconfident as to seem worthless.
 STRENGTHS = (1, 0.5, 0.2, 0.05)
-MOST_TERMS, LEAST_ROWS = 10_000_000, 500  # past the first, a sample of the rows is scored
+MOST_TERMS = 10_000_000  # past so many, a sample of the rows is scored
+LEAST_ROWS = 500
 MOST_BINS = 10
-RATIO_DRAWS = 4000
 
-type Terms = Callable[[slice], Array]  # from some rows to their (n, K, d) held-out log likelihoods
+# From the places of some scored rows to their (n, K, d) held-out log likelihoods.
+type ColumnTerms = Callable[[Array], Array]
 
 
-def columns(fit: Fit, held_out: HeldOut) -> pd.DataFrame:
-    shares, blocks = class_shares(fit), fit.blocks[1:]
-    width = sum(len(block.positions) if block.family.separable else 1 for block in blocks)
+def rank_columns(fit: Fit, held_out: HeldOut) -> pd.DataFrame:
+    """From the held-out rows of a naive model."""
+    shares = class_shares(fit)
+    blocks = fit.blocks[1:]
+    width = sum(len(_first_positions(block)) for block in blocks)
     most = max(MOST_TERMS // (len(shares) * max(width, 1)), LEAST_ROWS)
-    picked = np.sort(np.random.default_rng(0).permutation(np.flatnonzero(held_out.weights))[:most])
-    table, target = held_out.table.quiet().rows(picked), held_out.target[picked]
-    rows, leaving = Sample(target, held_out.weights[picked], shares), None
-    if held_out.method == "loo":
-        every = Recount.leaving(held_out.table.quiet(), held_out.target, most=1)
-        leaving = replace(every, k=every.k[picked], times=every.times[picked], rows=picked)
+    counted = np.flatnonzero(held_out.weights)
+    picked = counted[choose_at_random(counted, most)]
+    rows = held_out.rows[picked]
+    table = rows.table.quiet()
+    new_gains = partial(Gains, held_out.units[picked], held_out.weights[picked], shares)
+
+    by_family = new_gains(len(table.columns))
+    for unseen in held_out.unseen:
+        places = np.flatnonzero(np.isin(picked, unseen.places))
+        for block in unseen.fit.blocks[1:] if len(places) else ():
+            terms = partial(_family_terms, block, table, picked, unseen.recount)
+            by_family.add(terms, places, _first_positions(block))
+    family_worth = by_family.worth()
+
     found: list[tuple[object, float, float, str]] = []
     for block in blocks:
-        names, terms = block.context.columns.tolist(), partial(_terms, block, table, leaving)
+        names = block.context.columns.tolist()
+        worth = family_worth[:, _first_positions(block)]
         if block.parameters[0].probability:
             if not block.family.separable and len(names) > 1:
                 names = [f"{names[0]} … {names[-1]}"]
-            worth, directions = rows.worth(terms, len(names)), _by_level(block, shares)
+            directions = _by_level(block, shares)
         else:  # A skewed number may fit its family badly, yet tell much. Its bins show that.
             values = pd.DataFrame(table.numbers(block.positions))
-            worth = rows.worth(_binned(values, target), len(names))
-            if block.family.separable:
-                own = rows.worth(terms, len(names))
-                worth = np.where(own[0] > worth[0], own, worth)
-            directions = _by_size(values, target)
+            by_bins = new_gains(len(names))
+            bin_terms = _bin_terms(values, rows.target, held_out.units[picked])
+            by_bins.add(bin_terms, np.arange(len(picked)), np.arange(len(names)))
+            family_is_better = block.family.separable & (worth[0] > by_bins.worth()[0])
+            worth = np.where(family_is_better, worth, by_bins.worth())
+            directions = _by_size(values, rows.target)
         found += zip(names, *worth, directions, strict=True)
     unused = np.setdiff1d(range(len(table.columns)), np.hstack([b.positions for b in fit.blocks]))
     found += [(name, 0.0, 0.0, "") for name in table.columns[unused]]
@@ -63,55 +77,91 @@ def columns(fit: Fit, held_out: HeldOut) -> pd.DataFrame:
     return ranking.sort_values("worth", ascending=False, kind="stable", ignore_index=True)
 
 
-def _terms(block: Conjugate, table: Table, leaving: Recount | None, rows: slice) -> Array:
-    x, recount = block.encode(table.rows(rows)), leaving and leaving[rows]
+def _first_positions(block: Conjugate) -> Array:
+    """A position for each of its terms. Columns that share a term go by the first of them."""
+    return block.positions if block.family.separable else block.positions[:1]
+
+
+def _family_terms(
+    block: Conjugate, table: Table, picked: Array, recount: Recount | None, places: Array
+) -> Array:
+    x = block.encode(table.rows(places))
+    recount = None if recount is None else recount[picked[places]]
     if block.family.separable:
         return block.log_terms(x, "predictive", recount)
     return block.log_likelihood(x, "predictive", recount)[..., None]
 
 
-def _binned(values: pd.DataFrame, target: Target) -> Terms:
-    """Each column as a categorical over quantile bins, counted in the other rows."""
-    n_classes, columns = len(target.classes), np.arange(values.shape[1])
-    size = int(np.clip(np.sqrt(len(values) / n_classes), 2, MOST_BINS))
+def _bin_terms(values: pd.DataFrame, target: Target, units: Units) -> ColumnTerms:
+    """Each column as a categorical over quantile bins, counted in the other observations."""
+    n_classes = len(target.classes)
+    columns = np.arange(values.shape[1])
+    size = int(np.clip(np.sqrt(units.observations.sum() / n_classes), 2, MOST_BINS))
     bins = np.ceil(size * values.rank(pct=True) - 1).fillna(size).to_numpy(dtype=int)
-    counts = np.zeros((len(columns), size + 1, n_classes))  # the last bin is for blanks
-    np.add.at(counts, (columns, bins, target.codes[:, None]), target.weights[:, None])
+    single_rows = units.kind == "rows"
+    folds = np.zeros(len(values), dtype=int) if single_rows else deal_units(units)
+    counts = np.zeros((folds.max() + 1, len(columns), size + 1, n_classes))  # the last bin is blank
+    cells = folds[:, None], columns, bins, target.codes[:, None]
+    np.add.at(counts, cells, units.observations[:, None])
+    if not single_rows:
+        counts = remove(counts.sum(axis=0), counts)
+    totals = counts[:, :, :size].sum(axis=2)
 
-    def terms(rows: slice) -> Array:
-        own = target.codes[rows, None] == np.arange(n_classes)
-        own = own * np.minimum(target.weights[rows, None], 1)
-        top = counts[columns, bins[rows]] - own[:, None] + 1
-        bottom = counts[:, :size].sum(axis=1) - own[:, None] + size
-        return np.where(bins[rows, :, None] < size, np.log(top / bottom), 0).transpose(0, 2, 1)
+    def terms(places: Array) -> Array:
+        leaving = single_rows & (target.codes[places, None, None] == np.arange(n_classes))
+        top = np.maximum(counts[folds[places, None], columns, bins[places]] - leaving, 0) + 1
+        bottom = np.maximum(totals[folds[places]] - leaving, 0) + size
+        return np.where(bins[places, :, None] < size, np.log(top / bottom), 0).mT
 
     return terms
 
 
-class Sample(NamedTuple):
-    """The rows on which columns are scored."""
+class Gains:
+    """Running sums of the log loss that each column saves, at each strength, unit by unit."""
 
-    target: Target
-    weights: Array
-    shares: Array
+    def __init__(self, units: Units, weights: Array, shares: Array, width: int) -> None:
+        self.labels = units.labels
+        self.weights = weights / weights.sum()
+        self.log_shares = np.maximum(log(shares), -WORST_LOSS)
+        self.units = units.clusters
+        self.unit_weights = self.units.totals(self.weights)
+        self.sums, self.products, self.squares = np.zeros((3, len(STRENGTHS), width))
 
-    def worth(self, terms: Terms, width: int) -> Array:
+    def add(self, terms: ColumnTerms, places: Array, columns: Array) -> None:
+        """Score some columns on the rows at `places`, which must be whole units."""
+        most = max(WORKING_CELLS // (len(self.log_shares) * len(columns)), 1)
+        places = places[np.argsort(self.units.numbers[places], kind="stable")]
+        numbers, starts = np.unique(self.units.numbers[places], return_index=True)
+        starts = np.append(starts, len(places))
+        for span in spans(len(numbers), most):
+            of_units = places[starts[span.start] : starts[span.stop]]
+            totals = np.zeros((span.stop - span.start, len(STRENGTHS) * len(columns)))
+            for some in (of_units[rows] for rows in spans(len(of_units), most)):
+                gains = self.weights[some, None] * self._gains(terms(some), self.labels[some])
+                within = np.searchsorted(numbers[span], self.units.numbers[some])
+                totals[np.unique(within)] += Clusters.of(within).totals(gains)
+            totals = totals.reshape(len(totals), len(STRENGTHS), -1)
+            precision = 1 / self.units.sizes[numbers[span]]
+            weight = self.unit_weights[numbers[span]]
+            self.sums[:, columns] += totals.sum(axis=0)
+            self.products[:, columns] += np.tensordot(precision * weight, totals, axes=1)
+            self.squares[:, columns] += np.tensordot(precision, totals**2, axes=1)
+
+    def _gains(self, terms: Array, labels: Array) -> Array:
+        """(n, strengths × d)."""
+        terms = np.nan_to_num(terms, neginf=-1e300)
+        terms = np.maximum(terms - terms.max(axis=1, keepdims=True), -1e3)
+        true_class = np.arange(len(labels)), labels
+        logs = [log_softmax(self.log_shares[:, None] + s * terms)[true_class] for s in STRENGTHS]
+        return np.maximum(np.hstack(logs), -WORST_LOSS) - self.log_shares[labels, None]
+
+    def worth(self) -> Array:
         """(2, d): each column's worth, and its standard error."""
-        weight, labels = self.weights / self.weights.sum(), self.target.codes
-        squared, prior = weight**2 / self.target.weights, np.maximum(log(self.shares), -WORST_LOSS)
-        mean, cross, square = np.zeros((3, len(STRENGTHS), width))
-        for rows in spans(len(labels), WORKING_CELLS // (len(prior) * width)):
-            logs, label = np.nan_to_num(terms(rows), neginf=-1e300), labels[rows]
-            logs = np.maximum(logs - logs.max(axis=1, keepdims=True), -1e3)
-            for i, strength in enumerate(STRENGTHS):
-                own = log_softmax(prior[:, None] + strength * logs)[np.arange(len(label)), label]
-                gain = np.maximum(own, -WORST_LOSS) - prior[label, None]
-                mean[i] += weight[rows] @ gain
-                cross[i] += squared[rows] @ gain
-                square[i] += squared[rows] @ gain**2
-        error = np.sqrt(np.maximum(square - 2 * mean * cross + mean**2 * squared.sum(), 0))
-        best = mean.argmax(axis=0), np.arange(width)
-        return divide(np.array([mean[best], error[best]]), -weight @ prior[labels], 0)
+        weight_squares = (self.unit_weights**2 / self.units.sizes).sum()
+        variance = self.squares - 2 * self.sums * self.products + self.sums**2 * weight_squares
+        best = self.sums.argmax(axis=0), np.arange(self.sums.shape[1])
+        found = np.array([self.sums[best], np.sqrt(np.maximum(variance[best], 0))])
+        return divide(found, -self.weights @ self.log_shares[self.labels], 0)
 
 
 def _by_level(block: Conjugate, shares: Array) -> Iterator[str]:
@@ -144,30 +194,3 @@ def _by_size(values: pd.DataFrame, target: Target) -> Iterator[str]:
         else:
             high, low = (class_name(target.classes[k]) for k in (mean.idxmax(), mean.idxmin()))
             yield f"higher points to {high}; lower points to {low}"
-
-
-def words(fit: Fit, most: int, ci_prob: float) -> pd.DataFrame:
-    """A word's share of a class's words is a Beta, and so is its share of the other classes'."""
-    rng, found = np.random.default_rng(0), []
-    for block in fit.blocks:
-        if not (isinstance(block.prior, Dirichlet) and block.unknowns[0].dim == "term"):
-            continue
-        own = block.parameters[0]
-        counts, total = np.asarray(own.count), np.sum(own.count, axis=0)
-        alphas = np.maximum(np.broadcast_to(block.prior.alpha, counts.shape), 1e-3)
-        names = np.where(pd.isna(own.levels), own.features, own.levels)
-        for k, label in enumerate(fit.classes.tolist() if len(fit.classes) > 1 else ()):
-            a = np.array([counts[k], np.maximum(total - counts[k], 0)]) + alphas[k]
-            b = np.maximum(a.sum(axis=1, keepdims=True) - a, 1e-3)
-            # The log ratio's mean less two standard deviations picks a shortlist without draws.
-            logs = digamma(a) - digamma(a + b)
-            rough = logs[0] - logs[1] - 2 * np.sqrt(polygamma(1, a).sum(axis=0))
-            seen = np.flatnonzero((counts[k] > 0) & (logs[0] > logs[1]))
-            rows = []
-            for j in seen[np.argsort(-rough[seen], kind="stable")[: 2 * most]]:
-                mine, others = rng.beta(a[:, j], b[:, j], (RATIO_DRAWS, 2)).T
-                ends = np.quantile(mine / np.maximum(others, 1e-300), [0.5, *tails(ci_prob)])
-                rows.append((own.features[j], label, names[j], counts[k, j], *ends))
-            found += sorted(rows, key=lambda row: -row[5])[:most]
-    headings = ["feature", "label", "word", "count", "ratio", "lower", "upper"]
-    return pd.DataFrame(found, columns=headings)

@@ -1,147 +1,135 @@
-"""Is the model any good, can its probabilities be trusted, and what should be done next?
+"""The verdict in plain words: is the model any good, can it be trusted, and what should come next?
 
-Praise needs evidence. With few rows, finding no fault is not the same as finding none there.
+`skill.py` and `trust.py` have the rules. This adds what could make them mislead, and the advice.
 """
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
-import pandas as pd
-from scipy import stats
 
-from bayesnb._util.arrays import Array, log
-from bayesnb.evaluation.calibration import CONFIDENT, FALSE_ALARM, Errors, by_confidence, lump
-from bayesnb.evaluation.held_out import average, gain
-from bayesnb.results.wording import counted, percent, score
-
-LUCK = 0.002  # the chance below which a lead over guessing is not put down to luck
-FEW_ROWS, FEW_RARE = 30, 10  # in all, and outside the commonest class: too few to rule a lead out
-ROWS_TO_TRUST, RARE_TO_TRUST = 100, 20
-GAP = 0.05  # between how sure the model is and how often it is right: a smaller one is no fault
-
-HEADLINES = {
-    "better": "The model does better than guessing.",
-    "ranks": "The model ranks rows better than chance, but predicts no better than guessing.",
-    "no better": "The model does no better than guessing.",
-    "unclear": "There are too few rows to tell whether the model does better than guessing.",
-}
+from bayesnb.evaluation import calibration, sentences
+from bayesnb.evaluation.leaks import describe_leaks
+from bayesnb.evaluation.scores import Scores
+from bayesnb.evaluation.skill import judge_skill
+from bayesnb.evaluation.trust import ALLOW_FOR_IT, USE_IT, Trust, class_trust, judge_trust
+from bayesnb.results.wording import in_words, quoted
 
 
 @dataclass(frozen=True)
 class Verdict:
-    """`skill` is "better", "ranks", "no better" or "unclear". `trust` is "yes", "roughly",
-    "no" or "unclear". The other fields are sentences."""
+    """What the scores mean for someone who would act on the model.
+
+    Attributes
+    ----------
+    skill
+        "better", "ranks", "no better" or "unclear".
+    trust
+        "yes", "roughly", "no" or "unclear".
+    class_trust
+        The same for each class's probabilities, in the order of the classes.
+    headline, evidence, held_out, probabilities, decisions, advice
+        Sentences. `decisions` is empty if there is nothing to say of them.
+    warnings
+        Sentences on why the scores may mislead.
+    """
 
     skill: str
     trust: str
+    class_trust: tuple[str, ...]
     headline: str
+    warnings: tuple[str, ...]
     evidence: str
+    held_out: str
     probabilities: str
+    decisions: str
     advice: str
 
+    @property
+    def is_ready(self) -> bool:
+        """Whether nothing stands in the way of using the model."""
+        return self.advice == USE_IT
+
     def sentences(self) -> list[str]:
-        return [self.headline, self.evidence, self.probabilities, self.advice]
+        answers = [self.evidence, self.held_out, self.probabilities, self.decisions, self.advice]
+        return [self.headline, *self.warnings, *filter(None, answers)]
 
 
-def judge(rows: pd.DataFrame, shares: Array, auc: float, naive: bool) -> Verdict:
-    """From held-out rows, as `score_rows` gives them, and the class shares to be beaten."""
-    guessed, guess_loss = rows.label == shares.argmax(), -log(shares)[rows.label]
-    sizes = np.bincount(rows.label, rows.repeats * (rows.weight > 0))
-    skill = _skill(rows, guessed, guess_loss, sizes, auc)
-    loss, baseline = average(rows, rows.log_loss), average(rows, guess_loss)
-    trust, probabilities = _trust(rows, sizes, skill, loss, baseline)
-    evidence = (
-        f"On {counted(sizes.sum(), 'held-out row')}, its accuracy is "
-        f"{percent(average(rows, rows.right))}, against {percent(average(rows, guessed))} for "
-        f"always naming the commonest class. Its log loss, where lower is better, is "
-        f"{score(loss)}, against {score(baseline)} for the class shares alone."
-    )
+class Doubt(NamedTuple):
+    """A reason why the scores may flatter the model. It rules out praise."""
+
+    warning: str
+    advice: str
+
+
+def judge(result: Scores) -> Verdict:
+    circumstances = result.circumstances
+    skill = judge_skill(result.sample, result.ranking.lead, result.method == "loo")
+    if circumstances.are_training_rows and skill != "no better":
+        skill = "unclear"
+    checks = calibration.check_calibration(result.sample)
+    doubts = _doubts(result)
+    found = judge_trust(result, checks, skill)
+    if doubts and found.answer != "no":
+        found = Trust("unclear", "These rows cannot show whether to trust its probabilities.", "")
+    poor_decisions = sentences.poor_decisions(result) if skill in ("better", "ranks") else ""
+    advice = doubts[0].advice if doubts else _advice(result, skill, found, poor_decisions)
     return Verdict(
-        skill, trust, HEADLINES[skill], evidence, probabilities, _advice(skill, trust, naive)
+        skill=skill,
+        trust=found.answer,
+        class_trust=class_trust(result, checks, found.answer),
+        headline=sentences.headline(result, skill),
+        warnings=tuple(doubt.warning for doubt in doubts),
+        evidence=sentences.evidence(result),
+        held_out=sentences.how_held_out(result),
+        probabilities=found.sentence,
+        decisions=" ".join(filter(None, [sentences.decision_scores(result), poor_decisions])),
+        advice=advice,
     )
 
 
-def _skill(
-    rows: pd.DataFrame, guessed: pd.Series, guess_loss: Array, sizes: Array, auc: float
-) -> str:
-    n, sizes = sizes.sum(), sizes[sizes > 0]
-    if len(sizes) < 2:
-        return "unclear"
-    # A sign test, on the rows that only one of the model and the guess gets right.
-    either = (rows.right & ~guessed, guessed & ~rows.right)
-    wins, losses = (np.rint(rows.weight @ each / lump(rows)) for each in either)
-    luck = stats.binom.sf(wins - 1, wins + losses, 0.5)
-    lead, error = gain(rows, guess_loss)
-    # n × lead is the log of how much likelier the labels are under the model than under the guess.
-    if luck < LUCK or (lead > 2 * error and n * lead > -np.log(LUCK)):
-        return "better"
-    auc_error = np.sqrt(np.mean((n + 1) / (12 * sizes * (n - sizes))) / (len(sizes) - 1))
-    if auc > 0.5 + 4 * auc_error and lead <= 0:
-        return "ranks"
-    promising = luck < 0.1 or (lead > 0 and lead + 2 * error > 0.05 * average(rows, guess_loss))
-    return "unclear" if promising or n < FEW_ROWS or n - sizes.max() < FEW_RARE else "no better"
+def _doubts(result: Scores) -> list[Doubt]:
+    circumstances = result.circumstances
+    doubts = []
+    if circumstances.are_training_rows:
+        warning = (
+            "These are the rows that the model was fitted to, so they are not held out, and every "
+            "score here flatters it."
+        )
+        doubts.append(Doubt(warning, "Next, score other rows, or hold these out in turn."))
+    if circumstances.leaks:
+        names = in_words(list(map(quoted, circumstances.leaks)))
+        advice = f"Next, fit again without {names}, unless known at the time of prediction."
+        doubts.append(Doubt(describe_leaks(circumstances.leaks), advice))
+    if circumstances.runs_stayed_in:
+        warning = (
+            "Neighbouring rows resemble each other, and a model of given draws cannot be fitted "
+            "without them, so the scores may flatter it."
+        )
+        doubts.append(Doubt(warning, "Next, score rows that it has not seen."))
+    return doubts
 
 
-def _trust(
-    rows: pd.DataFrame, sizes: Array, skill: str, loss: float, baseline: float
-) -> tuple[str, str]:
-    errors = Errors.of(rows)
-    record = (
-        f"of the {counted(errors.rows, 'row')} on which it is at least {CONFIDENT:.0%} sure, it "
-        f"expects to get {errors.expected:,.0f} wrong, and gets {errors.made:,.0f} wrong"
-    )
-    if errors.overconfident:
-        return "no", f"Do not trust its probabilities. They are overconfident: {record}."
-    if loss > 1.02 * baseline:
-        return "no", "Do not trust its probabilities. They score worse than the class shares."
-    if skill in ("no better", "ranks"):
-        return "no", "Do not rely on its probabilities. They say no more than the class shares."
-    if fault := _worst_band(rows):
-        return fault
-    enough = sizes.sum() >= ROWS_TO_TRUST and sizes.sum() - sizes.max() >= RARE_TO_TRUST
-    suspect = errors.surprise < 0.05 and errors.made > 1.25 * errors.expected
-    if suspect:
-        return "unclear", f"Its probabilities may be overconfident: {record}."
-    if skill == "unclear" or not enough:
-        return "unclear", "There are too few rows to tell whether to trust its probabilities."
-    return "yes", (
-        "Its probabilities can be trusted on rows like these: "
-        f"{record if errors.rows >= FEW_ROWS else 'it is right about as often as it expects'}."
-    )
-
-
-def _worst_band(rows: pd.DataFrame) -> tuple[str, str] | None:
-    """Where being right is rarer or commoner than the model says, beyond chance, if anywhere."""
-    bands = by_confidence(rows)
-    n = np.rint(bands.rows / lump(rows))
-    right, count = np.rint(n * bands.accuracy), stats.binom(n, bands.confidence.clip(0, 1))
-    surprise = np.minimum(count.cdf(right), count.sf(right - 1))
-    gap = (bands.confidence - bands.accuracy).abs()
-    sure_but_wrong = (bands.confidence > 0.99) & (bands.accuracy < 0.98)
-    faults = gap[(surprise < FALSE_ALARM / 2) & ((gap > GAP) | sure_but_wrong)]
-    if faults.empty:
-        return None
-    worst = faults.index[-1]  # the surest, since those are the rows that people act on
-    band = bands.loc[worst]
-    record = (
-        f"on {counted(band.rows, 'row')} it is {percent(band.confidence)} sure on average, and "
-        f"right in {percent(band.accuracy)}."
-    )
-    if sure_but_wrong[worst] or band.confidence - band.accuracy > 3 * GAP:
-        return "no", f"Do not trust its probabilities. They are overconfident: {record}"
-    fault = "bold" if band.confidence > band.accuracy else "cautious"
-    return "roughly", f"Its probabilities are only roughly right. Some are too {fault}: {record}"
-
-
-def _advice(skill: str, trust: str, naive: bool) -> str:
-    if skill == "unclear":
-        return "Next, collect more labelled rows. Do not act on its predictions until then."
+def _advice(result: Scores, skill: str, found: Trust, poor_decisions: str) -> str:
+    blanks = result.circumstances.telling_blanks
+    if blanks and (found.answer != "no" or skill != "better"):
+        return _blanks_advice(result)
+    if np.count_nonzero(result.sample.shares) < 2:
+        return found.advice
     if skill == "no better":
         return "Next, look for columns that bear on the label. Do not act on its predictions."
-    if trust == "yes":
-        return "Next, use it on new rows, and score it again when their labels are known."
-    if trust != "unclear" and naive:
-        return "Next, try the semi-naive model, which allows for columns that repeat each other."
-    if trust == "roughly":
-        return "Next, use it on new rows, but allow for that error where a decision is close."
-    return "Next, collect more labelled rows. Until then, read a probability only as a ranking."
+    if skill == "unclear":
+        return "Next, collect more labelled rows. Do not act on its predictions until then."
+    if poor_decisions and found.advice in (USE_IT, ALLOW_FOR_IT):
+        return (
+            "Next, set the costs of its mistakes, or a threshold, before you act on its decisions."
+        )
+    return f"{found.advice} {_blanks_advice(result)}" if blanks else found.advice
+
+
+def _blanks_advice(result: Scores) -> str:
+    names = in_words(list(map(quoted, result.circumstances.telling_blanks)))
+    return (
+        f"A blank in {names} predicts the label, but the model takes it as no evidence. Next, give "
+        "such blanks a level of their own, and fit again."
+    )

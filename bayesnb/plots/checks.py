@@ -10,10 +10,11 @@ from sklearn.base import clone
 from bayesnb._util.arguments import ESTIMATES, Seed, as_generator, whole_number
 from bayesnb._util.errors import BayesNBWarning, UndefinedError
 from bayesnb.data import Labels, Rows, Target
+from bayesnb.data.labelled import Groups
 from bayesnb.estimators import BayesianNB
 from bayesnb.estimators.base import Classifier, naive_of, require_naive
 from bayesnb.evaluation import calibration
-from bayesnb.evaluation.held_out import score_rows
+from bayesnb.evaluation.scored import Scored
 from bayesnb.inference.fit import fit_of
 from bayesnb.plots.style import (
     COLOURS,
@@ -115,31 +116,31 @@ def reliability(
     y: Labels,
     *,
     method: str = "loo",
+    groups: Groups = None,
     ax: Axes | None = None,
     figsize: Size = None,
 ) -> Canvas:
     """For two classes, observed against predicted risk of the second. For more, how often the
     likeliest class was right, against how sure the model was.
 
-    `method` is as for `evaluate`. The bars are 90% intervals for the true share.
+    `method` and `groups` are as for `evaluate`. The bars are 90% intervals for the true share.
     """
-    held_out, two = model.held_out(X, y, None, method), len(model.classes_) == 2
+    held_out = model.held_out(X, y, None, method, groups)
+    two = len(model.classes_) == 2
     canvas, ax = one_panel(ax, figsize, 4.6)
     ax.plot([0, 1], [0, 1], ":", color=ink(0.5), label="perfectly calibrated")
     least = 0.0 if two else 0.5
     for estimate in ("mle", "predictive") if naive_of(model) is model else ("predictive",):
         try:
-            rows = score_rows(held_out, held_out.log_proba(estimate))
+            scored = Scored.of(held_out, estimate)
         except UndefinedError:
             remark(ax, f"{TITLES[estimate]} undefined")
             continue
-        bands = (calibration.by_risk if two else calibration.by_confidence)(rows)
-        size, said, seen = (values for _, values in bands.items())
-        ax.vlines(
-            said, *calibration.plausible(seen, size), color=COLOURS[estimate], alpha=0.4, lw=2
-        )
-        ax.plot(said.array, seen.array, "o-", color=COLOURS[estimate], label=TITLES[estimate])
-        least = min(least, said.min())
+        bands = calibration.reliability(scored, 1 if two else None)
+        colour = COLOURS[estimate]
+        ax.vlines(bands.said, bands.lower, bands.upper, color=colour, alpha=0.4, lw=2)
+        ax.plot(bands.said.array, bands.seen.array, "o-", color=colour, label=TITLES[estimate])
+        least = min(least, bands.said.min())
     ax.set(xlim=(least - 0.03, 1.02), ylim=(-0.02, 1.02))
     if two:
         label = short(model.classes_[1])

@@ -16,10 +16,11 @@ from bayesnb.report import tables
 from bayesnb.report.findings import Batch, Findings, intervals
 from bayesnb.report.tables import LIKELIEST, MOST_CLASSES, Shown
 from bayesnb.results.explanation import decimal, factor_name
-from bayesnb.results.wording import chance, chances, class_name, counted, figure, percent
+from bayesnb.results.wording import chance, chances, class_name, clipped, counted, figure, percent
 
 TEXT_CHARACTERS = 200
 MOST_WORD_LISTS = 12
+MOST_CELLS = 8  # of a close call
 
 
 @dataclass(frozen=True)
@@ -32,6 +33,7 @@ class Bar:
     k: int | None = None  # the class that it is about
     mark: float | None = None  # what to compare it with
     note: str = ""
+    doubtful: bool = False
 
     @property
     def colour(self) -> str:
@@ -45,6 +47,7 @@ class Bars:
     high: float = 1
     title: str = ""
     caption: str = ""
+    ticks: list[str] = field(default_factory=list)  # evenly spaced along the track
 
     def place(self, value: float) -> str:
         """How far along the track, in CSS."""
@@ -57,11 +60,12 @@ def _place(model: Classifier, label: object) -> int:
 
 
 def columns(table: pd.DataFrame) -> Bars:
-    bars = [
-        Bar(str(row.feature), worth, 0, row.worth, note=row.direction * (worth != "none"))
-        for row, worth in zip(table.itertuples(), tables.worths(table), strict=True)
-    ]
-    return Bars(bars, high=max(table.worth.max(), 0.25))
+    bars = []
+    for row, worth in zip(table.itertuples(), tables.worths(table), strict=True):
+        note = "" if worth == "none" else row.direction
+        bars.append(Bar(str(row.feature), worth, 0, row.worth, note=note, doubtful=not row.clear))
+    high = 1 if table.worth.max() > 0.4 else 0.5
+    return Bars(bars, high=high, ticks=[f"{tick:.0%}" for tick in (0, high / 2, high)])
 
 
 def words(findings: Findings) -> list[Bars]:
@@ -91,15 +95,15 @@ def _times(ratio: float) -> str:
 
 
 def reliability(result: Evaluation) -> Bars:
-    two, bars = len(result.classes) == 2, []
-    size, said, seen = (values for _, values in result.calibration.items())
-    ends = calibration.plausible(seen, size).T
-    for n, expected, found, (lower, upper) in zip(size, said, seen, ends, strict=True):
-        label = f"Said {percent(expected)}, on {counted(n, 'row')}"
-        value = f"{'happened' if two else 'right'} in {percent(found)}"
-        bars.append(Bar(label, value, lower, upper, found, 1 if two else None, expected))
-    of = class_name(result.classes[1]) if two else "the likeliest class"
-    return Bars(bars, title=f"The probability of {of}, against what happened")
+    positive = result.positive_place if len(result.classes) == 2 else None
+    bars = []
+    for band in calibration.reliability(result.sample, positive).itertuples():
+        label = f"Said {percent(band.said)}, on {counted(band.rows, 'row')}"
+        value = f"{'right' if positive is None else 'happened'} in {percent(band.seen)}"
+        bars.append(Bar(label, value, band.lower, band.upper, band.seen, positive, band.said))
+    event = "the likeliest class" if positive is None else class_name(result.positive)
+    title = f"The probability of {event}, against what happened"
+    return Bars(bars, title=title, ticks=["0%", "50%", "100%"])
 
 
 def parameters(findings: Findings, most: int) -> list[Bars]:
@@ -166,13 +170,29 @@ class Call:
     label: object
     decision: object
     texts: dict[str, str]  # the start of each
+    values: str  # of its other columns
     probabilities: Bars
     twins: list[int]  # the numbers of other rows with the same values
     why: list[tuple[Bars, Shown]] = field(default_factory=list)
 
 
-def calls(model: Classifier, rows: Batch, most: int, worked: int) -> list[Call]:
-    """Identical rows are one call. The first `worked` have their evidence and their working."""
+def _cells(row: pd.Series, leading: pd.Series) -> str:
+    """A row's values in the best columns."""
+    names = [*leading[leading.isin(row.index)], *row.index[~row.index.isin(leading)]]
+    cells = []
+    for name, value in row[names[:MOST_CELLS]].items():
+        text = "blank" if pd.isna(value) else f"{value:.10g}" if isinstance(value, float) else value
+        cells.append(f"{clipped(name, 100)}: {clipped(text, 100)}")
+    if len(names) > MOST_CELLS:
+        cells.append(f"and {counted(len(names) - MOST_CELLS, 'other column')}")
+    return "; ".join(cells)
+
+
+def calls(model: Classifier, rows: Batch, most: int, worked: int, leading: pd.Series) -> list[Call]:
+    """Identical rows are one call. The first `worked` have their evidence and their working.
+
+    `leading` has the columns, best first.
+    """
     values = pd.util.hash_pandas_object(rows.X, index=False)
     rows = rows.rows(np.flatnonzero(~values.duplicated())[:most])
     proba, decided = model.predict_proba(rows.X, "predictive"), model.predict(rows.X)
@@ -194,8 +214,9 @@ def calls(model: Classifier, rows: Batch, most: int, worked: int) -> list[Call]:
             for name, text in row[texts].iloc[0].dropna().items()
         }
         shown = Bars(bars, caption=caption * (i == 0))
+        cells = _cells(row.drop(columns=texts).iloc[0], leading)
         twins = values.index[values == values[row.index[0]]][1:].tolist()
-        found.append(Call(rows.name(i), rows.y.iloc[i], decided[i], starts, shown, twins))
+        found.append(Call(rows.name(i), rows.y.iloc[i], decided[i], starts, cells, shown, twins))
         if i < worked:
             found[-1].why.append((evidence(model, row), tables.working(model, row, "predictive")))
     return found

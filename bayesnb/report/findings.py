@@ -1,24 +1,27 @@
 """What there is to say about a model and some labelled rows, for the terminal and the report."""
 
-from collections.abc import Iterable
-from dataclasses import replace
-from functools import cache, cached_property
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
 from numbers import Real
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
-from scipy.special import logsumexp
 
 from bayesnb._util.arrays import WORKING_CELLS, Array, spans
+from bayesnb.data.labelled import Groups
 from bayesnb.estimators import BayesianNB
 from bayesnb.estimators.base import Classifier, naive_of
 from bayesnb.evaluation import diagnosis
+from bayesnb.evaluation.comparison import compare
 from bayesnb.evaluation.evaluation import Evaluation
-from bayesnb.evaluation.held_out import HeldOut
+from bayesnb.evaluation.held_out import HeldOut, warnings_ignored
+from bayesnb.evaluation.intervals import independent_rows
+from bayesnb.evaluation.ranking import rank_columns
 from bayesnb.inference.fit import fit_of
 from bayesnb.results.explanation import one_row
-from bayesnb.results.wording import counted, quoted
+from bayesnb.results.wording import counted, in_words, quoted
 
 LEAST_WORTH = 0.002  # a column with less is not said to matter, however many rows bear it out
 
@@ -42,17 +45,21 @@ class Batch(NamedTuple):
         return f"Row {self.X.index[i]}" + "".join(f" ({each})" for each in known if each[-1] != " ")
 
 
-def least_certain(model: Classifier, batches: Iterable[Batch], most: int) -> Batch:
-    """By the log odds of the likeliest class, which differ even where probabilities round to 1."""
-    kept, odds = [], []
+def closest_calls(models: Sequence[Classifier], batches: Iterable[Batch], most: int) -> list[Batch]:
+    """For each model, the rows that are nearest to another decision. It takes one pass."""
+    kept: list[list[Batch]] = [[] for _ in models]
+    margins: list[list[Array]] = [[] for _ in models]
     for batch in batches:
-        for span in spans(len(batch.X), WORKING_CELLS // len(model.classes_)):
-            logs = np.sort(model.predict_log_proba(batch.X.iloc[span], "predictive"), axis=1)
-            each = logs[:, -1] - logsumexp(logs[:, :-1], axis=1)
-            best = np.argsort(each, kind="stable")[:most]
-            kept.append(batch.rows(span.start + best))
-            odds.append(each[best])
-    return Batch.join(kept).rows(np.argsort(np.concatenate(odds), kind="stable")[:most])
+        for span in spans(len(batch.X), WORKING_CELLS // len(models[0].classes_)):
+            for i, model in enumerate(models):
+                margin = model.loss_.margin(
+                    model.predict_log_proba(batch.X.iloc[span], "predictive")
+                )
+                closest = np.argsort(margin, kind="stable")[:most]
+                kept[i].append(batch.rows(span.start + closest))
+                margins[i].append(margin[closest])
+    orders = [np.argsort(np.concatenate(of_model), kind="stable")[:most] for of_model in margins]
+    return [Batch.join(rows).rows(order) for rows, order in zip(kept, orders, strict=True)]
 
 
 def intervals(model: Classifier, X: pd.DataFrame) -> Array:
@@ -60,51 +67,46 @@ def intervals(model: Classifier, X: pd.DataFrame) -> Array:
     return model.predict_interval(X).to_numpy().reshape(len(X), 3, -1)
 
 
+class Checked(NamedTuple):
+    """The rows that the checks go by, and how they are held out."""
+
+    batch: Batch
+    weights: Array | None
+    groups: Groups
+    method: str
+
+
+@dataclass(eq=False)
 class Findings:
-    """`checked` has not seen X and y; or else it is `model`, and they are its training rows.
+    """`checked` is `model`, or for a large file, the same model fitted to the sample in `rows`."""
 
-    With `scoring`, they are new rows for a saved model, or a sample of those in `evaluation`.
-    """
+    title: str
+    model: Classifier
+    checked: Classifier
+    rows: Checked
+    held_out: HeldOut
+    evaluation: Evaluation
+    examples: list[dict[str, Any]] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)  # on how the file was read
+    remarks: list[str] = field(default_factory=list)  # that bear on the verdict
+    settings: list[str] = field(default_factory=list)  # the files, and how the model decides
+    group: str | None = None  # the column
+    sampled: str = ""  # what rests on a sample
+    choice: str = ""  # why it is this model
 
-    def __init__(
-        self,
-        title: str,
-        model: Classifier,
-        checked: Classifier,
-        X: pd.DataFrame,
-        y: pd.Series,
-        evaluation: Evaluation | None = None,
-        examples: Iterable[dict[str, Any]] = (),
-    ) -> None:
-        self.title, self.model, self.checked, self.X, self.y = title, model, checked, X, y
-        self.naive: BayesianNB = naive_of(model)
-        self.scoring, self.examples = evaluation is not None, list(examples)
-        self.method = "loo" if checked is model and not self.scoring else "test"
-        self.notes: list[str] = []  # on how the file was read
-        self.warnings: list[str] = []  # that bear on the verdict
-        self.choice = ""  # why it is this model
-        fit, naive = fit_of(checked), self.naive is model
-        self.evaluation = evaluation or Evaluation.of(
-            self.held_out, "predictive", fit, checked.loss_, naive
-        )
+    @property
+    def naive(self) -> BayesianNB:
+        return naive_of(self.model)
 
     @cached_property
-    def held_out(self) -> HeldOut:
-        rows = self.checked.held_out(self.X, self.y, None, self.method)
-        if self.method == "test" and not self.scoring:  # as leave-one-out does by itself
-            rows = replace(rows, emphasis=fit_of(self.checked).emphasis()[rows.target.codes])
-        return replace(rows, log_proba=cache(rows.log_proba))
-
-    @property
-    def _weights(self) -> Array | None:
-        return self.held_out.emphasis if self.method == "test" else None
-
-    @property
-    def rows(self) -> Batch:
-        return Batch(self.X, self.y, self.X.iloc[:, :0])
+    def naive_held_out(self) -> HeldOut:
+        if self.naive is self.model:
+            return self.held_out
+        batch, weights, groups, method = self.rows
+        return naive_of(self.checked).held_out(batch.X, batch.y, weights, method, groups)
 
     def example_rows(self) -> Batch:
-        X = pd.concat([one_row(example, self.X.columns) for example in self.examples])
+        X = pd.concat([one_row(example, self.rows.batch.X.columns) for example in self.examples])
         X.index = pd.Index([f"example {i + 1}" for i in range(len(X))])
         return Batch(X, pd.Series(index=X.index), X.iloc[:, :0])
 
@@ -113,16 +115,20 @@ class Findings:
         model = self.model
         kind = "naive" if self.naive is model else "semi-naive"
         sampled = ", by MCMC" if fit_of(model).solution.sample_stats else ""
+        target = self.rows.batch.y.name
         return (
-            f"A {kind} Bayes model of {self.y.name} ({counted(len(model.classes_), 'class')}), "
+            f"A {kind} Bayes model of {target} ({counted(len(model.classes_), 'class')}), "
             f"from {counted(model.n_features_in_, 'column')} and "
             f"{counted(model.class_count_.sum(), 'training row')}{sampled}."
         )
 
     def verdict(self) -> list[str]:
-        headline, *answers, advice = self.evaluation.sentences()
-        said = [headline, *self.warnings, *answers, self._leading_columns(), advice, self.choice]
-        return list(filter(None, said))
+        found = self.evaluation.verdict
+        group = "" if self.group is None else f"The groups are the values of {quoted(self.group)}."
+        held_out = " ".join(filter(None, [found.held_out, group, self.sampled]))
+        said = [found.headline, *found.warnings, *self.remarks, found.evidence, held_out]
+        said += [found.probabilities, found.decisions, self._leading_columns(), found.advice]
+        return list(filter(None, [*said, self.choice]))
 
     def _leading_columns(self) -> str:
         clear = self.ranking.feature[self.ranking.clear]
@@ -130,17 +136,18 @@ class Findings:
             return "No column clearly tells the classes apart by itself: it takes them together."
         if clear.empty or self.evaluation.verdict.skill == "no better":
             return "No column clearly tells the classes apart by itself."
-        *others, last = map(quoted, clear[:3])
-        if not others:
-            return f"The column that matters most is {last}."
-        return f"The columns that matter most are {', '.join(others)} and {last}."
+        names = in_words(list(map(quoted, clear[:3])))
+        if len(clear) == 1:
+            return f"The column that matters most is {names}."
+        return f"The columns that matter most are {names}."
 
     @cached_property
     def ranking(self) -> pd.DataFrame:
         """With `clear` for a worth beyond chance. With more columns, that takes more."""
-        table = self.checked.rank_columns(self.X, self.y, self._weights, method=self.method)
+        table = rank_columns(fit_of(self.checked), self.naive_held_out)
         # The log of how much likelier the column makes the labels than the class shares do.
-        nats = table.worth * self.evaluation.scores.baseline_log_loss * len(self.y)
+        n_rows = independent_rows(self.evaluation.sample)
+        nats = table.worth * self.evaluation.scores.baseline_log_loss * n_rows
         steady = table.worth > np.maximum(2 * table.error, LEAST_WORTH)
         return table.assign(clear=steady & (nats > np.log(100 * len(table))))
 
@@ -154,8 +161,8 @@ class Findings:
 
     @cached_property
     def comparison(self) -> pd.DataFrame:
-        naive = naive_of(self.checked)
-        return naive.compare_estimates(self.X, self.y, self._weights, method=self.method)
+        with warnings_ignored():  # of test rows, they have been given already
+            return compare(self.naive_held_out)
 
     @cached_property
     def diagnosis(self) -> diagnosis.Diagnosis:

@@ -10,10 +10,11 @@ from bayesnb.data import Rows
 from bayesnb.estimators import BayesianNB, SemiNaiveNB
 from bayesnb.estimators.base import Classifier
 from bayesnb.evaluation.evaluation import Evaluation
+from bayesnb.evaluation.sentences import describe_method
 from bayesnb.report.findings import Batch, Findings, intervals
 from bayesnb.results.explanation import TITLES
 from bayesnb.results.smoothing import smoothing_table
-from bayesnb.results.wording import chance, chances, class_name, counted, figure, percent, score
+from bayesnb.results.wording import chance, chances, class_name, figure, percent, score
 from bayesnb.seminaive.showing import term_name
 
 MOST_CLASSES, LIKELIEST = 6, 3
@@ -81,20 +82,29 @@ def _between(table: pd.DataFrame) -> list[str]:
 
 
 def scores(result: Evaluation) -> Shown:
-    names = {"accuracy": "Accuracy", "log_loss": "Log loss", "brier": "Brier score", "auc": "AUC"}
-    names["cost"] = "Cost a row" if result.loss.table is not None else "Cost a row, at 1 a mistake"
-    rows = [
-        [title, *map(percent if n == "accuracy" else score, result.scores[[n, f"baseline_{n}"]])]
-        for n, title in names.items()
-    ]
-    return Shown(pd.DataFrame(rows, columns=["Score", "Model", "Class shares alone"]), 1)
+    titles = {"accuracy": "Accuracy", "log_loss": "Log loss", "brier": "Brier score", "auc": "AUC"}
+    titles["cost"] = "Cost a row" if result.loss.table is not None else "Cost a row, at 1 a mistake"
+    rows = []
+    for name, title in titles.items():
+        shown = percent if name == "accuracy" else score
+        interval = " to ".join(dict.fromkeys(map(shown, result.intervals.loc[name])))
+        baseline = shown(result.scores[f"baseline_{name}"])
+        rows.append([title, shown(result.scores[name]), interval, baseline])
+    headings = ["Score", "Model", "95% interval", "Training shares alone"]
+    return Shown(pd.DataFrame(rows, columns=headings), 1)
 
 
 def by_class(result: Evaluation, most: int) -> Shown:
-    table = result.by_class
+    table = result.by_class.assign(trust=result.verdict.class_trust)
     table = table[table.rows.rank(method="first", ascending=False) <= most]
-    shown = {"Rows": table.rows.map("{:,.0f}".format), "Recall": table.recall.map(percent)}
-    shown["Precision"] = table.precision.map(percent).replace("undefined", "never decided")
+    whole = "{:,.0f}".format
+    shown = {
+        "Rows": table.observed.map(whole),
+        "Expected": table.expected.map(whole),
+        "Recall": table.recall.map(percent),
+        "Precision": table.precision.map(percent).replace("undefined", "never decided"),
+        "Trusted": table.trust,
+    }
     caption = some_of(most, len(result.classes), "commonest", "classes")
     return Shown(pd.DataFrame(shown).reset_index(names="Class"), 1, caption)
 
@@ -114,15 +124,28 @@ def confusion(result: Evaluation, most: int) -> Shown:
 
 
 def thresholds(result: Evaluation) -> Shown:
+    """Those among the risks that occur, and the one in use."""
     assert result.thresholds is not None
-    table = result.thresholds.rename("{:g}".format)
-    shown = table[["sensitivity", "specificity"]].map(percent).assign(cost=table.cost.map(score))
-    negative, positive = map(class_name, result.classes)
+    marks = {"in use": result.threshold_in_use, "cheapest": result.cheapest_threshold}
+    values = result.thresholds.index
+    is_reached = (values > result.risks.min()) & (values <= result.risks.max())
+    table = result.thresholds[is_reached | values.isin(marks.values())]
+    positive = class_name(result.positive)
+    negative = class_name(result.classes.tolist()[1 - result.positive_place])
+    shown = {
+        f"Decide {positive} from": [f"{value:.3g}" for value in table.index],
+        "Note": [
+            ", ".join(mark for mark in marks if marks[mark] == value) for value in table.index
+        ],
+        "Sensitivity": table.sensitivity.map(percent).to_numpy(),
+        "Specificity": table.specificity.map(percent).to_numpy(),
+        "Cost": table.cost.map(score).to_numpy(),
+    }
     caption = (
         f"If {positive} were decided whenever its probability reached the threshold. Sensitivity "
         f"is the share of {positive} rows then decided rightly, and specificity that of {negative}."
     )
-    return Shown(shown.reset_index().rename(columns=str.title), 1, caption)
+    return Shown(pd.DataFrame(shown), 2, caption)
 
 
 def pairs(findings: Findings, most: int) -> Shown:
@@ -185,10 +208,7 @@ def comparison(findings: Findings) -> Shown:
     shown = defined[list(names)].map(figure).rename(columns=names).reindex(list(TITLES))
     shown.insert(0, "Accuracy", defined.accuracy.map(percent))
     shown = shown.fillna({"Accuracy": "undefined"}).rename(TITLES).reset_index(names="Estimate")
-    how = "Each row is predicted from all the others."
-    if findings.method == "test":
-        aside = " that were set aside, and added to the model afterwards"
-        how = f"On {counted(len(findings.y), 'row')}{'' if findings.scoring else aside}."
+    how = f"These are the naive model's scores. {describe_method(findings.naive_held_out)}"
     return Shown(shown, 1, " ".join([how, *dict.fromkeys(filter(None, table.note))]))
 
 

@@ -5,9 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
+from scipy.special import logit, logsumexp
 
 from bayesnb._util.arguments import Keyed, in_class_order, is_keyed, is_sequence, number, rekey
-from bayesnb._util.arrays import Array
+from bayesnb._util.arrays import Array, softmax
 from bayesnb._util.errors import listing
 
 type LossTable = pd.DataFrame | Keyed | ArrayLike | None  # loss[true][decided]
@@ -55,3 +56,42 @@ class Loss:
         if self.table is None:
             return self.decisions[probabilities.argmax(axis=1)]
         return self.decisions[self.risk(probabilities).argmin(axis=1)]
+
+    def threshold(self, k: int) -> float | None:
+        """The probability from which class k, of two, is decided; or None if there is no such."""
+        if self.table is None:
+            return 0.5
+        if self.table.shape != (2, 2):
+            return None
+        false_alarm = self.table[1 - k, k] - self.table[1 - k, 1 - k]
+        miss = self.table[k, 1 - k] - self.table[k, k]
+        return float(false_alarm / (false_alarm + miss)) if min(false_alarm, miss) > 0 else None
+
+    def margin(self, log_proba: Array) -> Array:
+        """(n,): how far each row is from another decision. Only the order means anything."""
+        if self.table is None or len(self.decisions) < 2:
+            # Log odds differ even where the probabilities round to 1.
+            ordered = np.sort(log_proba, axis=1)
+            return ordered[:, -1] - logsumexp(ordered[:, :-1], axis=1)
+        risks = np.sort(self.risk(softmax(log_proba)), axis=1)
+        return risks[:, 1] - risks[:, 0]
+
+
+@dataclass(frozen=True, eq=False)
+class Threshold(Loss):
+    """Decide class `k` when its probability reaches `least`, and otherwise the likeliest other."""
+
+    k: int
+    least: float
+
+    def decide(self, probabilities: Array) -> Array:
+        scores = probabilities.copy()
+        scores[:, self.k] = np.where(probabilities[:, self.k] >= self.least, np.inf, -np.inf)
+        return self.decisions[scores.argmax(axis=1)]
+
+    def threshold(self, k: int) -> float:
+        return self.least if k == self.k else 1 - self.least
+
+    def margin(self, log_proba: Array) -> Array:
+        others = logsumexp(np.delete(log_proba, self.k, axis=1), axis=1)
+        return np.abs(log_proba[:, self.k] - others - logit(self.least))

@@ -32,6 +32,7 @@ def loo_log_proba(fit: Fit, recount: Recount, estimate: str) -> Array:
             # weights keeps one draw from deciding the answer (truncated importance sampling).
             weights = -np.take_along_axis(log_proba, recount.k[rows, None], axis=1)
             weights[np.isinf(weights)] = 0  # a class prior of zero, which no draw can change
+            weights *= -recount.times[rows, None]  # the row's copies leave with it
             weights = np.minimum(weights, log_sum_exp(weights, 2) - np.log(fit.size) / 2)
             pieces.append(log_softmax(log_sum_exp(log_proba + weights, axis=2)[..., 0]))
         return np.concatenate(pieces)
@@ -45,11 +46,6 @@ def loo_log_proba(fit: Fit, recount: Recount, estimate: str) -> Array:
 
 def _log_proba_draws(fit: Fit, recount: Recount) -> Iterator[tuple[slice, Array]]:
     """(n, K, S): log P(y | x, D less the row, θ), where θ is only what has no closed form."""
-    if recount.target is None or np.any(recount.target.weights != 1):
-        raise UndefinedError(
-            "Leave-one-out with sample_weight needs conjugate priors. Repeat the rows instead, "
-            "or score a test set."
-        )
     return ((rows, log_softmax(joint)) for rows, joint in fit.left_out_draws(recount))
 
 
@@ -91,6 +87,11 @@ def loo(fit: Fit, table: Table, target: Target) -> Any:
     n, own = len(table), (np.arange(len(table)), target.codes)
     coords, recount = {"row": np.arange(n)}, Recount.leaving(table, target)
     if not fit.conjugate:
+        if np.any(target.weights != 1):
+            raise UndefinedError(
+                "Leave-one-out with sample_weight needs conjugate priors. Repeat the rows instead, "
+                "or score a test set."
+            )
         limits.check_drawn_values(n * fit.size, "Leave-one-out", "Score a test set instead.")
         logs = np.empty((n, fit.size))
         for rows, log_proba in _log_proba_draws(fit, recount):

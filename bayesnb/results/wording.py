@@ -20,6 +20,13 @@ def quoted(value: object) -> str:
     return f"'{clipped(value, 160)}'" if isinstance(value, str) else str(value)
 
 
+def in_words(names: list[str], most: int = 3) -> str:
+    """Such as "a, b and c", or "a, b, c and 2 more"."""
+    if len(names) > most:
+        names = [*names[:most], f"{len(names) - most:,} more"]
+    return " and ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))
+
+
 def class_name(label: object) -> str:
     """A bare 0 or 1 would read as a quantity."""
     return quoted(label) if isinstance(label, str) else f"class {label}"

@@ -6,20 +6,20 @@ from dataclasses import replace
 import numpy as np
 
 from bayesnb._util.arrays import Array
+from bayesnb.data.labelled import LabelledRows
 from bayesnb.families.statistics import Statistics
 from bayesnb.inference.fit import Fit
 from bayesnb.seminaive import tree
 from bayesnb.seminaive.bins import Bins, cuts
 from bayesnb.seminaive.columns import Columns
 from bayesnb.seminaive.joint import LEAST_PRESENT, Joint
-from bayesnb.seminaive.sample import Sample
 from bayesnb.seminaive.term import Design, count_places
 
 MOST_COLUMNS = 100  # with weights of their own, bins, edges and a place in the joint terms
 MOST_COVARIANCES = 20_000_000  # classes × columns²
 
 
-def _nodes(naive: Fit, sample: Sample) -> tuple[dict[int, tree.Node], dict[int, bool]]:
+def _nodes(naive: Fit, sample: LabelledRows) -> tuple[dict[int, tree.Node], dict[int, bool]]:
     """How each column would enter the tree; and whether each numeric one is on a log scale."""
     nodes: dict[int, tree.Node] = {}
     logged, weights = dict[int, bool](), sample.target.weights
@@ -38,7 +38,7 @@ def _nodes(naive: Fit, sample: Sample) -> tuple[dict[int, tree.Node], dict[int, 
     return dict(sorted(nodes.items())), logged
 
 
-def _most_informative(nodes: list[tree.Node], positions: Array, sample: Sample) -> Array:
+def _most_informative(nodes: list[tree.Node], positions: Array, sample: LabelledRows) -> Array:
     """Ranking columns by chance differences would flatter their left-out terms. So a column must
     earn its rank, as an edge must, and the places left over go in the table's order."""
     if len(nodes) <= MOST_COLUMNS:
@@ -53,7 +53,7 @@ def _most_informative(nodes: list[tree.Node], positions: Array, sample: Sample) 
 
 
 def choose(
-    naive: Fit, sample: Sample, kinds: Collection[str], learned: bool
+    naive: Fit, sample: LabelledRows, kinds: Collection[str], learned: bool
 ) -> tuple[Columns | None, Statistics]:
     """The columns' terms; and the others' designs, as statistics that have counted no row yet."""
     table, target, (found, logged) = sample.table.quiet(), sample.target, _nodes(naive, sample)

@@ -5,7 +5,7 @@ rows. The posterior is taken to be a Gaussian around its mode, which is Laplace'
 θ is w and then b.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy import linalg, optimize, stats
@@ -13,6 +13,7 @@ from scipy import linalg, optimize, stats
 from bayesnb._util.arrays import Array, by_rows, log_softmax
 from bayesnb._util.tags import saved
 from bayesnb.data import Target
+from bayesnb.data.units import Units
 from bayesnb.seminaive.term import Label
 
 DRAWS = 128
@@ -26,18 +27,27 @@ class Weights:
     mode: Array  # (T + K,)
     draws: Array  # (T + K, draws)
     classes: Array
-    inflation: float  # of the terms' spread, for the weights' having been fitted to these rows
+    inflation: Array  # (K,) of the terms' spread, since the rows tell less than their counts say
 
     @classmethod
     def fixed(cls, weight: float, n_terms: int, classes: Array) -> "Weights":
         mode = np.r_[np.full(n_terms, weight), np.zeros(len(classes))]
-        return cls(mode, mode[:, None], classes, 1.0)
+        return cls(mode, mode[:, None], classes, np.ones(len(classes)))
 
     @classmethod
-    def learn(cls, terms: Array, labels: list[Label], target: Target, offset: Array) -> "Weights":
-        """From (n, K, T) left-out terms. `offset` is each class's log share of these rows."""
+    def learn(
+        cls, terms: Array, labels: list[Label], target: Target, offset: Array, units: Units
+    ) -> "Weights":
+        """From (n, K, T) held-out terms. `offset` is each class's log share of these rows."""
         loss, n_terms = Loss(terms, target, offset), len(labels)
-        mode, hessian = _find_mode(loss, *_prior(labels, len(offset)))
+        prior = _prior(labels, len(offset))
+        mode, hessian = _find_mode(loss, *prior)
+        design_effect = 1.0
+        if units.kind != "rows":  # a unit's rows tell less than as many independent ones would
+            design_effect = _design_effect(loss, mode, hessian, units)
+            target = replace(target, weights=target.weights / design_effect)
+            loss = Loss(terms, target, offset)
+            mode, hessian = _find_mode(loss, *prior, start=mode)
         free = np.r_[mode[:n_terms] > 1e-9, np.ones(len(offset), bool)]  # a weight at 0 stays there
         # The draws are only a rule for integrating, so their seed is fixed. They come in ± pairs.
         noise = np.random.default_rng(0).normal(size=(len(mode), DRAWS // 2))[free]
@@ -49,7 +59,28 @@ class Weights:
             errors[:, far] /= 2
         # Akaike's correction: each fitted weight flatters the fit by about one row's worth.
         inflation = 1 + free[:n_terms].sum() / max(target.weights.sum(), 1)
-        return cls(mode, mode[:, None] + errors, target.classes, float(inflation))
+        return cls(
+            mode,
+            mode[:, None] + errors,
+            target.classes,
+            np.full(len(offset), inflation * design_effect),
+        )
+
+
+def _design_effect(loss: "Loss", mode: Array, hessian: Array, units: Units) -> float:
+    """How many times more the weights would vary between samples than independent rows imply.
+
+    It is the mean over the directions in which the Hessian is the identity (Rao and Scott, 1981).
+    """
+    gradients = loss.row_gradients(mode)
+    n_terms = gradients.shape[1]
+    if not n_terms:
+        return 1.0
+    whitened = gradients @ np.linalg.inv(np.linalg.cholesky(hessian[:n_terms, :n_terms])).T
+    sizes = loss.repeats @ whitened**2
+    if not sizes.any():
+        return 1.0
+    return float(np.average(units.design_effect(whitened, loss.repeats), weights=sizes))
 
 
 def _prior(labels: list[Label], n_classes: int) -> tuple[Array, Array]:
@@ -82,6 +113,11 @@ class Loss:
             lambda some: -self.repeats @ self._log_proba(some.T)[self.own], cells, theta.T
         )
 
+    def row_gradients(self, theta: Array) -> Array:
+        """(n, T): the gradient of each row's loss in the weights."""
+        proba = np.exp(self._log_proba(theta[:, None])[..., 0])
+        return (proba[:, None] @ self.terms)[:, 0]
+
     def derivatives(self, theta: Array) -> tuple[Array, Array]:
         """The gradient and the Hessian."""
         p = np.exp(self._log_proba(theta[:, None])[..., 0])
@@ -111,13 +147,16 @@ def _newton_step(theta: Array, gradient: Array, hessian: Array, n_classes: int) 
     return np.r_[weights, biases] - theta
 
 
-def _find_mode(loss: Loss, mean: Array, precision: Array) -> tuple[Array, Array]:
-    """The mode, and the Hessian there. It starts from zero, where no probability is saturated."""
+def _find_mode(
+    loss: Loss, mean: Array, precision: Array, start: Array | None = None
+) -> tuple[Array, Array]:
+    """The mode, and the Hessian there. By default it starts from zero, where no probability is
+    saturated."""
 
     def cost(theta: Array) -> float:
         return loss.at(theta[:, None])[0] + (theta - mean) @ precision @ (theta - mean) / 2
 
-    theta = np.zeros(len(mean))
+    theta = np.zeros(len(mean)) if start is None else start
     now = cost(theta)
     for _ in range(100):
         gradient, hessian = loss.derivatives(theta)

@@ -11,7 +11,7 @@ from numpy.testing import assert_allclose
 
 import bayesnb
 from bayesnb import BayesianNB, Gaussian, Prior, datasets
-from bayesnb.cli import fit, recipe
+from bayesnb.cli import recipe, training
 from bayesnb.reading import sources
 from tests.support import assert_same_model
 
@@ -28,7 +28,7 @@ def penguins(run):
 
 @pytest.mark.parametrize("path", RECIPES, ids=lambda path: path.stem)
 def test_every_recipe_runs(run, path):
-    status, output, _ = run("fit", path, "--save", "model.nc")
+    status, output, _ = run("fit", path, "--save", "model.nc", "--details")
     assert status == 0
     for heading in ("Families and priors", "MLE", "Smoothing", "Predictions", "naive assumption"):
         assert heading in output
@@ -57,11 +57,11 @@ def test_fit_and_predict_give_the_librarys_numbers(run, penguins):
 
 def test_a_large_file_is_fitted_in_pieces(run, penguins, monkeypatch):
     monkeypatch.setattr(sources, "PIECE_CELLS", 500)
-    monkeypatch.setattr(fit, "CHECKED_ROWS", 50)
+    monkeypatch.setattr(training, "CHECKED_ROWS", 50)
     _, output, _ = run(
         *["fit", "penguins.csv", "--target", "species", "--save", "m.nc", "--model", "naive"]
     )
-    assert "set aside" in output
+    assert "fitted to a sample" in output
     assert_same_model(bayesnb.load("m.nc"), BayesianNB().fit(X, y), X)
     for name, read in [("p.parquet", pd.read_parquet), ("p.xlsx", pd.read_excel)]:
         assert run("predict", "m.nc", "penguins.csv", "--output", name)[:2] == (0, "")

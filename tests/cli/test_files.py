@@ -13,7 +13,7 @@ import pytest
 from numpy.testing import assert_allclose
 
 import bayesnb
-from bayesnb.cli import fit, predict, workbook
+from bayesnb.cli import predict, training, workbook
 from bayesnb.reading import sources
 
 ROWS = pd.DataFrame({"x": np.random.default_rng(0).normal(size=40), "y": ["a", "b"] * 20})
@@ -49,7 +49,7 @@ def weighted(ok):
 @pytest.mark.parametrize("checked_rows", [10, 1000], ids=["in pieces", "whole"])
 def test_arff_weights_are_sample_weights(ok, weighted, monkeypatch, checked_rows):
     X, y, weights = weighted
-    monkeypatch.setattr(fit, "CHECKED_ROWS", checked_rows)
+    monkeypatch.setattr(training, "CHECKED_ROWS", checked_rows)
     monkeypatch.setattr(sources, "PIECE_CELLS", 50)
     assert "weight" in ok("fit t.arff --target y --model naive --draws 10 --save m.nc")[1]
     expected = bayesnb.BayesianNB().fit(X, y, sample_weight=weights)

@@ -11,7 +11,7 @@ from numpy.testing import assert_allclose
 
 import bayesnb
 from bayesnb import BayesianNB, SemiNaiveNB
-from bayesnb.cli import fit, new_rows
+from bayesnb.cli import new_rows, training
 from bayesnb.reading import sources
 
 LOSS = "[loss]\nill = { ill = 0, well = 9, ask = 1 }\nwell = { ill = 3, well = 0, ask = 1 }\n"
@@ -70,8 +70,8 @@ def test_the_choice_of_model(ok, copies, options, kind):
     output = ok(f"fit t.csv --target y --save m.nc --draws 50 {options}")[0]
     assert type(bayesnb.load("m.nc")) is kind
     assert ("Chose the" in output) == ("--model" not in options)
-    assert "Smoothing with" in output
-    assert "four estimates" in output
+    assert "The MLE beside" in output
+    assert ("Smoothing with" in output) == ("four estimates" in output) == (kind is BayesianNB)
 
 
 @pytest.mark.parametrize(
@@ -89,10 +89,10 @@ def test_what_only_a_naive_model_has_means_naive(ok, run, line):
     assert (status, message.count("\n")) == (1, 1)
 
 
-def test_a_large_file_is_chosen_for_on_rows_set_aside(ok, in_pieces, monkeypatch):
-    monkeypatch.setattr(fit, "CHECKED_ROWS", 300)
+def test_a_large_file_is_chosen_for_on_a_sample(ok, in_pieces, monkeypatch):
+    monkeypatch.setattr(training, "CHECKED_ROWS", 300)
     patients(3000, 0, 8).to_csv("t.csv", index=False)
-    assert "set aside" in ok("fit t.csv --target y --save m.nc --draws 50")[0]
+    assert "fitted to a sample" in ok("fit t.csv --target y --save m.nc --draws 50")[0]
     saved = bayesnb.load("m.nc")
     assert (type(saved), saved.class_count_.sum()) == (SemiNaiveNB, 3000)
 

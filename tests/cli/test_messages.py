@@ -10,7 +10,7 @@ from numpy.testing import assert_allclose
 
 import bayesnb
 from bayesnb._util.errors import warn
-from bayesnb.cli import leaks, new_rows, predict
+from bayesnb.cli import new_rows, predict
 from bayesnb.reading import reader, sources
 
 ROWS = pd.DataFrame({"x": np.random.default_rng(0).normal(size=200), "y": ["a", "b"] * 100})
@@ -153,7 +153,7 @@ def test_a_column_that_gives_away_the_label_is_named():
             "blank": np.nan,
         }
     )
-    assert leaks.find(X, y) == ["rating", "score", "copy"]
+    assert bayesnb.BayesianNB().fit(X, y).diagnose(X, y).leaks == ["rating", "score", "copy"]
 
 
 def test_fit_warns_of_a_leak(fit):

@@ -44,7 +44,7 @@ def test_the_scores_are_scikit_learns(kind, classes):
 
 def test_the_cost_is_what_the_decisions_really_lose():
     model, (X, y) = BayesianNB(loss=LOSS).fit(*rows(90)), rows(200, seed=1)
-    result, decided = model.evaluate(X, y), model.predict(X)
+    result, decided = model.evaluate(X, y, pos_label="b"), model.predict(X)
     assert result.scores.cost == pytest.approx(
         np.mean([LOSS[a][b] for a, b in zip(y, decided, strict=True)])
     )
@@ -71,7 +71,7 @@ def test_leave_one_out_agrees_with_refits_and_with_the_other_checks():
 def test_rows_of_one_class_have_no_auc():
     X, y = rows(60)
     result = BayesianNB().fit(X, y).evaluate(X[y == "b"], y[y == "b"])
-    assert np.isnan([result.scores.auc, result.thresholds.specificity[0.5]]).all()
+    assert np.isnan([result.scores.auc, result.thresholds.sensitivity[0.5]]).all()
     assert result.verdict.skill == "unclear"
 
 

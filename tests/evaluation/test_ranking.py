@@ -6,6 +6,7 @@ from scipy import integrate, stats
 
 from bayesnb import BayesianNB, SemiNaiveNB, Text
 from bayesnb.evaluation import ranking
+from bayesnb.evaluation.words import RATIO_DRAWS
 
 
 def table(n=600, seed=0):
@@ -63,5 +64,5 @@ def test_words_are_ranked_by_what_is_sure():
     spam, ham = stats.beta(21, 24), stats.beta(3, 65)  # the counts of "win" and the rest, plus λ
     for name, share in [("lower", 0.025), ("ratio", 0.5), ("upper", 0.975)]:
         below = integrate.quad(lambda t, r=words[name][1]: spam.cdf(r * t) * ham.pdf(t), 0, 1)[0]
-        assert abs(below - share) < 4 * np.sqrt(share * (1 - share) / ranking.RATIO_DRAWS)
+        assert abs(below - share) < 4 * np.sqrt(share * (1 - share) / RATIO_DRAWS)
     assert BayesianNB().fit(*table()).rank_words().empty

@@ -2,50 +2,128 @@
 
 import numpy as np
 import pytest
-from scipy.special import expit, log_expit
-from sklearn.metrics import roc_auc_score
+from scipy import stats
+from scipy.special import expit, log_expit, log_softmax, softmax
 
 from bayesnb import BayesianNB, datasets
 from bayesnb.data import Table, Target
-from bayesnb.evaluation.held_out import HeldOut, score_rows
-from bayesnb.evaluation.verdict import judge
-from bayesnb.results.wording import chance, chances, counted
+from bayesnb.data.labelled import LabelledRows
+from bayesnb.data.units import find_units
+from bayesnb.evaluation.evaluation import Evaluation
+from bayesnb.evaluation.held_out import HeldOut
+from bayesnb.results.decisions import Loss
+from bayesnb.results.wording import chance, chances, counted, in_words
+from tests.support import assert_share
 
 
-def verdict(n, truth=2.0, said=2.0, offset=0.0, naive=True, repeats=1):
+def evaluation(y, log_proba, naive=True, groups=False, method="test"):
+    """Of a model that was trained on these rows' mix of classes, and gives these probabilities."""
+    n, n_classes = log_proba.shape
+    X = np.random.default_rng(1).normal(size=(n, 2))
+    fit = BayesianNB().fit(X[1:], y[1:]).fit_
+    rows = LabelledRows.of(Table.of(X), Target.of(y, None, n), groups)
+    held_out = HeldOut(method, rows, find_units(rows), np.ones(n_classes), lambda _: log_proba)
+    return Evaluation.of(held_out, "predictive", fit, Loss.of(None, fit.classes), naive)
+
+
+def logistic(n, truth=2.0, said=2.0, offset=0.0, said_offset=None, seed=0, **arguments):
     """The true log odds are `truth`·x + `offset`, and the model's are `said`·x + `offset`."""
-    rng = np.random.default_rng(0)
+    rng = np.random.default_rng(seed)
     x = rng.normal(size=n)
     y = (rng.random(n) < expit(truth * x + offset)) * 1
-    target = Target.of(y, np.full(n, repeats), n)
-    held_out = HeldOut("test", Table.of(x[:, None]), target, np.ones(n), None)
-    rows = score_rows(held_out, log_expit(np.outer(said * x + offset, [-1, 1])))
-    return judge(rows, np.bincount(y) / n, roc_auc_score(y, x), naive)
+    log_odds = said * x + (offset if said_offset is None else said_offset)
+    return evaluation(y, log_expit(np.outer(log_odds, [-1, 1])), **arguments)
 
 
 @pytest.mark.parametrize(
-    ("arguments", "skill", "trust", "advice"),
+    ("arguments", "skill", "trust", "words"),
     [
         ({"n": 2000}, "better", "yes", "use it"),
-        ({"n": 60, "truth": 4, "said": 4}, "better", "unclear", "collect more"),
-        ({"n": 12}, "unclear", "unclear", "collect more"),
-        ({"n": 12, "repeats": 0.5}, "unclear", "unclear", "collect more"),
+        ({"n": 60, "truth": 4, "said": 4}, "better", "unclear", "too few rows to tell whether to"),
+        ({"n": 8}, "unclear", "unclear", "collect more"),
         ({"n": 2000, "said": 6}, "better", "no", "semi-naive"),
         ({"n": 2000, "said": 6, "naive": False}, "better", "no", "only as a ranking"),
-        ({"n": 2000, "said": 1, "naive": False}, "better", "roughly", "allow for"),
+        ({"n": 2000, "said": 1, "naive": False}, "better", "roughly", "too cautious"),
+        ({"n": 20_000, "said": 2.55, "naive": False}, "better", "roughly", "too bold"),
         ({"n": 2000, "truth": 0, "said": 0.01}, "no better", "no", "look for columns"),
         ({"n": 200, "truth": 0, "said": 1}, "no better", "no", "look for columns"),
         ({"n": 4000, "truth": 1, "said": 6, "offset": -3}, "ranks", "no", "semi-naive"),
+        (
+            {"n": 20_000, "truth": 1, "said": 1, "offset": -5, "said_offset": -4},
+            "ranks",
+            "no",
+            "whole class",
+        ),
+        ({"n": 3000, "truth": 1, "said": 1, "offset": -4}, "better", "yes", "miss most of class 1"),
     ],
 )
-def test_each_case(arguments, skill, trust, advice):
-    found = verdict(**arguments)
+def test_each_case(arguments, skill, trust, words):
+    found = logistic(**arguments).verdict
     assert (found.skill, found.trust) == (skill, trust)
-    assert advice in found.advice
+    assert words in " ".join(found.sentences())
+    assert found.is_ready == (words == "use it")
 
 
-def test_a_weight_is_so_many_rows_of_evidence():
-    assert verdict(12, repeats=100).skill == "better"
+def test_a_hint_of_overconfidence_is_said():
+    found = [logistic(200, said=3, seed=seed).verdict for seed in range(20)]
+    hinted = [verdict for verdict in found if "may be overconfident" in verdict.probabilities]
+    assert hinted
+    assert {verdict.trust for verdict in hinted} == {"unclear"}
+
+
+def test_being_wrong_when_sure_is_found_among_many_ordinary_rows():
+    rng = np.random.default_rng(0)
+    log_odds = np.append(rng.normal(0, 1.5, 5000), np.full(500, 7))
+    y = (rng.random(5500) < np.minimum(expit(log_odds), 0.93)) * 1
+    y[:5000] = rng.random(5000) < expit(log_odds[:5000])
+    assert evaluation(y, log_expit(np.outer(log_odds, [-1, 1]))).verdict.trust == "no"
+
+
+def test_errors_in_two_classes_do_not_cancel():
+    rng = np.random.default_rng(0)
+    logits = rng.normal(0, 1.5, (6000, 4)) + np.array([1, 1, -2, -2])
+    y = rng.multinomial(1, softmax(logits, axis=1)).argmax(axis=1)
+    assert evaluation(y, log_softmax(logits, axis=1)).verdict.class_trust == ("yes",) * 4
+    result = evaluation(y, log_softmax(logits + np.array([0, 0, 1, -1]), axis=1))
+    assert result.verdict.trust == "no"
+    assert result.verdict.class_trust[2:] == ("no", "no")
+    assert result.by_class.expected[2] > 1.5 * result.by_class.observed[2]
+
+
+def test_calibrated_models_are_mostly_trusted_and_bold_ones_never():
+    assert np.mean([logistic(2000, seed=seed).verdict.trust == "yes" for seed in range(30)]) > 0.85
+    for n in (100, 300, 1000):
+        assert all(logistic(n, said=4, seed=seed).verdict.trust != "yes" for seed in range(10))
+
+
+@pytest.mark.parametrize("visits", [1, 8])
+def test_intervals_hold_the_true_scores(visits):
+    """x is Normal(±½, 1) in each class, so the best accuracy is Φ(½) and the AUC is Φ(1/√2)."""
+    truth = {"accuracy": stats.norm.cdf(0.5), "auc": stats.norm.cdf(0.5**0.5)}
+    trials = 100
+    held = dict.fromkeys(truth, 0)
+    widths = []
+    for seed in range(trials):
+        rng = np.random.default_rng(seed)
+        ids = np.repeat(np.arange(150), visits)
+        y = rng.integers(2, size=150)
+        x = rng.normal(y - 0.5)[ids]
+        ends = evaluation(y[ids], log_expit(np.outer(x, [-1, 1])), groups=ids).intervals
+        widths.append(ends.upper["accuracy"] - ends.lower["accuracy"])
+        for name, value in truth.items():
+            held[name] += ends.lower[name] <= value <= ends.upper[name]
+    for count in held.values():
+        assert_share(count / trials, 0.95, trials)
+    binomial = 2 * 1.96 * np.sqrt(truth["accuracy"] * (1 - truth["accuracy"]) / 150)
+    assert binomial < np.mean(widths) < 1.1 * binomial
+
+
+def test_a_gains_error_is_a_paired_t_tests():
+    scored = logistic(80).sample
+    rival = np.full(80, 0.6)
+    expected = stats.ttest_rel(rival, scored.rows.log_loss)
+    gain = scored.gain_over(rival)
+    assert gain.value / gain.error == pytest.approx(expected.statistic * np.sqrt(80 / 79))
 
 
 def test_the_watermelons_are_not_praised():
@@ -68,3 +146,4 @@ def test_wording():
     assert [counted(1, "column"), counted(1200, "class")] == ["1 column", "1,200 classes"]
     assert [chance(0.99951), chance(1e-9), chance(0.5)] == ["> 0.999", "< 0.001", "0.500"]
     assert chances(0.9999, 1) == "> 0.999"
+    assert [in_words(list("a")), in_words(list("abcde"))] == ["a", "a, b, c and 2 more"]

@@ -14,8 +14,7 @@ from sklearn.metrics import log_loss
 
 import bayesnb
 from bayesnb import BayesianNB, Categorical, Gaussian, Prior, SemiNaiveNB, datasets, plots
-from bayesnb.data import Table, Target
-from bayesnb.seminaive import choosing, copies, sample
+from bayesnb.seminaive import choosing, learning
 from benchmarks.truths import TRUTHS, coverage
 from tests.support import Z, assert_mean, every_family
 
@@ -130,7 +129,7 @@ def test_a_saved_model_is_identical_and_holds_no_rows(tmp_path):
 
 @pytest.mark.parametrize("most", [10_000, 100])
 def test_dask_and_batches_count_every_row(most, monkeypatch):
-    monkeypatch.setattr(sample, "MOST_ROWS", most)
+    monkeypatch.setattr(learning, "MOST_ROWS", most)
     lazy, whole = dd.from_pandas(X.assign(y=y), npartitions=4), SemiNaiveNB().fit(X, y)
     batches = [(X[:100], y[:100]), (X[100:], y[100:])]
     for model in (SemiNaiveNB().fit(lazy[list(X)], lazy.y), SemiNaiveNB().fit_batches(batches)):
@@ -197,7 +196,7 @@ def test_on_noise_its_own_score_does_not_beat_the_class_shares():
 def test_cross_validation_deals_a_rows_repeats_round_the_folds():
     X, y, repeats = [["a"], ["b"], ["a"], ["b"]], [0, 0, 1, 1], [90, 10, 10, 90]
     held = SemiNaiveNB().fit(X, y, repeats).held_out(X, y, repeats, "loo")
-    right = held.log_proba("predictive").argmax(axis=1) == held.target.codes
+    right = held.log_proba("predictive").argmax(axis=1) == held.rows.target.codes
     assert np.average(right, weights=held.weights) == pytest.approx(0.9)
 
 
@@ -239,14 +238,6 @@ def test_copies_of_noise_are_not_memorised(copied):
     assert model.evaluate(*given, method="loo").scores["accuracy"] < 0.5 + Z * 0.05
     assert not (model.predict_interval(X[100:])["lower"] > 0.99).any(axis=None)
     assert log_loss(y[100:], model.predict_proba(X[100:])) < 0.8
-
-
-@pytest.mark.parametrize("times", [1, 10])
-def test_rows_that_are_alike_by_chance_are_not_taken_for_copies(times):
-    X = np.random.default_rng(0).integers(2, size=(400, 3))
-    y = X[:, 0] if times == 1 else np.arange(400) % 2
-    rows, _, single = copies.gather(Table.of(np.tile(X, times)), Target.of(y, None, 400))
-    assert len(rows) == 400 and not single.any()
 
 
 def test_a_row_of_blanks_gets_the_class_probabilities(model):

@@ -8,7 +8,9 @@ from scipy import optimize, stats
 from scipy.special import log_softmax, softmax
 
 from bayesnb import BayesianNB, SemiNaiveNB, datasets
-from bayesnb.data import Recount, Target
+from bayesnb.data import Recount, Table, Target
+from bayesnb.data.labelled import LabelledRows
+from bayesnb.data.units import find_units
 from bayesnb.inference.fit import Fit
 from bayesnb.seminaive import joint
 from bayesnb.seminaive.fit import Learned, WeightedFit
@@ -104,7 +106,7 @@ def test_every_left_out_term_equals_a_refit_of_the_same_structure(monkeypatch):
     fit = SemiNaiveNB(families).fit(X, y, weights)._predictor
     assert {label.kind for label in fit.labels} == {"columns", "bins", "tree", "joint"}
     table, target = fit.naive.read(X), Target.of(y, weights, 45)
-    left_out = fit.values(table, Recount.leaving(table, target, most=1))
+    left_out = fit.values(table, Recount.leaving(table, target, np.ones(45)))
     for i in range(0, 45, 3):
         others = Target(target.classes, target.codes, weights - (np.arange(45) == i))
         refit = Fit(fit.naive.statistics.emptied().add(table, others), fit.naive.settings, 0)
@@ -112,6 +114,7 @@ def test_every_left_out_term_equals_a_refit_of_the_same_structure(monkeypatch):
             fit.learned.columns,
             fit.learned.statistics.emptied().add(table, others),
             fit.learned.weights,
+            "rows",
         )
         expected = WeightedFit(refit, learned).values(table.rows(slice(i, i + 1)))[0]
         assert_allclose(left_out[i], expected, rtol=1e-9, atol=1e-9)
@@ -132,7 +135,9 @@ def test_the_weights_mode_is_a_general_optimisers():
     best = optimize.minimize(
         cost, np.zeros(7), bounds=[(0, None)] * 4 + [(None, None)] * 3, tol=1e-12
     )
-    found = Weights.learn(terms, labels, Target(np.arange(3), y, np.ones(300)), np.zeros(3))
+    target = Target(np.arange(3), y, np.ones(300))
+    units = find_units(LabelledRows.of(Table.of(terms[:, 0]), target))
+    found = Weights.learn(terms, labels, target, np.zeros(3), units)
     assert found.mode[2] == 0
     assert cost(found.mode) < best.fun + 1e-4  # where Newton's method stops
 

@@ -1,0 +1,79 @@
+"""Go through users' batches, any of which may be in Dask, as `LabelledRows`."""
+
+from collections.abc import Callable, Iterable
+from functools import partial, reduce
+from typing import Any
+
+import pandas as pd
+
+from bayesnb._util.arrays import Array
+from bayesnb.data import partitions
+from bayesnb.data.labelled import Groups, LabelledRows
+from bayesnb.data.table import Rows, Table
+from bayesnb.data.target import Labels, Target, Weights
+
+type Batch = tuple[Any, ...]  # X, y, and perhaps weights and groups
+
+# Positions only give the rows' order, so a Dask partition of unknown length is simply given room.
+PARTITION_ROOM = 1 << 36
+
+
+class Reading:
+    """One pass over the batches. It numbers the rows as it goes.
+
+    `columns` and `classes` are the model's, if those are known yet.
+    """
+
+    def __init__(self, columns: pd.Index | None = None, classes: Array | None = None) -> None:
+        self.columns = columns
+        self.classes = classes
+        self.start = 0
+
+    def of_batch[T](
+        self, batch: Batch, work: Callable[[LabelledRows], T], merge: Callable[[T, T], T]
+    ) -> T:
+        X, y, *optional = batch
+        weights, groups = [*optional, None, None][:2]
+        if partitions.is_dask(X):
+            of_piece = partial(_of_piece, work, self.columns, self.classes)
+            starts = range(self.start, 1 << 62, PARTITION_ROOM)
+            self.start += X.npartitions * PARTITION_ROOM
+            return partitions.map_reduce(of_piece, merge, X, y, weights, groups, starts)
+        table = Table.of(X, self.columns)
+        rows = _labelled(table, self.classes, y, weights, groups, self.start)
+        self.columns = table.columns
+        self.start += len(table)
+        return work(rows)
+
+
+def every_piece[T](
+    batches: Iterable[Batch],
+    columns: pd.Index,
+    classes: Array,
+    work: Callable[[LabelledRows], T],
+    merge: Callable[[T, T], T],
+) -> T:
+    reading = Reading(columns, classes)
+    return reduce(merge, (reading.of_batch(batch, work, merge) for batch in batches))
+
+
+def _of_piece[T](
+    work: Callable[[LabelledRows], T],
+    columns: pd.Index | None,
+    classes: Array | None,
+    X: Rows,
+    y: Labels,
+    weights: Weights,
+    groups: Groups,
+    start: int,
+) -> T:
+    return work(_labelled(Table.of(X, columns), classes, y, weights, groups, start))
+
+
+def _labelled(
+    table: Table, classes: Array | None, y: Labels, weights: Weights, groups: Groups, start: int
+) -> LabelledRows:
+    target = Target.of(y, weights, len(table))
+    return LabelledRows.of(
+        table, target if classes is None else target.recoded(classes), groups, start
+    )

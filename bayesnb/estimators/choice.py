@@ -1,0 +1,123 @@
+"""Choose between the naive model and the semi-naive one, on the same held-out rows."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from bayesnb._util.arguments import is_keyed
+from bayesnb.data import Labels, Rows, Weights
+from bayesnb.data.labelled import Groups
+from bayesnb.estimators.naive import BayesianNB
+from bayesnb.estimators.semi_naive import SemiNaiveNB
+from bayesnb.evaluation.calibration import check_calibration, is_overconfident
+from bayesnb.evaluation.held_out import HeldOut
+from bayesnb.evaluation.scored import Scored, average
+from bayesnb.families.prior import Prior
+from bayesnb.results.wording import score
+
+TOLERANCE = 0.02  # the simpler model is kept if its log loss is within this share of the other's
+
+
+def choose_model(
+    X: Rows,
+    y: Labels,
+    groups: Groups = None,
+    *,
+    sample_weight: Weights = None,
+    **arguments: Any,
+) -> BayesianNB | SemiNaiveNB:
+    """Fit whichever of `BayesianNB` and `SemiNaiveNB` does better, as `bayesnb fit` does.
+
+    The naive model is kept only if it is not overconfident, and its held-out log loss is within 2%
+    of the other's, or lower.
+
+    Parameters
+    ----------
+    X, y, groups, sample_weight
+        As for `SemiNaiveNB.fit`, in memory.
+    **arguments
+        Those of `BayesianNB`. One that only the naive model takes, such as `inference="mcmc"`,
+        settles the choice.
+
+    Returns
+    -------
+    BayesianNB or SemiNaiveNB
+        Fitted to all the rows.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_breast_cancer
+    >>> from bayesnb import choose_model
+    >>> choose_model(*load_breast_cancer(return_X_y=True))
+    SemiNaiveNB()
+    """
+    naive = BayesianNB(**arguments)
+    if needs_naive(naive):
+        return naive.fit(X, y, sample_weight)
+    return compare_models(naive, X, y, sample_weight, groups, "loo").model
+
+
+class Choice(NamedTuple):
+    model: BayesianNB | SemiNaiveNB
+    held_out: HeldOut
+    reason: str
+
+
+def compare_models(
+    naive: BayesianNB, X: Rows, y: Labels, sample_weight: Weights, groups: Groups, method: str
+) -> Choice:
+    """Fit an unfitted naive model and its semi-naive twin, and keep one."""
+    semi = semi_naive(naive).fit(X, y, sample_weight, groups)
+    of_naive = semi.naive_.held_out(X, y, sample_weight, method, groups)
+    if of_naive.units.count() < 2:
+        return Choice(semi.naive_, of_naive, "Chose the naive model, as the rows are too few.")
+    of_semi = semi.held_out(X, y, sample_weight, method, groups)
+    naive_scores = Scored.of(of_naive, "predictive")
+    semi_scores = Scored.of(of_semi, "predictive")
+    # Of a large table, the semi-naive model scores only a sample.
+    in_both = np.isin(of_naive.rows.positions[of_naive.weights > 0], of_semi.rows.positions)
+    naive_rows = naive_scores.rows[in_both]
+    naive_loss = average(naive_rows, naive_rows.log_loss)
+    semi_loss = average(semi_scores.rows, semi_scores.rows.log_loss)
+    losses = f"held-out log loss is {score(naive_loss)}, against the other's {score(semi_loss)}"
+    if naive_loss > (1 + TOLERANCE) * semi_loss + 1e-9:
+        return Choice(semi, of_semi, f"Chose the semi-naive model: the naive one's {losses}.")
+    if is_overconfident(check_calibration(naive_scores.bounded())):
+        return Choice(semi, of_semi, "Chose the semi-naive model: the naive one is overconfident.")
+    reason = f"Chose the naive model: it is not overconfident, and its {losses}."
+    return Choice(semi.naive_, of_naive, reason)
+
+
+def needs_naive(naive: BayesianNB) -> str:
+    """Which of the model's arguments the semi-naive model cannot take, in words, if any."""
+    arguments = naive.get_params(deep=False)
+    families = arguments["families"]
+    families = families.values() if is_keyed(families) else [families]
+    of_families = [getattr(family, "__dict__", {}) for family in families]
+    values = [value for named in (arguments, *of_families) for value in named.values()]
+    alphas = [named.get("alpha") for named in (arguments, *of_families)]
+    asked = {
+        "MCMC": arguments["inference"] == "mcmc",
+        "plug-in estimate": arguments["estimate"] != "predictive",
+        "Prior": any(isinstance(value, Prior) for value in values),
+        "class_alpha": arguments["class_alpha"] is not None,
+        "alpha of 0": any(map(_holds_zero, alphas)),
+    }
+    return next((name for name, is_asked in asked.items() if is_asked), "")
+
+
+def _holds_zero(alpha: object) -> bool:
+    if is_keyed(alpha):
+        return any(_holds_zero(value) for _, value in alpha.items())
+    return bool(np.any(np.asarray(alpha, dtype=object) == 0))
+
+
+def semi_naive(naive: BayesianNB) -> SemiNaiveNB:
+    """The unfitted model with the same arguments, or an error if they need a naive model."""
+    if needs_naive(naive):
+        raise ValueError(f"The semi-naive model takes no {needs_naive(naive)}.")
+    arguments = naive.get_params(deep=False)
+    shared = SemiNaiveNB().get_params(deep=False).keys() & arguments.keys()
+    model = SemiNaiveNB(**{name: arguments[name] for name in shared})
+    model.settings()
+    return model

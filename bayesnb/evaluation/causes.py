@@ -1,0 +1,106 @@
+"""What can make a score mislead, or explain a fault: blanks, oversampling and a moved mix."""
+
+from collections.abc import Hashable
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from bayesnb._util.arrays import Array, divide
+from bayesnb.data import Table
+from bayesnb.evaluation.calibration import BEYOND_CHANCE, ODDS, check_calibration, compare
+from bayesnb.evaluation.held_out import HeldOut, are_training_rows
+from bayesnb.evaluation.leaks import find_leaks
+from bayesnb.evaluation.scored import Scored
+from bayesnb.inference.fit import Fit
+
+MOST_CLASSES = 10  # the commonest are the ones that blanks are checked against
+MOST_COLUMNS = 200
+
+
+@dataclass(frozen=True)
+class Circumstances:
+    """What is known of the rows, apart from the model's probabilities for them."""
+
+    leaks: tuple[Hashable, ...] = ()
+    telling_blanks: tuple[Hashable, ...] = ()
+    oversampled: tuple[int, float] | None = None  # a class, and how many times
+    are_training_rows: bool = False
+    runs_stayed_in: bool = False  # the rows come in runs, but the model could not be refitted
+
+
+def find_circumstances(held_out: HeldOut, fit: Fit, sample: Scored, chosen: Array) -> Circumstances:
+    """`sample` is the scored rows at the places `chosen`."""
+    rows = held_out.rows
+    table = rows.table.rows(np.flatnonzero(held_out.weights)[chosen])
+    # Under a class prior of the user's, the training rows are weighted to it on purpose.
+    is_emphasised = not np.allclose(held_out.emphasis, 1)
+    is_test = held_out.method == "test"
+    return Circumstances(
+        leaks=find_leaks(table, sample.units),
+        telling_blanks=telling_blanks(sample, table),
+        oversampled=None if is_emphasised else oversampled_class(sample),
+        are_training_rows=is_test and are_training_rows(fit.statistics, rows.table, rows.target),
+        runs_stayed_in=held_out.runs_stayed_in,
+    )
+
+
+def telling_blanks(scored: Scored, table: Table) -> tuple[Hashable, ...]:
+    """The columns whose being blank predicts the label, in a way that the model misses."""
+    if table.sparse:
+        return ()
+    is_blank = np.asarray(pd.isna(table.data))
+    columns = np.flatnonzero(is_blank.any(axis=0) & ~is_blank.all(axis=0))[:MOST_COLUMNS]
+    classes = np.argsort(-scored.shares)[1:MOST_CLASSES]  # the commonest is what the others leave
+    if not len(columns):
+        return ()
+    p_values = np.ones(len(columns))
+    for k in classes:
+        happened = scored.labels == k
+        usual = np.full(len(happened), scored.shares[k])
+        against_shares = compare(scored, usual, happened, is_blank[:, columns])
+        against_model = compare(scored, scored.proba[:, k], happened, is_blank[:, columns])
+        same_way = (against_shares.seen > against_shares.said) == (
+            against_model.seen > against_model.said
+        )
+        counts = same_way & against_shares.matters & against_model.matters
+        weaker = np.maximum(against_shares.p_value, against_model.p_value)
+        p_values = np.minimum(p_values, np.where(counts, weaker, 1))
+    order = np.argsort(p_values, kind="stable")
+    found = order[p_values[order] * len(columns) * len(classes) < BEYOND_CHANCE]
+    return tuple(table.columns[columns[found]])
+
+
+def oversampled_class(scored: Scored) -> tuple[int, float] | None:
+    """The rare class that copies or weights have most swollen, and by what factor, if any has."""
+    observations = np.bincount(scored.labels, scored.units.observations, len(scored.shares))
+    weight_each = divide(scored.shares, observations, 0)
+    swelling = weight_each / weight_each[observations.argmax()]
+    k = int(swelling.argmax())
+    return (k, float(swelling[k])) if swelling[k] > ODDS else None
+
+
+class MovedMix(NamedTuple):
+    """The class whose share has moved most surely."""
+
+    label: int
+    before: float
+    now: float
+    is_mended: bool  # whether moving the model to the new mix leaves no fault
+
+
+def moved_mix(scored: Scored, shares: Array) -> MovedMix | None:
+    """Whether these rows' mix of classes differs from the `shares` that the model expects."""
+    every_row = np.ones((len(scored.rows), 1), dtype=bool)
+    pieces = [
+        compare(scored, np.full(len(every_row), share), scored.labels == k, every_row)
+        for k, share in enumerate(shares)
+    ]
+    checks = pd.concat(pieces, ignore_index=True)
+    moved = checks[checks.matters & (checks.p_value * len(checks) < BEYOND_CHANCE)]
+    if moved.empty:
+        return None
+    k = int(scored.shares.argmin() if len(shares) == 2 else moved.p_value.idxmin())
+    after_moving = check_calibration(scored.moved(divide(scored.shares, shares, 0)))
+    return MovedMix(k, float(shares[k]), float(scored.shares[k]), not after_moving.fault.any())

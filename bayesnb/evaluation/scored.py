@@ -1,0 +1,122 @@
+"""`Scored`: what each held-out row adds to the scores, and how uncertain their means are."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple, Self
+
+import numpy as np
+import pandas as pd
+from scipy import stats
+
+from bayesnb._util.arrays import Array
+from bayesnb.data.sample import choose_at_random
+from bayesnb.data.units import Units
+from bayesnb.evaluation.held_out import HeldOut
+
+MOST_JUDGED_ROWS = 100_000
+MOST_JUDGED_CELLS = 5_000_000  # rows × classes
+WORST_LOSS = 36.0  # in a comparison, so that one wild row cannot drown all the others
+
+
+def score_rows(labels: Array, weights: Array, log_proba: Array) -> pd.DataFrame:
+    """A row for each row. `right` and `confidence` are about its likeliest class.
+
+    The log loss is not clipped: a true class that was given probability zero makes it infinite.
+    """
+    proba = np.minimum(np.exp(log_proba), 1)
+    true_class = np.arange(len(labels)), labels
+    brier = (proba**2).sum(axis=1) - 2 * proba[true_class] + 1
+    scored = {
+        "label": labels,
+        "weight": weights,
+        "right": log_proba.argmax(axis=1) == labels,
+        "confidence": proba.max(axis=1),
+        "first_class": proba[:, 0],
+        "last_class": proba[:, -1],
+        "log_loss": 0 - log_proba[true_class],  # which is 0, and never −0
+        "brier": brier / 2 if proba.shape[1] == 2 else brier,  # by convention, one of two counts
+    }
+    return pd.DataFrame(scored)
+
+
+def average(rows: pd.DataFrame, values: Array | pd.Series) -> float:
+    """The weighted mean of one value for each of the scored rows."""
+    counted = rows.weight.to_numpy() > 0  # or a class that is ruled out would give 0 × ∞
+    return float(np.average(np.asarray(values)[counted], weights=rows.weight[counted]))
+
+
+class Mean(NamedTuple):
+    """A mean over rows, with a standard error that counts units."""
+
+    value: float
+    error: float
+    units: float
+
+    def chance_of_excess(self) -> float:
+        """The one-sided p-value of Student's t: how often luck would put it so far above zero."""
+        if self.units < 2 or not self.error > 0:
+            return 1.0
+        return float(stats.t.sf(self.value / self.error, self.units - 1))
+
+    def reach(self, ci_prob: float) -> float:
+        """Half the width of an interval."""
+        return float(stats.t.ppf((1 + ci_prob) / 2, self.units - 1) * self.error)
+
+
+@dataclass(frozen=True, eq=False)
+class Scored:
+    """Held-out rows under one estimate. Every row has a positive weight."""
+
+    rows: pd.DataFrame  # from `score_rows`
+    proba: Array  # (n, K)
+    units: Units
+
+    @classmethod
+    def of(cls, held_out: HeldOut, estimate: str) -> Self:
+        log_proba = held_out.log_proba(estimate)
+        rows = score_rows(held_out.rows.target.codes, held_out.weights, log_proba)
+        every_row = cls(rows, np.minimum(np.exp(log_proba), 1), held_out.units)
+        return every_row if held_out.weights.all() else every_row[held_out.weights > 0]
+
+    def __getitem__(self, which: Array) -> Self:
+        return type(self)(self.rows.iloc[which], self.proba[which], self.units[which])
+
+    def judged(self) -> Array:
+        """The places of the rows that tests go by: all, unless there are very many."""
+        most = min(MOST_JUDGED_ROWS, MOST_JUDGED_CELLS // self.proba.shape[1])
+        return choose_at_random(np.arange(len(self.rows)), most)
+
+    def bounded(self) -> Self:
+        return self[self.judged()]
+
+    @property
+    def labels(self) -> Array:
+        return self.rows.label.to_numpy()
+
+    @property
+    def weights(self) -> Array:
+        return self.rows.weight.to_numpy()
+
+    @cached_property
+    def shares(self) -> Array:
+        """(K,): each class's share of these rows."""
+        return np.bincount(self.labels, self.weights, self.proba.shape[1]) / self.weights.sum()
+
+    def mean(self, values: Array | pd.Series) -> Mean:
+        values = np.asarray(values, dtype=float)
+        mean = average(self.rows, values)
+        if not np.isfinite(mean):
+            return Mean(mean, np.nan, self.units.count())
+        variance = self.units.variance((values - mean)[:, None], self.weights / self.weights.sum())
+        return Mean(mean, float(np.sqrt(variance[0])), self.units.count())
+
+    def gain_over(self, rival_log_loss: Array | pd.Series) -> Mean:
+        """How much lower the rows' log loss is than a rival's."""
+        rival = np.minimum(np.asarray(rival_log_loss), WORST_LOSS)
+        return self.mean(rival - np.minimum(self.rows.log_loss, WORST_LOSS))
+
+    def moved(self, factors: Array) -> Self:
+        """The same rows, with each class's odds multiplied by its factor."""
+        proba = np.maximum(self.proba * factors, 1e-300)
+        proba /= proba.sum(axis=1, keepdims=True)
+        return type(self)(score_rows(self.labels, self.weights, np.log(proba)), proba, self.units)

@@ -1,0 +1,150 @@
+"""The verdict's statements of fact: the scores, how rows were held out, and the decisions."""
+
+import numpy as np
+import pandas as pd
+
+from bayesnb._util.arrays import Array, log
+from bayesnb.evaluation.calibration import CONFIDENT, LIKELIEST
+from bayesnb.evaluation.held_out import HeldOut
+from bayesnb.evaluation.scored import average
+from bayesnb.evaluation.scores import Scores
+from bayesnb.results.wording import class_name, counted, in_words, percent, score
+
+HEADLINES = {
+    "better": "The model does better than guessing.",
+    "ranks": "The model ranks rows better than chance, but predicts no better than guessing.",
+    "no better": "The model does no better than guessing.",
+    "unclear": "There are too few rows to tell whether the model does better than guessing.",
+}
+HELD_OUT_BY = {
+    "rows": "Each row was predicted by a fit to other rows.",
+    "groups": "Each group of rows was held out whole.",
+    "runs": "Neighbouring rows resemble each other, so runs of them were held out whole.",
+    "forward": "Each stretch of rows was predicted from those before it.",
+    "test": "The rows were taken to be new to the model.",
+}
+LEAST_SAVING = 0.1  # of a constant decision's cost
+LEAST_MISSED_UNITS = 5
+
+
+def class_names(result: Scores, places: list[int]) -> str:
+    return in_words([class_name(label) for label in result.classes[places].tolist()])
+
+
+def headline(result: Scores, skill: str) -> str:
+    if result.circumstances.are_training_rows and skill == "unclear":
+        return "The training rows cannot show whether the model does better than guessing."
+    missing = np.flatnonzero(result.sample.shares == 0).tolist()
+    if missing and len(missing) == len(result.classes) - 1:
+        return (
+            f"These rows have no {class_names(result, missing)}, so they cannot show whether the "
+            "model does better than guessing."
+        )
+    if skill == "unclear" and result.sample.units.kind != "rows":
+        return HEADLINES[skill].replace("rows", f"{result.sample.units.kind} of rows")
+    return HEADLINES[skill]
+
+
+def evidence(result: Scores) -> str:
+    """The rival is a guess that knows these rows' mix of classes, in case that has moved."""
+    rows = result.rows
+    shares = np.bincount(rows.label, rows.weight) / rows.weight.sum()
+    noun = "training row" if result.circumstances.are_training_rows else "held-out row"
+    accuracy = average(rows, rows.right)
+    interval = ""
+    lower, upper = result.intervals.loc["accuracy"]
+    if np.isclose(accuracy, result.scores.accuracy) and not np.isnan(lower):
+        interval = f" (95% interval {percent(lower)} to {percent(upper)})"
+    return (
+        f"On {counted(rows.weight.sum(), noun)}, its accuracy is {percent(accuracy)}{interval}, "
+        f"against {percent(shares.max())} for always naming the commonest class. Its log loss, "
+        f"where lower is better, is {score(result.scores.log_loss)}, against "
+        f"{score(average(rows, 0 - log(shares)[rows.label]))} for the class shares alone."
+    )
+
+
+def describe_method(held_out: HeldOut) -> str:
+    return HELD_OUT_BY[held_out.units.kind if held_out.method == "loo" else held_out.method]
+
+
+def how_held_out(result: Scores) -> str:
+    if result.circumstances.are_training_rows:
+        return ""
+    units = result.sample.units
+    said = [HELD_OUT_BY[units.kind if result.method == "loo" else result.method]]
+    if units.kind != "rows":
+        noun = "group" if units.kind == "groups" else "run"
+        alike = "" if result.method == "loo" or noun == "group" else " of neighbours that are alike"
+        said.append(f"Tests and intervals count {counted(units.count(), noun)}{alike}.")
+    if units.has_copies.any():
+        said.append("Copies of a row count as one, and stay together.")
+    if result.single_rows is not None:
+        scores = result.single_rows.scores
+        said.append(
+            f"With single rows held out, its accuracy is {percent(scores.accuracy)} and its log "
+            f"loss {score(scores.log_loss)}. Those flatter it if neighbours share a subject or a "
+            "time, but are the truer figures if the rows were merely sorted, so the intervals "
+            "allow for either. To settle it, give the groups, or say that there are none."
+        )
+    return " ".join(said)
+
+
+def describe_check(classes: Array, check: pd.Series) -> str:
+    """One check, as a clause."""
+    rows = counted(check.rows, "row")
+    if check.family == "confident":
+        return (
+            f"of the {rows} on which it is at least {CONFIDENT:.0%} sure, it expects to get "
+            f"{check.rows * (1 - check.said):,.0f} wrong, and gets "
+            f"{check.rows * (1 - check.seen):,.0f} wrong"
+        )
+    if check.label == LIKELIEST:
+        return (
+            f"on {rows} it is {percent(check.said)} sure on average, and right in "
+            f"{percent(check.seen)}"
+        )
+    name = class_name(classes.tolist()[check.label])
+    if check.family == "total":
+        return (
+            f"it expects {counted(check.rows * check.said, 'row')} of {name}, and there are "
+            f"{check.rows * check.seen:,.0f}"
+        )
+    return (
+        f"on {rows} it gives {name} a probability of {percent(check.said)} on average, and that is "
+        f"the label of {percent(check.seen)}"
+    )
+
+
+def decision_scores(result: Scores) -> str:
+    """Under costs or a threshold, the decisions are not simply the likeliest classes."""
+    scores = result.scores
+    if result.loss.table is not None:
+        return (
+            f"Under the costs, its decisions have an accuracy of {percent(scores.accuracy)}, and "
+            f"cost {score(scores.cost)} a row, against {score(scores.baseline_cost)} for the best "
+            "fixed decision."
+        )
+    if np.isclose(scores.accuracy, average(result.rows, result.rows.right)):
+        return ""
+    return f"At the threshold, its accuracy is {percent(scores.accuracy)}."
+
+
+def poor_decisions(result: Scores) -> str:
+    """Whether they miss most of a rare class, or cost about what one fixed decision would."""
+    classes = result.by_class.reset_index(drop=True)
+    shares = (classes.observed / classes.observed.sum()).to_numpy()
+    observations = np.bincount(result.sample.labels, result.sample.units.observations, len(shares))
+    is_rare = (shares < 1 / len(shares)) & (observations >= LEAST_MISSED_UNITS)
+    missed = classes[is_rare & (classes.recall < 1 / 2)]
+    said = []
+    if len(missed):
+        k = int(missed.recall.idxmin())
+        found = classes.recall[k] * classes.observed[k]
+        said.append(
+            f"Its decisions miss most of {class_names(result, [k])}: they find {found:,.0f} of "
+            f"{counted(classes.observed[k], 'row')}."
+        )
+    fixed_cost = result.loss.risk(shares[None]).min()
+    if fixed_cost - result.scores.cost < LEAST_SAVING * abs(fixed_cost):
+        said.append("Its decisions save little or nothing over always deciding the same way.")
+    return " ".join(said)
