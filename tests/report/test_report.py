@@ -4,8 +4,10 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+from matplotlib.colors import to_rgb
 
 import bayesnb
+from bayesnb.plots.slider import class_colour
 
 HOSTILE = "</script><img src=x onerror=alert(1)>$\\a$"
 LONG = "How satisfied were you, on the whole, with the help that you were given in "
@@ -136,3 +138,75 @@ def test_what_is_undefined_is_said_and_passed_over(run):
 def test_the_smallest_tables(report, labels):
     table = pd.DataFrame({"x": list("uvuv")[: len(labels)], "same": 1.5, "y": list(labels)})
     assert "too few rows" in report(table, "--header").read_text()
+
+
+def test_the_slider_reaches_the_books_three_quarters(run, open_page, tmp_path):
+    run("fit", Path(bayesnb.__file__).parents[1] / "models/li_hang.toml", "--report", "r.html")
+    page = open_page(tmp_path / "r.html")
+    assert "the recipe's first example" in page.inner_text("#smoothing")
+    page.locator("input").press("Home")
+    assert page.inner_text("[data-show=lam]") == "0"
+    assert page.locator("[data-show=probability]").all_inner_texts() == ["0.750", "0.250"]
+
+
+def test_the_slider_shows_the_naive_models_own_closest_call(report, open_page):
+    table = survey(3).pipe(lambda t: t.assign(copy=t.iloc[:, 0], again=t.iloc[:, 0]))
+    page = open_page(report(table, "--model", "semi-naive"))
+    proba = bayesnb.load("m.nc").naive_.predict_proba(table)
+    closest = np.abs(proba[:, 0] - 0.5).argmin()
+    assert f"semi-naive one, on its closest call, row {closest + 2}" in page.inner_text(
+        "#smoothing"
+    )
+    assert page.locator("[data-show=probability]").first.inner_text() == f"{proba[closest, 0]:.3f}"
+    assert "semi-naive model's closest calls" in page.inner_text("#calls")
+
+
+def test_there_is_no_slider_where_it_would_move_nothing(report):
+    assert "no column here uses it" in report(survey(2).drop(columns=HOSTILE)).read_text()
+
+
+def test_it_states_how_it_decides_and_shows_calls_near_the_threshold(
+    report, run, open_page, tmp_path
+):
+    table = survey(2).assign(y=["a", "b"] * 60)
+    report(table, "--model", "naive")
+    run(
+        "evaluate",
+        "m.nc",
+        "t.csv",
+        "--threshold",
+        "a=0.2",
+        "--prevalence",
+        "a=0.3",
+        "--report",
+        "e.html",
+    )
+    page = open_page(tmp_path / "e.html")
+    for words in ("m.nc", "t.csv", "'a' from a probability of 0.2", "0.3 for 'a'"):
+        assert words in page.inner_text("#settings")
+    proba = bayesnb.load("m.nc").with_class_prior([0.3, 0.7]).predict_proba(table)[:, 0]
+    closest = np.abs(np.log(proba / (1 - proba) / 0.25)).argmin()
+    assert page.locator(".call h3").first.inner_text() == f"Row {closest + 2}"
+    assert f"{table.iloc[closest, 0]:.10g}" in page.locator(".call").first.inner_text()
+    assert page.get_attribute("#verdict", "class") != "good"
+
+
+def test_bars_have_a_scale_and_the_page_has_contents(report, open_page):
+    table = survey(1).assign(noise=np.random.default_rng(3).normal(size=120))
+    page = open_page(report(table, "--model", "naive"))
+    assert page.locator("#columns .ticks").first.inner_text().split()[0] == "0%"
+    assert page.locator("#columns > figure .solid").count() == 1
+    assert page.locator("#columns > figure .hollow").count() == 2
+    links = page.locator("nav a").evaluate_all("all => all.map(a => a.hash.slice(1))")
+    assert links == page.locator("section").evaluate_all("all => all.map(s => s.id)")
+
+
+def test_every_class_colour_shows_on_light_and_dark():
+    def luminance(colour):
+        channels = np.array(to_rgb(colour))
+        linear = np.where(channels < 0.04045, channels / 12.92, ((channels + 0.055) / 1.055) ** 2.4)
+        return linear @ [0.2126, 0.7152, 0.0722] + 0.05
+
+    for colour in map(class_colour, range(100)):
+        assert luminance("#ffffff") / luminance(colour) >= 3
+        assert luminance(colour) / luminance("#252a30") >= 3
