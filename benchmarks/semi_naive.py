@@ -15,6 +15,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from public import read_tables
 from scipy.stats import gmean
 from sklearn.compose import make_column_transformer
 from sklearn.ensemble import HistGradientBoostingClassifier
@@ -53,16 +54,6 @@ def logistic_regression(X):
         Cs=np.logspace(-2, 2, 7), cv=3, scoring="neg_log_loss", max_iter=1000
     )
     return make_pipeline(columns, tuned)
-
-
-def read_tables(folder):
-    for entry in json.loads((folder / "index.json").read_text()):
-        if entry["group"] == "tabular":
-            strings = dict.fromkeys(entry["categorical"], str)
-            path = folder / entry["name"]
-            X = pd.read_csv(path, keep_default_na=False, na_values=[""], dtype=strings)
-            y = X.pop(entry["label"]).to_numpy()
-            yield path.stem, X, y
 
 
 def split(y, seed, each=None):
