@@ -19,11 +19,13 @@ from bayesnb._util.tags import CLASSES, TAGS
 from bayesnb._util.threads import map_chunks
 from bayesnb.data import Labels, Rows, Table, Target, Weights, partitions
 from bayesnb.data.labelled import Groups, LabelledRows
+from bayesnb.data.names import warn_if_names_differ
 from bayesnb.data.target import as_weights
 from bayesnb.data.units import Units, find_units
 from bayesnb.evaluation import diagnosis, ranking, words
 from bayesnb.evaluation.evaluation import Evaluation
 from bayesnb.evaluation.held_out import METHODS, HeldOut, hold_out_naive, on_test_rows
+from bayesnb.families import nested
 from bayesnb.families.prior import Prior
 from bayesnb.inference.fit import Fit, fit_of
 from bayesnb.results import intervals, loo
@@ -61,6 +63,57 @@ class Classifier(ClassifierMixin, BaseEstimator):
         """scikit-learn reads the signature on every call, which is a tenth of a small fit."""
         return super()._get_param_names()
 
+    def get_params(self, deep: bool = True) -> dict[str, Any]:
+        """The model's arguments, as in scikit-learn.
+
+        Parameters
+        ----------
+        deep
+            Whether to add the families' own arguments, under the names that `set_params` takes.
+
+        Returns
+        -------
+        dict
+            Each argument's value, by name.
+
+        Examples
+        --------
+        >>> from bayesnb import BayesianNB, Gaussian
+        >>> BayesianNB({"age": Gaussian(kappa0=2)}).get_params()["families__age__kappa0"]
+        2
+        """
+        arguments = super().get_params(deep)
+        if not deep:
+            return arguments
+        return arguments | nested.nested_arguments(arguments.get("families"))
+
+    def set_params(self, **params: Any) -> Self:
+        """Change arguments for the next fit, as in scikit-learn.
+
+        Parameters
+        ----------
+        **params
+            The constructor's arguments, or a family's: `families__kappa0` for a single family, and
+            `families__age__kappa0` for that of the column "age". `families__age` replaces that
+            column's family.
+
+        Returns
+        -------
+        self
+
+        Examples
+        --------
+        >>> from bayesnb import BayesianNB, Gaussian
+        >>> BayesianNB({"age": Gaussian()}).set_params(families__age__kappa0=5)
+        BayesianNB(families={'age': Gaussian(kappa0=5)})
+        """
+        changes = {name: value for name, value in params.items() if name.startswith(nested.PREFIX)}
+        if changes and "families" in self._get_param_names():
+            families = params.get("families", vars(self)["families"])
+            params = {name: value for name, value in params.items() if name not in changes}
+            params["families"] = nested.with_nested_arguments(families, changes)
+        return super().set_params(**params)
+
     def _keep(self, arguments: dict[str, object]) -> None:
         """Store the constructor's arguments untouched, as scikit-learn requires."""
         self.__dict__.update({name: v for name, v in arguments.items() if name != "self"})
@@ -90,7 +143,9 @@ class Classifier(ClassifierMixin, BaseEstimator):
         return tags
 
     def _table(self, X: Rows, columns: pd.Index | None) -> Table:
-        return Table.of(X, columns, type(self).__name__)
+        table = Table.of(X, columns, type(self).__name__)
+        warn_if_names_differ(X, table, type(self).__name__)
+        return table
 
     def _rows(self, X: Rows) -> Table:
         """X, with its columns matched to the fit's."""
@@ -359,7 +414,7 @@ class Classifier(ClassifierMixin, BaseEstimator):
         >>> from bayesnb import BayesianNB, datasets
         >>> X, y = datasets.iris()
         >>> BayesianNB().fit(X, y).rank_columns(X, y).feature[0]
-        'petal_width'
+        'petal width (cm)'
         """
         held_out = naive_of(self).held_out(X, y, sample_weight, method, groups)
         return ranking.rank_columns(fit_of(self), held_out)

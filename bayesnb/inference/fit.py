@@ -32,6 +32,7 @@ from bayesnb._util.arrays import (
 )
 from bayesnb._util.errors import UndefinedError
 from bayesnb.data import Recount, Rows, Table
+from bayesnb.data.names import warn_if_names_differ
 from bayesnb.families.block import Draws, Encoded, Keep
 from bayesnb.families.class_prob import ClassBlock
 from bayesnb.families.prior import ALL, Prior
@@ -119,7 +120,9 @@ class Fit(Cached):
 
     def read(self, X: Rows) -> Table:
         """X, with its columns matched to the fit's."""
-        return Table.of(X, self.statistics.columns)
+        table = Table.of(X, self.statistics.columns)
+        warn_if_names_differ(X, table, "the model")
+        return table
 
     def rng(self, stream: Stream, *key: int) -> np.random.Generator:
         return np.random.default_rng([self.solution.seed, stream, len(key), *key])

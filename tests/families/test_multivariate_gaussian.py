@@ -1,6 +1,7 @@
 """What is particular to `MultivariateGaussian`, against SciPy and scikit-learn."""
 
 import numpy as np
+import pandas as pd
 import pymc as pm
 import pytest
 from numpy.testing import assert_allclose
@@ -44,12 +45,13 @@ def test_the_predictive_is_scipys_t_with_blanks_summed_out():
     model = CASE.model().fit(X, y)
     assert f"from the {len(X.dropna())} of 30 rows with no blank" in str(model)
     rows = np.array([[0.5, 1, 3], [np.nan, 1, 3], [np.nan, np.nan, -2]])
+    joint = model.predict_joint_log_proba(pd.DataFrame(rows, columns=X.columns))
     for k, label in enumerate(model.classes_):
         own = X[y == label].dropna().to_numpy()
         kappa, freedom = 0.5 + len(own), 7 + len(own) - 2
         m = (0.5 + own.sum(axis=0)) / kappa
         psi = np.eye(3) * 3 + 1 + own.T @ own + 0.5 - kappa * np.outer(m, m)
-        for row, found in zip(rows, model.predict_joint_log_proba(rows)[:, k], strict=True):
+        for row, found in zip(rows, joint[:, k], strict=True):
             seen = ~np.isnan(row)
             shape = psi[np.ix_(seen, seen)] * (kappa + 1) / kappa / freedom
             expected = stats.multivariate_t.logpdf(row[seen], m[seen], shape, freedom)
