@@ -2,7 +2,7 @@
 
 from collections.abc import Hashable, Iterable
 from copy import deepcopy
-from dataclasses import fields
+from dataclasses import fields, replace
 from functools import partial
 from typing import TYPE_CHECKING, Any, Self
 
@@ -20,7 +20,10 @@ from bayesnb.data.labelled import Groups
 from bayesnb.data.target import as_classes
 from bayesnb.estimators.base import Classifier
 from bayesnb.evaluation import comparison
+from bayesnb.families.dropped_rows import Dropped, add_dropped, check_dropped
+from bayesnb.families.intake import Intake
 from bayesnb.families.statistics import Families, Statistics, lay_out
+from bayesnb.inference.convergence import RHAT_LIMIT, worst_rhat
 from bayesnb.inference.coordinates import Naming, everything
 from bayesnb.inference.evidence import chosen_alphas, with_alpha
 from bayesnb.inference.fit import Fit, fit_of
@@ -36,7 +39,6 @@ if TYPE_CHECKING:
     import pymc as pm
     import xarray as xr
 
-RHAT_LIMIT = 1.05
 LIGHT_WEIGHT = 0.05  # weights with a lower mean were probably meant as shares
 
 
@@ -110,19 +112,22 @@ class BayesianNB(Classifier):
 
         A whole-number weight is the same as repeating the row. An error leaves the model as it was.
         """
-        return self._adopt(self._collect(X, y, sample_weight, None))
+        return self.fit_batches([(X, y, sample_weight)])
 
     def fit_batches(self, batches: Iterable[tuple[Any, ...]]) -> Self:
         """Fit to batches of `(X, y)` or `(X, y, sample_weight)`, running inference once.
 
         A fourth item, the groups, is passed over: only `SemiNaiveNB` needs them to fit.
         """
-        statistics = None
+        intake = None
         for X, y, *weights in batches:
-            statistics = self._collect(X, y, weights[0] if weights else None, statistics)
-        if statistics is None:
+            earlier = None if intake is None else intake.statistics
+            batch = self._collect(X, y, weights[0] if weights else None, earlier)
+            intake = batch if intake is None else intake.then(batch)
+        if intake is None:
             raise ValueError("There are no batches to fit.")
-        return self._adopt(statistics)
+        intake.check()
+        return self._adopt(intake.statistics, dropped=intake.dropped)
 
     def partial_fit(
         self, X: Rows, y: Labels, classes: Labels | None = None, sample_weight: Weights = None
@@ -133,7 +138,9 @@ class BayesianNB(Classifier):
         """
         if fitted := self.__sklearn_is_fitted__():
             self.fit_.require_priors("partial_fit")
-        statistics = self._collect(X, y, sample_weight, self.fit_.statistics if fitted else None)
+        before = self.fit_.statistics if fitted else None
+        intake = self._collect(X, y, sample_weight, before)
+        statistics = intake.statistics
         earlier = self.classes_ if fitted and self._classes_declared else None
         declared = earlier if classes is None else as_classes(classes)
         if declared is not None:
@@ -143,7 +150,9 @@ class BayesianNB(Classifier):
                 )
             statistics = statistics.with_classes(declared)
         metadata = getattr(self, "metadata_", {})
-        self._adopt(statistics, classes_declared=declared is not None)
+        dropped = add_dropped(self._dropped if fitted else {}, intake.dropped)
+        replace(intake, dropped=dropped).check(before, more_to_come=True)
+        self._adopt(statistics, classes_declared=declared is not None, dropped=dropped)
         self.metadata_ = metadata
         return self
 
@@ -162,7 +171,9 @@ class BayesianNB(Classifier):
                 )
         closed = self._classes_declared and other._classes_declared
         statistics = self.fit_.statistics.merge(other.fit_.statistics)
-        model = type(self)(**own)._adopt(statistics, classes_declared=closed)
+        dropped = add_dropped(self._dropped, other._dropped)
+        check_dropped(statistics, dropped, more_to_come=True)
+        model = type(self)(**own)._adopt(statistics, classes_declared=closed, dropped=dropped)
         model.metadata_ = _unite(self.metadata_, other.metadata_)
         return model
 
@@ -181,6 +192,8 @@ class BayesianNB(Classifier):
         The posterior needs each of the parameters that `to_datatree` exports, with the same dims.
         Coordinates are matched by label. The new model knows no priors, so it has no MAP, and
         refuses whatever would need a refit.
+
+        Chains that disagree raise `ConvergenceError`, and divergences get a warning.
         """
         solution = read_posterior(fit_of(self), tree)
         return self._hand_on(type(self)(**self._arguments())._adopt(self.fit_.statistics, solution))
@@ -193,6 +206,7 @@ class BayesianNB(Classifier):
 
     def _hand_on(self, model: Self) -> Self:
         model._classes_declared, model.metadata_ = self._classes_declared, dict(self.metadata_)
+        model._dropped = self._dropped
         return model
 
     def _check_layout(self, statistics: Statistics) -> None:
@@ -201,39 +215,40 @@ class BayesianNB(Classifier):
             columns, lay_out(self.settings().families, columns, statistics.sparse)
         )
 
-    def _statistics_of(
+    def _intake_of(
         self, families: Families, start: Statistics | None, X: Rows, y: Labels, weights: Weights
-    ) -> Statistics:
+    ) -> Intake:
         table = self._table(X, start and start.columns)
         target = Target.of(y, weights, len(table))
-        return (start or Statistics.start(table, families)).add(table, target)
+        return Intake.of(start or Statistics.start(table, families), table, target)
 
-    def _collect(
-        self, X: Rows, y: Labels, weights: Weights, earlier: Statistics | None
-    ) -> Statistics:
+    def _collect(self, X: Rows, y: Labels, weights: Weights, earlier: Statistics | None) -> Intake:
         families = deepcopy(self.settings().families)
         if earlier:
             self._check_layout(earlier)
         if partitions.is_dask(X):
-            each = partial(self._statistics_of, families, earlier and earlier.emptied())
-            statistics = partitions.map_reduce(each, Statistics.merge, X, y, weights)
-            statistics, rows = earlier.merge(statistics) if earlier else statistics, 2  # at least
+            each = partial(self._intake_of, families, earlier and earlier.emptied())
+            intake = partitions.map_reduce(each, Intake.merge, X, y, weights)
+            if earlier:
+                intake = replace(intake, statistics=earlier.merge(intake.statistics))
+            rows = 2  # at least
         else:
-            statistics = self._statistics_of(families, earlier, X, y, weights)
+            intake = self._intake_of(families, earlier, X, y, weights)
             rows = 0 if weights is None else int(np.count_nonzero(np.asarray(weights, float)))
-        total = statistics.class_count.sum()
+        total = intake.statistics.class_count.sum()
         if rows > 1 and 0 < total < max(1.001, LIGHT_WEIGHT * rows):
             warn(
                 f"sample_weight sums to {total:.3g}. Weights count rows, so the prior will swamp "
                 "the data. Scale them to sum to the number of rows."
             )
-        return statistics
+        return intake
 
     def _adopt(
         self,
         statistics: Statistics,
         solution: Solution | None = None,
         classes_declared: bool = False,
+        dropped: Dropped | None = None,
     ) -> Self:
         """Become the model of these statistics. Nothing is assigned until all has succeeded."""
         if not statistics.parts:
@@ -247,6 +262,7 @@ class BayesianNB(Classifier):
             _check_convergence(fit)
         self._become(fit, loss)
         self._classes_declared = classes_declared
+        self._dropped = dropped or {}  # not saved, so a loaded model starts the count again
         return self
 
     def __str__(self) -> str:
@@ -327,9 +343,11 @@ class BayesianNB(Classifier):
         X adds `predictions`. With y too, it gains `observed_data`, `log_likelihood` and the
         predictive groups. `features` keeps some columns, or some levels named as "color=green".
 
-        The log likelihood is log P(y | x, θ), which `az.loo` needs. `joint=True` adds log p(x | θ)
-        to it, which `az.psense_summary` needs. That cannot see a flat prior such as Dirichlet(1),
-        and fails if every prior is flat: use `plots.smoothing_path` for λ.
+        The log likelihood is log P(y | x, θ), which `az.loo` needs. Where `az.loo` of the training
+        rows would be wrong, as for texts, it includes the coordinate `loo_offset`, which corrects
+        that. `joint=True` has no offset, and adds log p(x | θ), which `az.psense_summary` needs.
+        That cannot see a flat prior such as Dirichlet(1), and fails if every prior is flat: use
+        `plots.smoothing_path` for λ.
         """
         from bayesnb.results import datatree
 
@@ -382,7 +400,9 @@ class BayesianNB(Classifier):
         if self.__sklearn_is_fitted__():
             statistics, blocks = self.fit_.statistics, self.fit_.blocks
         else:
-            statistics = self._collect(X, y, None, None)
+            intake = self._collect(X, y, None, None)
+            intake.check()
+            statistics = intake.statistics
             blocks = build_blocks(statistics, self.settings())
             alphas = chosen_alphas(blocks)
             blocks = [with_alpha(block, alphas) for block in blocks]
@@ -440,7 +460,7 @@ class BayesianNB(Classifier):
         >>> from bayesnb import BayesianNB, datasets
         >>> X, y = datasets.watermelon()
         >>> BayesianNB().fit(X, y).compare_estimates(X, y).zero_rows.tolist()
-        [1.0, 1.0, 0.0, 0.0]
+        [2.0, 2.0, 0.0, 0.0]
         """
         return comparison.compare(self.held_out(X, y, sample_weight, method, groups, self.estimate))
 
@@ -466,7 +486,6 @@ def _unite(first: Any, second: Any) -> Any:
 
 
 def _check_convergence(fit: Fit) -> None:
-    from bayesnb.inference.nuts import worst_rhat
     from bayesnb.results.datatree import to_datatree
 
     rhat, name = worst_rhat(fit.solution)

@@ -22,6 +22,7 @@ from bayesnb.families.family import Family, Sufficient
 from bayesnb.families.gaussian import Gaussian
 from bayesnb.families.level_counts import LevelCounts, count_levels
 from bayesnb.families.moments import Moments
+from bayesnb.families.plausible import Extent
 from bayesnb.families.text import Text, count_words
 
 MOST_CODES = 7
@@ -96,6 +97,7 @@ class Candidates(Sufficient):
 class Chosen(Family[Candidates]):
     sentences: bool = field(default=True, compare=False, repr=False)  # False in a format 1 file
     offered: ClassVar[bool] = False
+    measures: ClassVar[bool] = True
 
     def collect(self, table: Table, positions: Array, target: Target) -> Candidates:
         n_classes, numeric = len(target.classes), table.kinds[positions] == cells.NUMBER
@@ -122,6 +124,9 @@ class Chosen(Family[Candidates]):
 
     def least_size(self, table: Table, positions: Array) -> int:
         return Categorical().least_size(table, positions[table.kinds[positions] != cells.NUMBER])
+
+    def extent(self, statistics: Candidates) -> Extent:
+        return statistics.moments.extent()._replace(measured=~statistics.categorical())
 
     def settle(self, statistics: Candidates, columns: pd.Index) -> Candidates:
         statistics = statistics.as_words(self.sentences & statistics.sentences(MOST_SENTENCES))

@@ -12,6 +12,7 @@ from bayesnb._util.arguments import plain
 from bayesnb._util.arrays import Array
 from bayesnb.data import Table, Target
 from bayesnb.families.block import Conjugate, Context
+from bayesnb.families.plausible import Extent
 
 
 @dataclass(frozen=True, eq=False)
@@ -86,6 +87,8 @@ class Family[S: Sufficient](Collector[S]):
     separable: ClassVar[bool] = True  # whether each column has parameters of its own
     takes: ClassVar[str] = "numbers"  # or "levels" or "text": how a file's cells are read for it
     offered: ClassVar[bool] = True  # whether users may declare it
+    needs_whole_rows: ClassVar[bool] = False  # whether training drops a row with any blank
+    measures: ClassVar[bool] = False  # whether one wild value distorts it, so that it has `extent`
 
     @abstractmethod
     def blocks(self, statistics: S, context: Context) -> Sequence[Conjugate]:
@@ -94,3 +97,7 @@ class Family[S: Sufficient](Collector[S]):
     def partition(self, positions: Array) -> list[Array]:
         """How the declared columns split into groups, each with statistics of its own."""
         return [positions]
+
+    def extent(self, statistics: S) -> Extent:
+        """Where the training values lie, for the check of wild ones."""
+        raise NotImplementedError

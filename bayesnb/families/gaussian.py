@@ -39,7 +39,7 @@ from bayesnb.families.family import Family
 from bayesnb.families.moments import Moments
 from bayesnb.families.numbers import NumbersBlock
 from bayesnb.families.parameter import Parameter
-from bayesnb.families.plausible import Plausible
+from bayesnb.families.plausible import Extent, Plausible
 from bayesnb.families.prior import Prior
 
 DEFAULT_A0 = 2.0
@@ -65,6 +65,7 @@ class Gaussian(Family[Moments]):
     mu: Prior | None = None
     sigma: Prior | None = None
     var_smoothing: float = 0
+    measures: ClassVar[bool] = True
 
     @classmethod
     def from_guess(cls, mean: ByClass, sd: ByClass, n: ByClass) -> Self:
@@ -96,6 +97,9 @@ class Gaussian(Family[Moments]):
         limits.check_parameters(len(target.classes), 2 * len(positions))
         fields = _fast(table).moments(self.read(table, positions, checked=False), target)
         return Moments(*fields) if fields else Moments.of(self.read(table, positions), target)
+
+    def extent(self, statistics: Moments) -> Extent:
+        return statistics.extent()
 
     def epsilon(self, statistics: Moments) -> float:
         """What `var_smoothing` adds to every variance."""

@@ -12,7 +12,7 @@ from bayesnb.data import Recount, Table
 from bayesnb.families.block import Context, Draws
 from bayesnb.families.gaussian import Gaussian, GaussianBlock
 from bayesnb.families.moments import Moments
-from bayesnb.families.plausible import Plausible
+from bayesnb.families.plausible import Extent, Plausible
 
 
 @saved("LogNormal")
@@ -34,8 +34,23 @@ class LogNormal(Gaussian):
         table.refuse(x <= 0, x, positions, "LogNormal takes positive values: try Gaussian.")
         return np.log(x)
 
+    def extent(self, statistics: Moments) -> Extent:
+        """The means are geometric ones."""
+        _, centre, sd, least, most = statistics.summary()
+        with np.errstate(over="ignore"):
+            spread = np.exp(centre + sd**2 / 2) * np.sqrt(np.expm1(sd**2))
+        means = np.exp(statistics.mean)
+        ends = _undo(least), _undo(most)
+        return Extent(statistics.n, means, np.exp(centre), spread, *ends, logged=True)
+
     def block(self, context: Context, statistics: Moments, epsilon: float) -> GaussianBlock:
         return LogNormalBlock(self, context, statistics, epsilon)
+
+
+def _undo(logs: Array) -> Array:
+    """The values as they were typed: exp(log 9999) is a hair over 9999."""
+    values = np.exp(logs)
+    return np.where(np.isclose(values, values.round(), rtol=1e-13, atol=0), values.round(), values)
 
 
 class LogNormalBlock(GaussianBlock):

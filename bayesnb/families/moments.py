@@ -15,6 +15,7 @@ from bayesnb._util.arrays import Array, divide, remove
 from bayesnb._util.tags import saved
 from bayesnb.data import Recount, Table, Target
 from bayesnb.families.family import Sufficient
+from bayesnb.families.plausible import Extent
 
 
 @saved("Moments", "n mean scatter minimum maximum")
@@ -79,6 +80,10 @@ class Moments(Sufficient):
         """Each column's count, mean, standard deviation, minimum and maximum, over all classes."""
         mean, variance, _ = self.overall
         return self.n.sum(0), mean, np.sqrt(variance), self.minimum.min(0), self.maximum.max(0)
+
+    def extent(self) -> Extent:
+        _, centre, sd, least, most = self.summary()
+        return Extent(self.n, self.mean, centre, sd, least, most)
 
     def matches(self, other: Self) -> bool:
         spread = np.sqrt(divide(self.scatter, self.n, 0))

@@ -38,6 +38,7 @@ from bayesnb.families.family import Family
 from bayesnb.families.gaussian import DEFAULT_A0, Gaussian, GaussianBlock
 from bayesnb.families.joint_moments import JointMoments
 from bayesnb.families.parameter import Parameter
+from bayesnb.families.plausible import Extent
 from bayesnb.families.working import Factor
 
 MOST_COLUMNS = 1000
@@ -48,7 +49,8 @@ MOST_COLUMNS = 1000
 class MultivariateGaussian(Family[JointMoments]):
     """A tuple of d columns with a covariance in each class, under a Normal-inverse-Wishart prior.
 
-    Training uses the rows that have all d cells. At prediction, blanks are summed out exactly.
+    Training uses the rows that have all d cells, and is refused if that would drop most of a
+    class's rows. At prediction, blanks are summed out exactly.
 
     Parameters
     ----------
@@ -77,6 +79,8 @@ class MultivariateGaussian(Family[JointMoments]):
     nu0: ByClass | None = None
     psi0: ArrayLike | None = None
     separable: ClassVar[bool] = False
+    needs_whole_rows: ClassVar[bool] = True
+    measures: ClassVar[bool] = True
 
     def collect(self, table: Table, positions: Array, target: Target) -> JointMoments:
         if len(positions) > MOST_COLUMNS:
@@ -89,6 +93,9 @@ class MultivariateGaussian(Family[JointMoments]):
         whole = ~np.isnan(x).any(axis=1)
         return JointMoments.of(x[whole], target[whole])
 
+    def extent(self, statistics: JointMoments) -> Extent:
+        return statistics.each_column().extent()
+
     def blocks(self, statistics: JointMoments, context: Context) -> list[Conjugate]:
         d = len(context.columns)
         mu0, psi0 = self._numbers("mu0", (d,)), self._numbers("psi0", (d,), (d, d))
@@ -98,7 +105,8 @@ class MultivariateGaussian(Family[JointMoments]):
         if d > 1 and not statistics.n.any() and not stated:
             raise ValueError(
                 f"No row has all of the columns {listing(context.columns, most=6)}, so their "
-                "MultivariateGaussian has nothing to learn from. Leave the emptiest out of it."
+                "MultivariateGaussian has nothing to learn from. Leave the emptiest out of it, or "
+                "use Gaussian, which skips only the blank cells."
             )
         if not kept.any():
             return []

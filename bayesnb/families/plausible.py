@@ -48,3 +48,28 @@ class Plausible(NamedTuple):
                 "a missing value blank.",
                 far[:, j].sum(),
             )
+
+
+class Extent(NamedTuple):
+    """Where a family's training values lie, in the columns' own units."""
+
+    n: Array  # (K, d)
+    mean: Array  # (K, d)
+    centre: Array  # (d,), as the rest are: the mean over all classes
+    sd: Array
+    least: Array  # NaN if it is not kept, as for counts
+    most: Array
+    measured: Array | bool = True  # false for a column whose numbers are taken as levels
+    logged: bool = False  # whether the model sees only the logarithms
+
+    def end(self, sign: int) -> Array:
+        """The greatest values, or with a `sign` of −1 the least."""
+        return self.most if sign > 0 else self.least
+
+    def plausible_end(self, sign: int, j: int) -> float:
+        """How far, at that end, a new value in column j could lie without a warning."""
+        least = np.nan_to_num(self.least[j])
+        bounds = Plausible.around(
+            self.n[:, j].sum(), self.centre[j], self.sd[j], least, self.most[j]
+        )
+        return float(bounds.high if sign > 0 else bounds.low)

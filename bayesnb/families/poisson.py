@@ -8,7 +8,7 @@ binomial. `distributions/gamma.py` has the formulas.
 
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Self
+from typing import ClassVar, Self
 
 import numpy as np
 import pandas as pd
@@ -25,7 +25,7 @@ from bayesnb.families.family import Family, Sufficient
 from bayesnb.families.multinomial import NEGATIVE
 from bayesnb.families.numbers import NumbersBlock
 from bayesnb.families.parameter import Parameter
-from bayesnb.families.plausible import Plausible
+from bayesnb.families.plausible import Extent, Plausible
 from bayesnb.families.prior import Prior
 
 
@@ -56,6 +56,7 @@ class Poisson(Family[EventCounts]):
 
     shape: ByClass | None = None
     rate: ByClass | Prior | None = None
+    measures: ClassVar[bool] = True
 
     def read(self, table: Table, positions: Array) -> Array:
         x = table.numbers(positions)
@@ -68,6 +69,14 @@ class Poisson(Family[EventCounts]):
         np.fmax.at(maximum, target.codes, x)
         n, total, log_factorials = map(target.totals, (~np.isnan(x), x, gammaln(x + 1)))
         return EventCounts(n, total, log_factorials, maximum)
+
+    def extent(self, statistics: EventCounts) -> Extent:
+        """The least count is not kept, and no count is wildly low."""
+        centre = divide(statistics.total.sum(axis=0), statistics.n.sum(axis=0), 0)
+        means = divide(statistics.total, statistics.n, 0)
+        least = np.full(len(centre), np.nan)
+        most = statistics.maximum.max(axis=0)
+        return Extent(statistics.n, means, centre, np.sqrt(centre), least, most)
 
     def blocks(self, statistics: EventCounts, context: Context) -> list["PoissonBlock"]:
         if isinstance(self.rate, Prior) and self.shape is not None:

@@ -8,7 +8,6 @@ from bayesnb._util.arrays import Array, Values
 from bayesnb._util.threads import thread_count
 from bayesnb.families.block import Conjugate
 from bayesnb.inference.convergence import warn_of_divergences
-from bayesnb.inference.convergence import worst_rhat as worst_rhat
 from bayesnb.inference.evidence import sharing, with_alpha
 from bayesnb.inference.solution import Settings, Solution, sampler_statistics
 

@@ -1,0 +1,59 @@
+"""The rows that a `MultivariateGaussian` cannot learn from, and the refusal to lose too many.
+
+A conjugate update needs whole rows. A row that has none of the columns is no loss, since no family
+could learn from it, so only those with some of them count as dropped.
+"""
+
+from collections import Counter
+from collections.abc import Hashable
+
+import numpy as np
+
+from bayesnb._util.errors import listing, show
+from bayesnb.data import Table, Target
+from bayesnb.families.joint_moments import JointMoments
+from bayesnb.families.statistics import Layout, Statistics
+
+type Dropped = dict[tuple[int, Hashable], float]  # by place in the layout, and class label
+
+# So few may be most of a class by chance, above all while more rows are to come.
+MOST_EXCUSED = 2
+MOST_EXCUSED_IN_A_STREAM = 9
+
+
+def count_dropped(layout: Layout, table: Table, target: Target) -> Dropped:
+    dropped: Dropped = {}
+    for place, (family, positions) in enumerate(layout):
+        if not family.needs_whole_rows:
+            continue
+        totals = np.zeros(len(target.classes))
+        for rows, chunk in table.chunks():
+            blank = np.isnan(chunk.unchecked_numbers(positions))
+            partial = blank.any(axis=1) & ~blank.all(axis=1) & (target.weights[rows] > 0)
+            totals += target[rows][partial].class_count()
+        for label, total in zip(target.classes.tolist(), totals.tolist(), strict=True):
+            dropped[place, label] = total
+    return dropped
+
+
+def add_dropped(first: Dropped, second: Dropped) -> Dropped:
+    return dict(Counter(first) + Counter(second))
+
+
+def check_dropped(statistics: Statistics, dropped: Dropped, more_to_come: bool) -> None:
+    """Refuse to drop most of a class's rows, naming the class that would lose the most."""
+    excused = MOST_EXCUSED_IN_A_STREAM if more_to_come else MOST_EXCUSED
+    labels = statistics.classes.tolist()
+    for (place, label), lost in sorted(dropped.items(), key=lambda item: -item[1]):
+        moments = statistics.parts[place]
+        assert isinstance(moments, JointMoments)
+        kept = moments.n[labels.index(label)]
+        if lost <= max(kept, excused):
+            continue
+        columns = listing(statistics.names(statistics.layout[place][1]), most=4)
+        subject = f"{lost:,.10g} of the {lost + kept:,.10g} rows of class {show(label)} lack some"
+        raise ValueError(
+            f"{subject if moments.n.any() else 'No row has all'} of the columns {columns}, and "
+            "MultivariateGaussian drops a row with any blank. Use Gaussian, which skips only the "
+            "blank cells, or leave the emptiest columns out of it."
+        )

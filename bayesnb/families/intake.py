@@ -1,0 +1,42 @@
+"""`Intake`: the statistics of the rows that a user fits, and the checks that they must pass.
+
+The checks belong to a user's own call. Loading a model, changing its priors and fitting the folds
+of a cross-validation all start from `Statistics`, and so do not repeat them.
+"""
+
+from dataclasses import dataclass, replace
+from typing import Self
+
+from bayesnb.data import Table, Target
+from bayesnb.families.dropped_rows import Dropped, add_dropped, check_dropped, count_dropped
+from bayesnb.families.statistics import Statistics
+from bayesnb.families.wild_values import RowSample, warn_of_wild_values
+
+
+@dataclass(frozen=True)
+class Intake:
+    statistics: Statistics
+    sample: RowSample
+    dropped: Dropped
+
+    @classmethod
+    def of(cls, start: Statistics, table: Table, target: Target) -> Self:
+        """These rows, added to the statistics `start`."""
+        statistics = start.add(table, target)
+        sample = RowSample.of(start.layout, table, target)
+        return cls(statistics, sample, count_dropped(start.layout, table, target))
+
+    def merge(self, other: Self) -> Self:
+        """Of two separate sets of rows."""
+        return self.then(replace(other, statistics=self.statistics.merge(other.statistics)))
+
+    def then(self, later: Self) -> Self:
+        """With `later`, whose statistics started from these."""
+        dropped = add_dropped(self.dropped, later.dropped)
+        return replace(later, sample=self.sample.merge(later.sample), dropped=dropped)
+
+    def check(self, earlier: Statistics | None = None, more_to_come: bool = False) -> None:
+        """`earlier` is what the model held before the call that brought the sampled rows."""
+        if self.statistics.parts:
+            check_dropped(self.statistics, self.dropped, more_to_come)
+            warn_of_wild_values(self.statistics, self.sample, earlier)

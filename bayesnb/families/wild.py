@@ -1,0 +1,126 @@
+"""Which of a column's training values are probably mistakes, or codes for a missing value.
+
+One such value inflates a class's variance, and so hides from any rule that goes by the variance.
+These rules go by a sample of the column instead. They are written for the greatest value, and look
+at the least by changing the signs. docs/mathematics.md states them.
+"""
+
+import numpy as np
+
+from bayesnb._util.arrays import Array
+
+NINES = [10**digits - 1 for digits in range(2, 10)]
+POSITIVE_CODES = frozenset(nines - less for nines in NINES for less in (0, 1, 2))
+NEGATIVE_CODES = frozenset([-1, -7, -8, -9, -77, -88, *(-code for code in POSITIVE_CODES)])
+CODES = sorted(POSITIVE_CODES | NEGATIVE_CODES)
+
+MOST_WILD_SHARE = 0.1  # more rows than this are a cluster, and no slip
+LEAST_GAP = 2  # between the ordinary values and the first wild one, in ranges of the former
+FEW_VALUES = 3
+REACHES_FOR_FEW = 8
+REACHES_FOR_MANY = 25  # many different values far out are more often real
+REACHES_FOR_CODE = 2
+LEAST_REPEATS = 3
+
+
+def may_be_wild(sample: Array, greatest: Array) -> Array:
+    """(d,): false for most columns of the (m, d) sample where `is_wild` is, at far less cost."""
+    ordered = np.sort(sample, axis=0)  # with the blanks last
+    count = np.count_nonzero(~np.isnan(ordered), axis=0)
+    columns = np.arange(len(count))
+    low = ordered[(MOST_WILD_SHARE * count).astype(int), columns]
+    high = ordered[np.maximum(_least_ordinary(count) - 1, 0), columns]
+    suspect = greatest - high > REACHES_FOR_FEW * (high - low)
+    values = np.fmin(ordered[:, suspect], greatest[suspect])
+    gaps = np.diff(values, axis=0, append=greatest[None, suspect])
+    wide = gaps > LEAST_GAP * (values - low[suspect])
+    suspect[suspect] = (wide & (values > values[0]) & (values >= high[suspect])).any(axis=0)
+    return suspect
+
+
+def is_wild(sample: Array, greatest: float, n_rows: int) -> bool:
+    """Whether the greatest of a column's `n_rows` lies beyond a wide gap, far past the others."""
+    sample = _without_far_low_values(sample)
+    values = np.sort(sample[sample < greatest])
+    gaps = np.diff(values, append=greatest)
+    ranges = values - values[:1]
+    enough_below = np.arange(1, len(values) + 1) >= _least_ordinary(len(sample))
+    edges = np.flatnonzero(enough_below & (ranges > 0) & (gaps > LEAST_GAP * ranges))
+    if not len(edges):
+        return False
+    ordinary, beyond = np.split(values, [edges[0] + 1])
+    if ordinary[0] > 0:  # a column that spans orders of magnitude is ordinary on a log scale
+        low, high = _middle_range(ordinary)
+        if greatest / ordinary[-1] < high / low:
+            return False
+    reaches = REACHES_FOR_FEW if len(np.unique(beyond)) < FEW_VALUES else REACHES_FOR_MANY
+    return bool(greatest - ordinary[-1] > reaches * _reach(ordinary, n_rows / len(sample)))
+
+
+def is_code(sample: Array, extreme: float, sign: int, n_rows: int) -> bool:
+    """Whether the greatest value, or with a `sign` of −1 the least, is a code such as 999 or −9."""
+    if extreme not in (POSITIVE_CODES if sign > 0 else NEGATIVE_CODES):
+        return False
+    others = sample[~np.isin(sample, _codes_beside(extreme))]
+    ordinary = np.sort(_without_far_low_values(sign * others))
+    distinct = np.unique(ordinary)
+    if len(distinct) < 2:
+        return False
+    if extreme == -1 and (ordinary[-1] > 0 or ordinary[0] >= -1):  # a scale from −1, or to 1
+        return False
+    if sign > 0 and np.mean(ordinary % 10 == 9) > 0.5:  # prices, such as 199, 499 and 999
+        return False
+    gap = sign * extreme - ordinary[-1]
+    reach = _reach(ordinary, n_rows / len(sample))
+    if gap > REACHES_FOR_CODE * reach:
+        return True
+    if np.count_nonzero(sample == extreme) < LEAST_REPEATS:
+        return False
+    # Many rows on one value, with nothing near it, are a code even at a modest distance.
+    step = np.diff(distinct).min()
+    only_negative = sign < 0 and ordinary[-1] <= 0
+    if only_negative:  # beside a few levels, −1 is the bottom of the scale
+        return bool(gap > 1.5 * step) and (extreme != -1 or len(distinct) > 10)
+    return bool(gap > max(reach / 5, 3 * step)) and len(_varied(ordinary)) == len(ordinary)
+
+
+def _least_ordinary(count: Array | int) -> Array:
+    return np.asarray((1 - MOST_WILD_SHARE) * count).astype(int)
+
+
+def _middle_range(values: Array) -> Array:
+    return np.quantile(values, [MOST_WILD_SHARE, 1 - MOST_WILD_SHARE], method="lower")
+
+
+def _without_far_low_values(values: Array) -> Array:
+    """Mistakes at the other end would stretch the range, and hide those at this end."""
+    if not len(values):
+        return values
+    low, high = _middle_range(values)
+    return values[values >= low - REACHES_FOR_FEW * (high - low)] if high > low else values
+
+
+def _varied(values: Array) -> Array:
+    """The sorted values, less any one value that is most of them, as zero often is."""
+    others = values[values != values[len(values) // 2]]
+    return others if 2 * len(others) < len(values) else values
+
+
+def _codes_beside(code: float) -> list[int]:
+    """Surveys number their reasons for a blank in a run, such as 97, 98, 99 or −7, −8, −9."""
+    return [other for other in CODES if abs(other - code) <= 2]
+
+
+def _reach(values: Array, rows_per_value: float) -> float:
+    """How far past these sorted values an honest one might lie: their range, or more if they are
+    few, mostly equal, skewed or heavy-tailed."""
+    varied = _varied(values)
+    low, median, high = varied[(np.array([0.1, 0.5, 0.9]) * len(varied)).astype(int)]
+    step = np.diff(np.unique(values)).min()
+    few_rows = 1 + (10 / len(varied)) ** 2
+    rarity = len(values) / len(varied)
+    skew = np.clip((high - median) / max(median - low, step) / 2, 1, 1e6)
+    heavy_tail = max((values[-1] - median) / max(high - low, step) / 2, 1)
+    # A skewed column's tail grows with the rows that the sample has not seen.
+    unseen_tail = skew ** np.log10(max(rows_per_value, 1))
+    return float((values[-1] - values[0]) * few_rows * rarity * skew * heavy_tail * unseen_tail)

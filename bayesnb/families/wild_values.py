@@ -1,0 +1,191 @@
+"""The warning that names wild training values. `wild.py` has the rules for one column.
+
+The statistics give each column's exact least and greatest value, and a small sample of the rows
+shows what is ordinary. So the check costs no pass over the data, and no model keeps the sample.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from bayesnb._util.arrays import WORKING_CELLS, Array, divide
+from bayesnb._util.errors import show, warn
+from bayesnb.data import Table, Target, cells
+from bayesnb.families import wild
+from bayesnb.families.plausible import Extent
+from bayesnb.families.statistics import Layout, Statistics
+
+MOST_SAMPLED = 1000
+LEAST_SAMPLED = 200  # however wide the table
+LEAST_VALUES = 5  # fewer do not show what is ordinary
+SMALL_BATCH = 30
+SMALL_BATCH_MARGIN = 3  # times the margin of the warning at prediction
+MOST_SUSPECTS = 200  # at each end, so that a very wide table costs no more
+MOST_NAMED = 10
+
+
+@dataclass(frozen=True)
+class RowSample:
+    """An even sample of `n_rows` rows, in the columns that families measure, in layout order."""
+
+    values: Array  # NaN for a blank or a label
+    n_rows: int
+
+    @classmethod
+    def of(cls, layout: Layout, table: Table, target: Target) -> Self:
+        groups = [positions for family, positions in layout if family.measures]
+        width = sum(map(len, groups))
+        if not width:
+            return cls(np.empty((0, 0)), 0)
+        rows = None if target.weights.all() else np.flatnonzero(target.weights)
+        n_rows = len(table) if rows is None else len(rows)
+        if n_rows > _size(width):
+            picked = np.random.default_rng(0).choice(n_rows, _size(width), replace=False)
+            rows = np.sort(picked if rows is None else rows[picked])
+        some = table if rows is None else table.rows(rows)
+        return cls(np.hstack([_numbers(some, positions) for positions in groups]), n_rows)
+
+    def merge(self, other: Self) -> Self:
+        n_rows = self.n_rows + other.n_rows
+        size = _size(self.values.shape[1])
+        if n_rows <= size:
+            return type(self)(np.vstack([self.values, other.values]), n_rows)
+        rng = np.random.default_rng([self.n_rows, other.n_rows])
+        from_other = int(size * other.n_rows / n_rows + rng.random())  # rounded without bias
+        pieces = [
+            rng.permutation(self.values)[: size - from_other],
+            rng.permutation(other.values)[:from_other],
+        ]
+        return type(self)(np.vstack(pieces), n_rows)
+
+
+def _size(width: int) -> int:
+    return max(min(WORKING_CELLS // max(width, 1), MOST_SAMPLED), LEAST_SAMPLED)
+
+
+def _numbers(table: Table, positions: Array) -> Array:
+    numeric = table.kinds[positions] == cells.NUMBER
+    if numeric.all() and len(table):
+        return table.unchecked_numbers(positions).astype(np.float64, copy=False)
+    values = np.full((len(table), len(positions)), np.nan)
+    if numeric.any() and len(table):
+        values[:, numeric] = table.unchecked_numbers(positions[numeric])
+    return values
+
+
+def warn_of_wild_values(
+    statistics: Statistics, sample: RowSample, earlier: Statistics | None
+) -> None:
+    """`sample` is of the rows that came after `earlier`, whose own values have had their turn."""
+    found = sorted(_wild_values(statistics, sample, earlier)) if sample.n_rows else []
+    if not found:
+        return
+    named = [
+        f"column {show(statistics.columns[position])} holds {value:.12g}"
+        for position, value in found[:MOST_NAMED]
+    ]
+    if len(found) > MOST_NAMED:
+        named.append("and there are more")
+    warn(
+        f"In the training rows, {'; '.join(named)}. A value so far from the rest of its column "
+        "distorts the fit. Correct it if it is a mistake, or make it blank if it is a code for a "
+        "missing value."
+    )
+
+
+def _wild_values(
+    statistics: Statistics, sample: RowSample, earlier: Statistics | None
+) -> Iterator[tuple[int, float]]:
+    """The position of each column that has one, and the value."""
+    start = 0
+    for place, (family, positions) in enumerate(statistics.layout):
+        if not family.measures:
+            continue
+        values = sample.values[:, start : start + len(positions)]
+        start += len(positions)
+        extent = family.extent(statistics.parts[place])
+        before = family.extent(earlier.parts[place]) if earlier else None
+        for sign in (1, -1):
+            for j in _suspects(values, extent, before, sign):
+                column = _Column(values[:, j], sample.n_rows, extent, j, sign)
+                is_wild = column.is_wild() if before is None else column.is_wild_after(before)
+                if is_wild:
+                    yield int(positions[j]), column.extreme
+
+
+def _suspects(values: Array, extent: Extent, before: Extent | None, sign: int) -> list[int]:
+    """The columns that are worth a closer look, found mostly from the statistics alone."""
+    end = extent.end(sign)
+    open_to_doubt = extent.measured & np.isfinite(end)
+    if before is not None:
+        open_to_doubt &= sign * end > sign * before.end(sign)
+    columns = np.flatnonzero(open_to_doubt)
+    coded = columns[np.isin(end[columns], wild.CODES)][:MOST_SUSPECTS]
+    outlying = _outlying(extent, columns, sign)
+    if before is None and len(outlying):
+        outlying = outlying[wild.may_be_wild(sign * values[:, outlying], sign * end[outlying])]
+    return sorted({*coded.tolist(), *outlying.tolist()})
+
+
+def _outlying(extent: Extent, columns: Array, sign: int) -> Array:
+    """Those whose end is far in standard deviations, or much further out than the other end."""
+    centre = extent.centre[columns]
+    distance = sign * (extent.end(sign)[columns] - centre)
+    other_distance = sign * (centre - np.nan_to_num(extent.end(-sign)[columns]))
+    deviations = divide(distance, extent.sd[columns], 0)
+    outlying = np.flatnonzero((distance > 3 * other_distance) | (deviations > 6))
+    return columns[outlying[np.argsort(-deviations[outlying])[:MOST_SUSPECTS]]]
+
+
+class _Column:
+    """One end of column j: its greatest value, or with a `sign` of −1 its least."""
+
+    def __init__(self, sampled: Array, n_rows: int, extent: Extent, j: int, sign: int) -> None:
+        self.values = sampled[~np.isnan(sampled)]
+        self.n_cells = n_rows * len(self.values) // len(sampled)
+        self.extreme = float(extent.end(sign)[j])
+        self.extent = extent
+        self.j = j
+        self.sign = sign
+
+    def is_wild(self) -> bool:
+        if len(self.values) < LEAST_VALUES:
+            return False
+        if wild.is_code(self.values, self.extreme, self.sign, self.n_cells):
+            return True
+        far = wild.is_wild(self.sign * self.values, self.sign * self.extreme, self.n_cells)
+        return far and not self._is_harmless()
+
+    def is_wild_after(self, before: Extent) -> bool:
+        """Only the earlier rows' range is known. It must agree, and it judges a small batch."""
+        j = self.j
+        if not before.n[:, j].any():
+            return self.is_wild()
+        known_end = before.end(self.sign)[j]
+        margin = abs(before.plausible_end(self.sign, j) - known_end)
+        margins = divide(abs(self.extreme - known_end), margin, 0)
+        if len(self.values) < SMALL_BATCH and margins > SMALL_BATCH_MARGIN:
+            return not self._is_harmless()
+        self.values = np.append(self.values, known_end)
+        return (margins > 1 or self.extreme in wild.CODES) and self.is_wild()
+
+    def _is_harmless(self) -> bool:
+        return self._is_usual_in_a_class() or (self.extent.logged and self._is_near_in_logs())
+
+    def _is_near_in_logs(self) -> bool:
+        """Whether it is within three times as far from the geometric mean as the other end is."""
+        centre = np.log(self.extent.centre[self.j])
+        other_end = np.log(self.extent.end(-self.sign)[self.j])
+        return bool(abs(np.log(self.extreme) - centre) < 3 * abs(other_end - centre))
+
+    def _is_usual_in_a_class(self) -> bool:
+        """A rare class may lie far from the rest, and then has more than one row out there."""
+        n = self.extent.n[:, self.j]
+        means = self.extent.mean[:, self.j]
+        other_end = self.extent.end(-self.sign)[self.j]
+        origin = np.median(self.values) if len(self.values) >= SMALL_BATCH else other_end
+        origin = np.nan_to_num(origin)
+        share_of_the_way = (means - origin) / (self.extreme - origin or np.inf)
+        return bool(np.any((share_of_the_way > 0.25) & (n * share_of_the_way > 1.5)))
