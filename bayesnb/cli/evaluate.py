@@ -54,6 +54,8 @@ def run(
             "The model assumes the prevalence that was given, but the scores are for the mix of "
             "classes in this file. Recall, sensitivity and specificity hold for any mix."
         )
+    if "with_class_prior" in findings.evaluation.verdict.advice:
+        say("--prevalence LABEL=P moves the model to another mix, as with_class_prior does.")
     page = None
     if report:
         from bayesnb.report.page import render

@@ -10,6 +10,7 @@ import pandas as pd
 
 from bayesnb._util import arguments as check
 from bayesnb._util.arguments import Alpha, ClassPrior, Seed
+from bayesnb._util.arrays import Array
 from bayesnb._util.errors import listing, show
 from bayesnb._util.tags import saved
 from bayesnb.data import Labels, Rows, Target, Weights, partitions
@@ -223,6 +224,14 @@ class SemiNaiveNB(Classifier):
     def _with_class_prior(self, prior: ClassPrior) -> Self:
         fit_of(self)
         return self._derive(self.naive_.with_class_prior(prior), class_prior=prior)
+
+    def predict_joint_log_proba(self, X: Rows, estimate: str | None = None) -> Array:
+        """(rows, classes): log p(y | x), which is the same as `predict_log_proba`.
+
+        Weighted terms are no model of x, so there is no p(x) to add. For the naive model's
+        log p(y, x), use `naive_.predict_joint_log_proba`.
+        """
+        return self.predict_log_proba(X, estimate)
 
     def _estimate(self, estimate: str | None) -> str:
         if estimate not in (None, "predictive"):

@@ -1,6 +1,6 @@
 """Each numeric column again, as a categorical over its quantiles. That copes with skew."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
@@ -8,10 +8,12 @@ import numpy as np
 from bayesnb._util.arrays import Array
 from bayesnb._util.tags import saved
 from bayesnb.data import Recount, Table, Target
+from bayesnb.distributions.dirichlet import Dirichlet
 from bayesnb.inference.fit import Fit
 from bayesnb.seminaive.term import Design, Label, Tally, Terms, count_places, smoothing
 
 MOST_BINS = 12
+ALPHAS = np.logspace(-1, 2, 13)  # the evidence's choices
 
 
 def cuts(values: Array, weights: Array, bins: int) -> Array:
@@ -31,15 +33,23 @@ def binned(values: Array, cuts: Array) -> Array:
     return np.where(np.isnan(values), -1, np.searchsorted(cuts, values))
 
 
-@saved("Bins", "cuts")
+@saved("Bins", "cuts alpha")
 @dataclass(frozen=True, eq=False, repr=False)
 class Bins(Design[Tally]):
     cuts: tuple[Array, ...]  # for each column
+    alpha: float | None = None  # their λ, if it is not the model's
 
     @classmethod
     def choose(cls, x: Array, weights: Array, rows_per_class: float) -> Self:
         bins = int(np.clip(np.sqrt(rows_per_class) + 1e-9, 2, MOST_BINS))
         return cls(tuple(cuts(column, weights, bins) for column in x.T))
+
+    def with_own_alpha(self, table: Table, positions: Array, target: Target) -> Self:
+        """With the λ that makes these rows' bins most probable. The columns' may not suit them."""
+        counts = self.collect(table, positions, target).counts
+        prior = Dirichlet(1.0, np.zeros_like(counts), self.sizes)
+        evidence = [replace(prior, alpha=alpha).log_evidence(counts).sum() for alpha in ALPHAS]
+        return replace(self, alpha=float(ALPHAS[np.argmax(evidence)]))
 
     @property
     def sizes(self) -> Array:
@@ -63,7 +73,7 @@ class BinTerms(Terms):
     def __init__(self, bins: Bins, counts: Array, positions: Array, naive: Fit) -> None:
         self.bins, self.positions, sizes = bins, positions, bins.sizes
         self.labels = [Label("bins", "bins", name) for name in naive.statistics.columns[positions]]
-        self.tops = counts.T + smoothing(naive)
+        self.tops = counts.T + (bins.alpha or smoothing(naive))
         self.bottoms = np.repeat(
             np.add.reduceat(self.tops, np.cumsum(sizes) - sizes), sizes, axis=0
         )

@@ -61,14 +61,19 @@ def choose(
     own = positions[_most_informative(list(found.values()), positions, sample)]
     numeric = own[np.isin(own, list(logged))]
     x = table.numbers(numeric) if len(numeric) else np.empty((len(table), 0))
+    by_evidence = naive.settings.alpha == "evidence"
     layout: list[tuple[Design, Array]] = []
     if "bins" in kinds and len(numeric):
         rows_per_class = target.weights.sum() / len(naive.classes)
-        layout.append((Bins.choose(x, target.weights, rows_per_class), numeric))
+        bins = Bins.choose(x, target.weights, rows_per_class)
+        layout.append(
+            (bins.with_own_alpha(table, numeric, target) if by_evidence else bins, numeric)
+        )
     small = np.array([j for j in own if 1 < tree.node_size(found[j]) <= tree.MOST_LEVELS], np.intp)
     if "tree" in kinds and len(small) > 1:
         nodes = [found[j] for j in small]
         forest, used = tree.Tree.choose(nodes, tree.node_codes(table, small, nodes), target)
+        forest = replace(forest, bin_alpha=1.0) if by_evidence else forest
         layout += [(forest, small[used])] if len(used) else []
     present = target.weights @ ~np.isnan(x) >= LEAST_PRESENT * target.weights.sum() * (1 - 1e-9)
     varies = np.fmax.reduce(x, axis=0) > np.fmin.reduce(x, axis=0)

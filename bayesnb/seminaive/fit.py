@@ -81,7 +81,14 @@ class WeightedFit:
 
     def values(self, table: Table, recount: Recount | None = None) -> Array:
         """(n, K, T): every term."""
+        self._check(table)
         return term_values(self.terms, len(self.classes), table, recount)
+
+    def _check(self, table: Table) -> None:
+        """The families refuse bad cells and warn of doubtful ones, even if they give no terms."""
+        if self.learned.columns is None:
+            for part in self.naive.column_parts:
+                part.block.encode(table)
 
     def _logits(self, values: Array) -> Array:
         """(n, K, the weights' draws)."""
@@ -105,6 +112,7 @@ class WeightedFit:
 
         Copies of a column share their errors, so each spread is weighted by w, and not by w².
         """
+        self._check(table)
         n, n_classes = len(table), len(self.classes)
         every = np.broadcast_to(np.arange(n_classes), (n, n_classes))
         again, values, spreads = Recount(every, np.ones((n, 1)), np.arange(n), table), [], []

@@ -75,11 +75,12 @@ def _gains(codes: Array, sizes: Array, target: Target) -> Array:
     return gains
 
 
-@saved("Tree", "nodes edges")
+@saved("Tree", "nodes edges bin_alpha")
 @dataclass(frozen=True, eq=False, repr=False)
 class Tree(Design[Tally]):
     nodes: tuple[Node, ...]
     edges: Array  # (E, 2): each child, and its parent
+    bin_alpha: float | None = None  # the λ of a child that is a number, if it is not the model's
 
     @classmethod
     def choose(cls, nodes: Sequence[Node], codes: Array, target: Target) -> tuple[Self, Array]:
@@ -120,13 +121,17 @@ class Tree(Design[Tally]):
 
 class TreeTerms(Terms):
     def __init__(self, tree: Tree, counts: Array, positions: Array, naive: Fit) -> None:
-        self.tree, self.positions, self.alpha = tree, positions, smoothing(naive)
+        self.tree, self.positions = tree, positions
+        is_number = [isinstance(tree.nodes[child], np.ndarray) for child, _ in tree.edges]
+        alphas = np.where(is_number, tree.bin_alpha or smoothing(naive), smoothing(naive))
+        self.alphas = np.repeat(alphas, tree.shapes.prod(axis=1))[:, None]  # for each place
         names = naive.statistics.columns[positions]
         self.labels = [Label("tree", "tree", names[j], names[i], 0.5) for j, i in tree.edges]
         ends, pieces, has_parent = np.cumsum(tree.shapes.prod(axis=1))[:-1], [], []
-        for flat, (rows, columns) in zip(np.split(counts.T, ends), tree.shapes, strict=True):
+        edges = zip(np.split(counts.T, ends), tree.shapes, alphas, strict=True)
+        for flat, (rows, columns), alpha in edges:
             pair = flat.reshape(rows, columns, -1)
-            total = pair.sum(axis=(0, 1)) + columns * self.alpha
+            total = pair.sum(axis=(0, 1)) + columns * alpha
             sums = np.broadcast_arrays(
                 pair, pair.sum(axis=1, keepdims=True), pair.sum(axis=0), total
             )
@@ -134,11 +139,13 @@ class TreeTerms(Terms):
             has_parent.append(np.arange(len(flat)) < len(flat) - columns)
         # For each place: n_pair, n_parent, the child's n, and its N + Sα.
         self.counts, self.has_parent = np.hstack(pieces), np.concatenate(has_parent)
-        self.plain = self._log_ratio(*self.counts) * self.has_parent[:, None]
+        self.plain = self._log_ratio(self.alphas, *self.counts) * self.has_parent[:, None]
 
-    def _log_ratio(self, pair: Array, parent: Array, child: Array, total: Array) -> Array:
+    def _log_ratio(
+        self, alpha: Array, pair: Array, parent: Array, child: Array, total: Array
+    ) -> Array:
         """A level that no row holds is no evidence, here as in the column's own term."""
-        marginal = (child + self.alpha) / total
+        marginal = (child + alpha) / total
         ratio = (pair + PRIOR_ROWS * marginal) / (parent + PRIOR_ROWS) / marginal
         return np.log(ratio) * child.any(axis=-1, keepdims=True)
 
@@ -149,5 +156,5 @@ class TreeTerms(Terms):
         if recount is None:
             return (self.plain[x] * (x >= 0)[..., None]).mT
         times = recount.by_class(self.plain.shape[1])[:, None] * (x >= 0)[..., None]
-        ratios = self._log_ratio(*(remove(each[x], -times) for each in self.counts))
+        ratios = self._log_ratio(self.alphas[x], *(remove(each[x], -times) for each in self.counts))
         return (ratios * ((x >= 0) & self.has_parent[x])[..., None]).mT

@@ -13,7 +13,16 @@ from sklearn.datasets import load_breast_cancer
 from sklearn.metrics import log_loss
 
 import bayesnb
-from bayesnb import BayesianNB, Categorical, Gaussian, Prior, SemiNaiveNB, datasets, plots
+from bayesnb import (
+    BayesianNB,
+    Categorical,
+    Gaussian,
+    LogNormal,
+    Prior,
+    SemiNaiveNB,
+    datasets,
+    plots,
+)
 from bayesnb.seminaive import choosing, learning
 from benchmarks.truths import TRUTHS, coverage
 from tests.support import Z, assert_mean, every_family
@@ -253,3 +262,31 @@ def test_figures_of_the_naive_estimates_ask_for_the_naive_model(model):
     for draw, arguments in ((plots.learning_curves, (X, y)), (plots.smoothing_path, (X[:1],))):
         with pytest.raises(TypeError, match=r"Pass model\.naive_"):
             draw(model, *arguments)
+
+
+@pytest.mark.filterwarnings("ignore:The evidence is highest at the edge")
+@pytest.mark.parametrize("terms", [["bins"], ["columns", "tree"]])
+def test_a_lambda_learned_from_the_class_counts_does_not_flatten_the_bins(terms):
+    X, y = datasets.iris()
+    learned, usual = (
+        SemiNaiveNB(alpha=alpha, terms=terms, weights=1).fit(X[::2], y[::2])
+        for alpha in ("evidence", 1)
+    )
+    assert learned.naive_.alpha_ == 1e4
+    losses = [log_loss(y[1::2], model.predict_proba(X[1::2])) for model in (learned, usual)]
+    assert losses[0] < 1.2 * losses[1]
+
+
+@pytest.mark.parametrize("method", ["predict", "predict_interval", "explain"])
+def test_a_family_refuses_its_bad_values_whatever_the_terms(method):
+    X, y = datasets.iris()
+    model = SemiNaiveNB(LogNormal(), terms=["bins", "joint"]).fit(X, y)
+    with pytest.raises(ValueError, match="LogNormal takes positive values"):
+        getattr(model, method)(0 * X[:1])
+
+
+def test_partial_fit_takes_a_class_prior_that_was_set_since():
+    prior = [0.01, 0.98, 0.01]
+    model = SemiNaiveNB().fit(X, y).set_params(class_prior=prior).partial_fit(X[:5], y[:5])
+    assert_allclose(model.predict_proba(pd.DataFrame([dict.fromkeys(X)])), [prior])
+    assert model.with_params(draws=5).class_prior == prior
