@@ -26,6 +26,7 @@ LIKELIEST = -1  # in place of a class
 
 BEYOND_CHANCE = 0.01  # for each family of checks, by Bonferroni's correction
 HINT = 0.05
+HINT_ALONE = 0.005  # for one check, however large its family
 
 # An error matters if it is this many points, or this factor in the odds, which suits a rare class…
 POINTS = 0.05
@@ -62,7 +63,7 @@ def check_calibration(scored: Scored) -> pd.DataFrame:
     checks["bold"] &= checks.family != "total"
     corrected = checks.p_value * checks.groupby("family").rows.transform("size")
     checks["fault"] = checks.matters & (corrected < BEYOND_CHANCE)
-    checks["hint"] = checks.matters & (corrected < HINT)
+    checks["hint"] = checks.matters & ((corrected < HINT) | (checks.p_value < HINT_ALONE))
     return checks
 
 

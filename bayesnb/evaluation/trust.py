@@ -18,6 +18,7 @@ from bayesnb.evaluation.sentences import class_names, describe_check
 from bayesnb.results.wording import percent
 
 NEGLIGIBLE = 0.01  # of the rows
+SLACK = 0.005
 LARGE_BAND = 0.1
 GRAVE_POINTS = 0.15
 
@@ -170,13 +171,13 @@ def unproven(checks: pd.DataFrame, n_rows: float) -> pd.DataFrame:
     """The checks whose 90% interval reaches a grave fault, for want of rows.
 
     That is a class twice or half as common as the model says; a factor of 1.5 in the mistakes among
-    its confident predictions, give or take a negligible share of the rows; or 15 points in a band
+    its confident predictions, give or take one row in 200; or 15 points in a band
     that holds a tenth of the rows.
     """
     lower, upper = calibration.true_shares(checks)
     said = checks.said.to_numpy()
     share_of_rows = checks.rows.to_numpy() / n_rows
-    slack = NEGLIGIBLE / share_of_rows
+    slack = SLACK / share_of_rows
     may_be_bold = 1 - lower > (1 - said) * ODDS + slack
     may_be_cautious = 1 - upper < (1 - said) / ODDS - slack
     may_be_grave = {
