@@ -343,9 +343,8 @@ class BayesianNB(Classifier):
         X adds `predictions`. With y too, it gains `observed_data`, `log_likelihood` and the
         predictive groups. `features` keeps some columns, or some levels named as "color=green".
 
-        The log likelihood is log P(y | x, θ), which `az.loo` needs. Where `az.loo` of the training
-        rows would be wrong, as for texts, it includes the coordinate `loo_offset`, which corrects
-        that. `joint=True` has no offset, and adds log p(x | θ), which `az.psense_summary` needs.
+        The log likelihood is log P(y | x, θ), which `az.loo` needs. Prefer `loo`, which is exact.
+        `joint=True` adds log p(x | θ), which `az.psense_summary` needs.
         That cannot see a flat prior such as Dirichlet(1), and fails if every prior is flat: use
         `plots.smoothing_path` for λ.
         """

@@ -22,7 +22,6 @@ from bayesnb.inference.coordinates import (
 )
 from bayesnb.inference.fit import Fit, Stream
 from bayesnb.results.intervals import visit
-from bayesnb.results.loo_offset import with_loo_offset
 from bayesnb.results.observed import Observed
 
 SAMPLE_DIMS = ("chain", "draw")
@@ -98,8 +97,6 @@ def to_datatree(
         # `az.loo` wants one variable here, and ArviZ's LOO plots one for each that is observed.
         # Both are content if the cells' terms are held as coordinates.
         groups["log_likelihood"] = groups["log_likelihood"].set_coords(list(observed.replicated))
-    if observed and table is not None and not joint:
-        groups["log_likelihood"] = with_loo_offset(groups["log_likelihood"], fit, table, observed.y)
     return xr.DataTree.from_dict(groups)
 
 

@@ -6,8 +6,8 @@ from numpy.testing import assert_allclose
 from scipy import stats
 from scipy.special import softmax
 
-from bayesnb import BayesianNB, Categorical, Gaussian, SemiNaiveNB, Text, datasets
-from tests.support import CASES, Z, assert_mean, every_family
+from bayesnb import BayesianNB, Categorical, Gaussian, SemiNaiveNB, datasets
+from tests.support import Z, assert_mean, every_family
 
 
 def assert_labels_match(column, expected):
@@ -117,38 +117,6 @@ def test_arviz_refuses_to_scale_a_flat_prior():
     tree = BayesianNB(draws=100).fit(*datasets.li_hang()).to_datatree()
     with pytest.raises(ValueError, match="All tail values are the same"):
         az.psense(tree)
-
-
-@pytest.mark.filterwarnings("ignore:Estimated shape parameter")
-@pytest.mark.parametrize("alpha", [0.1, 1])
-def test_arvizs_loo_of_texts_is_that_of_refitting(alpha):
-    X, y = (part[::20] for part in datasets.docstrings())
-    model = BayesianNB(Text(), alpha=alpha, draws=400, chains=1, random_state=0)
-    expected = []
-    for row in y.index:
-        model.fit(X.drop(index=row), y.drop(index=row))
-        expected.append(model.predict_log_proba(X.loc[[row]])[0, model.classes_ == y[row]].item())
-    tree = model.fit(X, y).to_datatree(X, y, features=[])
-    assert_allclose(az.loo(tree, pointwise=True).elpd_i, expected, atol=1e-8)
-    likelihood = tree["log_likelihood"]
-    assert likelihood["loo_offset"].sum() < -1
-    at_draws = model.to_datatree(X, y, features=[], joint=True)["log_likelihood"]["y"]
-    assert_allclose(likelihood["y"] - likelihood["loo_offset"], at_draws, atol=1e-9)
-
-
-@pytest.mark.filterwarnings("ignore:Estimated shape parameter")
-@pytest.mark.parametrize("case", CASES.values(), ids=CASES)
-def test_arvizs_loo_is_within_one_of_the_exact_score(case):
-    X, y = case.table(15)
-    model = case.model(draws=400, chains=1).fit(X, y)
-    assert az.loo(model.to_datatree(X, y)).elpd == pytest.approx(model.loo(X, y).elpd, abs=1)
-
-
-def test_rows_that_need_no_offset_have_none():
-    X, y = datasets.li_hang()
-    model = BayesianNB(alpha=5, draws=200, random_state=0).fit(X, y)
-    for rows in (slice(None), slice(1, None)):
-        assert "loo_offset" not in model.to_datatree(X[rows], y[rows])["log_likelihood"].coords
 
 
 def exports(tmp_path):
