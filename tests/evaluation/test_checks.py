@@ -18,6 +18,7 @@ def test_arviz_ranks_models():
 
 
 @pytest.mark.filterwarnings("ignore:.*far outside")
+@pytest.mark.filterwarnings("ignore:In the training rows")
 def test_leave_one_out_survives_an_outlier():
     X, y = np.c_[[1e9, 0.1, 0.3, 0.2, 1.0, 1.2, 0.7]], np.array([0, 0, 0, 0, 1, 1, 1])
     model = BayesianNB(Gaussian(0, 1, 2, 1))

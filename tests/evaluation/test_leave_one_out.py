@@ -78,6 +78,7 @@ MODELS = {
 @pytest.mark.filterwarnings("ignore:In 1 of 1 rows")
 @settings(max_examples=6)
 @given(seed=st.integers(0, 10**6), alpha=st.sampled_from([0.3, 1, 2.5]), weighted=st.booleans())
+@pytest.mark.filterwarnings("ignore:In the training rows")
 def test_it_equals_a_plain_fit_on_the_other_rows(model, make, seed, alpha, weighted):
     rng, model = np.random.default_rng(seed), clone(model).set_params(alpha=alpha)
     X, y = make(rng), np.arange(ROWS) % 3

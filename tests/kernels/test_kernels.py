@@ -57,6 +57,7 @@ def test_gaussian(seed, shape, share, form, offset):
 
 
 @pytest.mark.parametrize("family", [None, LogNormal()])
+@pytest.mark.filterwarnings("ignore:In the training rows")
 def test_float32_with_constant_and_outlying_columns(family):
     rng = np.random.default_rng(0)
     X = rng.lognormal(size=(3000, 4)).astype(np.float32)
@@ -65,6 +66,7 @@ def test_float32_with_constant_and_outlying_columns(family):
 
 
 @given(seeds, shapes, blanks, forms, st.sampled_from([0, -3, 10**9]))
+@pytest.mark.filterwarnings("ignore:.*unseen in training")
 def test_codes(seed, shape, share, form, offset):
     rng = np.random.default_rng(seed)
     X = rng.integers(5, size=(shape[0], min(shape[1], 200))) + offset

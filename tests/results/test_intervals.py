@@ -36,6 +36,7 @@ def test_intervals_keep_the_index_and_use_the_predictive():
     assert_allclose(result["probability"], model.predict_proba(X[::50], "predictive"))
 
 
+@pytest.mark.filterwarnings("ignore:X does not have valid feature names")
 def test_memory_does_not_grow_with_the_rows():
     X, y = datasets.iris()
     model, peaks = BayesianNB().fit(X, y), []

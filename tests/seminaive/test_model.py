@@ -173,6 +173,7 @@ AWKWARD = {
 
 
 @pytest.mark.parametrize(("rows", "labels"), AWKWARD.values(), ids=AWKWARD)
+@pytest.mark.filterwarnings("ignore:In the training rows")
 def test_awkward_tables_give_finite_answers(rows, labels):
     model = SemiNaiveNB(draws=20).fit(rows, labels)
     assert np.isfinite(model.predict_interval(rows)).all(axis=None)
