@@ -13,7 +13,7 @@ from bayesnb._util.arguments import Alpha, ClassPrior, Seed
 from bayesnb._util.arrays import Array
 from bayesnb._util.errors import listing, show
 from bayesnb._util.tags import saved
-from bayesnb.data import Labels, Rows, Target, Weights, partitions
+from bayesnb.data import Labels, Rows, Table, Target, Weights, partitions
 from bayesnb.data.batches import Batch, Reading, every_piece
 from bayesnb.data.labelled import Groups, LabelledRows
 from bayesnb.data.sample import Sample
@@ -176,7 +176,8 @@ class SemiNaiveNB(Classifier):
             sample = Reading().of_batch(batch, learning.take_sample, Sample.merge)
             return self._learn(naive, [batch], sample)
         if not partitions.is_dask(X):
-            self._rows(X)  # so that an error names this class
+            # So that an error names this class.
+            Table.of(X, self.fit_.statistics.columns, type(self).__name__)
         naive = copy(self.naive_).set_params(**self._naive().get_params(deep=False))
         naive.partial_fit(X, y, classes, sample_weight)
         learned = self._predictor.learned
