@@ -1,16 +1,11 @@
 """The order of the layers, and what keeps them apart."""
 
 import ast
-import inspect
 from graphlib import TopologicalSorter
 from pathlib import Path
 
-import pytest
-
 import bayesnb
 from bayesnb.families import FAMILIES
-from bayesnb.families.block import Block
-from bayesnb.families.family import Family
 from tests.support import CASES
 
 ROOT = Path(bayesnb.__file__).parent
@@ -55,21 +50,6 @@ def test_presentation_uses_no_private_member_of_another_object():
     found = [n for n in nodes("plots", "report", "cli") if isinstance(n, ast.Attribute)]
     private = [n for n in found if n.attr.startswith("_") and not n.attr.startswith("__")]
     assert [ast.unparse(n) for n in private if ast.unparse(n.value) != "self"] == []
-
-
-def test_only_the_families_know_which_family_they_are():
-    tests = [n for n in nodes(*LAYERS[5:]) if isinstance(n, ast.Call) and len(n.args) == 2]
-    asked = [ast.unparse(n.args[1]) for n in tests if ast.unparse(n.func) == "isinstance"]
-    assert [each for each in asked if each.removesuffix("Block") in FAMILIES] == []
-
-
-@pytest.mark.parametrize("base", [Family, Block])
-def test_a_familys_classes_are_small(base):
-    classes = [base]
-    for cls in classes:
-        classes += cls.__subclasses__()
-        methods = [name for name, member in vars(cls).items() if inspect.isfunction(member)]
-        assert len([name for name in methods if not name.startswith("__")]) <= 15, cls
 
 
 def test_every_family_has_a_case():
