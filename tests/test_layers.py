@@ -9,9 +9,24 @@ from bayesnb.families import FAMILIES
 from tests.support import CASES
 
 ROOT = Path(bayesnb.__file__).parent
-LAYERS = ["_util", "data", "distributions", "tuned", "kernels", "families", "inference", "results"]
-LAYERS += ["evaluation"]
-LAYERS += ["seminaive", "estimators", "datasets", "plots", "reading", "report", "cli", "__main__"]
+LAYERS = [
+    "_util",
+    "_data",
+    "distributions",
+    "_speed",
+    "families",
+    "inference",
+    "results",
+    "evaluation",
+    "seminaive",
+    "estimators",
+    "datasets",
+    "plots",
+    "reading",
+    "report",
+    "cli",
+    "__main__",
+]
 MODULES = {
     ".".join(path.relative_to(ROOT.parent).with_suffix("").parts).removesuffix(".__init__"): tree
     for path in ROOT.rglob("*.py")

@@ -9,13 +9,13 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
+from bayesnb._data.sample import is_sampled
 from bayesnb._util.arrays import Array
 from bayesnb.cli import say, terminal
 from bayesnb.cli.deciding import class_named, describe_deciding, open_model
 from bayesnb.cli.new_rows import NewRows
 from bayesnb.cli.output import check_outputs, write_text
 from bayesnb.cli.training import checked_rows
-from bayesnb.data.sample import is_sampled
 from bayesnb.estimators.base import Classifier
 from bayesnb.evaluation.auc import area_under_curve
 from bayesnb.evaluation.evaluation import Evaluation

@@ -10,9 +10,9 @@ import numpy as np
 import pandas as pd
 from pandas.tseries.api import guess_datetime_format
 
+from bayesnb._data.labelled import Groups
 from bayesnb._util.arrays import Array
 from bayesnb._util.errors import show
-from bayesnb.data.labelled import Groups
 from bayesnb.reading.reader import Reader
 from bayesnb.reading.survey import flag
 from bayesnb.report.findings import Batch

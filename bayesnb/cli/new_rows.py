@@ -9,12 +9,12 @@ from warnings import catch_warnings
 
 import pandas as pd
 
+from bayesnb._data import Table, Target
 from bayesnb._util.arrays import WORKING_CELLS, spans
 from bayesnb._util.errors import BayesNBWarning, show, warn
 from bayesnb.cli import say
 from bayesnb.cli.holding import HOLDING_KEYS, Holding
 from bayesnb.cli.progress import progress
-from bayesnb.data import Table, Target
 from bayesnb.estimators.base import Classifier
 from bayesnb.evaluation.held_out import have_same_rows
 from bayesnb.inference.fit import Fit, fit_of

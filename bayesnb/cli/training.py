@@ -6,11 +6,11 @@ from typing import Any
 
 import numpy as np
 
+from bayesnb._data.sample import is_sampled
 from bayesnb.cli.deciding import class_named
 from bayesnb.cli.holding import Holding
 from bayesnb.cli.progress import progress
 from bayesnb.cli.recipe import Recipe
-from bayesnb.data.sample import is_sampled
 from bayesnb.estimators.choice import Choice, compare_models, needs_naive, semi_naive
 from bayesnb.evaluation.held_out import warnings_ignored
 from bayesnb.reading.reader import Reader

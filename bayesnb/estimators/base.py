@@ -13,15 +13,15 @@ import pandas as pd
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils import Tags
 
+from bayesnb._data import Labels, Rows, Table, Target, Weights, partitions
+from bayesnb._data.labelled import Groups, LabelledRows
+from bayesnb._data.names import warn_if_names_differ
+from bayesnb._data.target import as_weights
+from bayesnb._data.units import Units, find_units
 from bayesnb._util.arguments import ESTIMATES, ClassPrior, one_of, plain, probability, whole_number
 from bayesnb._util.arrays import Array, log_softmax, softmax
 from bayesnb._util.tags import CLASSES, TAGS
 from bayesnb._util.threads import map_chunks
-from bayesnb.data import Labels, Rows, Table, Target, Weights, partitions
-from bayesnb.data.labelled import Groups, LabelledRows
-from bayesnb.data.names import warn_if_names_differ
-from bayesnb.data.target import as_weights
-from bayesnb.data.units import Units, find_units
 from bayesnb.evaluation import diagnosis, ranking, words
 from bayesnb.evaluation.evaluation import Evaluation
 from bayesnb.evaluation.held_out import METHODS, HeldOut, hold_out_naive, on_test_rows

@@ -4,9 +4,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from bayesnb._data import Labels, Rows, Weights
+from bayesnb._data.labelled import Groups
 from bayesnb._util.arguments import is_keyed
-from bayesnb.data import Labels, Rows, Weights
-from bayesnb.data.labelled import Groups
 from bayesnb.estimators.naive import BayesianNB
 from bayesnb.estimators.semi_naive import SemiNaiveNB
 from bayesnb.evaluation.calibration import check_calibration, is_overconfident

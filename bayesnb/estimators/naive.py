@@ -10,14 +10,14 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
+from bayesnb._data import Labels, Rows, Target, Weights, partitions
+from bayesnb._data.labelled import Groups
+from bayesnb._data.target import as_classes
 from bayesnb._util import arguments as check
 from bayesnb._util.arguments import ESTIMATES, Alpha, ClassPrior, Seed, as_generator, plain
 from bayesnb._util.arrays import Array
 from bayesnb._util.errors import ConvergenceError, listing, warn
 from bayesnb._util.tags import saved
-from bayesnb.data import Labels, Rows, Target, Weights, partitions
-from bayesnb.data.labelled import Groups
-from bayesnb.data.target import as_classes
 from bayesnb.estimators.base import Classifier
 from bayesnb.evaluation import comparison
 from bayesnb.families.dropped_rows import Dropped, add_dropped, check_dropped

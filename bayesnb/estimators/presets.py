@@ -11,11 +11,11 @@ import numpy as np
 import pandas as pd
 from sklearn.utils import Tags
 
+from bayesnb._data import Rows, Table
 from bayesnb._util.arguments import Alpha, ClassPrior, Seed, is_sequence
 from bayesnb._util.arrays import Array, log
 from bayesnb._util.errors import show
 from bayesnb._util.tags import saved
-from bayesnb.data import Rows, Table
 from bayesnb.distributions.dirichlet import Dirichlet
 from bayesnb.estimators.naive import BayesianNB
 from bayesnb.families.bernoulli import Bernoulli

@@ -8,16 +8,16 @@ from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 import pandas as pd
 
+from bayesnb._data import Labels, Rows, Table, Target, Weights, partitions
+from bayesnb._data.batches import Batch, Reading, every_piece
+from bayesnb._data.labelled import Groups, LabelledRows
+from bayesnb._data.sample import Sample
+from bayesnb._data.units import Units, find_units
 from bayesnb._util import arguments as check
 from bayesnb._util.arguments import Alpha, ClassPrior, Seed
 from bayesnb._util.arrays import Array
 from bayesnb._util.errors import listing, show
 from bayesnb._util.tags import saved
-from bayesnb.data import Labels, Rows, Table, Target, Weights, partitions
-from bayesnb.data.batches import Batch, Reading, every_piece
-from bayesnb.data.labelled import Groups, LabelledRows
-from bayesnb.data.sample import Sample
-from bayesnb.data.units import Units, find_units
 from bayesnb.estimators.base import Classifier
 from bayesnb.estimators.naive import BayesianNB
 from bayesnb.evaluation.held_out import HeldOut

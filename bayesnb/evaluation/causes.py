@@ -7,8 +7,8 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+from bayesnb._data import Table
 from bayesnb._util.arrays import Array, divide
-from bayesnb.data import Table
 from bayesnb.evaluation.calibration import BEYOND_CHANCE, ODDS, check_calibration, compare
 from bayesnb.evaluation.held_out import HeldOut, are_training_rows
 from bayesnb.evaluation.leaks import find_leaks

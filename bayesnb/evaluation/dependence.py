@@ -5,9 +5,9 @@ import pandas as pd
 from scipy import stats
 from scipy.special import xlogy
 
+from bayesnb._data import Table
+from bayesnb._data.units import Units, first_of_each
 from bayesnb._util.arrays import Array
-from bayesnb.data import Table
-from bayesnb.data.units import Units, first_of_each
 from bayesnb.inference.fit import Fit
 
 MOST_COLUMNS = 60

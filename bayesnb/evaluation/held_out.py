@@ -16,12 +16,12 @@ from typing import NamedTuple
 
 import numpy as np
 
+from bayesnb._data import Recount, Table, Target
+from bayesnb._data.folds import Dealt, deal, deal_forward
+from bayesnb._data.labelled import LabelledRows
+from bayesnb._data.units import Units, gather
 from bayesnb._util.arrays import Array, log_softmax
 from bayesnb._util.errors import BayesNBWarning
-from bayesnb.data import Recount, Table, Target
-from bayesnb.data.folds import Dealt, deal, deal_forward
-from bayesnb.data.labelled import LabelledRows
-from bayesnb.data.units import Units, gather
 from bayesnb.families.statistics import Statistics
 from bayesnb.inference.fit import Fit
 from bayesnb.results.intervals import Predictor

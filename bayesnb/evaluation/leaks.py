@@ -5,10 +5,10 @@ from collections.abc import Hashable, Sequence
 import numpy as np
 import pandas as pd
 
+from bayesnb._data import Table, cells
+from bayesnb._data.sample import choose_evenly
+from bayesnb._data.units import Units
 from bayesnb._util.arrays import Array
-from bayesnb.data import Table, cells
-from bayesnb.data.sample import choose_evenly
-from bayesnb.data.units import Units
 from bayesnb.results.wording import in_words, quoted
 
 LEAST_UNITS = 10  # outside the commonest class; with fewer, luck could explain a match

@@ -12,11 +12,11 @@ import numpy as np
 import pandas as pd
 from scipy.special import rel_entr
 
+from bayesnb._data import Recount, Table, Target
+from bayesnb._data.folds import deal_units
+from bayesnb._data.sample import choose_at_random
+from bayesnb._data.units import Clusters, Units
 from bayesnb._util.arrays import WORKING_CELLS, Array, divide, log, log_softmax, remove, spans
-from bayesnb.data import Recount, Table, Target
-from bayesnb.data.folds import deal_units
-from bayesnb.data.sample import choose_at_random
-from bayesnb.data.units import Clusters, Units
 from bayesnb.evaluation.held_out import HeldOut, class_shares
 from bayesnb.evaluation.scored import WORST_LOSS
 from bayesnb.families.block import Conjugate

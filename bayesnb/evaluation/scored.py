@@ -8,9 +8,9 @@ import numpy as np
 import pandas as pd
 from scipy import stats
 
+from bayesnb._data.sample import choose_at_random
+from bayesnb._data.units import Units
 from bayesnb._util.arrays import Array
-from bayesnb.data.sample import choose_at_random
-from bayesnb.data.units import Units
 from bayesnb.evaluation.held_out import HeldOut
 
 MOST_JUDGED_ROWS = 100_000

@@ -9,9 +9,9 @@ import numpy as np
 import pandas as pd
 from sklearn import metrics
 
+from bayesnb._data.target import class_places
 from bayesnb._util.arrays import Array, log
 from bayesnb._util.errors import printable
-from bayesnb.data.target import class_places
 from bayesnb.evaluation import calibration, intervals
 from bayesnb.evaluation.auc import Ranking, area_under_curve
 from bayesnb.evaluation.causes import Circumstances, find_circumstances

@@ -10,6 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import sparse
 
+from bayesnb._data import Recount, Table, Target, cells
 from bayesnb._util import limits
 from bayesnb._util.arguments import Alpha, is_keyed, number
 from bayesnb._util.arrays import (
@@ -23,7 +24,6 @@ from bayesnb._util.arrays import (
     with_values,
 )
 from bayesnb._util.tags import saved
-from bayesnb.data import Recount, Table, Target, cells
 from bayesnb.distributions.dirichlet import Dirichlet
 from bayesnb.families.block import Context, Draws, RowBuilder, Tensor, rectangles
 from bayesnb.families.categorical import LEVEL_PROB

@@ -16,9 +16,9 @@ import pandas as pd
 from scipy import sparse
 from scipy.special import rel_entr
 
+from bayesnb._data import Recount, Table
 from bayesnb._util.arguments import Alpha
 from bayesnb._util.arrays import Array, Cached, Values, by_rows
-from bayesnb.data import Recount, Table
 from bayesnb.distributions.base import Distribution, Each
 from bayesnb.families.parameter import Parameter
 from bayesnb.families.prior import Prior

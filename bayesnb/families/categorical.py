@@ -19,12 +19,12 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
+from bayesnb._data import Level, Recount, Table, Target, cells
 from bayesnb._util import limits
 from bayesnb._util.arguments import Alpha, is_keyed, is_sequence, rekey
 from bayesnb._util.arrays import Array, pick, remove
 from bayesnb._util.errors import listing, show
 from bayesnb._util.tags import saved
-from bayesnb.data import Level, Recount, Table, Target, cells
 from bayesnb.distributions.dirichlet import Dirichlet
 from bayesnb.families import level_draws
 from bayesnb.families.block import Conditioner, Context, Draws, RowBuilder, Tensor, rectangles
@@ -169,7 +169,7 @@ class CategoricalBlock(DirichletBlock):
 
     @cached_property
     def _windows(self) -> tuple[Array, ...] | None:
-        from bayesnb.kernels.codes import windows
+        from bayesnb._speed.kernels.codes import windows
 
         return windows(self.levels)
 
@@ -180,7 +180,7 @@ class CategoricalBlock(DirichletBlock):
             or self._windows is None
         ):
             return None
-        from bayesnb.kernels.codes import sum_codes
+        from bayesnb._speed.kernels.codes import sum_codes
 
         x = table.unchecked_numbers(self.positions)
         found = sum_codes(x, self._windows, self.fraction(estimate)[2])

@@ -10,12 +10,12 @@ from typing import ClassVar, Self
 import numpy as np
 import pandas as pd
 
+from bayesnb._data import Table, Target, cells
+from bayesnb._data.words import are_sentences
 from bayesnb._util import limits
 from bayesnb._util.arrays import Array
 from bayesnb._util.errors import show
 from bayesnb._util.tags import saved
-from bayesnb.data import Table, Target, cells
-from bayesnb.data.words import are_sentences
 from bayesnb.families.block import Conjugate, Context
 from bayesnb.families.categorical import Categorical
 from bayesnb.families.family import Family, Sufficient

@@ -10,10 +10,10 @@ import numpy as np
 import pandas as pd
 from scipy.special import xlogy
 
+from bayesnb._data import Recount, Table
 from bayesnb._util.arguments import Alpha, ClassPrior, in_class_order, number
 from bayesnb._util.arrays import Array, log, pick
 from bayesnb._util.errors import listing
-from bayesnb.data import Recount, Table
 from bayesnb.distributions.dirichlet import Dirichlet
 from bayesnb.families.block import Builder, Conditioner, Context, Draws, Keep, RowBuilder, Tensor
 from bayesnb.families.categorical import Categorical

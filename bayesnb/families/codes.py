@@ -7,12 +7,12 @@ from typing import ClassVar
 
 import numpy as np
 
+from bayesnb._data import Level, Table, Target
 from bayesnb._util import limits
 from bayesnb._util.arguments import is_sequence, whole_number
 from bayesnb._util.arrays import Array
 from bayesnb._util.errors import show
 from bayesnb._util.tags import saved
-from bayesnb.data import Level, Table, Target
 from bayesnb.families.block import Context
 from bayesnb.families.categorical import Categorical, CategoricalBlock
 from bayesnb.families.level_counts import Column, LevelCounts, spread_over

@@ -4,10 +4,10 @@ from collections.abc import Hashable, Sequence
 
 import numpy as np
 
+from bayesnb._data import Level
 from bayesnb._util.arguments import Alpha, in_class_order, is_keyed, is_sequence, number, rekey
 from bayesnb._util.arrays import Array
 from bayesnb._util.errors import listing, show
-from bayesnb.data import Level
 from bayesnb.families.block import Context
 from bayesnb.families.prior import Prior
 

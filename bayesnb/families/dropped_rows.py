@@ -9,8 +9,8 @@ from collections.abc import Hashable
 
 import numpy as np
 
+from bayesnb._data import Table, Target
 from bayesnb._util.errors import listing, show
-from bayesnb.data import Table, Target
 from bayesnb.families.joint_moments import JointMoments
 from bayesnb.families.statistics import Layout, Statistics
 

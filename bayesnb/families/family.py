@@ -8,9 +8,9 @@ from typing import ClassVar, Self
 import numpy as np
 import pandas as pd
 
+from bayesnb._data import Table, Target
 from bayesnb._util.arguments import plain
 from bayesnb._util.arrays import Array
-from bayesnb.data import Table, Target
 from bayesnb.families.block import Conjugate, Context
 from bayesnb.families.plausible import Extent
 

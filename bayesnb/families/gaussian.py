@@ -15,12 +15,12 @@ from typing import ClassVar, Self
 
 import numpy as np
 
+from bayesnb._data import Recount, Table, Target
 from bayesnb._util import limits
 from bayesnb._util.arguments import ByClass, Sign, by_class, is_keyed, number, per_class_text
 from bayesnb._util.arrays import Array, divide
 from bayesnb._util.errors import show
 from bayesnb._util.tags import saved
-from bayesnb.data import Recount, Table, Target
 from bayesnb.distributions.base import Elementwise
 from bayesnb.distributions.cumulants import OfGaussians
 from bayesnb.distributions.normal_inverse_gamma import Bell, NormalInverseGamma
@@ -148,7 +148,7 @@ class Gaussian(Family[Moments]):
 
 
 def _fast(table: Table) -> ModuleType:
-    return import_module(f"bayesnb.{'kernels' if table.large else 'tuned'}.gaussian")
+    return import_module(f"bayesnb._speed.{'kernels' if table.large else 'tuned'}.gaussian")
 
 
 def default_b0(moments: Moments, a0: float) -> Array:

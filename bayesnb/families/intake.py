@@ -7,7 +7,7 @@ of a cross-validation all start from `Statistics`, and so do not repeat them.
 from dataclasses import dataclass, replace
 from typing import Self
 
-from bayesnb.data import Table, Target
+from bayesnb._data import Table, Target
 from bayesnb.families.dropped_rows import Dropped, add_dropped, check_dropped, count_dropped
 from bayesnb.families.statistics import Statistics
 from bayesnb.families.wild_values import RowSample, warn_of_wild_values

@@ -6,9 +6,9 @@ from typing import ClassVar, Self
 import numpy as np
 import pandas as pd
 
+from bayesnb._data import Target
 from bayesnb._util.arrays import Array, divide
 from bayesnb._util.tags import saved
-from bayesnb.data import Target
 from bayesnb.families.family import Sufficient
 from bayesnb.families.moments import Moments
 

@@ -8,11 +8,11 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
+from bayesnb._data import Level, Table, Target, cells
 from bayesnb._util import limits
 from bayesnb._util.arrays import Array
 from bayesnb._util.errors import show
 from bayesnb._util.tags import saved
-from bayesnb.data import Level, Table, Target, cells
 from bayesnb.families.family import Sufficient
 
 type Column = tuple[tuple[Level, ...], Array]  # its levels, and their (K, S) counts
@@ -97,7 +97,7 @@ def count_levels(
     numeric = table.kinds[positions] == cells.NUMBER
     found: dict[int, Column | None] = {}
     if table.large and numeric.any():
-        from bayesnb.kernels.codes import count_codes
+        from bayesnb._speed.kernels.codes import count_codes
 
         counted = count_codes(table.unchecked_numbers(positions[numeric]), target)
         found = dict(zip(positions[numeric].tolist(), counted, strict=True))

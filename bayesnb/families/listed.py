@@ -6,9 +6,9 @@ from itertools import chain
 
 import pandas as pd
 
+from bayesnb._data import Level, cells
 from bayesnb._util.arguments import rekey
 from bayesnb._util.errors import listing, show
-from bayesnb.data import Level, cells
 from bayesnb.families.block import Context
 from bayesnb.families.level_counts import LevelCounts, spread_over
 

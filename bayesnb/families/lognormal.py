@@ -6,9 +6,9 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
+from bayesnb._data import Recount, Table
 from bayesnb._util.arrays import Array, log
 from bayesnb._util.tags import saved
-from bayesnb.data import Recount, Table
 from bayesnb.families.block import Context, Draws
 from bayesnb.families.gaussian import Gaussian, GaussianBlock
 from bayesnb.families.moments import Moments

@@ -4,9 +4,9 @@ from functools import cached_property
 
 import numpy as np
 
+from bayesnb._data import Level, Table, cells
+from bayesnb._data.unseen import UnseenCells, chance_of_unseen
 from bayesnb._util.arrays import Array, Cached
-from bayesnb.data import Level, Table, cells
-from bayesnb.data.unseen import UnseenCells, chance_of_unseen
 from bayesnb.families.level_counts import LevelCounts
 from bayesnb.families.plausible import Plausible
 

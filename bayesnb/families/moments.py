@@ -11,9 +11,9 @@ from typing import ClassVar, Self
 import numpy as np
 import pandas as pd
 
+from bayesnb._data import Recount, Table, Target
 from bayesnb._util.arrays import Array, divide, remove
 from bayesnb._util.tags import saved
-from bayesnb.data import Recount, Table, Target
 from bayesnb.families.family import Sufficient
 from bayesnb.families.plausible import Extent
 

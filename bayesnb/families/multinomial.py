@@ -17,6 +17,8 @@ from typing import ClassVar
 import numpy as np
 from scipy import sparse
 
+from bayesnb._data import Recount, Table, Target
+from bayesnb._speed.tuned import counts as tuned
 from bayesnb._util import limits
 from bayesnb._util.arguments import Alpha, is_keyed, is_sequence, rekey
 from bayesnb._util.arrays import (
@@ -32,7 +34,6 @@ from bayesnb._util.arrays import (
 )
 from bayesnb._util.errors import nearest, show
 from bayesnb._util.tags import saved
-from bayesnb.data import Recount, Table, Target
 from bayesnb.distributions.cumulants import of_words
 from bayesnb.distributions.dirichlet import Dirichlet
 from bayesnb.families import word_draws
@@ -42,7 +43,6 @@ from bayesnb.families.family import Family, Sufficient
 from bayesnb.families.parameter import Parameter
 from bayesnb.families.probabilities import DirichletBlock, describe_prior, log_share
 from bayesnb.families.working import Factor, ratios
-from bayesnb.tuned import counts as tuned
 
 NEGATIVE = "Negative values in data cannot be counts. Use Gaussian for measurements."
 
@@ -70,7 +70,7 @@ class Multinomial(Family[TermCounts]):
     def collect(self, table: Table, positions: Array, target: Target) -> TermCounts:
         limits.check_parameters(len(target.classes), len(positions))
         if table.large:
-            from bayesnb.kernels.counts import count_terms
+            from bayesnb._speed.kernels.counts import count_terms
 
             counts = count_terms(table.unchecked_sparse(positions), target)
             if counts is not None:
@@ -177,7 +177,7 @@ class MultinomialBlock(DirichletBlock):
         if not table.large or self.family.takes == "text":
             found = tuned.log_predictive(x := self.encode(table), self._concentrations)
             return self.log_likelihood(x, estimate) if found is None else found
-        from bayesnb.kernels.counts import log_predictive
+        from bayesnb._speed.kernels.counts import log_predictive
 
         whole = len(self.used) == len(self.positions)
         x = table.unchecked_sparse(self.positions) if whole else self.encode(table)

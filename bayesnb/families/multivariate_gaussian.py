@@ -14,12 +14,12 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
+from bayesnb._data import Recount, Table, Target
 from bayesnb._util import limits
 from bayesnb._util.arguments import ByClass, by_class, per_class_text
 from bayesnb._util.arrays import WORKING_CELLS, Array, divide, remove, spans
 from bayesnb._util.errors import UndefinedError, listing, show
 from bayesnb._util.tags import saved
-from bayesnb.data import Recount, Table, Target
 from bayesnb.distributions.base import Each
 from bayesnb.distributions.ellipsoid import Ellipsoid
 from bayesnb.distributions.normal_inverse_wishart import NormalInverseWishart, log_student_t

@@ -8,9 +8,9 @@ import numpy as np
 import pandas as pd
 from scipy.special import rel_entr
 
+from bayesnb._data import Recount, Table
 from bayesnb._util.arrays import Array, Values, by_rows, log, remove, row_generator, softmax
 from bayesnb._util.errors import UndefinedError, show
-from bayesnb.data import Recount, Table
 from bayesnb.distributions.base import Elementwise
 from bayesnb.families.block import Conditioner, Conjugate, Draws, Keep
 from bayesnb.families.parameter import Parameter

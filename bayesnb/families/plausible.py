@@ -8,9 +8,9 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
+from bayesnb._data import Table
 from bayesnb._util.arrays import Array, divide
 from bayesnb._util.errors import show
-from bayesnb.data import Table
 
 
 class Plausible(NamedTuple):

@@ -14,10 +14,10 @@ import numpy as np
 import pandas as pd
 from scipy.special import gammaln
 
+from bayesnb._data import Table, Target
 from bayesnb._util.arguments import ByClass, by_class, per_class_text
 from bayesnb._util.arrays import Array, divide
 from bayesnb._util.tags import saved
-from bayesnb.data import Table, Target
 from bayesnb.distributions.base import Elementwise
 from bayesnb.distributions.gamma import Gamma
 from bayesnb.families.block import Builder, Context, Draws, Keep, RowBuilder, Tensor, rectangles

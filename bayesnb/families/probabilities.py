@@ -9,10 +9,10 @@ from typing import Any, Self
 
 import numpy as np
 
+from bayesnb._data import Recount
 from bayesnb._util.arguments import Alpha, is_keyed, is_sequence
 from bayesnb._util.arrays import Array, Values, divide, log, remove
 from bayesnb._util.errors import listing, show
-from bayesnb.data import Recount
 from bayesnb.distributions.cumulants import of_levels
 from bayesnb.distributions.dirichlet import Dirichlet, numerator
 from bayesnb.families.block import (

@@ -8,13 +8,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from bayesnb._data import Table, Target
+from bayesnb._data.target import class_places, class_union
 from bayesnb._util import limits
 from bayesnb._util.arrays import Array
 from bayesnb._util.errors import listing, nearest, show
 from bayesnb._util.tags import saved
 from bayesnb._util.threads import map_chunks
-from bayesnb.data import Table, Target
-from bayesnb.data.target import class_places, class_union
 from bayesnb.families.chosen import Chosen
 from bayesnb.families.family import Family, Sufficient
 from bayesnb.families.multinomial import Multinomial

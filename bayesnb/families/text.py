@@ -10,14 +10,14 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
+from bayesnb._data import Table, Target, cells
+from bayesnb._data.unseen import UnseenCells, chance_of_unseen
+from bayesnb._data.words import split_words
 from bayesnb._util import limits
 from bayesnb._util.arguments import Alpha
 from bayesnb._util.arrays import Array
 from bayesnb._util.errors import listing, show
 from bayesnb._util.tags import saved
-from bayesnb.data import Table, Target, cells
-from bayesnb.data.unseen import UnseenCells, chance_of_unseen
-from bayesnb.data.words import split_words
 from bayesnb.families.block import Context
 from bayesnb.families.concentration import by_level, listed_levels
 from bayesnb.families.family import Family

@@ -10,9 +10,9 @@ from typing import Self
 
 import numpy as np
 
+from bayesnb._data import Table, Target, cells
 from bayesnb._util.arrays import WORKING_CELLS, Array, divide
 from bayesnb._util.errors import show, warn
-from bayesnb.data import Table, Target, cells
 from bayesnb.families import wild
 from bayesnb.families.plausible import Extent
 from bayesnb.families.statistics import Layout, Statistics

@@ -10,9 +10,9 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+from bayesnb._data import Table
 from bayesnb._util.arrays import Array
 from bayesnb._util.errors import listing
-from bayesnb.data import Table
 from bayesnb.families.block import Block, Keep
 from bayesnb.families.parameter import Parameter
 

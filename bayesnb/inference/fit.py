@@ -18,6 +18,8 @@ import pandas as pd
 from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted
 
+from bayesnb._data import Recount, Rows, Table
+from bayesnb._data.names import warn_if_names_differ
 from bayesnb._util.arrays import (
     WORKING_CELLS,
     Array,
@@ -31,8 +33,6 @@ from bayesnb._util.arrays import (
     spans,
 )
 from bayesnb._util.errors import UndefinedError
-from bayesnb.data import Recount, Rows, Table
-from bayesnb.data.names import warn_if_names_differ
 from bayesnb.families.block import Draws, Encoded, Keep
 from bayesnb.families.class_prob import ClassBlock
 from bayesnb.families.prior import ALL, Prior

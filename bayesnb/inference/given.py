@@ -15,6 +15,7 @@ from typing import Any
 
 import numpy as np
 
+from bayesnb._data import Recount, Table
 from bayesnb._util import limits
 from bayesnb._util.arrays import (
     WORKING_CELLS,
@@ -26,7 +27,6 @@ from bayesnb._util.arrays import (
     spans,
 )
 from bayesnb._util.errors import ConvergenceError, UndefinedError, listing, show
-from bayesnb.data import Recount, Table
 from bayesnb.families.block import Conjugate, Draws
 from bayesnb.families.parameter import Parameter
 from bayesnb.families.probabilities import DirichletBlock

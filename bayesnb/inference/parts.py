@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from bayesnb._data import Recount, Table
 from bayesnb._util.arrays import (
     WORKING_CELLS,
     Array,
@@ -20,7 +21,6 @@ from bayesnb._util.arrays import (
     tails,
 )
 from bayesnb._util.errors import UndefinedError
-from bayesnb.data import Recount, Table
 from bayesnb.families.block import Block, Conditioner, Conjugate, Draws, Encoded, Keep
 from bayesnb.families.probabilities import DirichletBlock
 from bayesnb.families.working import Factor

@@ -11,9 +11,9 @@ import pymc as pm
 import pytensor.tensor as pt
 from pytensor.graph.traversal import ancestors
 
+from bayesnb._data import Table
 from bayesnb._util.arrays import Array
 from bayesnb._util.errors import UndefinedError, listing, warn
-from bayesnb.data import Table
 from bayesnb.families.block import Conjugate, Tensor
 from bayesnb.families.prior import ALL, Prior
 from bayesnb.families.probabilities import DirichletBlock

@@ -8,10 +8,10 @@ import pandas as pd
 from matplotlib.axes import Axes
 from scipy import stats
 
+from bayesnb._data import Labels, Rows, Target
 from bayesnb._util.arguments import Alpha, is_keyed, is_sequence, whole_number
 from bayesnb._util.arrays import Array
 from bayesnb._util.errors import UndefinedError, show
-from bayesnb.data import Labels, Rows, Target
 from bayesnb.distributions.normal_inverse_gamma import NormalInverseGamma
 from bayesnb.families.probabilities import DirichletBlock
 from bayesnb.inference.fit import fit_of

@@ -7,10 +7,10 @@ import pandas as pd
 from matplotlib.axes import Axes
 from sklearn.base import clone
 
+from bayesnb._data import Labels, Rows, Target
+from bayesnb._data.labelled import Groups
 from bayesnb._util.arguments import ESTIMATES, Seed, as_generator, whole_number
 from bayesnb._util.errors import BayesNBWarning, UndefinedError
-from bayesnb.data import Labels, Rows, Target
-from bayesnb.data.labelled import Groups
 from bayesnb.estimators import BayesianNB
 from bayesnb.estimators.base import Classifier, naive_of, require_naive
 from bayesnb.evaluation import calibration

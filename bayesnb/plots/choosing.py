@@ -6,10 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.stats.distributions import rv_frozen
 
+from bayesnb._data.target import class_places
 from bayesnb._util.arguments import Alpha
 from bayesnb._util.arrays import Array
 from bayesnb._util.errors import nearest, show
-from bayesnb.data.target import class_places
 from bayesnb.estimators import BayesianNB
 from bayesnb.families.block import Conjugate
 from bayesnb.families.categorical import Categorical

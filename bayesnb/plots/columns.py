@@ -7,9 +7,9 @@ import numpy as np
 from matplotlib.axes import Axes
 from scipy import stats
 
+from bayesnb._data import Labels, Rows
+from bayesnb._data.target import class_places
 from bayesnb._util.arrays import Array
-from bayesnb.data import Labels, Rows
-from bayesnb.data.target import class_places
 from bayesnb.distributions.dirichlet import Dirichlet
 from bayesnb.distributions.normal_inverse_gamma import NormalInverseGamma
 from bayesnb.estimators import BayesianNB

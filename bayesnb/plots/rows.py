@@ -7,9 +7,9 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.colors import to_rgb
 
+from bayesnb._data import Labels, Rows
 from bayesnb._util.arguments import whole_number
 from bayesnb._util.errors import listing, nearest, show
-from bayesnb.data import Labels, Rows
 from bayesnb.estimators import BayesianNB
 from bayesnb.inference.fit import fit_of
 from bayesnb.plots.style import (

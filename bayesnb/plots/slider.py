@@ -10,10 +10,10 @@ import numpy as np
 from jinja2 import Environment, PackageLoader
 from matplotlib.colors import to_hex
 
+from bayesnb._data import Rows, Table
 from bayesnb._util.arrays import Array, softmax
 from bayesnb._util.atomic import replacing
 from bayesnb._util.errors import UndefinedError, printable
-from bayesnb.data import Rows, Table
 from bayesnb.distributions.dirichlet import Dirichlet, numerator
 from bayesnb.estimators import BayesianNB
 from bayesnb.estimators.base import Classifier, naive_of

@@ -5,8 +5,8 @@ from collections.abc import Hashable
 import numpy as np
 from matplotlib.axes import Axes
 
+from bayesnb._data import Rows
 from bayesnb._util.arrays import Array, tails
-from bayesnb.data import Rows
 from bayesnb.estimators import BayesianNB
 from bayesnb.estimators.base import require_naive
 from bayesnb.plots.style import (

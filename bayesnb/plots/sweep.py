@@ -8,8 +8,8 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 
+from bayesnb._data import Rows, Table
 from bayesnb._util.arrays import Array, log
-from bayesnb.data import Rows, Table
 from bayesnb.distributions.dirichlet import Dirichlet
 from bayesnb.estimators.base import Classifier, naive_of
 from bayesnb.families.block import Conjugate

@@ -7,8 +7,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from bayesnb._data.words import are_sentences
 from bayesnb._util.arrays import Array
-from bayesnb.data.words import are_sentences
 from bayesnb.reading.identifiers import names_codes
 from bayesnb.reading.numbers import PATTERNS, is_number, parse
 from bayesnb.reading.sources import Piece

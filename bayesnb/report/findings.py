@@ -9,8 +9,8 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
+from bayesnb._data.labelled import Groups
 from bayesnb._util.arrays import WORKING_CELLS, Array, spans
-from bayesnb.data.labelled import Groups
 from bayesnb.estimators import BayesianNB
 from bayesnb.estimators.base import Classifier, naive_of
 from bayesnb.evaluation import diagnosis

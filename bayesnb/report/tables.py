@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from bayesnb._data import Rows
 from bayesnb._util.errors import UndefinedError
-from bayesnb.data import Rows
 from bayesnb.estimators import BayesianNB, SemiNaiveNB
 from bayesnb.estimators.base import Classifier
 from bayesnb.evaluation.evaluation import Evaluation

@@ -7,11 +7,11 @@ import numpy as np
 import xarray as xr
 
 from bayesnb import __version__
+from bayesnb._data import Table
 from bayesnb._util import limits
 from bayesnb._util.arguments import is_sequence
 from bayesnb._util.arrays import WORKING_CELLS, Array, spans
 from bayesnb._util.errors import nearest, show
-from bayesnb.data import Table
 from bayesnb.families.block import Draws, Keep
 from bayesnb.inference.coordinates import (
     as_coordinate,

@@ -12,9 +12,9 @@ import pandas as pd
 from rich.cells import cell_len
 from scipy import sparse
 
+from bayesnb._data import Table
 from bayesnb._util.arrays import Array, softmax
 from bayesnb._util.errors import listing, nearest, printable, show
-from bayesnb.data import Table
 from bayesnb.families.working import Factor
 from bayesnb.inference.fit import ALL_ZERO, Fit
 from bayesnb.results.decisions import Loss

@@ -5,10 +5,10 @@ from typing import Protocol
 
 import numpy as np
 
+from bayesnb._data import Table
 from bayesnb._util import limits
 from bayesnb._util.arrays import WORKING_CELLS, Array, tails
 from bayesnb._util.threads import map_chunks, threads_instead_of_blas
-from bayesnb.data import Table
 from bayesnb.inference.fit import Sampler
 from bayesnb.inference.joint_draws import KEPT_DRAWS
 from bayesnb.inference.solution import Solution

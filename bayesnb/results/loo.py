@@ -6,10 +6,10 @@ from typing import Any
 
 import numpy as np
 
+from bayesnb._data import Recount, Table, Target
 from bayesnb._util import limits
 from bayesnb._util.arrays import Array, log_softmax, log_sum_exp
 from bayesnb._util.errors import UndefinedError, warn
-from bayesnb.data import Recount, Table, Target
 from bayesnb.families.statistics import Statistics
 from bayesnb.inference.fit import Fit
 

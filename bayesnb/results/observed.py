@@ -5,8 +5,8 @@ from collections import defaultdict
 import numpy as np
 from scipy import sparse
 
+from bayesnb._data import Table
 from bayesnb._util.arrays import Array, log_softmax, log_sum_exp, pick
-from bayesnb.data import Table
 from bayesnb.families.block import Conjugate, Draws, Encoded, Keep
 from bayesnb.families.probabilities import DirichletBlock
 from bayesnb.inference.coordinates import distinct, row_names

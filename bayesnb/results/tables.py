@@ -5,8 +5,8 @@ from collections.abc import Hashable
 import numpy as np
 import pandas as pd
 
+from bayesnb._data.target import class_places
 from bayesnb._util.arrays import WORKING_CELLS, Array, Values, divide, spans, tails
-from bayesnb.data.target import class_places
 from bayesnb.families.parameter import Parameter
 from bayesnb.inference.fit import Fit, Stream
 

@@ -8,9 +8,9 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+from bayesnb._data.target import class_places
 from bayesnb._util.arrays import Array
 from bayesnb._util.errors import UndefinedError, nearest, printable, show
-from bayesnb.data.target import class_places
 from bayesnb.distributions.base import SYMBOLS
 from bayesnb.families.parameter import Parameter
 from bayesnb.inference.coordinates import coordinate

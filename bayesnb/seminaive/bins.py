@@ -5,9 +5,9 @@ from typing import Self
 
 import numpy as np
 
+from bayesnb._data import Recount, Table, Target
 from bayesnb._util.arrays import Array
 from bayesnb._util.tags import saved
-from bayesnb.data import Recount, Table, Target
 from bayesnb.distributions.dirichlet import Dirichlet
 from bayesnb.inference.fit import Fit
 from bayesnb.seminaive.term import Design, Label, Tally, Terms, count_places, smoothing

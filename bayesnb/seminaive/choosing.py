@@ -5,8 +5,8 @@ from dataclasses import replace
 
 import numpy as np
 
+from bayesnb._data.labelled import LabelledRows
 from bayesnb._util.arrays import Array
-from bayesnb.data.labelled import LabelledRows
 from bayesnb.families.statistics import Statistics
 from bayesnb.inference.fit import Fit
 from bayesnb.seminaive import tree

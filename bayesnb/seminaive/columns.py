@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from bayesnb._data import Recount, Table
 from bayesnb._util.arrays import Array, by_rows, divide
 from bayesnb._util.tags import saved
-from bayesnb.data import Recount, Table
 from bayesnb.families.block import Conjugate, Encoded
 from bayesnb.inference.fit import Fit
 from bayesnb.seminaive.term import Label, Terms

@@ -6,6 +6,9 @@ from typing import cast
 
 import numpy as np
 
+from bayesnb._data import Recount, Table
+from bayesnb._data.target import class_places
+from bayesnb._data.units import UnitKind
 from bayesnb._util.arrays import (
     WORKING_CELLS,
     Array,
@@ -16,9 +19,6 @@ from bayesnb._util.arrays import (
     spans,
 )
 from bayesnb._util.tags import saved
-from bayesnb.data import Recount, Table
-from bayesnb.data.target import class_places
-from bayesnb.data.units import UnitKind
 from bayesnb.families.class_prob import ClassBlock
 from bayesnb.families.statistics import Statistics
 from bayesnb.inference import conditioning

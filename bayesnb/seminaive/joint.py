@@ -10,9 +10,9 @@ from typing import Self
 
 import numpy as np
 
+from bayesnb._data import Recount, Table, Target
 from bayesnb._util.arrays import Array
 from bayesnb._util.tags import saved
-from bayesnb.data import Recount, Table, Target
 from bayesnb.distributions.ellipsoid import FLAT, Distance
 from bayesnb.distributions.normal_inverse_wishart import NormalInverseWishart, log_student_t
 from bayesnb.families.joint_moments import JointMoments

@@ -14,12 +14,12 @@ from typing import Protocol, Self
 import numpy as np
 import pandas as pd
 
+from bayesnb._data import Recount, Table
+from bayesnb._data.folds import BETWEEN_FOLDS, Dealt, FoldFinder, deal_units
+from bayesnb._data.labelled import LabelledRows
+from bayesnb._data.sample import Sample, choose_evenly, tally_alike
+from bayesnb._data.units import Alike, Units, find_units, gather
 from bayesnb._util.arrays import Array, divide
-from bayesnb.data import Recount, Table
-from bayesnb.data.folds import BETWEEN_FOLDS, Dealt, FoldFinder, deal_units
-from bayesnb.data.labelled import LabelledRows
-from bayesnb.data.sample import Sample, choose_evenly, tally_alike
-from bayesnb.data.units import Alike, Units, find_units, gather
 from bayesnb.evaluation.held_out import collect, refit
 from bayesnb.families.statistics import Statistics
 from bayesnb.inference.fit import Fit

@@ -8,9 +8,9 @@ import numpy as np
 import pandas as pd
 from scipy import stats
 
+from bayesnb._data import Table
 from bayesnb._util.arrays import Array, softmax
 from bayesnb._util.errors import printable
-from bayesnb.data import Table
 from bayesnb.families.working import Factor
 from bayesnb.results.decisions import Loss
 from bayesnb.results.explanation import Explanation, decimal, factor_name

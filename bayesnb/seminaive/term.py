@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from bayesnb._data import Recount, Table, Target
 from bayesnb._util.arrays import Array
 from bayesnb._util.tags import saved
-from bayesnb.data import Recount, Table, Target
 from bayesnb.families.block import Encoded
 from bayesnb.families.family import Collector, Sufficient
 from bayesnb.inference.fit import Fit

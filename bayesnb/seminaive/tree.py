@@ -15,9 +15,9 @@ import numpy as np
 from scipy import sparse
 from scipy.sparse import csgraph
 
+from bayesnb._data import Level, Recount, Table, Target, cells
 from bayesnb._util.arrays import Array, log_rising, remove
 from bayesnb._util.tags import saved
-from bayesnb.data import Level, Recount, Table, Target, cells
 from bayesnb.inference.fit import Fit
 from bayesnb.seminaive.bins import binned
 from bayesnb.seminaive.term import Design, Label, Tally, Terms, count_places, smoothing

@@ -2,9 +2,9 @@
 
 from collections.abc import Collection
 
-from bayesnb.data.labelled import LabelledRows
-from bayesnb.data.sample import choose_at_random, choose_evenly
-from bayesnb.data.units import UnitKind, Units, gather
+from bayesnb._data.labelled import LabelledRows
+from bayesnb._data.sample import choose_at_random, choose_evenly
+from bayesnb._data.units import UnitKind, Units, gather
 from bayesnb.evaluation.held_out import HeldOut, by_folds, collect, deal_for, refit
 from bayesnb.inference.fit import Fit
 from bayesnb.results.intervals import Predictor

@@ -10,10 +10,10 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy import linalg, optimize, stats
 
+from bayesnb._data import Target
+from bayesnb._data.units import Units
 from bayesnb._util.arrays import Array, by_rows, log_softmax
 from bayesnb._util.tags import saved
-from bayesnb.data import Target
-from bayesnb.data.units import Units
 from bayesnb.seminaive.term import Label
 
 DRAWS = 128

@@ -17,7 +17,7 @@ from scipy import stats
 from sklearn.base import clone
 
 from bayesnb import BayesianNB, BayesNBWarning, Gaussian, Text, datasets
-from bayesnb.data import table
+from bayesnb._data import table
 from tests.support import CASES, assert_same_model, every_family
 
 

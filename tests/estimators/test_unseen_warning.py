@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 
 from bayesnb import BayesianNB, BayesNBWarning, CategoricalNB, SemiNaiveNB, Text, datasets
-from bayesnb.data import table
+from bayesnb._data import table
 
 X, Y = datasets.penguins()
 SHOUTED = X.assign(island=X["island"].astype(str).str.upper())

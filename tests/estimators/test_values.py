@@ -21,7 +21,7 @@ from bayesnb import (
     Text,
     datasets,
 )
-from bayesnb.data import table
+from bayesnb._data import table
 from tests.support import ESTIMATES, assert_same_model
 
 Y = [0, 0, 1, 1]

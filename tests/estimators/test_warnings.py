@@ -10,7 +10,7 @@ import pytest
 from sklearn.datasets import load_breast_cancer, load_digits, load_wine
 
 from bayesnb import BayesianNB, BayesNBWarning, Gaussian, LogNormal, MultivariateGaussian, Poisson
-from bayesnb.data import table
+from bayesnb._data import table
 
 rng = np.random.default_rng(0)
 Y = np.arange(300) % 2

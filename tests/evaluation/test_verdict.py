@@ -6,9 +6,9 @@ from scipy import stats
 from scipy.special import expit, log_expit, log_softmax, softmax
 
 from bayesnb import BayesianNB, datasets
-from bayesnb.data import Table, Target
-from bayesnb.data.labelled import LabelledRows
-from bayesnb.data.units import find_units
+from bayesnb._data import Table, Target
+from bayesnb._data.labelled import LabelledRows
+from bayesnb._data.units import find_units
 from bayesnb.evaluation.evaluation import Evaluation
 from bayesnb.evaluation.held_out import HeldOut
 from bayesnb.results.decisions import Loss

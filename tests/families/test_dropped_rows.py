@@ -6,7 +6,7 @@ import pytest
 from sklearn.datasets import load_breast_cancer
 
 from bayesnb import BayesianNB, MultivariateGaussian, SemiNaiveNB, datasets, load
-from bayesnb.data import Table, Target
+from bayesnb._data import Table, Target
 from bayesnb.families.statistics import Statistics
 from tests.support import assert_same_model
 

@@ -8,9 +8,9 @@ from scipy import optimize, stats
 from scipy.special import log_softmax, softmax
 
 from bayesnb import BayesianNB, SemiNaiveNB, datasets
-from bayesnb.data import Recount, Table, Target
-from bayesnb.data.labelled import LabelledRows
-from bayesnb.data.units import find_units
+from bayesnb._data import Recount, Table, Target
+from bayesnb._data.labelled import LabelledRows
+from bayesnb._data.units import find_units
 from bayesnb.inference.fit import Fit
 from bayesnb.seminaive import joint
 from bayesnb.seminaive.fit import Learned, WeightedFit

@@ -7,9 +7,9 @@ and its sparse form.
 import numpy as np
 import pandas as pd
 
+from bayesnb._data import cells
+from bayesnb._data.table import Table
 from bayesnb._util.arrays import Array
-from bayesnb.data import cells
-from bayesnb.data.table import Table
 
 BLANK = np.uint64(0x7FF8_0000_0000_0001)
 

@@ -4,7 +4,7 @@ import pandas as pd
 import pytest
 
 from bayesnb import BayesianNB, Text
-from bayesnb.data import words
+from bayesnb._data import words
 
 
 @pytest.mark.parametrize(

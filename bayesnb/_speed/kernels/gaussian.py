@@ -2,11 +2,11 @@
 
 import numpy as np
 
+from bayesnb._data import Target
+from bayesnb._speed.kernels import kernel, row_major
 from bayesnb._util import limits
 from bayesnb._util.arrays import Array, divide
-from bayesnb.data import Target
 from bayesnb.distributions.normal_inverse_gamma import Bell
-from bayesnb.kernels import kernel, row_major
 
 TILE = 256  # rows; a tile of 50 columns stays in the second-level cache
 NEAR = 1 / 16  # up to this r, seven terms of the series for log(1 + r²) give every digit

@@ -8,11 +8,11 @@ from numpy.typing import ArrayLike
 from scipy import sparse
 from sklearn.utils.validation import column_or_1d
 
+from bayesnb._data import cells
+from bayesnb._data.table import Table
 from bayesnb._util import limits
 from bayesnb._util.arrays import Array
 from bayesnb._util.errors import listing, show
-from bayesnb.data import cells
-from bayesnb.data.table import Table
 
 type Labels = ArrayLike | pd.Series  # y, as users give it
 type Weights = ArrayLike | None

@@ -8,10 +8,10 @@ which they have the same level, or a number in the same tenth of the column.
 import numpy as np
 import pandas as pd
 
+from bayesnb._data import cells
+from bayesnb._data.copies import holds_sentences
+from bayesnb._data.table import DENSE_FROM_SPARSE, Table
 from bayesnb._util.arrays import Array, spans
-from bayesnb.data import cells
-from bayesnb.data.copies import holds_sentences
-from bayesnb.data.table import DENSE_FROM_SPARSE, Table
 
 STANDARD_ERRORS = 6  # by which neighbours must resemble each other more than any two rows do
 RUNS_IN_A_CLASS = 20

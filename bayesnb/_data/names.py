@@ -4,8 +4,8 @@ from typing import Any
 
 import pandas as pd
 
+from bayesnb._data.table import Table
 from bayesnb._util.errors import listing, warn
-from bayesnb.data.table import Table
 
 MOST_TYPED_ROWS = 10
 

@@ -27,7 +27,10 @@ COUNTS = "counts", "count_terms", "log_predictive"
     ids=["gaussian", "lognormal", "categorical", "multinomial"],
 )
 def test_large_input_reaches_the_kernels(monkeypatch, family, form, kernels):
-    module, fitting, predicting = import_module(f"bayesnb.kernels.{kernels[0]}"), *kernels[1:]
+    module, fitting, predicting = (
+        import_module(f"bayesnb._speed.kernels.{kernels[0]}"),
+        *kernels[1:],
+    )
     rows_done = {fitting: [], predicting: []}
 
     def spy_on(name):

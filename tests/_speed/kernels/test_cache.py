@@ -7,7 +7,7 @@ import shutil
 import numba
 import pytest
 
-from bayesnb.kernels import kernel
+from bayesnb._speed.kernels import kernel
 
 
 def double(x):

@@ -7,12 +7,12 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
+from bayesnb._data.copies import repeats_of
+from bayesnb._data.fingerprints import scramble
+from bayesnb._data.labelled import LabelledRows
+from bayesnb._data.table import Table
+from bayesnb._data.target import Target, class_places, class_union
 from bayesnb._util.arrays import Array
-from bayesnb.data.copies import repeats_of
-from bayesnb.data.fingerprints import scramble
-from bayesnb.data.labelled import LabelledRows
-from bayesnb.data.table import Table
-from bayesnb.data.target import Target, class_places, class_union
 
 
 def sampling_keys(positions: Array) -> Array:

@@ -7,12 +7,12 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
+from bayesnb._data import cells
+from bayesnb._data.fingerprints import fingerprints, hash_levels, scramble
+from bayesnb._data.table import Table
+from bayesnb._data.target import Target
 from bayesnb._util.arrays import Array
 from bayesnb._util.errors import show
-from bayesnb.data import cells
-from bayesnb.data.fingerprints import fingerprints, hash_levels, scramble
-from bayesnb.data.table import Table
-from bayesnb.data.target import Target
 
 type Groups = ArrayLike | pd.Series | Literal[False] | None  # as users give them
 

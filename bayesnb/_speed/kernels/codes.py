@@ -8,9 +8,9 @@ from typing import Any
 
 import numpy as np
 
+from bayesnb._data import Target
+from bayesnb._speed.kernels import kernel, row_major
 from bayesnb._util.arrays import WORKING_CELLS, Array
-from bayesnb.data import Target
-from bayesnb.kernels import kernel, row_major
 
 WIDEST = 4096
 LARGEST = 2**31

@@ -14,8 +14,8 @@ from sklearn.base import clone
 from threadpoolctl import threadpool_limits
 
 from bayesnb import BayesianNB, Categorical, Gaussian, LogNormal, Multinomial
+from bayesnb._data import table
 from bayesnb._util import threads
-from bayesnb.data import table
 from tests.support import ESTIMATES
 
 seeds = st.integers(0, 10**6)

@@ -6,11 +6,11 @@ from typing import NamedTuple, Self
 import numpy as np
 import pandas as pd
 
+from bayesnb._data.fingerprints import scramble
+from bayesnb._data.labelled import LabelledRows
+from bayesnb._data.runs import RUNS_IN_A_CLASS
+from bayesnb._data.units import Units, first_of_each
 from bayesnb._util.arrays import Array
-from bayesnb.data.fingerprints import scramble
-from bayesnb.data.labelled import LabelledRows
-from bayesnb.data.runs import RUNS_IN_A_CLASS
-from bayesnb.data.units import Units, first_of_each
 
 FOLDS = 5
 NO_FOLD = -1  # for rows that are never held out

@@ -6,11 +6,11 @@ from typing import Any
 
 import pandas as pd
 
+from bayesnb._data import partitions
+from bayesnb._data.labelled import Groups, LabelledRows
+from bayesnb._data.table import Rows, Table
+from bayesnb._data.target import Labels, Target, Weights
 from bayesnb._util.arrays import Array
-from bayesnb.data import partitions
-from bayesnb.data.labelled import Groups, LabelledRows
-from bayesnb.data.table import Rows, Table
-from bayesnb.data.target import Labels, Target, Weights
 
 type Batch = tuple[Any, ...]  # X, y, and perhaps weights and groups
 

@@ -9,12 +9,12 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
 
 from bayesnb import datasets
-from bayesnb.data import Table, Target
-from bayesnb.data.fingerprints import fingerprints
-from bayesnb.data.folds import BETWEEN_FOLDS, Dealt, FoldFinder, deal, deal_forward, deal_units
-from bayesnb.data.labelled import LabelledRows
-from bayesnb.data.sample import Sample
-from bayesnb.data.units import find_units, gather
+from bayesnb._data import Table, Target
+from bayesnb._data.fingerprints import fingerprints
+from bayesnb._data.folds import BETWEEN_FOLDS, Dealt, FoldFinder, deal, deal_forward, deal_units
+from bayesnb._data.labelled import LabelledRows
+from bayesnb._data.sample import Sample
+from bayesnb._data.units import find_units, gather
 from tests.support import subjects
 
 

@@ -11,12 +11,12 @@ import pandas as pd
 from numpy.typing import ArrayLike
 from scipy.sparse import csr_array, issparse, sparray
 
+from bayesnb._data import cells
+from bayesnb._data.unseen import UnseenCells, warn_if_mostly_unseen
 from bayesnb._util import limits
 from bayesnb._util.arrays import Array, spans, stored, within
 from bayesnb._util.errors import listing, nearest, show, warn
 from bayesnb._util.threads import thread_count
-from bayesnb.data import cells
-from bayesnb.data.unseen import UnseenCells, warn_if_mostly_unseen
 
 type Rows = pd.DataFrame | ArrayLike | sparray  # X, as users give it
 

@@ -5,10 +5,10 @@ from typing import Any
 
 import numpy as np
 
+from bayesnb._data import Target
+from bayesnb._speed.kernels import kernel
 from bayesnb._util import limits
 from bayesnb._util.arrays import Array, log_rising
-from bayesnb.data import Target
-from bayesnb.kernels import kernel
 
 MAGNITUDE = limits.MAGNITUDE
 MOST_FACTORS = 16  # past this count, two log-Gammas are cheaper than multiplying

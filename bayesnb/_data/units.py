@@ -17,11 +17,11 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
+from bayesnb._data import copies
+from bayesnb._data.labelled import LabelledRows
+from bayesnb._data.runs import RUNS_IN_A_CLASS, find_runs
+from bayesnb._data.table import Table
 from bayesnb._util.arrays import Array, divide
-from bayesnb.data import copies
-from bayesnb.data.labelled import LabelledRows
-from bayesnb.data.runs import RUNS_IN_A_CLASS, find_runs
-from bayesnb.data.table import Table
 
 type UnitKind = Literal["rows", "groups", "runs"]
 

@@ -16,9 +16,9 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
+from bayesnb._data.table import Table
+from bayesnb._data.words import are_sentences
 from bayesnb._util.arrays import Array, divide, log, remove
-from bayesnb.data.table import Table
-from bayesnb.data.words import are_sentences
 
 LEAST_SETS = 10  # a class with fewer different rows cannot show the first two signs
 EXCESS = 1.75  # for the second sign: how many times larger than chance its sets must be

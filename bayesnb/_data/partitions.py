@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from bayesnb.data.table import Rows
-from bayesnb.data.target import Labels, Weights
+from bayesnb._data.table import Rows
+from bayesnb._data.target import Labels, Weights
 
 type Lazy = Any  # a Dask collection, or one of its partitions
 

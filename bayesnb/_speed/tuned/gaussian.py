@@ -5,9 +5,9 @@ NumPy pays for each pass of its inner loop, so that loop should run down the row
 
 import numpy as np
 
+from bayesnb._data import Target
 from bayesnb._util import limits
 from bayesnb._util.arrays import Array, spans
-from bayesnb.data import Target
 from bayesnb.distributions.normal_inverse_gamma import Bell
 
 BLOCK_CELLS = 50_000

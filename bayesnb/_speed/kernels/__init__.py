@@ -10,8 +10,8 @@ from typing import Any
 import numba
 import numpy as np
 
+from bayesnb._speed.kernels.cache import cached
 from bayesnb._util.arrays import Array, spans
-from bayesnb.kernels.cache import cached
 
 TILE_CELLS = 100_000  # stays in the second-level cache
 

@@ -11,10 +11,10 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
 
 from bayesnb import BayesianNB, Bernoulli, Gaussian, Multinomial
+from bayesnb._data import Target
+from bayesnb._speed.tuned import counts, gaussian
 from bayesnb._util.arrays import either, stored
-from bayesnb.data import Target
 from bayesnb.families.moments import Moments
-from bayesnb.tuned import counts, gaussian
 from tests.support import ESTIMATES
 
 seeds = st.integers(0, 10**6)

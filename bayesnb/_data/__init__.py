@@ -1,0 +1,7 @@
+"""Users' rows and labels, in whatever form they come."""
+
+from bayesnb._data.cells import Level
+from bayesnb._data.table import Rows, Table
+from bayesnb._data.target import Labels, Recount, Target, Weights
+
+__all__ = ["Labels", "Level", "Recount", "Rows", "Table", "Target", "Weights"]
