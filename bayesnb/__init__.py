@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from bayesnb._util.errors import BayesNBWarning, ConvergenceError, UndefinedError
+    from bayesnb.app.reading import read_table
     from bayesnb.estimators import (
         BayesianNB,
         BernoulliNB,
@@ -24,7 +25,6 @@ if TYPE_CHECKING:
     from bayesnb.families.poisson import Poisson
     from bayesnb.families.prior import Prior
     from bayesnb.families.text import Text
-    from bayesnb.reading import read_table
     from bayesnb.results.smoothing import smoothing_table
 
 __version__ = "0.1.0"
@@ -55,7 +55,7 @@ __all__ = [
 ]
 
 # Names load on first use, so that `bayesnb --help` does not wait for scikit-learn.
-_HOMES = ("_util.errors", "families.prior", "estimators", "results.smoothing", "reading")
+_HOMES = ("_util.errors", "families.prior", "estimators", "results.smoothing", "app.reading")
 
 
 def __getattr__(name: str) -> Any:

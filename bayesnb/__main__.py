@@ -1,5 +1,5 @@
 import sys
 
-from bayesnb.cli import main
+from bayesnb.app.cli import main
 
 sys.exit(main())

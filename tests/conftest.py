@@ -4,7 +4,7 @@ import shutil
 import pytest
 from hypothesis import settings
 
-from bayesnb.cli import main
+from bayesnb.app.cli import main
 
 os.environ["MPLBACKEND"] = "Agg"
 settings.register_profile("seeded", derandomize=True, max_examples=25, deadline=None, database=None)

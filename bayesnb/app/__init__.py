@@ -1,0 +1,1 @@
+"""The product around the library: reading files, the report, and the command."""

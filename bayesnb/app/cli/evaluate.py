@@ -1,0 +1,159 @@
+"""`bayesnb evaluate`: score a saved model on labelled rows."""
+
+import json
+from collections.abc import Hashable
+from dataclasses import asdict, replace
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from bayesnb._data.sample import is_sampled
+from bayesnb._util.arrays import Array
+from bayesnb.app.cli import say, terminal
+from bayesnb.app.cli.deciding import class_named, describe_deciding, open_model
+from bayesnb.app.cli.new_rows import NewRows
+from bayesnb.app.cli.output import check_outputs, write_text
+from bayesnb.app.cli.training import checked_rows
+from bayesnb.app.report.findings import Batch, Checked, Findings
+from bayesnb.estimators.base import Classifier
+from bayesnb.evaluation.auc import area_under_curve
+from bayesnb.evaluation.evaluation import Evaluation
+from bayesnb.evaluation.held_out import warnings_ignored
+from bayesnb.evaluation.scored import Scored
+from bayesnb.evaluation.scores import with_decisions
+from bayesnb.results.decisions import Threshold
+
+AUC_CELLS = 10_000_000  # past so many probabilities, the AUC is that of a sample
+
+
+def run(
+    model: Path,
+    data: Path,
+    report: Path | None = None,
+    json_path: Path | None = None,
+    details: bool = False,
+    positive: str | None = None,
+    **given: Any,
+) -> None:
+    check_outputs({"--report": report, "--json": json_path}, [model, data, given.get("loss")])
+    files = f"The model is {model.name}, and the rows are from {data.name}."
+    settings = [files, f"The costs are from {given['loss'].name}."] if "loss" in given else [files]
+    shifted = "prevalence" in given
+    fitted = open_model(model, given)
+    new = NewRows(fitted, data, given, labelled=True)
+    pos_label = _positive(fitted, positive)
+    new.survey()
+    findings = _evaluate(new, data.name, pos_label)
+    findings.notes = new.reader.notes
+    findings.settings = [*settings, *describe_deciding(fitted)]
+    findings.group = new.holding.group
+    if shifted:
+        findings.remarks.append(
+            "The model assumes the prevalence that was given, but the scores are for the mix of "
+            "classes in this file. Recall, sensitivity and specificity hold for any mix."
+        )
+    if "with_class_prior" in findings.evaluation.verdict.advice:
+        say("--prevalence LABEL=P moves the model to another mix, as with_class_prior does.")
+    page = None
+    if report:
+        from bayesnb.app.report.page import render
+
+        page = render(findings, new.batches(new.identifiers[:1]), new.reader.file.numbering)
+    written = {report: page, json_path: json_path and _as_json(findings)}
+    for path, text in written.items():
+        if path and text:
+            write_text(path, text)
+    try:
+        terminal.describe_scores(findings, details)
+    finally:
+        for path in filter(None, written):
+            say(f"Wrote {path}.")
+
+
+def _positive(model: Classifier, typed: str | None) -> Hashable:
+    if typed is None and isinstance(model.loss_, Threshold):
+        return model.classes_.tolist()[model.loss_.k]
+    typed = model.metadata_.get("positive") if typed is None else typed
+    return None if typed is None else class_named("--positive", typed, model.classes_)
+
+
+class Part(NamedTuple):
+    """What is kept of one batch."""
+
+    rows: pd.DataFrame  # the scores of every row
+    expected: Array
+    auc_rows: pd.DataFrame
+    auc_proba: Array
+    for_checks: Batch
+
+
+def _evaluate(new: NewRows, title: str, pos_label: Hashable) -> Findings:
+    """The scores are those of every row. The verdict's tests go by a sample that fits in memory."""
+    model = new.model
+    reader = new.reader
+    auc_share = AUC_CELLS / len(model.classes_) / reader.rows
+    checked_share = checked_rows(reader) / reader.rows
+
+    def score(batch: Batch) -> Part:
+        weights = reader.weights(batch.y.index)
+        held_out = model.held_out(batch.X, batch.y, weights, "test", False, model.estimate)
+        scored = with_decisions(Scored.of(held_out, model.estimate), model.loss_)
+        numbers = np.asarray(batch.y.index)
+        for_auc = scored[is_sampled(numbers, auc_share)]
+        for_checks = batch.rows(is_sampled(numbers, checked_share))
+        return Part(
+            scored.rows, scored.weights @ scored.proba, for_auc.rows, for_auc.proba, for_checks
+        )
+
+    verbatim = list(dict.fromkeys([*new.identifiers[:1], *new.holding.columns]))
+    parts = list(new.each("Scoring", score, verbatim))
+    batch = new.holding.in_order(Batch.join(part.for_checks for part in parts), reader)
+    rows = Checked(batch, reader.weights(batch.y.index), new.holding.groups(batch, reader), "test")
+    with warnings_ignored():  # they were given above, for the whole file
+        held_out = model.held_out(batch.X, batch.y, rows.weights, "test", rows.groups)
+        evaluation = model.evaluate_held_out(held_out, pos_label)
+    if checked_share < 1:
+        evaluation = _of_every_row(evaluation, parts).given(
+            are_training_rows=new.are_training_rows()
+        )
+    findings = Findings(title, model, model, rows, held_out, evaluation)
+    if checked_share < 1:
+        findings.sampled = f"The tests and intervals go by a sample of {len(batch.y):,} rows."
+    return findings
+
+
+def _of_every_row(of_sample: Evaluation, parts: list[Part]) -> Evaluation:
+    for_auc = pd.concat([part.auc_rows for part in parts])
+    proba = np.concatenate([part.auc_proba for part in parts])
+    return replace(
+        of_sample,
+        rows=pd.concat([part.rows for part in parts]),
+        expected=np.sum([part.expected for part in parts], axis=0),
+        auc=area_under_curve(for_auc.label.to_numpy(), for_auc.weight.to_numpy(), proba),
+    )
+
+
+def _as_json(findings: Findings) -> str:
+    """JSON has no NaN or infinity, so pandas writes those as null."""
+    result = findings.evaluation
+
+    def plain(table: pd.DataFrame | pd.Series, orient: str = "records") -> object:
+        return json.loads(table.to_json(orient=orient, double_precision=15))
+
+    content = {
+        "rows": len(result.rows),
+        "classes": result.classes.tolist(),
+        "verdict": asdict(result.verdict),
+        "warnings": [*result.verdict.warnings, *findings.remarks],
+        "scores": plain(result.scores, "index"),
+        "intervals": plain(result.intervals, "index"),
+        "positive": result.positive if len(result.classes) == 2 else None,
+        "confusion": plain(result.confusion.rename(index=str, columns=str), "index"),
+        "by_class": plain(result.by_class.reset_index()),
+        "thresholds": None if result.thresholds is None else plain(result.thresholds.reset_index()),
+        "calibration": plain(result.calibration),
+        "columns": plain(findings.ranking),
+    }
+    return json.dumps(content, ensure_ascii=False, indent=2) + "\n"

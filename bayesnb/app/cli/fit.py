@@ -1,0 +1,146 @@
+"""`bayesnb fit`: read, fit, check, describe, and write what was asked for."""
+
+import io
+from pathlib import Path
+from typing import Any
+
+from bayesnb._util.atomic import replacing
+from bayesnb._util.errors import listing, show
+from bayesnb.app.cli import recipe, say, terminal
+from bayesnb.app.cli.deciding import describe_deciding
+from bayesnb.app.cli.holding import Holding
+from bayesnb.app.cli.output import check_outputs, write_text
+from bayesnb.app.cli.progress import progress
+from bayesnb.app.cli.training import fit_and_check, read_batches
+from bayesnb.app.reading.columns import NUMBERS, TEXT
+from bayesnb.app.reading.delimited import DELIMITERS
+from bayesnb.app.reading.reader import Reader
+from bayesnb.app.reading.survey import flag
+from bayesnb.app.report.findings import Findings
+from bayesnb.estimators import BayesianNB
+from bayesnb.estimators.base import naive_of
+from bayesnb.families.categorical import Categorical
+from bayesnb.families.family import Family
+from bayesnb.families.text import Text
+
+REMEMBERED = ("encoding", "header", "quotes", "missing", "not_missing", "merge_case", "keep_case")
+
+
+def run(
+    data: Path,
+    save: Path | None = None,
+    report: Path | None = None,
+    plot: Path | None = None,
+    details: bool = False,
+    **given: Any,
+) -> None:
+    job = recipe.load(data, given)
+    check_outputs({"--save": save, "--report": report, "--plot": plot}, [data, job.path])
+    reader = job.reader
+    with progress("Reading") as advance:
+        reader.survey(advance)
+    if len(reader.columns) == 1:
+        reasons = [note for note in reader.notes if note.startswith("Left out")] or reader.notes
+        raise ValueError(" ".join(["No column is left to predict from.", *reasons[:3]]))
+    declared = job.model.get_params()["families"] or {}
+    job.model.set_params(families=declared | _families_found(reader) or None)
+    if job.model.inference == "mcmc":
+        say("Compiling and sampling. The first run of a model takes about half a minute.")
+    holding = job.holding.with_identifier(reader)
+    findings = fit_and_check(job, holding)
+    model = findings.model
+    leaks = findings.evaluation.circumstances.leaks
+    model.metadata_ = _record(reader, holding) | {"leaks": leaks, "positive": job.positive}
+    findings.group = holding.group
+    findings.settings = [f"The rows are from {job.path.name}."] if job.path else []
+    findings.settings += describe_deciding(model)
+    findings.notes = [*reader.notes, *_family_notes(naive_of(model), reader), *_remedies(findings)]
+    said = list(findings.notes)
+    try:  # the verdict comes first, but the notes are given whatever happens
+        if save:
+            model.save(save)
+            said.append(f"Wrote {save}.")
+        if plot:
+            from bayesnb import plots
+
+            picture = io.BytesIO()  # matplotlib's PDF writer crashes if a write fails
+            plots.forest(naive_of(model)).savefig(picture, format=plot.suffix[1:].lower(), dpi=150)
+            with replacing(plot) as draft:
+                draft.write_bytes(picture.getvalue())
+            said.append(f"Wrote {plot}.")
+        if report:
+            from bayesnb.app.report.page import render
+
+            rows = read_batches(reader, reader.identifiers[:1])
+            write_text(report, render(findings, rows, reader.file.numbering))
+            said.append(f"Wrote {report}.")
+        terminal.describe_fit(findings, reader.file.numbering, details, job.positive is not None)
+    finally:
+        for note in said:
+            say(note)
+
+
+def _families_found(reader: Reader) -> dict[tuple[str], Family]:
+    """The families that the reader can tell, and the model could not from a batch of values."""
+    found: dict[tuple[str], Family] = {}
+    for name, column in reader.columns.items():
+        if column.kind == TEXT and name not in reader.wanted:
+            found[(name,)] = Text()
+        elif name in reader.codes:
+            found[(name,)] = Categorical()
+    return found
+
+
+def _family_notes(model: BayesianNB, reader: Reader) -> list[str]:
+    """The families that were chosen for columns of numbers, and how to choose otherwise."""
+    priors = model.resolved_priors()
+    settled = {*reader.wanted, *reader.codes}
+    numeric = [n for n, c in reader.columns.items() if c.kind == NUMBERS and n not in settled]
+    notes = []
+    for family, why, other in [
+        ("Categorical", "a few whole numbers look like codes", "gaussian"),
+        ("Gaussian", "the numbers look like measurements", "categorical"),
+    ]:
+        names = priors["column"][(priors["family"] == family) & priors["column"].isin(numeric)]
+        if len(names):
+            notes.append(
+                f"Chose {family} for {listing(names)}, because {why}. --family COLUMN={other} "
+                "changes that."
+            )
+    return notes
+
+
+def _remedies(findings: Findings) -> list[str]:
+    """The options that act on what the verdict says."""
+    remedies = [
+        f"Warning: {show(name)} gives away the label by itself, so it is likely a leak. If it "
+        f"would not be known at prediction, use {flag('--drop', str(name))}."
+        for name in findings.evaluation.circumstances.leaks
+    ]
+    if findings.held_out.units.kind == "runs":
+        remedies.append(
+            "Neighbouring rows resemble each other. --group COLUMN names the subjects, --time "
+            "COLUMN the order, and --no-groups says that the rows are independent."
+        )
+    return remedies
+
+
+def _record(reader: Reader, holding: Holding) -> dict[str, Any]:
+    """What `predict` needs to read another file as this one was read."""
+    options = {name: getattr(reader.options, name) for name in REMEMBERED}
+    if reader.options.delimiter not in (None, *DELIMITERS):  # the others are recognised
+        options["delimiter"] = reader.options.delimiter
+    identifiers = list(reader.identifiers)
+    if holding.group in reader.left_out and holding.group not in (
+        *identifiers,
+        *reader.options.drop,
+    ):
+        identifiers.insert(0, holding.group)
+    return {
+        "group": holding.group,
+        "no_groups": holding.no_groups,
+        "file": vars(reader.record()),
+        "identifiers": tuple(identifiers),
+        "dropped": reader.options.drop,
+        "reading": {name: value for name, value in options.items() if value is not None},
+    }

@@ -1,0 +1,137 @@
+"""--group, --no-groups and --time: which of a file's rows are held out together."""
+
+import warnings
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from pandas.tseries.api import guess_datetime_format
+
+from bayesnb._data.labelled import Groups
+from bayesnb._util.arrays import Array
+from bayesnb._util.errors import show
+from bayesnb.app.reading.reader import Reader
+from bayesnb.app.reading.survey import flag
+from bayesnb.app.report.findings import Batch
+
+HOLDING_KEYS = ("group", "no_groups", "time")
+
+
+@dataclass(frozen=True)
+class Holding:
+    group: str | None = None  # the column
+    no_groups: bool = False
+    time: str | None = None
+
+    def __post_init__(self) -> None:
+        if not isinstance(self.no_groups, bool):
+            raise TypeError(f"no_groups must be true or false, not {show(self.no_groups)}.")
+        if self.no_groups and self.group is not None:
+            raise ValueError("Give either group or no_groups, not both.")
+        for column in self.columns:
+            if not isinstance(column, str):
+                raise TypeError(f"group and time each name one column, not {show(column)}.")
+
+    @classmethod
+    def of(cls, keys: Mapping[str, Any]) -> Self:
+        return cls(**{key: keys[key] for key in HOLDING_KEYS if key in keys})
+
+    @property
+    def columns(self) -> list[str]:
+        named = [self.group] if self.group == self.time else [self.group, self.time]
+        return [column for column in named if column is not None]
+
+    @property
+    def method(self) -> str:
+        return "loo" if self.time is None else "forward"
+
+    def check(self, reader: Reader) -> None:
+        reader.file.require(self.columns)
+        if reader.target in self.columns:
+            raise ValueError(f"{show(reader.target)} is the target, so it is no group or time.")
+
+    def leave_out(self, reader: Reader) -> None:
+        """Keep the columns out of the model, unless the user has also asked for them."""
+        self.check(reader)
+        for column in self.columns:
+            if column not in (*reader.options.keep, *reader.wanted):
+                reader.left_out.setdefault(column, "it says how to hold rows out")
+
+    def with_identifier(self, reader: Reader) -> Self:
+        """If the user has not said, an identifier whose values repeat is the group."""
+        if self.group is not None or self.no_groups or not reader.repeating_identifiers:
+            return self
+        group = reader.repeating_identifiers[0]
+        reader.notes.append(
+            f"Took {show(group)} as the group, because it is an identifier whose values repeat. "
+            "--group COLUMN names another, and --no-groups says that the rows are independent."
+        )
+        return replace(self, group=group)
+
+    def remembered(self, record: Mapping[str, Any], reader: Reader) -> Self:
+        """For a saved model's new rows: if the user has not said, as it was for the fit."""
+        if self.group is not None or self.no_groups:
+            return self
+        if record.get("group") is None:
+            return replace(self, no_groups=record.get("no_groups", False)).with_identifier(reader)
+        if record["group"] not in reader.file.names:
+            reader.notes.append(
+                f"The fit's groups were in {show(record['group'])}, which this file lacks. "
+                "--group COLUMN names them."
+            )
+            return self
+        reader.notes.append(f"Took {show(record['group'])} as the group, as for the fit.")
+        return replace(self, group=record["group"])
+
+    def groups(self, batch: Batch, reader: Reader) -> Groups:
+        if self.group is None:
+            return False if self.no_groups else None
+        return _without_blanks(batch.verbatim[self.group], reader)
+
+    def in_order(self, batch: Batch, reader: Reader) -> Batch:
+        if self.time is None:
+            return batch
+        return batch.rows(_time_order(_without_blanks(batch.verbatim[self.time], reader)))
+
+
+def _without_blanks(cells: pd.Series, reader: Reader) -> pd.Series:
+    return cells.mask(cells.isin(reader.file.blanks[cells.name]))
+
+
+def _time_order(cells: pd.Series) -> Array:
+    """The rows' places, earliest first. The cells are numbers, or dates in one format."""
+    option = flag("--time", str(cells.name))
+    if cells.hasnans:
+        raise ValueError(
+            f"{option} needs a time in every row, and row {cells.isna().idxmax()} has none."
+        )
+    orders = [np.argsort(times.to_numpy(), kind="stable") for times in _readings(cells)]
+    if not orders:
+        raise ValueError(
+            f"{option} needs numbers, or dates in one format such as 2024-01-31. The first is "
+            f"{show(cells.iloc[0])}."
+        )
+    if not np.array_equal(orders[0], orders[-1]):
+        raise ValueError(
+            f"In {option}, dates such as {show(cells.iloc[0])} could have the day or the month "
+            "first. Write them as 2024-01-31."
+        )
+    return orders[0]
+
+
+def _readings(cells: pd.Series) -> list[pd.Series]:
+    """Every way in which all the cells are times."""
+    with suppress(ValueError):
+        return [pd.to_numeric(cells)]
+    with suppress(ValueError):
+        return [pd.to_datetime(cells, format="ISO8601", utc=True)]
+    readings = []
+    for day_first in (True, False):
+        with warnings.catch_warnings(action="ignore"), suppress(ValueError):
+            pattern = guess_datetime_format(cells.iloc[0], dayfirst=day_first)
+            if pattern is not None:
+                readings.append(pd.to_datetime(cells, format=pattern, utc=True))
+    return readings

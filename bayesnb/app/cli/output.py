@@ -1,0 +1,106 @@
+"""Write tables of predictions, and keep outputs off the inputs."""
+
+import os
+import re
+import sys
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from pathlib import Path
+from typing import TextIO
+
+import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from bayesnb._util.atomic import replacing
+from bayesnb._util.errors import listing, printable
+from bayesnb.app.cli import say, workbook
+
+SUFFIXES = {
+    "--save": (".nc", ".nc4", ".netcdf"),
+    "--report": (".html", ".htm"),
+    "--json": (".json",),
+    "--plot": (".png", ".svg", ".pdf"),
+    "--output": (".csv", ".tsv", ".txt", ".xlsx", ".parquet"),
+}
+# A spreadsheet runs a cell that starts with one of these, unless it is a number or only signs.
+_FORMULA = re.compile(r"\s*[=+\-@＝＋－＠]|[\t\r]")
+_HARMLESS = re.compile(r"[-+]?(\d+[.,]?\d*|[.,]\d+)([eE][-+]?\d+)?%?|[-+/]+|[=@]")
+
+
+def check_outputs(outputs: Mapping[str, Path | None], inputs: Iterable[Path | None]) -> None:
+    """Refuse, before any work, an output that cannot be written or would destroy something."""
+    taken = {path: "an input" for path in inputs if path}
+    for option, path in outputs.items():
+        if path is None:
+            continue
+        for other, use in taken.items():
+            linked = path.exists() and other.exists() and path.samefile(other)
+            if linked or path.resolve() == other.resolve():
+                raise ValueError(f"{option} {path} would overwrite {use}. Choose another name.")
+            if path.suffix.lower() == ".parquet" and other.resolve() in path.resolve().parents:
+                raise ValueError(f"{option} {path} would become part of {use}. Put it elsewhere.")
+        if path.exists() and not os.access(path, os.W_OK):
+            raise ValueError(f"{option} {path} is read-only. Choose another name.")
+        if path.is_dir() or not os.access(path.resolve().parent, os.W_OK):
+            raise ValueError(
+                f"{option} {path} must be a file in a folder that exists and is writable."
+            )
+        if path.suffix.lower() not in SUFFIXES[option]:
+            raise ValueError(f"{option} {path} must end in one of {listing(SUFFIXES[option])}.")
+        taken[path] = f"the output of {option}"
+
+
+def write_text(path: Path, text: str) -> None:
+    with replacing(path) as draft:
+        draft.write_text(text, encoding="utf-8")
+
+
+def _map_text(frame: pd.DataFrame, change: Callable[[object], object]) -> pd.DataFrame:
+    text = frame.select_dtypes(exclude=["number", "bool"])
+    changed = {name: values.map(change, na_action="ignore") for name, values in text.items()}
+    return pd.DataFrame(dict(frame.items()) | changed).rename(columns=change)
+
+
+def _delimited(frames: Iterator[pd.DataFrame], file: TextIO, separator: str, exact: bool) -> None:
+    changed = False
+
+    def safe(value: object) -> object:
+        """A leading apostrophe makes a spreadsheet show a formula as text."""
+        nonlocal changed
+        risky = isinstance(value, str) and _FORMULA.match(value) and not _HARMLESS.fullmatch(value)
+        changed |= bool(risky)
+        return f"'{value}" if risky else value
+
+    for i, frame in enumerate(frames):
+        if not exact:
+            frame = _map_text(frame, safe)
+        if file.isatty():
+            frame = _map_text(frame, printable)
+        frame.to_csv(file, sep=separator, header=i == 0, index=False, lineterminator="\n")
+    if changed:
+        say("Put ' before text that a spreadsheet would run as a formula. --exact-text does not.")
+
+
+def _parquet(frames: Iterator[pd.DataFrame], path: Path) -> None:
+    # Without pandas's own record of the types, it reads them back as it reads the input's.
+    tables = (
+        pa.Table.from_pandas(frame, preserve_index=False).replace_schema_metadata()
+        for frame in frames
+    )
+    first = next(tables)
+    with pq.ParquetWriter(path, first.schema) as writer:
+        writer.write_table(first)
+        for table in tables:
+            writer.write_table(table)
+
+
+def write(frames: Iterator[pd.DataFrame], path: Path | None, exact: bool) -> None:
+    """Unless `exact`, delimited text is made safe to open in a spreadsheet."""
+    if path is None:
+        return _delimited(frames, sys.stdout, ",", exact)
+    suffix = path.suffix.lower()
+    with replacing(path) as draft:
+        if suffix in (".parquet", ".xlsx"):
+            return (_parquet if suffix == ".parquet" else workbook.write)(frames, draft)
+        with draft.open("w", encoding="utf-8", newline="") as file:
+            return _delimited(frames, file, "\t" if suffix == ".tsv" else ",", exact)

@@ -1,0 +1,110 @@
+"""Findings, in a terminal: the verdict, and then about two screens unless details are asked for."""
+
+import sys
+
+from rich.console import Console
+from rich.table import Table
+from rich.text import Text
+
+from bayesnb._util.errors import printable
+from bayesnb.app.report import tables
+from bayesnb.app.report.findings import Batch, Findings, closest_calls
+from bayesnb.app.report.tables import Shown
+from bayesnb.estimators import SemiNaiveNB
+from bayesnb.estimators.base import Classifier
+
+EVERYTHING = 10_000  # rows of a table
+
+
+class Terminal:
+    """Users' text is never markup, and never a control sequence."""
+
+    def __init__(self) -> None:
+        self.console = Console(width=None if sys.stdout.isatty() else 120, highlight=False)
+
+    def say(self, text: str, style: str = "") -> None:
+        self.console.print(Text(printable(text), style), soft_wrap=not sys.stdout.isatty())
+
+    def heading(self, title: str) -> None:
+        self.say("")
+        self.say(title, "bold")
+
+    def section(self, title: str, shown: Shown) -> None:
+        self.heading(title)
+        table = Table(box=None, pad_edge=False, header_style="underline")
+        for j, name in enumerate(shown.header):
+            justify = "left" if j < shown.labels else "right"
+            table.add_column(Text(printable(name)), justify=justify, overflow="fold")  # type: ignore[arg-type]
+        for row in shown.rows:
+            table.add_row(*(Text(printable(cell)) for cell in row))
+        self.console.print(table)
+        if shown.caption:
+            self.say(shown.caption, "dim")
+
+    def verdict(self, findings: Findings) -> None:
+        first, *rest = findings.verdict()
+        self.say(f"{findings.title}: {findings.headline}")
+        self.heading(first)
+        for sentence in rest:
+            self.say(sentence)
+
+
+def describe_fit(findings: Findings, numbering: str, details: bool, shows_thresholds: bool) -> None:
+    out, naive = Terminal(), findings.naive
+    out.verdict(findings)
+    inside = "" if naive is findings.model else ", in the naive model inside"
+    out.section("Which columns matter", tables.ranking(findings, EVERYTHING if details else 5))
+    if details and len(findings.words):
+        out.section("Which words matter", tables.words(findings))
+    if details and isinstance(findings.model, SemiNaiveNB):
+        out.section("The terms' weights", tables.weights(findings.model, 60))
+    if details:
+        out.section("Each class", tables.by_class(findings.evaluation, EVERYTHING))
+    if (details or shows_thresholds) and findings.evaluation.thresholds is not None:
+        out.section("At other thresholds", tables.thresholds(findings.evaluation))
+    out.section("Families and priors", tables.priors(naive, EVERYTHING if details else 5))
+    estimates = tables.estimates(findings, 60 if details else 6)
+    out.section(f"The MLE beside the Bayesian estimates{inside}", estimates)
+    about_naive = details or naive is findings.model
+    if about_naive:
+        smoothing = tables.smoothing(findings, 12 if details else 3)
+        out.section(f"Smoothing with λ = {findings.lam:.4g} is a prior", smoothing)
+    if findings.examples:
+        out.section("Predictions", tables.predictions(findings.model, findings.example_rows()))
+        working = tables.working(findings.model, findings.examples[0], findings.model.estimate)
+        out.section("The working for example 1", working)
+    else:
+        (rows,) = closest_calls([findings.model], [findings.rows.batch], 8 if details else 3)
+        shown = tables.predictions(findings.model, rows, numbering)
+        out.section("Predictions for the least certain rows", shown)
+    if about_naive:
+        out.section(f"The four estimates compared{inside}", tables.comparison(findings))
+        out.heading("The naive assumption")
+        for sentence in findings.diagnosis.sentences():
+            out.say(sentence)
+    hints = ["--model semi-naive or --model naive overrides the choice."] * bool(findings.choice)
+    out.say(
+        " ".join(hints + ["--details prints the tables at full length."] * (not details)), "dim"
+    )
+    sys.stdout.flush()
+
+
+def describe_scores(findings: Findings, details: bool) -> None:
+    out, result = Terminal(), findings.evaluation
+    out.verdict(findings)
+    most = EVERYTHING if details else 10
+    out.section("Scores", tables.scores(result))
+    out.section("Each class", tables.by_class(result, most))
+    out.section("Labels against decisions", tables.confusion(result, most))
+    if result.thresholds is not None:
+        out.section("At other thresholds", tables.thresholds(result))
+    if details:
+        out.section("Which columns matter", tables.ranking(findings, most))
+    sys.stdout.flush()
+
+
+def explain(model: Classifier, row: Batch, details: bool) -> None:
+    out, most = Terminal(), EVERYTHING if details else tables.LIKELIEST
+    out.say(row.name(0), "bold")
+    out.section("The working", tables.working(model, row.X, model.estimate, most))
+    out.section("The prediction", tables.predictions(model, row))

@@ -1,0 +1,105 @@
+"""Fit a model to a file, and check it on all of the file's rows or on a sample."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from bayesnb._data.sample import is_sampled
+from bayesnb.app.cli.deciding import class_named
+from bayesnb.app.cli.holding import Holding
+from bayesnb.app.cli.progress import progress
+from bayesnb.app.cli.recipe import Recipe
+from bayesnb.app.reading.reader import Reader
+from bayesnb.app.report.findings import Batch, Checked, Findings
+from bayesnb.estimators.choice import Choice, compare_models, needs_naive, semi_naive
+from bayesnb.evaluation.held_out import warnings_ignored
+
+# A larger file is read in pieces, and checked on a sample of this size.
+CHECKED_ROWS = 50_000
+CHECKED_CELLS = 2_000_000
+
+
+def checked_rows(reader: Reader) -> int:
+    """How many of a file's rows can be kept in memory."""
+    text = reader.characters // reader.rows // 50
+    per_row = max(len(reader.columns), len(reader.labels) // 5, text)
+    return max(min(CHECKED_ROWS, CHECKED_CELLS // per_row), 10)
+
+
+def read_batches(reader: Reader, verbatim: Sequence[str] = ()) -> Iterator[Batch]:
+    for frame, copied in reader.frames(list(dict.fromkeys(verbatim))):
+        yield Batch(frame.drop(columns=reader.target), frame[reader.target], copied)
+
+
+def fit_and_check(job: Recipe, holding: Holding) -> Findings:
+    reader = job.reader
+    share = checked_rows(reader) / reader.rows
+    batch = holding.in_order(_sample(reader, holding, share), reader)
+    rows = Checked(
+        batch, reader.weights(batch.y.index), holding.groups(batch, reader), holding.method
+    )
+    if share >= 1:
+        choice = _choose(job, rows)
+        model = choice.model
+    else:
+        with warnings_ignored():  # the fit to every row will give them
+            choice = _choose(job, rows)
+        model = type(choice.model)(**choice.model.get_params(deep=False))
+        model.fit_batches(Training(reader, holding))
+    positive = (
+        None if job.positive is None else class_named("--positive", job.positive, model.classes_)
+    )
+    evaluation = choice.model.evaluate_held_out(choice.held_out, positive)
+    if job.kind == "auto" and not needs_naive(job.model):  # so it has been tried already
+        evaluation = replace(evaluation, suggests_semi_naive=False)
+    findings = Findings(job.title, model, choice.model, rows, choice.held_out, evaluation)
+    findings.examples = job.examples
+    findings.choice = choice.reason
+    if share < 1:
+        findings.sampled = (
+            f"These scores are those of the same model fitted to a sample of {len(batch.y):,} of "
+            f"the {reader.rows:,} rows."
+        )
+    return findings
+
+
+def _sample(reader: Reader, holding: Holding, share: float) -> Batch:
+    """About this share of the rows, with the first of each class so that none is missing."""
+    kept = []
+    labels: set[object] = set()
+    with progress("Sampling", reader.rows) as advance:
+        for batch in read_batches(reader, [*reader.identifiers[:1], *holding.columns]):
+            is_first = (~batch.y.duplicated() & ~batch.y.isin(labels)).to_numpy()
+            labels.update(batch.y[is_first])
+            kept.append(batch.rows(is_first | is_sampled(np.asarray(batch.y.index), share)))
+            advance(len(batch.y))
+    return Batch.join(kept)
+
+
+def _choose(job: Recipe, rows: Checked) -> Choice:
+    X, y, _ = rows.batch
+    needed = needs_naive(job.model)
+    if job.kind == "auto" and not needed:
+        return compare_models(job.model, X, y, rows.weights, rows.groups, rows.method)
+    model = semi_naive(job.model) if job.kind == "semi-naive" else job.model
+    model.fit_batches([(X, y, rows.weights, rows.groups)])
+    held_out = model.held_out(X, y, rows.weights, rows.method, rows.groups)
+    reason = f"Chose the naive model. The semi-naive model takes no {needed}."
+    return Choice(model, held_out, reason if job.kind == "auto" else "")
+
+
+@dataclass(frozen=True)
+class Training:
+    """A large file's batches. Every pass over them is the same."""
+
+    reader: Reader
+    holding: Holding
+
+    def __iter__(self) -> Iterator[tuple[Any, ...]]:
+        with progress("Fitting", self.reader.rows) as advance:
+            for batch in read_batches(self.reader, self.holding.columns):
+                weights = self.reader.weights(batch.y.index)
+                yield batch.X, batch.y, weights, self.holding.groups(batch, self.reader)
+                advance(len(batch.y))

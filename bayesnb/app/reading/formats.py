@@ -1,0 +1,76 @@
+"""Which kind of file a path is, going by its ending."""
+
+from collections.abc import Mapping
+from contextlib import closing
+from pathlib import Path
+
+import pandas as pd
+import pyarrow as pa
+
+from bayesnb.app.reading import labelled, parquet
+from bayesnb.app.reading.columns import Wanted
+from bayesnb.app.reading.delimited import Delimited
+from bayesnb.app.reading.json_lines import JsonLines
+from bayesnb.app.reading.options import Earlier, Options
+from bayesnb.app.reading.sheets import Sheet
+from bayesnb.app.reading.sources import InMemory, Source
+from bayesnb.app.reading.text import inner_suffix, read_lines
+from bayesnb.app.reading.weka import Arff
+
+WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
+READABLE = "CSV, TSV, xlsx, xls, ods, Parquet, JSON Lines, ARFF, SPSS or Stata"
+UNREADABLE = {
+    "JSON, not JSON Lines (.jsonl)": ".json",
+    "an archive": ".zip .7z .rar .tar .tgz .zst",
+    "R data": ".rds .rda .rdata",
+    "SAS data": ".sas7bdat .xpt",
+    "SPSS portable data": ".por",
+    "MATLAB data": ".mat",
+    "Arrow data": ".feather .arrow .ipc",
+    "ORC or Avro data": ".orc .avro",
+    "a Python object": ".pkl .pickle .joblib .npy .npz",
+    "HDF5 or netCDF, as a saved model is": ".nc .nc4 .netcdf .h5 .hdf5",
+    "a database": ".db .sqlite .sqlite3 .duckdb .mdb .accdb .dbf",
+    "a Numbers workbook": ".numbers",
+    "a document": ".pdf .doc .docx .odt .rtf .htm .html .xml .yaml .yml",
+    "a picture": ".png .jpg .jpeg",
+}
+
+
+def open_source(
+    data: Path | pd.DataFrame,
+    options: Options,
+    wanted: Mapping[str, Wanted],
+    earlier: Earlier | None,
+) -> Source | Delimited | Sheet:
+    if not isinstance(data, Path):
+        return InMemory(pa.Table.from_pandas(data, preserve_index=False))
+    suffix = inner_suffix(data)
+    if options.sheet is not None and suffix not in WORKBOOKS:
+        raise ValueError(f"--sheet is for workbooks, and {data} is not one.")
+    if data.is_dir():
+        return parquet.ParquetFolder(data)
+    _refuse_unreadable(data, suffix)
+    if suffix in WORKBOOKS:
+        return Sheet(data, options, wanted)
+    if suffix in parquet.SUFFIXES:
+        return parquet.ParquetFile(data)
+    if suffix in labelled.PROGRAMS:
+        return labelled.read(data, options.encoding, wanted)
+    if suffix in (".jsonl", ".ndjson"):
+        return JsonLines(data, options.encoding)
+    if suffix == ".arff":
+        with closing(read_lines(data, options.encoding)) as lines:
+            return Arff(data, lines)
+    return Delimited(data, options, wanted, earlier)
+
+
+def _refuse_unreadable(path: Path, suffix: str) -> None:
+    if not path.is_file():
+        raise FileNotFoundError(f"There is no file {path}.")
+    for kind, suffixes in UNREADABLE.items():
+        if suffix in suffixes.split():
+            raise ValueError(f"{path} is {kind}, which cannot be read. Use {READABLE}.")
+    compressed = suffix != path.suffix.lower()
+    if compressed and suffix in (*WORKBOOKS, *parquet.SUFFIXES, *labelled.PROGRAMS):
+        raise ValueError(f"{path} is compressed, and only text is read that way. Unpack it first.")

@@ -1,0 +1,151 @@
+"""Columns that name things and measure nothing: identifiers that may repeat, and codes.
+
+Their values look like any other whole numbers, so the column's name has to decide.
+"""
+
+import re
+from enum import IntEnum
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from bayesnb._util.arrays import Array
+from bayesnb.app.reading.numbers import is_number
+
+LEAST_VALUES = 10  # with fewer, store_id is as useful as any other level
+LEAST_SUBJECTS = 5  # but patient_id is not
+EXAMPLES = 1000  # so many different values are kept, to judge their form
+
+_PEOPLE = "patient|participant|respondent|volunteer|患者|病人|受试者|被试"
+_SUBJECTS = (
+    f"{_PEOPLE}|subject|subj|person|individual|customer|cust|client|user|student|pupil|employee"
+    "|speaker|donor|animal|mouse|rat|用户|客户|学生|员工|会员"
+)
+# Alone, these words are as likely to head a count.
+_OTHER_SUBJECTS = "pat|pt|sub|usubj|emp|member|child|household|hh|family|account|acct|住院|病历"
+_RECORDS = (
+    "job|order|invoice|ticket|serial|batch|lot|policy|claim|contract|case|record|sample|specimen"
+    "|study|hospital|reference|ref|registration|card|device|code"
+)
+_ID = "id|uuid|guid|identifier"
+_NUMBER = "number|num|nbr|no|nr|code|key|编号|编码|号"
+_KINDS = "category|type|kind|class|status|source|disposition|level|reason|method"
+
+_SUBJECT = f"({_SUBJECTS}|{_OTHER_SUBJECTS})"
+_SUBJECT_ID = re.compile(rf"(.* )?{_SUBJECT} ?({_ID})( ({_NUMBER}))?|({_ID}) ?{_SUBJECT}|mrn")
+_SUBJECT_NUMBER = re.compile(rf"(.* )?{_SUBJECT} ?({_NUMBER})|pid|学号|工号")
+_BARE_ID = re.compile(rf"({_ID}) ?({_NUMBER})?|编号")
+_OTHER_ID = re.compile(rf".* ({_ID})|id \D+|.*编号|(.* )?({_RECORDS})( ?({_ID}|{_NUMBER}))+")
+_NUMBERED = re.compile(r".* (number|num|nbr|no|nr)")
+_PHONE = re.compile(
+    r"(.* )?((tele|cell)?phone|mobile|tel|fax|ssn) ?(number|num|no|\d)?|.*(电话|手机)(号码?)?"
+)
+_POSTCODE = re.compile(
+    r"(.* )?((zip|post|postal|pin) ?code|zip ?\d?|plz|cep|fips)|code postal|邮编|邮政编码"
+)
+_CODE = re.compile(rf"(?!.*\b(lines?|of?)\b).* code|(.* )?({_KINDS}) ?id")  # not lines of code
+_WHOLE = re.compile(r"\d+(\.0+)?")
+
+
+class Naming(IntEnum):
+    """What a column's name says that it identifies, with the likeliest subject first."""
+
+    SUBJECT_ID = 0  # patient_id
+    SUBJECT_NUMBER = 1  # customer_no
+    SUBJECT = 2  # participant
+    BARE_ID = 3  # id
+    OTHER_ID = 4  # store_id, job_number
+    PHONE = 5
+    NUMBERED = 6  # any other name that ends in "number"
+
+
+def _words(name: str) -> str:
+    """PatientID, patient_id and "Patient Id." all give "patient id"."""
+    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])", " ", name)
+    spaced = re.sub(r"(?<=[\u4e00-\u9fff])(?=[A-Za-z])", " ", spaced)
+    return " ".join(re.findall(r"[^\W_]+", spaced.replace("#", " no").lower()))
+
+
+def names_codes(name: str) -> bool:
+    """Whether whole numbers under this name are levels, as in `ZIP Code` and `category_id`."""
+    words = _words(name)
+    return bool(_POSTCODE.fullmatch(words) or _CODE.fullmatch(words))
+
+
+def naming_of(name: str) -> Naming | None:
+    """What the name says that its column identifies, or None for an ordinary name."""
+    words = _words(name)
+    if _SUBJECT_ID.fullmatch(words):
+        return Naming.SUBJECT_ID
+    if _SUBJECT_NUMBER.fullmatch(words):
+        return Naming.SUBJECT_NUMBER
+    if re.fullmatch(_SUBJECTS, words):
+        return Naming.SUBJECT
+    if _BARE_ID.fullmatch(words):
+        return Naming.BARE_ID
+    if names_codes(name):
+        return None
+    if _PHONE.fullmatch(words):
+        return Naming.PHONE
+    if _OTHER_ID.fullmatch(words):
+        return Naming.OTHER_ID
+    if _NUMBERED.fullmatch(words):
+        return Naming.NUMBERED
+    return None
+
+
+class Candidate:
+    """A column with an identifier's name, followed through the whole file.
+
+    The first rows cannot settle it: they may hold only one subject, or each subject only once.
+    """
+
+    def __init__(self, name: str, naming: Naming) -> None:
+        self.name = name
+        self.naming = naming
+        self.examples: set[str] = set()
+        self._filled = 0
+        self._hashes: list[Array] = []  # smaller than the values, which may be millions
+
+    def add(self, cells: pa.Array) -> None:
+        values = pc.unique(cells).drop_null()
+        self._filled += len(cells) - cells.null_count
+        self._hashes.append(pd.util.hash_array(values.to_numpy(zero_copy_only=False)))
+        if len(self.examples) < EXAMPLES:
+            self.examples.update(values[:EXAMPLES].to_pylist())
+
+    def repeats(self) -> bool:
+        """Whether any value is in more than one row."""
+        return len(np.unique(np.concatenate(self._hashes))) < self._filled
+
+    def is_identifier(self) -> bool:
+        """Whether the values bear out the name."""
+        certain = self.naming in (Naming.SUBJECT_ID, Naming.BARE_ID)
+        if len(self.examples) < (LEAST_SUBJECTS if certain else LEAST_VALUES):
+            return False
+        if self.naming == Naming.NUMBERED and len(set(map(len, self.examples))) > 1:
+            return False
+        fitting = sum(map(self._could_identify, self.examples))
+        return fitting >= 0.9 * len(self.examples) and not self._are_courses()
+
+    def _could_identify(self, value: str) -> bool:
+        digits = sum(map(str.isdigit, value.removesuffix(".0")))
+        if self.naming == Naming.PHONE:
+            return digits >= 7
+        if is_number(value) and not _WHOLE.fullmatch(value):
+            return False
+        if self.naming == Naming.NUMBERED:  # visit_number counts, and is small
+            return digits >= 5
+        spaces = value.count(" ")
+        if self.naming == Naming.SUBJECT and not re.fullmatch(_PEOPLE, _words(self.name)):
+            return digits > 0 and spaces <= 1
+        return spaces <= 3
+
+    def _are_courses(self) -> bool:
+        """MATH101 and BIO202 have many stems, where the codes of a study's subjects have few."""
+        if _words(self.name) != "subject":
+            return False
+        matches = [re.fullmatch(r"(\D{3,})\d+", value) for value in self.examples]
+        return len({match[1] for match in matches if match}) > 3

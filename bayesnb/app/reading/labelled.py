@@ -1,0 +1,82 @@
+"""SPSS and Stata files, whose codes have labels, and whose missing values are declared."""
+
+from collections import Counter
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import pyarrow as pa
+
+from bayesnb._util.errors import listing, show
+from bayesnb.app.reading.columns import LEVELS, NUMBERS, Wanted
+from bayesnb.app.reading.sources import InMemory
+
+PROGRAMS = {".sav": "SPSS", ".zsav": "SPSS", ".dta": "Stata"}
+
+
+def read(path: Path, encoding: str | None, wanted: Mapping[str, Wanted]) -> InMemory:
+    """A column whose every value has a label is read as those labels."""
+    values, metadata = _load(path, encoding)
+    columns = {}
+    levels = {}
+    notes = []
+    for name, cells in values.items():
+        single = metadata.readstat_variable_types[name] == "float"
+        columns[name] = pa.array(cells, "float32" if single else None, from_pandas=True)
+        codes = sorted(columns[name].drop_null().unique().to_pylist())
+        codes = [code for code in codes if code != ""]
+        labels = _distinct_labels(metadata.variable_value_labels.get(name, {}))
+        labelled = [code for code in codes if code in labels]
+        if not labelled:
+            continue
+        if _takes_labels(codes, labels, wanted.get(name, Wanted())):
+            texts = {code: labels.get(code, _plain(code)) for code in codes}
+            columns[name] = pa.array([texts.get(cell) for cell in columns[name].to_pylist()])
+            levels[name] = list(texts.values())
+        elif name not in wanted:
+            notes.append(
+                f"Read {show(name)} as its codes, since only some have labels, such as "
+                f"{_plain(labelled[0])} for {show(labels[labelled[0]])}."
+            )
+    source = InMemory(pa.table(columns), levels)
+    if levels:
+        source.notes.append(f"Read {listing(levels)} as the labels of their codes.")
+    source.notes += notes
+    return source
+
+
+def _load(path: Path, encoding: str | None) -> tuple[dict[str, list[Any]], Any]:
+    """Each column's values, with those that are declared missing as blanks; and the metadata."""
+    import pyreadstat
+
+    program = PROGRAMS[path.suffix.lower()]
+    load: Any = pyreadstat.read_dta if program == "Stata" else pyreadstat.read_sav
+    try:
+        with path.open("rb") as file:
+            return load(file, encoding=encoding, output_format="dict")
+    except (pyreadstat.ReadstatError, pyreadstat.PyreadstatError, ValueError, OverflowError) as e:
+        remedy = " Try --encoding." if "encod" in str(e) or isinstance(e, UnicodeError) else ""
+        raise ValueError(f"{path} cannot be read as {program} data ({e}).{remedy}") from e
+
+
+def _takes_labels(codes: list[Any], labels: Mapping[Any, str], wanted: Wanted) -> bool:
+    """A scale with labels only at its ends stays numbers. New rows follow the model."""
+    if wanted.kind == NUMBERS:
+        return False
+    if wanted.kind == LEVELS:
+        return not set(wanted.levels).isdisjoint(labels.values())
+    return all(code in labels for code in codes)
+
+
+def _distinct_labels(labels: Mapping[Any, str]) -> dict[Any, str]:
+    """Two codes with one label stay two levels."""
+    stripped = {code: label.strip() for code, label in labels.items() if label.strip()}
+    uses = Counter(stripped.values())
+    return {
+        code: label if uses[label] == 1 else f"{label} ({_plain(code)})"
+        for code, label in stripped.items()
+    }
+
+
+def _plain(code: Any) -> str:
+    return str(code).removesuffix(".0")

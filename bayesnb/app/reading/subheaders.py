@@ -1,0 +1,121 @@
+"""Rows under the header that are no data: a survey's questions, units, or a program's types."""
+
+import re
+from collections import Counter
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+
+from bayesnb._util.errors import listing
+from bayesnb.app.reading.numbers import is_number
+from bayesnb.app.reading.sources import Row
+
+MOST_ROWS = 3  # that are recognised under the names
+_SURVEYMONKEY = ("Response", "Open-Ended Response")
+_QUALTRICS = re.compile(r"""\{\s*["']ImportId["']\s*:""")
+_ORANGE = re.compile(r"class|meta|ignore|weight")
+
+
+def known_rows(head: Sequence[Row]) -> int:
+    """How many rows under the first are header, by the marks of the programs that write them."""
+    below = [cells for _, cells in head[1:]]
+    for i, cells in enumerate(below[:2]):
+        if any(map(_QUALTRICS.match, cells)):
+            return i + 1
+    if len(below) > 1 and _are_orange_roles(below[1]) and not any(map(is_number, below[0])):
+        return 2
+    if below and _are_surveymonkey_choices(head[0][1], below[0], below[1:]):
+        return 1
+    return 0
+
+
+def _are_orange_roles(cells: list[str]) -> bool:
+    return not all(cells) and all(_ORANGE.fullmatch(cell) for cell in cells if cell)
+
+
+def _are_surveymonkey_choices(names: list[str], cells: list[str], lower: list[list[str]]) -> bool:
+    places = [j for j, cell in enumerate(cells) if cell in _SURVEYMONKEY]
+    if cells[0] or any(cells[j] in _column(lower, j) for j in places):  # a tumour's "Response"
+        return False
+    respondents = names[0].replace(" ", "").lower() == "respondentid"
+    return len(places) > 1 or (respondents and len(places) == 1)
+
+
+def _column(rows: Sequence[list[str]], j: int) -> list[str]:
+    return [cells[j] for cells in rows if j < len(cells)]
+
+
+@dataclass
+class Likeness:
+    """How a row's cells compare with those below them. Free text says nothing either way."""
+
+    alike: int = 0
+    words_over_numbers: int = 0
+    new_levels: int = 0  # in a column where nearly every other value repeats
+
+    @property
+    def unlike(self) -> int:
+        return self.words_over_numbers + self.new_levels
+
+
+def _compare(cells: list[str], lower: Sequence[list[str]], blanks: Collection[str]) -> Likeness:
+    likeness = Likeness()
+    for j, cell in enumerate(cells):
+        values = Counter(value for value in _column(lower, j) if value not in blanks)
+        if cell in blanks or not values:
+            continue
+        numeric = sum(n for value, n in values.items() if is_number(value)) > 0.7 * values.total()
+        singles = sum(n == 1 for n in values.values())
+        if list(values) == [cell] and values.total() < len(lower):
+            continue  # a box to tick, whose answer is its own name
+        if cell in values or (numeric and is_number(cell)):
+            likeness.alike += 1
+        elif numeric:
+            likeness.words_over_numbers += 1
+        elif values.total() >= 10 and singles <= 0.05 * values.total():
+            likeness.new_levels += 1
+        if likeness.alike > 20 + likeness.unlike:  # plainly data, however many columns are left
+            break
+    return likeness
+
+
+def unlike_rows(head: Sequence[Row], blanks: Collection[str], notes: list[str]) -> int:
+    """How many rows under the first are plainly unlike the data. It stops at a doubtful one."""
+    rows = [cells for _, cells in head]
+    for found, (number, cells) in enumerate(head[1 : MOST_ROWS + 1]):
+        likeness = _compare(cells, rows[found + 2 :], blanks)
+        least = 1 if found else 2 if likeness.words_over_numbers else 3
+        if likeness.alike == 0 and likeness.unlike >= least:
+            continue
+        option = f"--header-rows {number - head[0][0] + 1}"
+        if likeness.new_levels >= 2 and likeness.unlike > 2 * likeness.alike:
+            raise ValueError(
+                f"Row {number} is unlike the rows below it: {listing(filter(None, cells), 3)} Use "
+                f"{option} if it is part of the header, or --header-rows {found + 1} if it is data."
+            )
+        if likeness.alike == 0 and likeness.new_levels:
+            notes.append(
+                f"Read row {number} as data, though it is unlike the rows below it. {option} "
+                "leaves it out."
+            )
+        return found
+    return min(MOST_ROWS, len(head) - 1)
+
+
+def names_from(header: Sequence[Sequence[str]]) -> list[str]:
+    """A column with no name of its own takes one from the rows below.
+
+    Where that would give two columns one name, each has its question after it.
+    """
+    top, *lower = header
+    uses = Counter(top)
+    questions: list[str] = []
+    names = []
+    for j, name in enumerate(top):
+        questions.append(name or (questions[-1] if questions else ""))
+        below = next((cells[j] for cells in lower if j < len(cells) and cells[j]), "")
+        names.append(name if name and uses[name] == 1 else below or name)
+    uses = Counter(names)
+    for j, name in enumerate(names):
+        if name and uses[name] > 1 and questions[j] not in ("", name):
+            names[j] = f"{name} ({questions[j]})"
+    return names

@@ -1,0 +1,238 @@
+"""Findings as tables of text. The terminal and the report both show them."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from bayesnb._data import Rows
+from bayesnb._util.errors import UndefinedError
+from bayesnb.app.report.findings import Batch, Findings, intervals
+from bayesnb.estimators import BayesianNB, SemiNaiveNB
+from bayesnb.estimators.base import Classifier
+from bayesnb.evaluation.evaluation import Evaluation
+from bayesnb.evaluation.sentences import describe_method
+from bayesnb.results.explanation import TITLES
+from bayesnb.results.smoothing import smoothing_table
+from bayesnb.results.wording import chance, chances, class_name, figure, percent, score
+from bayesnb.seminaive.showing import term_name
+
+MOST_CLASSES, LIKELIEST = 6, 3
+
+
+@dataclass(frozen=True)
+class Shown:
+    """A table for a reader. The first `labels` columns are names, and the rest numbers."""
+
+    table: pd.DataFrame
+    labels: int
+    caption: str = ""
+
+    @property
+    def header(self) -> list[str]:
+        return list(map(str, self.table.columns))
+
+    @property
+    def rows(self) -> list[list[str]]:
+        cells = self.table.to_numpy(dtype=object)
+        return [["" if pd.isna(cell) else str(cell) for cell in row] for row in cells]
+
+
+def some_of(shown: int, total: int, which: str, nouns: str) -> str:
+    """A caption for a list that has been cut."""
+    return f"The {shown:,} {which} of {total:,} {nouns}." if total > shown else ""
+
+
+def ranking(findings: Findings, most: int) -> Shown:
+    table = findings.ranking[:most]
+    shown = {"Column": table.feature, "Direction": table.direction, "Worth": worths(table)}
+    caption = "Worth is the share of the uncertainty that a column removes by itself."
+    cut = some_of(most, len(findings.ranking), "best", "columns")
+    return Shown(pd.DataFrame(shown), 2, f"{caption} {cut}".strip())
+
+
+def worths(table: pd.DataFrame) -> list[str]:
+    return [
+        "none" if row.worth < 0.0005 else f"{row.worth:.1%}{'' if row.clear else ', unclear'}"
+        for row in table.itertuples()
+    ]
+
+
+def words(findings: Findings) -> Shown:
+    table = findings.words
+    shown = {"Column": table.feature, "Class": table.label, "Word": table.word}
+    shown |= {"Times commoner": table.ratio.map(figure), "95% interval": _between(table)}
+    return Shown(pd.DataFrame(shown), 3)
+
+
+def weights(model: SemiNaiveNB, most: int) -> Shown:
+    every = model.term_weights()
+    table = every[every.weight > 0].nlargest(most, "weight")
+    shown = {"Term": list(map(term_name, table.term, table.feature, table.parent))}
+    shown["Weight"] = [f"{weight:.2f}" for weight in table.weight]
+    shown["95% interval"] = [f"{row.lower:.2f} to {row.upper:.2f}" for row in table.itertuples()]
+    caption = "A weight of 1 counts a term in full, as naive Bayes would. "
+    return Shown(
+        pd.DataFrame(shown), 1, caption + some_of(len(table), len(every), "heaviest", "terms")
+    )
+
+
+def _between(table: pd.DataFrame) -> list[str]:
+    return [f"{figure(row.lower)} to {figure(row.upper)}" for row in table.itertuples()]
+
+
+def scores(result: Evaluation) -> Shown:
+    titles = {"accuracy": "Accuracy", "log_loss": "Log loss", "brier": "Brier score", "auc": "AUC"}
+    titles["cost"] = "Cost a row" if result.loss.table is not None else "Cost a row, at 1 a mistake"
+    rows = []
+    for name, title in titles.items():
+        shown = percent if name == "accuracy" else score
+        interval = " to ".join(dict.fromkeys(map(shown, result.intervals.loc[name])))
+        baseline = shown(result.scores[f"baseline_{name}"])
+        rows.append([title, shown(result.scores[name]), interval, baseline])
+    headings = ["Score", "Model", "95% interval", "Training shares alone"]
+    return Shown(pd.DataFrame(rows, columns=headings), 1)
+
+
+def by_class(result: Evaluation, most: int) -> Shown:
+    table = result.by_class.assign(trust=result.verdict.class_trust)
+    table = table[table.rows.rank(method="first", ascending=False) <= most]
+    whole = "{:,.0f}".format
+    shown = {
+        "Rows": table.observed.map(whole),
+        "Expected": table.expected.map(whole),
+        "Recall": table.recall.map(percent),
+        "Precision": table.precision.map(percent).replace("undefined", "never decided"),
+        "Trusted": table.trust,
+    }
+    caption = some_of(most, len(result.classes), "commonest", "classes")
+    return Shown(pd.DataFrame(shown).reset_index(names="Class"), 1, caption)
+
+
+def confusion(result: Evaluation, most: int) -> Shown:
+    """The whole matrix if it is small, and otherwise the commonest mistakes."""
+    counts, whole = result.confusion, "{:,.0f}".format
+    if counts.shape[1] <= MOST_CLASSES:
+        table = counts.map(whole).rename(columns=lambda name: f"Decided {name}")
+        return Shown(table.reset_index(names="Label"), 1)
+    i, j = np.nonzero(counts.to_numpy())
+    table = pd.DataFrame({"Label": counts.index[i], "Decision": counts.columns[j]}, dtype=object)
+    table = table.assign(Rows=counts.to_numpy()[i, j])[table.Label != table.Decision]
+    shown = table.nlargest(most, "Rows").assign(Rows=lambda each: each.Rows.map(whole))
+    caption = some_of(most, len(table), "commonest", "kinds of mistake")
+    return Shown(shown, 2, caption if len(table) else "It made no mistakes.")
+
+
+def thresholds(result: Evaluation) -> Shown:
+    """Those among the risks that occur, and the one in use."""
+    assert result.thresholds is not None
+    marks = {"in use": result.threshold_in_use, "cheapest": result.cheapest_threshold}
+    values = result.thresholds.index
+    is_reached = (values > result.risks.min()) & (values <= result.risks.max())
+    table = result.thresholds[is_reached | values.isin(marks.values())]
+    positive = class_name(result.positive)
+    negative = class_name(result.classes.tolist()[1 - result.positive_place])
+    shown = {
+        f"Decide {positive} from": [f"{value:.3g}" for value in table.index],
+        "Note": [
+            ", ".join(mark for mark in marks if marks[mark] == value) for value in table.index
+        ],
+        "Sensitivity": table.sensitivity.map(percent).to_numpy(),
+        "Specificity": table.specificity.map(percent).to_numpy(),
+        "Cost": table.cost.map(score).to_numpy(),
+    }
+    caption = (
+        f"If {positive} were decided whenever its probability reached the threshold. Sensitivity "
+        f"is the share of {positive} rows then decided rightly, and specificity that of {negative}."
+    )
+    return Shown(pd.DataFrame(shown), 2, caption)
+
+
+def pairs(findings: Findings, most: int) -> Shown:
+    strong = findings.diagnosis.pairs.query("flagged")
+    shown = strong[["first", "second"]].assign(strength=strong.strength.map("{:.2f}".format))
+    shown.columns = pd.Index(["Column", "Other column", "Dependence"])
+    return Shown(shown[:most], 2, some_of(most, len(strong), "strongest", "pairs"))
+
+
+def priors(naive: BayesianNB, most: int) -> Shown:
+    table = naive.resolved_priors().rename(columns=str.title)
+    return Shown(table[:most], 3, f"The first {most:,} of {len(table):,}." * (len(table) > most))
+
+
+def named(naive: BayesianNB, table: pd.DataFrame, numbers: dict[str, str]) -> pd.DataFrame:
+    """Each parameter's name and class, and some of its columns under other headings."""
+    titles = {each.name: each.title for block in naive.fit_.blocks for each in block.unknowns}
+
+    def name(parameter: str, feature: object, level: object) -> str:
+        if feature is None:
+            return "share of the class" if parameter == "class_prob" else parameter
+        return f"{feature}: {titles[parameter]}" if level is None else f"{feature} = {level}"
+
+    names = list(map(name, table.parameter, table.feature, table.level))
+    shown = {heading: table[column].map(figure) for heading, column in numbers.items()}
+    return pd.DataFrame({"Parameter": names, "Class": table.label} | shown)
+
+
+def estimates(findings: Findings, most: int) -> Shown:
+    """In a large model, those of the commonest classes and the most informative parameters."""
+    table, total = findings.estimates, len(findings.estimates)
+    if total > most:
+        table = table[table.label.isin(findings.commonest(MOST_CLASSES)) | table.label.isna()]
+        best = findings.naive.fit_.information()[["feature", "level"]][:most]
+        ranks = {key: rank for rank, key in enumerate(best.itertuples(index=False), start=1)}
+        # A learned λ comes first. The class shares are worth their room only in a long table.
+        ranks[None, None] = 0 if most > 3 * MOST_CLASSES else most
+        rank = [ranks.get(key, np.inf) for key in zip(table.feature, table.level, strict=True)]
+        order = np.argsort(np.where(table.label.isna(), -1, rank), kind="stable")
+        table = table.iloc[np.sort(order[:most])]
+    shown = named(findings.naive, table, {"MLE": "mle", "MAP": "map", "Mean": "mean"})
+    shown["95% interval"] = _between(table)
+    return Shown(shown, 2, some_of(len(table), total, "most informative", "parameters"))
+
+
+def smoothing(findings: Findings, most: int) -> Shown:
+    """The rarest levels, where smoothing matters most."""
+    every = smoothing_table(findings.naive, lam := findings.lam)
+    table = every.nsmallest(most, "count").sort_index()
+    mean, mode = f"Mean under Dirichlet({lam:.4g})", f"MAP under Dirichlet({lam + 1:.4g})"
+    shown = named(findings.naive, table, {"(n+λ)/(N+Sλ)": "smoothed", mean: "mean", mode: "map"})
+    shown.insert(2, "MLE", [f"{row.count:,.10g}/{row.n:,.10g}" for row in table.itertuples()])
+    return Shown(shown, 2, some_of(most, len(every), "smallest", "counts"))
+
+
+def comparison(findings: Findings) -> Shown:
+    table = findings.comparison
+    defined = table[table.note == ""]
+    names = {"log_loss": "Log loss", "brier": "Brier score", "zero_rows": "True class ruled out"}
+    shown = defined[list(names)].map(figure).rename(columns=names).reindex(list(TITLES))
+    shown.insert(0, "Accuracy", defined.accuracy.map(percent))
+    shown = shown.fillna({"Accuracy": "undefined"}).rename(TITLES).reset_index(names="Estimate")
+    how = f"These are the naive model's scores. {describe_method(findings.naive_held_out)}"
+    return Shown(shown, 1, " ".join([how, *dict.fromkeys(filter(None, table.note))]))
+
+
+def predictions(model: Classifier, rows: Batch, caption: str = "") -> Shown:
+    X, proba = rows.X, model.predict_proba(rows.X, "predictive")
+    best = np.arange(len(X)), proba.argmax(axis=1)
+    shown = pd.DataFrame({"Row": X.index, "Label": rows.y.array, "Decision": model.predict(X)})
+    shown = shown.dropna(axis=1, how="all")
+    if shown.Decision.tolist() != model.classes_[best[1]].tolist():
+        shown["Likeliest"] = model.classes_[best[1]]
+    shown["Probability"] = list(map(chance, proba[best]))
+    try:
+        ends = intervals(model, X)[best[0], 1:, best[1]]
+        shown["95% interval"] = [chances(lower, upper) for lower, upper in ends]
+    except UndefinedError as error:
+        shown["95% interval"], caption = "undefined", f"{caption} {error}".strip()
+    return Shown(shown, shown.shape[1] - 2, caption)
+
+
+def working(model: Classifier, row: Rows, estimate: str, most: int = LIKELIEST) -> Shown:
+    """One row's arithmetic, for its likeliest classes."""
+    explained = model.explain(row, estimate)
+    likeliest = np.sort(1 + np.argsort(-explained.probability, kind="stable")[:most])
+    header, *body = ([cells[j] for j in (0, *likeliest)] for cells in explained.grid())
+    cut = some_of(most, len(model.classes_), "likeliest", "classes")
+    said = filter(None, [f"{explained.title}.", cut, *explained.notes()])
+    return Shown(pd.DataFrame(body, columns=header), 1, " ".join(said))

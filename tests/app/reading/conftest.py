@@ -1,0 +1,19 @@
+import pytest
+
+from bayesnb import read_table
+from bayesnb.app.reading import sources
+
+
+@pytest.fixture(params=[sources.PIECE_CELLS, 100], ids=["whole", "in pieces"])
+def read(request, tmp_path, monkeypatch):
+    monkeypatch.setattr(sources, "PIECE_CELLS", request.param)
+
+    def read(content, name="table.csv", **options):
+        path = tmp_path / name
+        if callable(content):
+            content(path)
+        else:
+            path.write_bytes(content if isinstance(content, bytes) else content.encode())
+        return read_table(path, **options)
+
+    return read
