@@ -25,7 +25,7 @@ if TYPE_CHECKING:
     from bayesnb.families.poisson import Poisson
     from bayesnb.families.prior import Prior
     from bayesnb.families.text import Text
-    from bayesnb.results.smoothing import smoothing_table
+    from bayesnb.inspection.smoothing import smoothing_table
 
 __version__ = "0.1.0"
 
@@ -55,7 +55,7 @@ __all__ = [
 ]
 
 # Names load on first use, so that `bayesnb --help` does not wait for scikit-learn.
-_HOMES = ("_util.errors", "families.prior", "estimators", "results.smoothing", "app.reading")
+_HOMES = ("_util.errors", "families.prior", "estimators", "inspection.smoothing", "app.reading")
 
 
 def __getattr__(name: str) -> Any:

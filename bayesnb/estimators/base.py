@@ -22,14 +22,14 @@ from bayesnb._util.arguments import ESTIMATES, ClassPrior, one_of, plain, probab
 from bayesnb._util.arrays import Array, log_softmax, softmax
 from bayesnb._util.tags import CLASSES, TAGS
 from bayesnb._util.threads import map_chunks
-from bayesnb.evaluation import diagnosis, ranking, words
+from bayesnb.decisions import Loss
+from bayesnb.evaluation import diagnosis, loo, ranking, words
 from bayesnb.evaluation.evaluation import Evaluation
 from bayesnb.evaluation.held_out import METHODS, HeldOut, hold_out_naive, on_test_rows
 from bayesnb.families import nested
 from bayesnb.families.prior import Prior
-from bayesnb.inference.fit import Fit, fit_of
-from bayesnb.results import intervals, loo
-from bayesnb.results.decisions import Loss
+from bayesnb.model import intervals
+from bayesnb.model.fit import Fit, fit_of
 
 if TYPE_CHECKING:
     import xarray as xr
@@ -255,7 +255,7 @@ class Classifier(ClassifierMixin, BaseEstimator):
 
     def predict_draws(self, X: Rows) -> "xr.DataArray":
         """Draws of the class probabilities: a DataArray (chain, draw, row, class_label)."""
-        from bayesnb.results.datatree import probability_draws
+        from bayesnb.bridges.arviz.datatree import probability_draws
 
         table = self._rows(X)
         draws = probability_draws(cast(Fit, self._predictor), table)
@@ -443,7 +443,7 @@ class Classifier(ClassifierMixin, BaseEstimator):
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write one netCDF file, atomically. `bayesnb.load` and `az.from_netcdf` open it."""
-        from bayesnb.estimators import storage
+        from bayesnb.bridges.saved import storage
 
         arguments = self._arguments()
         if isinstance(arguments["random_state"], np.random.RandomState | np.random.Generator):
@@ -475,7 +475,7 @@ def require_naive(model: Classifier, what: str) -> None:
 
 def load(path: str | os.PathLike[str]) -> Any:
     """Open a model that `save` wrote."""
-    from bayesnb.estimators import storage
+    from bayesnb.bridges.saved import storage
 
     content = storage.read(path)
     try:

@@ -7,13 +7,13 @@ import numpy as np
 from bayesnb._data import Labels, Rows, Weights
 from bayesnb._data.labelled import Groups
 from bayesnb._util.arguments import is_keyed
+from bayesnb._util.wording import score
 from bayesnb.estimators.naive import BayesianNB
 from bayesnb.estimators.semi_naive import SemiNaiveNB
 from bayesnb.evaluation.calibration import check_calibration, is_overconfident
 from bayesnb.evaluation.held_out import HeldOut
 from bayesnb.evaluation.scored import Scored, average
 from bayesnb.families.prior import Prior
-from bayesnb.results.wording import score
 
 TOLERANCE = 0.02  # the simpler model is kept if its log loss is within this share of the other's
 

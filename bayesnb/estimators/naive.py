@@ -18,21 +18,21 @@ from bayesnb._util.arguments import ESTIMATES, Alpha, ClassPrior, Seed, as_gener
 from bayesnb._util.arrays import Array
 from bayesnb._util.errors import ConvergenceError, listing, warn
 from bayesnb._util.tags import saved
+from bayesnb.decisions import Loss, LossTable
 from bayesnb.estimators.base import Classifier
-from bayesnb.evaluation import comparison
+from bayesnb.evaluation import comparison, loo
 from bayesnb.families.dropped_rows import Dropped, add_dropped, check_dropped
 from bayesnb.families.intake import Intake
 from bayesnb.families.statistics import Families, Statistics, lay_out
-from bayesnb.inference.convergence import RHAT_LIMIT, worst_rhat
-from bayesnb.inference.coordinates import Naming, everything
-from bayesnb.inference.evidence import chosen_alphas, with_alpha
-from bayesnb.inference.fit import Fit, fit_of
-from bayesnb.inference.given import fit_from, read_posterior
-from bayesnb.inference.solution import Settings, Solution
-from bayesnb.inference.solve import build_blocks
-from bayesnb.results import description, loo, simulation, tables, updates
-from bayesnb.results.decisions import Loss, LossTable
-from bayesnb.results.explanation import Explanation, explain, one_row
+from bayesnb.inspection import description, simulation, tables, updates
+from bayesnb.inspection.explanation import Explanation, explain, one_row
+from bayesnb.model.convergence import RHAT_LIMIT, worst_rhat
+from bayesnb.model.coordinates import Naming, everything
+from bayesnb.model.evidence import chosen_alphas, with_alpha
+from bayesnb.model.fit import Fit, fit_of
+from bayesnb.model.given import fit_from, read_posterior
+from bayesnb.model.solution import Settings, Solution
+from bayesnb.model.solve import build_blocks
 
 if TYPE_CHECKING:
     import arviz as az
@@ -348,7 +348,7 @@ class BayesianNB(Classifier):
         That cannot see a flat prior such as Dirichlet(1), and fails if every prior is flat: use
         `plots.smoothing_path` for λ.
         """
-        from bayesnb.results import datatree
+        from bayesnb.bridges.arviz import datatree
 
         keeps = datatree.select(fit_of(self), features)
         if X is None and y is not None:
@@ -394,7 +394,7 @@ class BayesianNB(Classifier):
                 tree = pm.sample()
             model.with_posterior(tree).predict_interval(X)
         """
-        from bayesnb.inference.textbook import textbook_model
+        from bayesnb.model.textbook import textbook_model
 
         if self.__sklearn_is_fitted__():
             statistics, blocks = self.fit_.statistics, self.fit_.blocks
@@ -485,7 +485,7 @@ def _unite(first: Any, second: Any) -> Any:
 
 
 def _check_convergence(fit: Fit) -> None:
-    from bayesnb.results.datatree import to_datatree
+    from bayesnb.bridges.arviz.datatree import to_datatree
 
     rhat, name = worst_rhat(fit.solution)
     if rhat > RHAT_LIMIT:

@@ -16,6 +16,7 @@ from bayesnb._util.arguments import Alpha, ClassPrior, Seed, is_sequence
 from bayesnb._util.arrays import Array, log
 from bayesnb._util.errors import show
 from bayesnb._util.tags import saved
+from bayesnb.decisions import LossTable
 from bayesnb.distributions.dirichlet import Dirichlet
 from bayesnb.estimators.naive import BayesianNB
 from bayesnb.families.bernoulli import Bernoulli
@@ -24,10 +25,9 @@ from bayesnb.families.family import Family
 from bayesnb.families.gaussian import Gaussian
 from bayesnb.families.moments import Moments
 from bayesnb.families.multinomial import Multinomial
-from bayesnb.inference.fit import fit_of
-from bayesnb.inference.parts import Exact
-from bayesnb.inference.solution import Settings
-from bayesnb.results.decisions import LossTable
+from bayesnb.model.fit import fit_of
+from bayesnb.model.parts import Exact
+from bayesnb.model.solution import Settings
 
 
 class Preset(BayesianNB):

@@ -18,15 +18,15 @@ from bayesnb._util.arguments import Alpha, ClassPrior, Seed
 from bayesnb._util.arrays import Array
 from bayesnb._util.errors import listing, show
 from bayesnb._util.tags import saved
+from bayesnb.decisions import LossTable
 from bayesnb.estimators.base import Classifier
 from bayesnb.estimators.naive import BayesianNB
 from bayesnb.evaluation.held_out import HeldOut
 from bayesnb.families.prior import Prior
 from bayesnb.families.statistics import Families
-from bayesnb.inference.coordinates import distinct
-from bayesnb.inference.fit import Stream, fit_of
-from bayesnb.results.decisions import LossTable
-from bayesnb.results.explanation import check_one_row, one_row
+from bayesnb.inspection.explanation import check_one_row, one_row
+from bayesnb.model.coordinates import distinct
+from bayesnb.model.fit import Stream, fit_of
 from bayesnb.seminaive import learning, showing
 from bayesnb.seminaive.fit import Learned, WeightedFit
 from bayesnb.seminaive.term import KINDS

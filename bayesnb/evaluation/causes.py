@@ -13,7 +13,7 @@ from bayesnb.evaluation.calibration import BEYOND_CHANCE, ODDS, check_calibratio
 from bayesnb.evaluation.held_out import HeldOut, are_training_rows
 from bayesnb.evaluation.leaks import find_leaks
 from bayesnb.evaluation.scored import Scored
-from bayesnb.inference.fit import Fit
+from bayesnb.model.fit import Fit
 
 MOST_CLASSES = 10  # the commonest are the ones that blanks are checked against
 MOST_COLUMNS = 200

@@ -8,7 +8,7 @@ from scipy.special import xlogy
 from bayesnb._data import Table
 from bayesnb._data.units import Units, first_of_each
 from bayesnb._util.arrays import Array
-from bayesnb.inference.fit import Fit
+from bayesnb.model.fit import Fit
 
 MOST_COLUMNS = 60
 MOST_ROWS = 5000

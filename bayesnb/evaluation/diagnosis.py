@@ -6,14 +6,14 @@ from dataclasses import dataclass
 import pandas as pd
 
 from bayesnb._util.errors import printable
+from bayesnb._util.wording import counted
 from bayesnb.evaluation import calibration
 from bayesnb.evaluation.dependence import dependent_pairs, informative_columns
 from bayesnb.evaluation.held_out import HeldOut
 from bayesnb.evaluation.leaks import describe_leaks, find_leaks
 from bayesnb.evaluation.scored import Scored
 from bayesnb.evaluation.sentences import describe_check, describe_method
-from bayesnb.inference.fit import Fit
-from bayesnb.results.wording import counted
+from bayesnb.model.fit import Fit
 
 
 @dataclass(frozen=True, eq=False, repr=False)

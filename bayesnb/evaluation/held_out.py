@@ -22,10 +22,10 @@ from bayesnb._data.labelled import LabelledRows
 from bayesnb._data.units import Units, gather
 from bayesnb._util.arrays import Array, log_softmax
 from bayesnb._util.errors import BayesNBWarning
+from bayesnb.evaluation.loo import loo_log_proba
 from bayesnb.families.statistics import Statistics
-from bayesnb.inference.fit import Fit
-from bayesnb.results.intervals import Predictor
-from bayesnb.results.loo import loo_log_proba
+from bayesnb.model.fit import Fit
+from bayesnb.model.intervals import Predictor
 
 METHODS = ("loo", "test", "forward")
 

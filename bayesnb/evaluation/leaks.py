@@ -9,7 +9,7 @@ from bayesnb._data import Table, cells
 from bayesnb._data.sample import choose_evenly
 from bayesnb._data.units import Units
 from bayesnb._util.arrays import Array
-from bayesnb.results.wording import in_words, quoted
+from bayesnb._util.wording import in_words, quoted
 
 LEAST_UNITS = 10  # outside the commonest class; with fewer, luck could explain a match
 SHARE_LEFT = 0.01  # of the mistakes made by always naming the commonest class

@@ -17,11 +17,11 @@ from bayesnb._data.folds import deal_units
 from bayesnb._data.sample import choose_at_random
 from bayesnb._data.units import Clusters, Units
 from bayesnb._util.arrays import WORKING_CELLS, Array, divide, log, log_softmax, remove, spans
+from bayesnb._util.wording import class_name, quoted
 from bayesnb.evaluation.held_out import HeldOut, class_shares
 from bayesnb.evaluation.scored import WORST_LOSS
 from bayesnb.families.block import Conjugate
-from bayesnb.inference.fit import Fit
-from bayesnb.results.wording import class_name, quoted
+from bayesnb.model.fit import Fit
 
 # A column's evidence counts at the best of these strengths. At full strength, a long text can be so
 # overconfident as to seem worthless.

@@ -12,14 +12,14 @@ from sklearn import metrics
 from bayesnb._data.target import class_places
 from bayesnb._util.arrays import Array, log
 from bayesnb._util.errors import printable
+from bayesnb.decisions import Loss
 from bayesnb.evaluation import calibration, intervals
 from bayesnb.evaluation.auc import Ranking, area_under_curve
 from bayesnb.evaluation.causes import Circumstances, find_circumstances
 from bayesnb.evaluation.held_out import HeldOut, class_shares
 from bayesnb.evaluation.scored import Scored, average
 from bayesnb.evaluation.thresholds import threshold_table
-from bayesnb.inference.fit import Fit
-from bayesnb.results.decisions import Loss
+from bayesnb.model.fit import Fit
 
 
 def places_among(values: Array, among: Array) -> Array:

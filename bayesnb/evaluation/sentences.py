@@ -4,11 +4,11 @@ import numpy as np
 import pandas as pd
 
 from bayesnb._util.arrays import Array, log
+from bayesnb._util.wording import class_name, counted, in_words, percent, score
 from bayesnb.evaluation.calibration import CONFIDENT, LIKELIEST
 from bayesnb.evaluation.held_out import HeldOut
 from bayesnb.evaluation.scored import average
 from bayesnb.evaluation.scores import Scores
-from bayesnb.results.wording import class_name, counted, in_words, percent, score
 
 HEADLINES = {
     "better": "The model does better than guessing.",

@@ -10,12 +10,12 @@ import numpy as np
 import pandas as pd
 
 from bayesnb._util.arrays import log
+from bayesnb._util.wording import percent
 from bayesnb.evaluation import calibration
 from bayesnb.evaluation.calibration import GRAVE_ODDS, LIKELIEST, ODDS
 from bayesnb.evaluation.causes import moved_mix
 from bayesnb.evaluation.scores import Scores
 from bayesnb.evaluation.sentences import class_names, describe_check
-from bayesnb.results.wording import percent
 
 NEGLIGIBLE = 0.01  # of the rows
 SLACK = 0.005

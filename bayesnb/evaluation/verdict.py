@@ -8,12 +8,12 @@ from typing import NamedTuple
 
 import numpy as np
 
+from bayesnb._util.wording import in_words, quoted
 from bayesnb.evaluation import calibration, sentences
 from bayesnb.evaluation.leaks import describe_leaks
 from bayesnb.evaluation.scores import Scores
 from bayesnb.evaluation.skill import judge_skill
 from bayesnb.evaluation.trust import ALLOW_FOR_IT, USE_IT, Trust, class_trust, judge_trust
-from bayesnb.results.wording import in_words, quoted
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,7 @@ from scipy.special import digamma, polygamma
 
 from bayesnb._util.arrays import tails
 from bayesnb.distributions.dirichlet import Dirichlet
-from bayesnb.inference.fit import Fit
+from bayesnb.model.fit import Fit
 
 RATIO_DRAWS = 4000
 

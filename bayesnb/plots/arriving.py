@@ -14,7 +14,7 @@ from bayesnb._util.arrays import Array
 from bayesnb._util.errors import UndefinedError, show
 from bayesnb.distributions.normal_inverse_gamma import NormalInverseGamma
 from bayesnb.families.probabilities import DirichletBlock
-from bayesnb.inference.fit import fit_of
+from bayesnb.model.fit import fit_of
 from bayesnb.plots.choosing import Scalar, choose, urn
 from bayesnb.plots.columns import regions
 from bayesnb.plots.densities import grid_for

@@ -15,7 +15,8 @@ from bayesnb.estimators import BayesianNB
 from bayesnb.estimators.base import Classifier, naive_of, require_naive
 from bayesnb.evaluation import calibration
 from bayesnb.evaluation.scored import Scored
-from bayesnb.inference.fit import fit_of
+from bayesnb.inspection.explanation import TITLES
+from bayesnb.model.fit import fit_of
 from bayesnb.plots.style import (
     COLOURS,
     DASHES,
@@ -31,7 +32,6 @@ from bayesnb.plots.style import (
     short,
     styled,
 )
-from bayesnb.results.explanation import TITLES
 
 MOST_TEST_ROWS = 2000
 

@@ -14,10 +14,10 @@ from bayesnb.estimators import BayesianNB
 from bayesnb.families.block import Conjugate
 from bayesnb.families.categorical import Categorical
 from bayesnb.families.parameter import Parameter
-from bayesnb.inference.fit import Fit, Stream
-from bayesnb.inference.parts import Exact
+from bayesnb.inspection.smoothing import plain_prior
+from bayesnb.model.fit import Fit, Stream
+from bayesnb.model.parts import Exact
 from bayesnb.plots.style import short
-from bayesnb.results.smoothing import plain_prior
 
 type Suits = Callable[[Conjugate], Array | bool]  # which of a block's places will do
 

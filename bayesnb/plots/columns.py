@@ -14,7 +14,8 @@ from bayesnb.distributions.dirichlet import Dirichlet
 from bayesnb.distributions.normal_inverse_gamma import NormalInverseGamma
 from bayesnb.estimators import BayesianNB
 from bayesnb.families.block import Conjugate
-from bayesnb.inference.fit import Stream, fit_of
+from bayesnb.inspection.explanation import TITLES
+from bayesnb.model.fit import Stream, fit_of
 from bayesnb.plots.choosing import Scalar, choose
 from bayesnb.plots.densities import POINTS
 from bayesnb.plots.style import (
@@ -31,7 +32,6 @@ from bayesnb.plots.style import (
     shown_classes,
     styled,
 )
-from bayesnb.results.explanation import TITLES
 
 MARKERS = {"mle": ("X", 12), "map": ("D", 6), "mean": ("o", 7)}
 REGIONS = np.array([0.95, 0.8, 0.5])

@@ -10,8 +10,10 @@ from scipy.stats.distributions import rv_frozen
 from bayesnb._util.arguments import Alpha
 from bayesnb._util.arrays import Array
 from bayesnb._util.errors import UndefinedError
-from bayesnb.inference.fit import fit_of
-from bayesnb.inference.parts import Exact
+from bayesnb.inspection.explanation import TITLES
+from bayesnb.inspection.smoothing import plain_counts
+from bayesnb.model.fit import fit_of
+from bayesnb.model.parts import Exact
 from bayesnb.plots.choosing import Scalar, choose, urn
 from bayesnb.plots.style import (
     COLOURS,
@@ -25,8 +27,6 @@ from bayesnb.plots.style import (
     short,
     styled,
 )
-from bayesnb.results.explanation import TITLES
-from bayesnb.results.smoothing import plain_counts
 
 POINTS = ("mle", "map", "mean")
 

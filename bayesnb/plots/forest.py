@@ -10,9 +10,10 @@ from matplotlib.axes import Axes
 
 from bayesnb._util.arguments import probability, whole_number
 from bayesnb._util.arrays import Array, spans
+from bayesnb.bridges.arviz.datatree import select
 from bayesnb.estimators import BayesianNB
 from bayesnb.families.parameter import Parameter
-from bayesnb.inference.fit import Fit, Stream, fit_of
+from bayesnb.model.fit import Fit, Stream, fit_of
 from bayesnb.plots.style import (
     COLOURS,
     WIDTH,
@@ -25,7 +26,6 @@ from bayesnb.plots.style import (
     shown_classes,
     styled,
 )
-from bayesnb.results.datatree import select
 
 PANEL_ROWS = 30
 

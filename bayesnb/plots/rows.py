@@ -11,7 +11,8 @@ from bayesnb._data import Labels, Rows
 from bayesnb._util.arguments import whole_number
 from bayesnb._util.errors import listing, nearest, show
 from bayesnb.estimators import BayesianNB
-from bayesnb.inference.fit import fit_of
+from bayesnb.inspection.explanation import factor_name
+from bayesnb.model.fit import fit_of
 from bayesnb.plots.style import (
     CLASS_COLOURS,
     Canvas,
@@ -23,7 +24,6 @@ from bayesnb.plots.style import (
     shown_classes,
     styled,
 )
-from bayesnb.results.explanation import factor_name
 
 
 @styled

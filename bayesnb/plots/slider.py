@@ -14,15 +14,15 @@ from bayesnb._data import Rows, Table
 from bayesnb._util.arrays import Array, softmax
 from bayesnb._util.atomic import replacing
 from bayesnb._util.errors import UndefinedError, printable
+from bayesnb._util.wording import chance, counted
 from bayesnb.distributions.dirichlet import Dirichlet, numerator
 from bayesnb.estimators import BayesianNB
 from bayesnb.estimators.base import Classifier, naive_of
-from bayesnb.inference.fit import Fit
+from bayesnb.inspection.explanation import factor_name
+from bayesnb.model.fit import Fit
+from bayesnb.model.intervals import summarise
 from bayesnb.plots.choosing import Scalar
 from bayesnb.plots.sweep import sweep
-from bayesnb.results.explanation import factor_name
-from bayesnb.results.intervals import summarise
-from bayesnb.results.wording import chance, counted
 
 CURVE_POINTS = 160
 MOST_CLASSES, MOST_VALUES = 6, 8

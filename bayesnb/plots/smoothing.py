@@ -9,6 +9,8 @@ from bayesnb._data import Rows
 from bayesnb._util.arrays import Array, tails
 from bayesnb.estimators import BayesianNB
 from bayesnb.estimators.base import require_naive
+from bayesnb.inspection.explanation import TITLES
+from bayesnb.model.intervals import summarise
 from bayesnb.plots.style import (
     COLOURS,
     DASHES,
@@ -23,8 +25,6 @@ from bayesnb.plots.style import (
     styled,
 )
 from bayesnb.plots.sweep import sweep
-from bayesnb.results.explanation import TITLES
-from bayesnb.results.intervals import summarise
 
 
 @styled

@@ -14,9 +14,9 @@ from bayesnb.distributions.dirichlet import Dirichlet
 from bayesnb.estimators.base import Classifier, naive_of
 from bayesnb.families.block import Conjugate
 from bayesnb.families.probabilities import DirichletBlock
-from bayesnb.inference.fit import Fit, fit_of
+from bayesnb.inspection.explanation import one_row
+from bayesnb.model.fit import Fit, fit_of
 from bayesnb.plots.choosing import Scalar, choose
-from bayesnb.results.explanation import one_row
 
 DRAWN_AT_EACH_ALPHA = 2_000_000
 LEAST, MOST = 0.01, 100  # the ends of the range of λ

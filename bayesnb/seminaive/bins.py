@@ -9,7 +9,7 @@ from bayesnb._data import Recount, Table, Target
 from bayesnb._util.arrays import Array
 from bayesnb._util.tags import saved
 from bayesnb.distributions.dirichlet import Dirichlet
-from bayesnb.inference.fit import Fit
+from bayesnb.model.fit import Fit
 from bayesnb.seminaive.term import Design, Label, Tally, Terms, count_places, smoothing
 
 MOST_BINS = 12

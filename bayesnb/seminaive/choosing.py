@@ -8,7 +8,7 @@ import numpy as np
 from bayesnb._data.labelled import LabelledRows
 from bayesnb._util.arrays import Array
 from bayesnb.families.statistics import Statistics
-from bayesnb.inference.fit import Fit
+from bayesnb.model.fit import Fit
 from bayesnb.seminaive import tree
 from bayesnb.seminaive.bins import Bins, cuts
 from bayesnb.seminaive.columns import Columns

@@ -8,7 +8,7 @@ from bayesnb._data import Recount, Table
 from bayesnb._util.arrays import Array, by_rows, divide
 from bayesnb._util.tags import saved
 from bayesnb.families.block import Conjugate, Encoded
-from bayesnb.inference.fit import Fit
+from bayesnb.model.fit import Fit
 from bayesnb.seminaive.term import Label, Terms
 
 

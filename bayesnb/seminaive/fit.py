@@ -21,8 +21,8 @@ from bayesnb._util.arrays import (
 from bayesnb._util.tags import saved
 from bayesnb.families.class_prob import ClassBlock
 from bayesnb.families.statistics import Statistics
-from bayesnb.inference import conditioning
-from bayesnb.inference.fit import Fit, Sampler, Stream
+from bayesnb.model import conditioning
+from bayesnb.model.fit import Fit, Sampler, Stream
 from bayesnb.seminaive.columns import Columns, ColumnTerms
 from bayesnb.seminaive.term import Terms
 from bayesnb.seminaive.weights import DRAWS, Weights

@@ -17,7 +17,7 @@ from bayesnb.distributions.ellipsoid import FLAT, Distance
 from bayesnb.distributions.normal_inverse_wishart import NormalInverseWishart, log_student_t
 from bayesnb.families.joint_moments import JointMoments
 from bayesnb.families.moments import Moments
-from bayesnb.inference.fit import Fit
+from bayesnb.model.fit import Fit
 from bayesnb.seminaive.term import Design, Label, Terms
 
 LEAST_PRESENT = 0.7  # filling more of a column's blanks would let the label leak into it

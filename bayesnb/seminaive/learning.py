@@ -22,7 +22,7 @@ from bayesnb._data.units import Alike, Units, find_units, gather
 from bayesnb._util.arrays import Array, divide
 from bayesnb.evaluation.held_out import collect, refit
 from bayesnb.families.statistics import Statistics
-from bayesnb.inference.fit import Fit
+from bayesnb.model.fit import Fit
 from bayesnb.seminaive.choosing import choose
 from bayesnb.seminaive.columns import Columns
 from bayesnb.seminaive.fit import Learned, build_terms, rows_at_once, term_values

@@ -11,9 +11,9 @@ from scipy import stats
 from bayesnb._data import Table
 from bayesnb._util.arrays import Array, softmax
 from bayesnb._util.errors import printable
+from bayesnb.decisions import Loss
 from bayesnb.families.working import Factor
-from bayesnb.results.decisions import Loss
-from bayesnb.results.explanation import Explanation, decimal, factor_name
+from bayesnb.inspection.explanation import Explanation, decimal, factor_name
 from bayesnb.seminaive.columns import ColumnTerms
 from bayesnb.seminaive.fit import WeightedFit
 

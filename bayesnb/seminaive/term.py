@@ -12,7 +12,7 @@ from bayesnb._util.arrays import Array
 from bayesnb._util.tags import saved
 from bayesnb.families.block import Encoded
 from bayesnb.families.family import Collector, Sufficient
-from bayesnb.inference.fit import Fit
+from bayesnb.model.fit import Fit
 
 KINDS = ("columns", "bins", "tree", "joint")
 

@@ -18,7 +18,7 @@ from scipy.sparse import csgraph
 from bayesnb._data import Level, Recount, Table, Target, cells
 from bayesnb._util.arrays import Array, log_rising, remove
 from bayesnb._util.tags import saved
-from bayesnb.inference.fit import Fit
+from bayesnb.model.fit import Fit
 from bayesnb.seminaive.bins import binned
 from bayesnb.seminaive.term import Design, Label, Tally, Terms, count_places, smoothing
 

@@ -6,8 +6,8 @@ from bayesnb._data.labelled import LabelledRows
 from bayesnb._data.sample import choose_at_random, choose_evenly
 from bayesnb._data.units import UnitKind, Units, gather
 from bayesnb.evaluation.held_out import HeldOut, by_folds, collect, deal_for, refit
-from bayesnb.inference.fit import Fit
-from bayesnb.results.intervals import Predictor
+from bayesnb.model.fit import Fit
+from bayesnb.model.intervals import Predictor
 from bayesnb.seminaive import learning
 from bayesnb.seminaive.fit import WeightedFit
 

@@ -9,10 +9,10 @@ from bayesnb import BayesianNB, datasets
 from bayesnb._data import Table, Target
 from bayesnb._data.labelled import LabelledRows
 from bayesnb._data.units import find_units
+from bayesnb._util.wording import chance, chances, counted, in_words
+from bayesnb.decisions import Loss
 from bayesnb.evaluation.evaluation import Evaluation
 from bayesnb.evaluation.held_out import HeldOut
-from bayesnb.results.decisions import Loss
-from bayesnb.results.wording import chance, chances, counted, in_words
 from tests.support import assert_share
 
 

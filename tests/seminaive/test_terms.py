@@ -11,7 +11,7 @@ from bayesnb import BayesianNB, SemiNaiveNB, datasets
 from bayesnb._data import Recount, Table, Target
 from bayesnb._data.labelled import LabelledRows
 from bayesnb._data.units import find_units
-from bayesnb.inference.fit import Fit
+from bayesnb.model.fit import Fit
 from bayesnb.seminaive import joint
 from bayesnb.seminaive.fit import Learned, WeightedFit
 from bayesnb.seminaive.term import Label

@@ -9,13 +9,13 @@ import numpy as np
 from bayesnb._util.arguments import probability
 from bayesnb._util.arrays import Array
 from bayesnb._util.errors import nearest, show
+from bayesnb._util.wording import class_name, in_words, quoted
 from bayesnb.app.cli.recipe import read_toml
+from bayesnb.decisions import Loss, Threshold
 from bayesnb.estimators import load
 from bayesnb.estimators.base import Classifier
 from bayesnb.evaluation.held_out import class_shares
-from bayesnb.inference.fit import fit_of
-from bayesnb.results.decisions import Loss, Threshold
-from bayesnb.results.wording import class_name, in_words, quoted
+from bayesnb.model.fit import fit_of
 
 MOST_STATED = 12
 

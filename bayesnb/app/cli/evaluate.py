@@ -17,13 +17,13 @@ from bayesnb.app.cli.new_rows import NewRows
 from bayesnb.app.cli.output import check_outputs, write_text
 from bayesnb.app.cli.training import checked_rows
 from bayesnb.app.report.findings import Batch, Checked, Findings
+from bayesnb.decisions import Threshold
 from bayesnb.estimators.base import Classifier
 from bayesnb.evaluation.auc import area_under_curve
 from bayesnb.evaluation.evaluation import Evaluation
 from bayesnb.evaluation.held_out import warnings_ignored
 from bayesnb.evaluation.scored import Scored
 from bayesnb.evaluation.scores import with_decisions
-from bayesnb.results.decisions import Threshold
 
 AUC_CELLS = 10_000_000  # past so many probabilities, the AUC is that of a sample
 

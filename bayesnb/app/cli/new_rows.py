@@ -23,7 +23,7 @@ from bayesnb.app.reading.survey import flag
 from bayesnb.app.report.findings import Batch
 from bayesnb.estimators.base import Classifier
 from bayesnb.evaluation.held_out import have_same_rows
-from bayesnb.inference.fit import Fit, fit_of
+from bayesnb.model.fit import Fit, fit_of
 
 ROWS_AT_ONCE = 20_000
 

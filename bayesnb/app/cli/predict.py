@@ -9,13 +9,13 @@ import pandas as pd
 
 from bayesnb._util.arguments import probability
 from bayesnb._util.errors import show
+from bayesnb._util.wording import counted
 from bayesnb.app.cli import output as writing
 from bayesnb.app.cli import say, workbook
 from bayesnb.app.cli.deciding import open_model
 from bayesnb.app.cli.new_rows import NewRows
 from bayesnb.app.report.findings import Batch
 from bayesnb.estimators.base import Classifier
-from bayesnb.results.wording import counted
 
 
 def run(

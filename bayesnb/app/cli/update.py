@@ -4,13 +4,13 @@ from pathlib import Path
 from typing import Any
 
 from bayesnb._util.errors import listing, warn
+from bayesnb._util.wording import counted
 from bayesnb.app.cli import say
 from bayesnb.app.cli.new_rows import NewRows
 from bayesnb.app.cli.output import check_outputs
 from bayesnb.app.cli.progress import progress
 from bayesnb.estimators import load
 from bayesnb.estimators.base import naive_of
-from bayesnb.results.wording import counted
 
 
 def run(model: Path, data: Path, save: Path, **given: Any) -> None:

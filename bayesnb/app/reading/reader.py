@@ -10,6 +10,7 @@ import pyarrow.compute as pc
 from bayesnb._util import limits
 from bayesnb._util.arrays import Array
 from bayesnb._util.errors import listing, show
+from bayesnb._util.wording import counted
 from bayesnb.app.reading import columns, identifiers, missing, roles
 from bayesnb.app.reading.columns import Column, Wanted
 from bayesnb.app.reading.faults import summary
@@ -17,7 +18,6 @@ from bayesnb.app.reading.file import File
 from bayesnb.app.reading.marks import Marks
 from bayesnb.app.reading.options import Earlier, Options
 from bayesnb.app.reading.survey import Survey, flag
-from bayesnb.results.wording import counted
 
 JUDGED_CELLS = 2000  # a column's role is judged once it has this many values, or at the end
 

@@ -7,16 +7,16 @@ import numpy as np
 import pandas as pd
 
 from bayesnb._util.errors import UndefinedError
+from bayesnb._util.wording import chance, chances, class_name, clipped, counted, figure, percent
 from bayesnb.app.report import tables
 from bayesnb.app.report.findings import Batch, Findings, intervals
 from bayesnb.app.report.tables import LIKELIEST, MOST_CLASSES, Shown
 from bayesnb.estimators.base import Classifier
 from bayesnb.evaluation import calibration
 from bayesnb.evaluation.evaluation import Evaluation
-from bayesnb.inference.fit import fit_of
+from bayesnb.inspection.explanation import decimal, factor_name
+from bayesnb.model.fit import fit_of
 from bayesnb.plots.slider import class_colour
-from bayesnb.results.explanation import decimal, factor_name
-from bayesnb.results.wording import chance, chances, class_name, clipped, counted, figure, percent
 
 TEXT_CHARACTERS = 200
 MOST_WORD_LISTS = 12

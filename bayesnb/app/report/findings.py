@@ -11,6 +11,7 @@ import pandas as pd
 
 from bayesnb._data.labelled import Groups
 from bayesnb._util.arrays import WORKING_CELLS, Array, spans
+from bayesnb._util.wording import counted, in_words, quoted
 from bayesnb.estimators import BayesianNB
 from bayesnb.estimators.base import Classifier, naive_of
 from bayesnb.evaluation import diagnosis
@@ -19,9 +20,8 @@ from bayesnb.evaluation.evaluation import Evaluation
 from bayesnb.evaluation.held_out import HeldOut, warnings_ignored
 from bayesnb.evaluation.intervals import independent_rows
 from bayesnb.evaluation.ranking import rank_columns
-from bayesnb.inference.fit import fit_of
-from bayesnb.results.explanation import one_row
-from bayesnb.results.wording import counted, in_words, quoted
+from bayesnb.inspection.explanation import one_row
+from bayesnb.model.fit import fit_of
 
 LEAST_WORTH = 0.002  # a column with less is not said to matter, however many rows bear it out
 

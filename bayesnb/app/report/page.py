@@ -6,13 +6,13 @@ from typing import NamedTuple
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from bayesnb import __version__
+from bayesnb._util.wording import clipped
 from bayesnb.app.report import figures, tables
 from bayesnb.app.report.findings import Batch, Findings, closest_calls
 from bayesnb.evaluation.held_out import warnings_ignored
-from bayesnb.inference.fit import fit_of
+from bayesnb.model.fit import fit_of
 from bayesnb.plots.slider import explorer
 from bayesnb.plots.sweep import smooths_a_column
-from bayesnb.results.wording import clipped
 
 CALLS, WORKED = 8, 3
 MOST_CHARACTERS = 600

@@ -7,14 +7,14 @@ import pandas as pd
 
 from bayesnb._data import Rows
 from bayesnb._util.errors import UndefinedError
+from bayesnb._util.wording import chance, chances, class_name, figure, percent, score
 from bayesnb.app.report.findings import Batch, Findings, intervals
 from bayesnb.estimators import BayesianNB, SemiNaiveNB
 from bayesnb.estimators.base import Classifier
 from bayesnb.evaluation.evaluation import Evaluation
 from bayesnb.evaluation.sentences import describe_method
-from bayesnb.results.explanation import TITLES
-from bayesnb.results.smoothing import smoothing_table
-from bayesnb.results.wording import chance, chances, class_name, figure, percent, score
+from bayesnb.inspection.explanation import TITLES
+from bayesnb.inspection.smoothing import smoothing_table
 from bayesnb.seminaive.showing import term_name
 
 MOST_CLASSES, LIKELIEST = 6, 3

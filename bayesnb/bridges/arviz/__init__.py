@@ -1,0 +1,1 @@
+"""A fitted model as the DataTree that ArviZ reads."""

@@ -1,0 +1,1 @@
+"""The saved file, and how files of older formats are opened."""

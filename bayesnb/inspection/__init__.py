@@ -1,0 +1,1 @@
+"""Looking inside a fitted model: its estimates, updates, explanations and simulated rows."""

@@ -1,0 +1,64 @@
+"""A fitted model in words: each column's family and its resolved prior."""
+
+from collections.abc import Iterator
+from itertools import islice
+
+import numpy as np
+
+from bayesnb._util.errors import listing, printable
+from bayesnb.families.block import Conjugate
+from bayesnb.model.evidence import LARGEST, SMALLEST
+from bayesnb.model.fit import Fit
+
+MOST_LINES = 40
+
+
+def priors(fit: Fit) -> Iterator[tuple[str, str, str]]:
+    """The name, family and prior of the class, of each learned λ, and of each column in order."""
+
+    def prior(block: Conjugate, j: int) -> str:
+        drawn = given and fit.solution.samples[fit.blocks.index(block)]
+        return "as in the PyMC model" if drawn else block.describe(j)
+
+    given = fit.solution.given
+    yield "(class)", "Categorical", prior(fit.class_prob.block, 0)
+    for name, rule in dict(b.learns for b in fit.blocks if b.learns and not given).items():
+        lam = fit.solution.alphas[name]
+        if np.ndim(lam):
+            yield f"({name})", "", f"{rule}; posterior mean {np.mean(lam):.4g}"
+        else:
+            edge = ", at the edge of the range searched" if lam in (SMALLEST, LARGEST) else ""
+            yield f"({name})", "", f"{lam:.4g}, chosen by the evidence{edge}"
+    owners = {
+        position: (block, j)
+        for block in fit.blocks
+        for j, position in enumerate(block.positions.tolist())
+    }
+    for position, column in enumerate(fit.statistics.columns):
+        if position not in owners:
+            yield str(column), "none", "no evidence: constant or blank in training"
+            continue
+        block, j = owners[position]
+        family = type(block.family).__name__
+        if block.family.separable or len(block.positions) == 1:
+            yield str(column), family, prior(block, j)
+        elif j == 0:
+            yield f"{column} … {block.context.columns[-1]}", family, prior(block, j)
+
+
+def describe(title: str, fit: Fit) -> str:
+    rows = [[printable(text) for text in row] for row in islice(priors(fit), MOST_LINES + 1)]
+    statistics = fit.statistics
+    method = "MCMC" if fit.solution.sample_stats else "closed form"
+    method = f"{fit.size:,} given draws" if fit.solution.given else method
+    lines = [
+        f"{title}, by {method}: {statistics.class_count.sum():,.10g} rows, "
+        f"{len(statistics.columns):,} columns, classes {listing(statistics.classes)}"
+    ]
+    width = max(len(name) for name, _, _ in rows)
+    lines += [
+        f"  {name:{width}}  {family:11}  {prior}" for name, family, prior in rows[:MOST_LINES]
+    ]
+    if len(rows) > MOST_LINES:
+        lines.append("  … and more: resolved_priors() lists every column.")
+    return "\n".join(lines)

@@ -1,0 +1,66 @@
+"""Tables of parameters: the estimates side by side, and contrasts between two classes."""
+
+from collections.abc import Hashable
+
+import numpy as np
+import pandas as pd
+
+from bayesnb._data.target import class_places
+from bayesnb._util.arrays import WORKING_CELLS, Array, Values, divide, spans, tails
+from bayesnb.families.parameter import Parameter
+from bayesnb.model.fit import Fit, Stream
+
+
+def parameter_rows(parameter: Parameter, classes: Array, **numbers: Values) -> pd.DataFrame:
+    """A row for each level and class, from (K, L) arrays."""
+    shape = (len(classes), parameter.width)
+    feature, level = (np.repeat(each, shape[0]) for each in (parameter.features, parameter.levels))
+    labels = {
+        "feature": feature,
+        "level": level,
+        "label": np.tile(classes.astype(object), shape[1]),
+    }
+    columns = {key: pd.Series(values, dtype=object) for key, values in labels.items()}
+    columns |= {key: np.broadcast_to(values, shape).T.ravel() for key, values in numbers.items()}
+    return pd.DataFrame({"parameter": parameter.name, **columns})
+
+
+def estimates(fit: Fit, ci_prob: float) -> pd.DataFrame:
+    pieces = []
+    for part in fit.parts:
+        points = {estimate: part.point(estimate) for estimate in ("mle", "map", "mean")}
+        ends = part.interval(ci_prob)
+        for each in part.block.parameters:
+            numbers = {"count": each.count, "n": each.n}
+            numbers |= {estimate: point[each.name] for estimate, point in points.items()}
+            numbers["lower"], numbers["upper"] = ends[each.name]
+            if part is fit.class_prob:  # the labels have an MLE, whatever π is said to be
+                numbers["mle"] = divide(each.count, each.n)
+            pieces.append(parameter_rows(each, fit.classes, **numbers))
+    for name, alpha in fit.alphas.items():
+        lower, upper = np.quantile(alpha.draws, tails(ci_prob))
+        row = {"parameter": name, "mean": alpha.draws.mean(), "lower": lower, "upper": upper}
+        pieces.append(pd.DataFrame([row | dict.fromkeys(["feature", "level", "label"])]))
+    return pd.concat(pieces, ignore_index=True)
+
+
+def contrasts(fit: Fit, a: Hashable, b: Hashable, ci_prob: float) -> pd.DataFrame:
+    first, second = class_places(np.array([a, b], dtype=object), fit.classes)
+    if first == second:
+        raise ValueError("contrasts needs two different classes.")
+    rows: list[tuple[object, ...]] = []
+    for number, part in enumerate(fit.column_parts, start=1):
+        part.check_proper()
+        each = part.block.parameters[0]
+        for some in spans(each.width, 4 * WORKING_CELLS // (fit.size * len(fit.classes))):
+            rng, keep = fit.rng(Stream.POSTERIOR, number, some.start), np.arange(each.width)[some]
+            draws = part.draws(rng, np.arange(fit.size), {each.name: keep})[each.name]
+            difference = draws[:, first] - draws[:, second]  # of logs, for probabilities
+            ends = each.shown(np.quantile(difference, [0.5, *tails(ci_prob)], axis=0))
+            greater = (np.sign(difference).mean(axis=0) + 1) / 2
+            labels = each.features[some], each.levels[some], [each.contrast] * len(keep)
+            rows += zip(*labels, *ends, greater, strict=True)
+    numbers = ["median", "lower", "upper", "prob_greater"]
+    table = pd.DataFrame(rows, columns=["feature", "level", "measure", *numbers], dtype=object)
+    table = table.astype(dict.fromkeys(numbers, float))
+    return table.assign(prob_direction=np.maximum(table.prob_greater, 1 - table.prob_greater))

@@ -1,0 +1,120 @@
+"""The rows' likelihood in PyMC: two `RowBuilder`s, for rows with a label and rows without."""
+
+from collections import Counter
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import pymc as pm
+import pytensor.tensor as pt
+
+from bayesnb._util.arrays import Array
+from bayesnb.families.block import Conjugate, Encoded, Tensor
+from bayesnb.model.coordinates import Naming, Piece, distinct
+
+type Written = list[tuple[Piece, Tensor]]  # each piece of a parameter, in the fit's order
+
+
+class Rows:
+    math = pm.math
+
+    def __init__(self, written: Written) -> None:
+        self.written = written
+
+    def probabilities(self, block: Conjugate, places: Array) -> Tensor:
+        piece, values = next(
+            (piece, values)
+            for piece, values in self.written
+            if piece.block is block and places[0, 0] in piece.places
+        )
+        if piece.places.ndim == 1:
+            return values[:, None]
+        columns = np.searchsorted(piece.places[:, 0], places[:, 0])
+        return values if len(columns) == len(piece.places) else values[:, columns]
+
+
+class Labelled(Rows):
+    """Each observed variable is a table of rows by columns, with both as its coordinates."""
+
+    block: Conjugate  # the one whose rows are being added
+
+    def __init__(self, written: Written, model: pm.Model, rows: Array) -> None:
+        super().__init__(written)
+        self.model, self.rows = model, rows
+        self.waiting: list[tuple[Any, ...]] = []
+
+    def observe(
+        self,
+        name: str,
+        distribution: str,
+        observed: Array,
+        rows: Array,
+        columns: Array | None = None,
+        **parameters: Tensor,
+    ) -> None:
+        if observed.size:
+            parameters["observed"] = observed
+            self.waiting.append((name, distribution, self.block, rows, columns, parameters))
+
+    def potential(self, name: str, log_density: Tensor, rows: Array) -> None:
+        parameters = {"var": pt.zeros(len(self.rows))[rows].inc(log_density)}
+        every = np.arange(len(self.rows))
+        self.waiting.append((name, "Potential", self.block, every, None, parameters))
+
+    def finish(self, naming: Naming) -> None:
+        """Variables that would share a name add the position of their first column."""
+        uses = Counter(name for name, *_ in self.waiting)
+        for name, distribution, block, rows, columns, parameters in self.waiting:
+            if uses[name] > 1:
+                name += f"_{block.positions[0 if columns is None else columns[0]]}"
+            if name in self.model:  # the same columns, in other rows
+                name += f"_from_row_{rows[0]}"
+            dims = {"row" if len(rows) == len(self.rows) else f"{name}_row": self.rows[rows]}
+            if columns is not None:
+                labels = distinct(map(str, block.context.columns[columns])).tolist()
+                same = (k for k, own in self.model.coords.items() if own == tuple(labels))
+                dims[next((k for k in same if "feature" in k), f"{name}_feature")] = labels
+            elif np.ndim(parameters.get("observed")) == 2:
+                (piece,) = naming.of(block, block.names[0])
+                dim, labels = piece.dims[1], naming.coords[piece.dims[1]]
+                dims[dim if self.model.coords[dim] == tuple(labels) else f"{name}_term"] = labels
+            self.model.add_coords(dims)
+            getattr(pm, distribution)(name, **parameters, dims=tuple(dims))
+
+
+class Summed(Rows):
+    """Adds up each row's log likelihood, where `Labelled` would observe it."""
+
+    def __init__(self, written: Written, n: int) -> None:
+        super().__init__(written)
+        self.total = pt.zeros(n)
+
+    def observe(
+        self,
+        name: str,
+        distribution: str,
+        observed: Array,
+        rows: Array,
+        columns: Array | None = None,
+        **parameters: Tensor,
+    ) -> None:
+        logs = pm.logp(getattr(pm, distribution).dist(**parameters), observed)
+        self.potential(name, logs.sum(axis=1) if logs.ndim == 2 else logs, rows)
+
+    def potential(self, name: str, log_density: Tensor, rows: Array) -> None:
+        self.total = self.total[rows].inc(log_density)
+
+
+def sum_out_class(
+    blocks: Sequence[Conjugate],
+    thetas: list[dict[str, Tensor]],
+    encoded: list[Encoded],
+    written: Written,
+) -> Tensor:
+    """(n,): log Σₖ πₖ p(x | θₖ). Each row is tried in every class."""
+    n, n_classes = encoded[0].shape[0], len(blocks[0].classes)
+    row, k = np.divmod(np.arange(n * n_classes), n_classes)
+    summed = Summed(written, len(row))
+    for block, theta, x in zip(blocks[1:], thetas[1:], encoded[1:], strict=True):
+        block.pymc_rows(summed, theta, x[row], k)
+    return pt.logsumexp(summed.total.reshape((n, n_classes)) + thetas[0]["class_prob"].T, axis=1)

@@ -1,0 +1,135 @@
+"""The model that NUTS samples: the families' priors, observed through the statistics.
+
+It has the same posterior as the textbook model, in coordinates where every unknown is roughly a
+standard Normal. Every number enters through `pm.Data`, so one compilation serves any data. Each
+(K, L) array is flattened, and all share one `pm.Data`: nutpie compiles a wrapper for every input.
+"""
+
+from typing import cast
+
+import numpy as np
+import pymc as pm
+import pytensor.tensor as pt
+
+from bayesnb._util.arrays import Array
+from bayesnb.distributions.dirichlet import Dirichlet
+from bayesnb.families.block import Conjugate, Draws, Tensor
+from bayesnb.families.prior import ALL, Prior
+from bayesnb.families.probabilities import DirichletBlock
+from bayesnb.model.evidence import evidence_terms
+
+
+class SamplerModel:
+    """A `Builder`. `structure` tells apart the models that cannot share a compilation."""
+
+    math = pm.math
+    density: list[Tensor]  # the terms of the current block's prior, which the MAP maximises
+
+    def __init__(
+        self, blocks: dict[int, Conjugate], learned: dict[str, list[DirichletBlock]]
+    ) -> None:
+        self.blocks, self.values = blocks, np.empty(0)
+        self.structure: list[object] = []
+        self.outputs: dict[
+            str, tuple[int | str, str]
+        ] = {}  # a variable's owner, and its name there
+        self.terms: list[Tensor] = []  # of the log posterior, over the sampler's coordinates
+        with pm.Model(model=None) as self.model:
+            self.inputs = pm.Data("inputs", self.values)
+            for number, block in blocks.items():
+                self._add_block(number, block)
+            for name, group in learned.items():
+                self._add_alpha(name, group)
+            pm.Potential("log_density", sum(term.sum() for term in self.terms))
+        self.inputs.set_value(self.values)
+
+    def _add_block(self, number: int, block: Conjugate) -> None:
+        self.classes, self.density = block.classes, []
+        self.structure.append(type(block))
+        theta = block.pymc_prior(self)
+        likelihood = block.pymc_statistics(self, theta)
+        self.terms.append(likelihood)
+        if not block.conjugate:  # the best draw stands in for the MAP
+            theta = {**theta, "log_density": sum(self.density, likelihood)}
+        for name, value in theta.items():
+            self._output(number, name, value)
+
+    def _add_alpha(self, name: str, blocks: list[DirichletBlock]) -> None:
+        """With the Dirichlets summed out, λ is the only unknown. Its likelihood is the evidence."""
+        self.classes, self.density = ALL, []
+        one = np.ones((1, 1))
+        lam = self.variable(name, cast(tuple[str, Prior], blocks[0].learns)[1], one, one / 2)[0]
+        # The number of terms depends on the data, so they cannot be a fixed slice of the inputs.
+        terms = pm.Data(f"{name}_evidence", evidence_terms(blocks))
+        times, size, count = terms[0], terms[1], terms[2]
+        evidence = times * (pt.gammaln(size * lam + count) - pt.gammaln(size * lam))
+        self.terms.append(evidence)
+        self.structure.append(name)
+        self._output(name, name, lam)
+
+    def _output(self, owner: int | str, name: str, value: Tensor) -> None:
+        key = f"output_{len(self.outputs)}"
+        self.outputs[key] = (owner, name)
+        pm.Deterministic(key, value)
+
+    def _unknown(self, shape: tuple[int, ...]) -> Tensor:
+        self.structure.append(shape)
+        return pm.Flat(f"z_{len(self.model.free_RVs)}", shape=shape[0] * shape[1])
+
+    def data(self, values: Tensor) -> Tensor:
+        if isinstance(values, pt.TensorVariable):
+            return values
+        start, self.values = len(self.values), np.append(self.values, values)
+        return self.inputs[start : len(self.values)]
+
+    def variable(self, name: str, prior: Prior, guess: Array, spread: Tensor) -> Tensor:
+        self.structure.append((name, prior.name, *prior.parameters))
+        z, arrays = self._unknown(guess.shape), prior.arrays(self.classes, guess.shape[1])
+        parameters = {key: self.data(value) for key, value in arrays.items()}
+        guess, spread = self.data(guess), self.data(spread)
+        with pm.Model(model=None) as scratch:
+            variable = getattr(pm, prior.name)("x", **parameters)
+        transform, inputs = scratch.rvs_to_transforms[variable], variable.owner.inputs
+        if transform is None:
+            value, log_jacobian = guess + spread * z, pt.log(spread)
+        else:
+            centre = transform.forward(guess, *inputs)
+            inside = pt.abs(centre) < np.inf  # the prior may rule the guess out
+            centre = pt.switch(inside, centre, 0.0)
+            step = pt.minimum(spread * pt.exp(-transform.log_jac_det(centre, *inputs)), 1.0)
+            step = pt.switch(inside, step, 1.0)
+            value = transform.backward(centre + step * z, *inputs)
+            log_jacobian = transform.log_jac_det(centre + step * z, *inputs) + pt.log(step)
+        log_prior = pm.logp(getattr(pm, prior.name).dist(**parameters), value)
+        self.density.append(log_prior)
+        self.terms.append(log_prior + log_jacobian)
+        return value
+
+    def derive(self, name: str, value: Tensor, log_jacobian: Tensor) -> Tensor:
+        self.density.append(-log_jacobian)
+        return value
+
+    def dirichlet(self, block: DirichletBlock) -> Tensor:
+        """Logs of independent Gamma(α) weights, which are a Dirichlet once divided by their total.
+
+        The division waits until after sampling. Leaving it out of the likelihood changes only the
+        distribution of the total, which is independent of the probabilities, and it keeps the
+        weights uncorrelated however many rows there are.
+        """
+        alpha = np.broadcast_to(block.prior.alpha, block.data[0].shape)
+        shape = alpha + block.data[0]
+        z = self._unknown(shape.shape)
+        centre, step = self.data(np.log1p(shape)), self.data(np.sqrt(shape) / (1 + shape))
+        # The log of a Gamma(0.01) has a tail hundreds long. The last term stretches z to match.
+        stretch = self.data(1 / shape)
+        log_weight = centre + step * z - stretch * pt.softplus(-z)
+        log_jacobian = pt.log(step + stretch * pt.sigmoid(-z))
+        self.terms.append(self.data(alpha) * log_weight - pt.exp(log_weight) + log_jacobian)
+        return log_weight
+
+    def finish(self, number: int, draws: Draws) -> Draws:
+        """A block's draws, with any such weights divided by their total."""
+        prior = self.blocks[number].prior
+        return {
+            n: prior.normalise(v) if isinstance(prior, Dirichlet) else v for n, v in draws.items()
+        }

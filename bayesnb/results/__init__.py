@@ -1,1 +1,0 @@
-"""What can be worked out from a `Fit`: intervals, decisions, tables and explanations."""
