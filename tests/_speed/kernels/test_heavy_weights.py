@@ -5,9 +5,9 @@ import pytest
 from numpy.testing import assert_allclose
 from scipy import sparse
 from scipy.special import softmax
-from tests.kernels.test_kernels import compiled
 
 from bayesnb import BayesianNB, Categorical, Gaussian, LogNormal, Multinomial
+from tests._speed.kernels.test_kernels import compiled
 
 WEIGHTS = [1, 1e3, 1e10, 1e12, 1e30, 1e100]
 
