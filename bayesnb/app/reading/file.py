@@ -13,10 +13,10 @@ from bayesnb._util.errors import listing, nearest, show
 from bayesnb.app.reading import carried
 from bayesnb.app.reading.columns import Wanted
 from bayesnb.app.reading.formats import open_source
+from bayesnb.app.reading.formats.sheets import Sheet
 from bayesnb.app.reading.grid import Grid
 from bayesnb.app.reading.options import Earlier, Options
 from bayesnb.app.reading.roles import UNNAMED
-from bayesnb.app.reading.sheets import Sheet
 from bayesnb.app.reading.sources import Piece, Source
 from bayesnb.app.reading.survey import tally
 

@@ -10,9 +10,9 @@ import numpy as np
 from bayesnb._util.errors import listing, show
 from bayesnb.app.reading import subheaders
 from bayesnb.app.reading.delimited import SPACES, Delimited
+from bayesnb.app.reading.formats.sheets import Sheet
 from bayesnb.app.reading.numbers import is_number
 from bayesnb.app.reading.options import Earlier, Options
-from bayesnb.app.reading.sheets import Sheet
 from bayesnb.app.reading.sources import Piece, Row, in_pieces
 
 HEAD_ROWS = 200

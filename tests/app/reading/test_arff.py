@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 
 from bayesnb import BayesianNB, BayesNBWarning, Multinomial, read_table
-from bayesnb.app.reading.weka import Arff
+from bayesnb.app.reading.formats.weka import Arff
 
 PLAIN = "@relation r\n@attribute a {x,y}\n@attribute n numeric\n@data\nx,1.5\ny,?\n"
 

@@ -13,7 +13,7 @@ from zipfile import is_zipfile
 import python_calamine as calamine
 
 from bayesnb._util.errors import listing, nearest, show
-from bayesnb.app.reading.formulas import first_uncalculated
+from bayesnb.app.reading.formats.formulas import first_uncalculated
 from bayesnb.app.reading.options import Options
 from bayesnb.app.reading.raw import Raw
 from bayesnb.app.reading.sources import Row

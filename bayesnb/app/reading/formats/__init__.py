@@ -7,15 +7,15 @@ from pathlib import Path
 import pandas as pd
 import pyarrow as pa
 
-from bayesnb.app.reading import labelled, parquet
 from bayesnb.app.reading.columns import Wanted
 from bayesnb.app.reading.delimited import Delimited
-from bayesnb.app.reading.json_lines import JsonLines
+from bayesnb.app.reading.formats import labelled, parquet
+from bayesnb.app.reading.formats.json_lines import JsonLines
+from bayesnb.app.reading.formats.sheets import Sheet
+from bayesnb.app.reading.formats.weka import Arff
 from bayesnb.app.reading.options import Earlier, Options
-from bayesnb.app.reading.sheets import Sheet
 from bayesnb.app.reading.sources import InMemory, Source
 from bayesnb.app.reading.text import inner_suffix, read_lines
-from bayesnb.app.reading.weka import Arff
 
 WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 READABLE = "CSV, TSV, xlsx, xls, ods, Parquet, JSON Lines, ARFF, SPSS or Stata"
