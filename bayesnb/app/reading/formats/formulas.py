@@ -12,7 +12,9 @@ _UNCALCULATED = re.compile(
     <(?P=prefix)f\b (?: [^>]*/> | [^>]*> [^<]* </(?P=prefix)f> ) \s*
     (?P<empty> <(?P=prefix)v\s*/> | <(?P=prefix)v></(?P=prefix)v> )? \s* </(?P=prefix)c>"""
 )
-_FORMULA = re.compile(rb"[<:]f[\s/>]")
+_FORMULA = re.compile(rb"[<:]f[\s/>]")  # a far quicker search, which rules out most sheets
+_BLOCK_BYTES = 1 << 22
+_OVERLAP_BYTES = 10_000  # searched again with the next block, since a cell may lie across the two
 
 
 def first_uncalculated(packed: IO[bytes], sheet: str) -> str | None:
@@ -20,21 +22,29 @@ def first_uncalculated(packed: IO[bytes], sheet: str) -> str | None:
     with ZipFile(packed) as archive:
         if _WORKBOOK not in archive.namelist():  # ods or xlsb
             return None
-        with archive.open(_member(archive, sheet)) as source:
-            text = b""
-            while more := source.read(1 << 22):
-                text = text[-10_000:] + more
-                address = _search(text) if _FORMULA.search(text) else None
-                if address:
-                    return address
+        with archive.open(_member(archive, sheet)) as xml:
+            return _search_in_blocks(xml)
+
+
+def _search_in_blocks(xml: IO[bytes]) -> str | None:
+    text = b""
+    while block := xml.read(_BLOCK_BYTES):
+        text = text[-_OVERLAP_BYTES:] + block
+        if not _FORMULA.search(text):
+            continue
+        address = _search(text)
+        if address:
+            return address
     return None
 
 
 def _search(text: bytes) -> str | None:
-    for found in _UNCALCULATED.finditer(text):
-        cell = dict(re.findall(r'(\w+)="(\w+)"', (found["attributes"] or b"").decode()))
-        if not (found["empty"] and cell.get("t") == "str"):  # whose value is ""
-            return cell.get("r", "?")
+    for cell in _UNCALCULATED.finditer(text):
+        written = (cell["attributes"] or b"").decode()
+        attributes = dict(re.findall(r'(\w+)="(\w+)"', written))
+        gives_empty_text = cell["empty"] and attributes.get("t") == "str"
+        if not gives_empty_text:
+            return attributes.get("r", "?")
     return None
 
 
@@ -42,7 +52,7 @@ def _member(archive: ZipFile, sheet: str) -> str:
     """The name in the archive of the sheet's XML."""
     entries = ElementTree.fromstring(archive.read(_WORKBOOK)).iterfind(".//{*}sheet")
     entry = next(entry for entry in entries if entry.get("name") == sheet)
-    link = next(value for key, value in entry.items() if key.endswith("}id"))
+    link_id = next(value for key, value in entry.items() if key.endswith("}id"))
     links = ElementTree.fromstring(archive.read("xl/_rels/workbook.xml.rels"))
-    target = next(found.attrib["Target"] for found in links if found.get("Id") == link)
+    target = next(link.attrib["Target"] for link in links if link.get("Id") == link_id)
     return posixpath.normpath(posixpath.join("/xl", target)).lstrip("/")

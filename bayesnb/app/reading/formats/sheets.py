@@ -4,7 +4,7 @@ import datetime
 import io
 from collections import defaultdict
 from collections.abc import Collection, Generator, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -42,16 +42,22 @@ class Sheet(Raw):
         else:
             hint = nearest(options.sheet, book.sheet_names)
             raise ValueError(f"{path} has no sheet {show(str(options.sheet))}. {hint}")
+        self._refuse_uncalculated(packed)
+
+    def _refuse_uncalculated(self, packed: io.BytesIO) -> None:
         with self._intact():
-            uncalculated = is_zipfile(packed) and first_uncalculated(packed, self.sheet.name)
-        if uncalculated:
+            if not is_zipfile(packed):
+                return
+            address = first_uncalculated(packed, self.sheet.name)
+        if address:
             raise ValueError(
-                f"Cell {uncalculated} of {path} has a formula but no value. Open the workbook in a "
+                f"Cell {address} of {self.path} has a formula but no value. Open the workbook in a "
                 "spreadsheet program, and save it."
             )
 
     @contextmanager
     def _intact(self) -> Iterator[None]:
+        """Turn the library's errors into ones that name the file."""
         try:
             yield
         except calamine.PasswordError:
@@ -86,47 +92,35 @@ class Sheet(Raw):
         return used[name]
 
     def _text(self, column: int, value: Any) -> str:
+        """A cell's value as it would be typed."""
         if isinstance(value, str):
             return value
         if isinstance(value, float):
-            if self.mark == "." and value % 1:
+            if value.is_integer():
+                return str(int(value))
+            if self.mark == ".":
                 self.pointed.add(column)
-            return str(int(value)) if value.is_integer() else str(value).replace(".", self.mark)
+            return str(value).replace(".", self.mark)
         if isinstance(value, calamine.CellError):
             return value.value
         if type(value) is datetime.date:  # written as the rest of its column is, if that has times
             return f"{value} 00:00:00"
         return str(value)
 
-    def _merged(self) -> dict[int, list[tuple[int, int]]]:
-        """From the first row of merged cells to their column and last row, counting rows from 1."""
-        merged = defaultdict(list)
-        try:
-            for (top, left), (bottom, _) in self.sheet.merged_cell_ranges:
-                merged[top + 1].append((left, bottom + 1))
-        except calamine.MergedCellsNotSupported:
-            pass
-        return merged
-
     def rows(self) -> Generator[Row]:
+        """Each row up to its last value, with a merged cell's value in every row that it spans."""
         if self.sheet.start is None:
             return
         margin = [""] * self.sheet.start[1]  # the library leaves out empty columns on the left
-        merged = self._merged()
+        merged = _MergedCells(self.sheet)
         empty: list[Row] = []  # held back, since formatting alone leaves empty rows at the end
-        above: dict[int, tuple[str, int]] = {}  # values that fill the rows of a merged cell
         stored: Iterator[list[Any]] = self.sheet.iter_rows(preserve_errors=True)
         for number, values in enumerate(stored, start=1):
             cells = [self._text(j, value) for j, value in enumerate([*margin, *values])]
             if not any(cells):
                 empty.append((number, [""]))
                 continue
-            for j, (value, last) in above.items():
-                if number <= last:
-                    cells[j] = value
-            for j, last in merged.get(number, ()):
-                if j < len(cells):
-                    above[j] = (cells[j], last)
+            merged.fill(number, cells)
             while cells and not cells[-1]:
                 cells.pop()
             yield from empty
@@ -134,19 +128,46 @@ class Sheet(Raw):
             empty = []
 
 
+class _MergedCells:
+    """A workbook stores a merged cell's value only in its first row. This copies it downwards."""
+
+    def __init__(self, sheet: calamine.CalamineSheet) -> None:
+        # By first row, the column and the last row of each. Rows count from 1.
+        self._ranges: dict[int, list[tuple[int, int]]] = defaultdict(list)
+        # By column, the value and the last row of the latest one that was met.
+        self._latest: dict[int, tuple[str, int]] = {}
+        with suppress(calamine.MergedCellsNotSupported):
+            for (top, left), (bottom, _) in sheet.merged_cell_ranges:
+                self._ranges[top + 1].append((left, bottom + 1))
+
+    def fill(self, number: int, cells: list[str]) -> None:
+        """Fill a row's cells in place. The rows must come in order."""
+        for column, (value, last_row) in self._latest.items():
+            if number <= last_row:
+                cells[column] = value
+        for column, last_row in self._ranges.get(number, ()):
+            if column < len(cells):
+                self._latest[column] = (cells[column], last_row)
+
+
 def _match(sheet: calamine.CalamineSheet, expected: Collection[str]) -> tuple[int, bool]:
     """The most expected names in one row, and whether a value repeats under one of them.
 
     A sheet of notes may name the target too, but has no classes beneath it.
     """
-    rows = [
-        [" ".join(str(value).removesuffix(".0").split()) for value in row]
-        for row in islice(sheet.iter_rows(), SEARCHED_ROWS)
-    ]
+    rows = [list(map(_as_name, row)) for row in islice(sheet.iter_rows(), SEARCHED_ROWS)]
     best = (0, False)
     for i, row in enumerate(rows):
         places = [j for j, cell in enumerate(row) if cell in expected]
-        if places:
-            beneath = [lower[places[-1]] for lower in rows[i + 1 :] if lower[places[-1]]]
-            best = max(best, (len(places), len(set(beneath)) < len(beneath)))
+        if not places:
+            continue
+        column = places[-1]
+        beneath = [lower[column] for lower in rows[i + 1 :] if lower[column]]
+        repeats = len(set(beneath)) < len(beneath)
+        best = max(best, (len(places), repeats))
     return best
+
+
+def _as_name(value: Any) -> str:
+    """The name that a column would have with this value in its header."""
+    return " ".join(str(value).removesuffix(".0").split())
