@@ -25,19 +25,26 @@ class JsonLines(Source):
     def __init__(self, path: Path, encoding: str | None) -> None:
         self.path = path
         self.encoding = encoding
+        types_by_key = self._value_types()
+        if not types_by_key:
+            raise ValueError("The file has no rows.")
+        super().__init__(pa.schema([]))
+        self.names = list(types_by_key)
+        for j, (name, types) in enumerate(types_by_key.items()):
+            if _Fraction in types:
+                self.pointed.add(j)
+            if list in types:
+                self.unreadable[name] = "list"
+            elif dict in types:
+                self.unreadable[name] = "object"
+
+    def _value_types(self) -> dict[str, set[type]]:
+        """The types found under each key. It takes a whole pass, since any line may add a key."""
         types: dict[str, set[type]] = {}
         for record in self._records():
             for key, value in record.items():
                 types.setdefault(key, set()).add(type(value))
-        if not types:
-            raise ValueError("The file has no rows.")
-        super().__init__(pa.schema([]))
-        self.names = list(types)
-        for j, (name, found) in enumerate(types.items()):
-            if _Fraction in found:
-                self.pointed.add(j)
-            if found & {list, dict}:
-                self.unreadable[name] = "list" if list in found else "object"
+        return types
 
     def _records(self) -> Iterator[dict[str, Any]]:
         with closing(read_lines(self.path, self.encoding)) as lines:

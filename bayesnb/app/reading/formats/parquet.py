@@ -15,6 +15,7 @@ SUFFIXES = (".parquet", ".pq")
 
 @contextmanager
 def _intact(path: Path) -> Iterator[None]:
+    """Turn Arrow's errors into one that names the file."""
     try:
         yield
     except (pa.ArrowException, OSError, UnicodeError) as error:
@@ -52,7 +53,8 @@ class ParquetFolder(Source):
         layout = {"partitioning": "hive", "partition_base_dir": folder.as_posix()}
         with _intact(folder):
             # Arrow would take the first part's columns for the whole table's.
-            schemas = [*map(pq.read_schema, parts), ds.dataset(parts, **layout).schema]
+            schemas = [pq.read_schema(part) for part in parts]
+            schemas.append(ds.dataset(parts, **layout).schema)  # adds the subfolders' columns
             schema = pa.unify_schemas(schemas, promote_options="permissive")
             self.dataset = ds.dataset(parts, schema, **layout)
         super().__init__(schema)
@@ -74,4 +76,9 @@ def _parts(folder: Path) -> list[Path]:
             parts.append(path)
     if not parts:
         raise ValueError(f"{folder} is a folder with no Parquet files. Name a file in it.")
-    return sorted(parts, key=lambda part: re.sub(r"\d+", lambda n: n[0].zfill(20), str(part)))
+    return sorted(parts, key=_natural_order)
+
+
+def _natural_order(path: Path) -> str:
+    """The path with its numbers padded, so that they sort by size."""
+    return re.sub(r"\d+", lambda number: number[0].zfill(20), str(path))
