@@ -21,22 +21,22 @@ def read(path: Path, encoding: str | None, wanted: Mapping[str, Wanted]) -> InMe
     levels = {}
     notes = []
     for name, cells in values.items():
-        single = metadata.readstat_variable_types[name] == "float"
-        columns[name] = pa.array(cells, "float32" if single else None, from_pandas=True)
-        codes = sorted(columns[name].drop_null().unique().to_pylist())
-        codes = [code for code in codes if code != ""]
+        column = _as_arrow(cells, metadata.readstat_variable_types[name])
+        columns[name] = column
+        codes = _codes_in(column)
         labels = _distinct_labels(metadata.variable_value_labels.get(name, {}))
         labelled = [code for code in codes if code in labels]
         if not labelled:
             continue
         if _takes_labels(codes, labels, wanted.get(name, Wanted())):
             texts = {code: labels.get(code, _plain(code)) for code in codes}
-            columns[name] = pa.array([texts.get(cell) for cell in columns[name].to_pylist()])
+            columns[name] = pa.array([texts.get(code) for code in column.to_pylist()])
             levels[name] = list(texts.values())
         elif name not in wanted:
+            example = labelled[0]
             notes.append(
                 f"Read {show(name)} as its codes, since only some have labels, such as "
-                f"{_plain(labelled[0])} for {show(labels[labelled[0]])}."
+                f"{_plain(example)} for {show(labels[example])}."
             )
     source = InMemory(pa.table(columns), levels)
     if levels:
@@ -45,18 +45,33 @@ def read(path: Path, encoding: str | None, wanted: Mapping[str, Wanted]) -> InMe
     return source
 
 
+def _as_arrow(cells: list[Any], stored_type: str) -> pa.Array:
+    """Single precision stays so, or 0.1 would be written as 0.10000000149."""
+    arrow_type = "float32" if stored_type == "float" else None
+    return pa.array(cells, arrow_type, from_pandas=True)
+
+
+def _codes_in(column: pa.Array) -> list[Any]:
+    """The distinct values that are not blank, in order."""
+    distinct = column.drop_null().unique().to_pylist()
+    return sorted(code for code in distinct if code != "")
+
+
 def _load(path: Path, encoding: str | None) -> tuple[dict[str, list[Any]], Any]:
     """Each column's values, with those that are declared missing as blanks; and the metadata."""
     import pyreadstat
 
     program = PROGRAMS[path.suffix.lower()]
     load: Any = pyreadstat.read_dta if program == "Stata" else pyreadstat.read_sav
+    failures = (pyreadstat.ReadstatError, pyreadstat.PyreadstatError, ValueError, OverflowError)
     try:
         with path.open("rb") as file:
             return load(file, encoding=encoding, output_format="dict")
-    except (pyreadstat.ReadstatError, pyreadstat.PyreadstatError, ValueError, OverflowError) as e:
-        remedy = " Try --encoding." if "encod" in str(e) or isinstance(e, UnicodeError) else ""
-        raise ValueError(f"{path} cannot be read as {program} data ({e}).{remedy}") from e
+    except failures as error:
+        message = f"{path} cannot be read as {program} data ({error})."
+        if "encod" in str(error) or isinstance(error, UnicodeError):
+            message += " Try --encoding."
+        raise ValueError(message) from error
 
 
 def _takes_labels(codes: list[Any], labels: Mapping[Any, str], wanted: Wanted) -> bool:

@@ -62,11 +62,14 @@ def _number(text: str) -> float:
 
 @dataclass
 class Attribute:
+    """One column, as the header declares it."""
+
     name: str
     kind: str  # numeric, nominal, string, date or relational
     places: dict[str, int] = field(default_factory=dict)  # of its levels, or the strings so far
 
     def encode(self, token: str) -> float:
+        """The number that a cell is stored as. A new string takes the next place."""
         if token == "?":
             return math.nan
         text = _text(token)
@@ -105,11 +108,11 @@ def _read_header(lines: Iterator[list[str]]) -> list[Attribute]:
     depth = 0  # of relational attributes, whose own attributes are not columns
     for first, *rest in lines:
         keyword = first.lower()
-        if keyword == "@data" and rest:
-            raise ValueError("@data needs a line to itself")
-        if keyword == "@data" and not attributes:
-            raise ValueError("no @attribute comes before @data")
         if keyword == "@data":
+            if rest:
+                raise ValueError("@data needs a line to itself")
+            if not attributes:
+                raise ValueError("no @attribute comes before @data")
             return attributes
         if keyword == "@attribute":
             attribute = _attribute(rest)
@@ -147,7 +150,9 @@ def _sparse_cells(tokens: list[str], width: int) -> Iterable[tuple[int, str]]:
     if tokens[-1] != "}" or len(tokens) % 2:
         raise ValueError("a sparse row needs pairs of an index and a value, between { and }")
     cells: dict[int, str] = {}
-    for index, token in zip(tokens[1:-1:2], tokens[2:-1:2], strict=True):
+    indices = tokens[1:-1:2]
+    values = tokens[2:-1:2]
+    for index, token in zip(indices, values, strict=True):
         if not re.fullmatch("[0-9]{1,18}", index) or int(index) >= width:
             raise ValueError(f"{show(index)} is not an index from 0 to {width - 1}")
         if int(index) in cells:
@@ -198,6 +203,7 @@ class Arff(Source):
         return levels
 
     def _read_rows(self, lines: Iterator[list[str]]) -> None:
+        """Fill `cells`, a matrix of compressed sparse rows, and any `weights`."""
         width = len(self.attributes)
         values = array("d")
         columns = array("q")
@@ -205,9 +211,12 @@ class Arff(Source):
         weights = array("d")
         for line in lines:
             tokens, weight = _without_weight(line)
-            sparse = tokens[0] == "{"
-            self.sparse |= sparse
-            for j, token in _sparse_cells(tokens, width) if sparse else _dense_cells(tokens, width):
+            if tokens[0] == "{":
+                self.sparse = True
+                cells = _sparse_cells(tokens, width)
+            else:
+                cells = _dense_cells(tokens, width)
+            for j, token in cells:
                 value = self.attributes[j].encode(token)
                 if value != 0:
                     values.append(value)
@@ -222,10 +231,13 @@ class Arff(Source):
         texts = [pa.array(list(attribute.places), "string") for attribute in self.attributes]
         for start in range(0, self.cells.shape[0], rows):
             dense = self.cells[start : start + rows].toarray(order="F")
-            yield pa.record_batch(list(map(_decode, dense.T, texts)), names=self.names)
+            columns = list(map(_decode, dense.T, texts))
+            yield pa.record_batch(columns, names=self.names)
 
 
 def _decode(stored: Array, texts: pa.Array) -> pa.Array:
     """A column's cells from their numbers. A numeric column has no `texts`."""
     numbers = pa.array(stored, from_pandas=True)
-    return texts.take(numbers.cast("int64")) if len(texts) else numbers
+    if len(texts) == 0:
+        return numbers
+    return texts.take(numbers.cast("int64"))
