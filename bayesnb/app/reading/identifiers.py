@@ -112,25 +112,30 @@ class Candidate:
     def add(self, cells: pa.Array) -> None:
         values = pc.unique(cells).drop_null()
         self._filled += len(cells) - cells.null_count
-        self._hashes.append(pd.util.hash_array(values.to_numpy(zero_copy_only=False)))
+        texts = values.to_numpy(zero_copy_only=False)
+        self._hashes.append(pd.util.hash_array(texts, categorize=False))  # already distinct
         if len(self.examples) < EXAMPLES:
             self.examples.update(values[:EXAMPLES].to_pylist())
 
     def repeats(self) -> bool:
         """Whether any value is in more than one row."""
-        return len(np.unique(np.concatenate(self._hashes))) < self._filled
+        distinct = np.unique(np.concatenate(self._hashes))
+        return len(distinct) < self._filled
 
     def is_identifier(self) -> bool:
         """Whether the values bear out the name."""
         certain = self.naming in (Naming.SUBJECT_ID, Naming.BARE_ID)
-        if len(self.examples) < (LEAST_SUBJECTS if certain else LEAST_VALUES):
+        least = LEAST_SUBJECTS if certain else LEAST_VALUES
+        if len(self.examples) < least:
             return False
-        if self.naming == Naming.NUMBERED and len(set(map(len, self.examples))) > 1:
+        widths = {len(value) for value in self.examples}
+        if self.naming == Naming.NUMBERED and len(widths) > 1:
             return False
         fitting = sum(map(self._could_identify, self.examples))
         return fitting >= 0.9 * len(self.examples) and not self._are_courses()
 
     def _could_identify(self, value: str) -> bool:
+        """Whether one value has the form that such a name leads one to expect."""
         digits = sum(map(str.isdigit, value.removesuffix(".0")))
         if self.naming == Naming.PHONE:
             return digits >= 7
@@ -148,4 +153,5 @@ class Candidate:
         if _words(self.name) != "subject":
             return False
         matches = [re.fullmatch(r"(\D{3,})\d+", value) for value in self.examples]
-        return len({match[1] for match in matches if match}) > 3
+        stems = {match[1] for match in matches if match}
+        return len(stems) > 3

@@ -29,18 +29,20 @@ def known_rows(head: Sequence[Row]) -> int:
 
 
 def _are_orange_roles(cells: list[str]) -> bool:
+    """Orange's third row marks the class and a few other columns, and is blank elsewhere."""
     return not all(cells) and all(_ORANGE.fullmatch(cell) for cell in cells if cell)
 
 
 def _are_surveymonkey_choices(names: list[str], cells: list[str], lower: list[list[str]]) -> bool:
     places = [j for j, cell in enumerate(cells) if cell in _SURVEYMONKEY]
-    if cells[0] or any(cells[j] in _column(lower, j) for j in places):  # a tumour's "Response"
+    is_a_level = any(cells[j] in _column(lower, j) for j in places)  # as a tumour's "Response" is
+    if cells[0] or is_a_level:
         return False
-    respondents = names[0].replace(" ", "").lower() == "respondentid"
-    return len(places) > 1 or (respondents and len(places) == 1)
+    has_respondents = names[0].replace(" ", "").lower() == "respondentid"
+    return len(places) > 1 or (has_respondents and len(places) == 1)
 
 
-def _column(rows: Sequence[list[str]], j: int) -> list[str]:
+def _column(rows: Sequence[Sequence[str]], j: int) -> list[str]:
     return [cells[j] for cells in rows if j < len(cells)]
 
 
@@ -56,6 +58,19 @@ class Likeness:
     def unlike(self) -> int:
         return self.words_over_numbers + self.new_levels
 
+    def is_header(self, follows_subheader: bool) -> bool:
+        """Whether no cell is like the data, and enough are unlike it to rule out chance."""
+        if self.alike:
+            return False
+        if follows_subheader:
+            return self.unlike >= 1
+        if self.words_over_numbers:
+            return self.unlike >= 2
+        return self.unlike >= 3
+
+    def is_doubtful(self) -> bool:
+        return self.new_levels >= 2 and self.unlike > 2 * self.alike
+
 
 def _compare(cells: list[str], lower: Sequence[list[str]], blanks: Collection[str]) -> Likeness:
     likeness = Likeness()
@@ -63,8 +78,9 @@ def _compare(cells: list[str], lower: Sequence[list[str]], blanks: Collection[st
         values = Counter(value for value in _column(lower, j) if value not in blanks)
         if cell in blanks or not values:
             continue
-        numeric = sum(n for value, n in values.items() if is_number(value)) > 0.7 * values.total()
-        singles = sum(n == 1 for n in values.values())
+        n_numbers = sum(count for value, count in values.items() if is_number(value))
+        numeric = n_numbers > 0.7 * values.total()
+        singles = list(values.values()).count(1)
         if list(values) == [cell] and values.total() < len(lower):
             continue  # a box to tick, whose answer is its own name
         if cell in values or (numeric and is_number(cell)):
@@ -81,13 +97,13 @@ def _compare(cells: list[str], lower: Sequence[list[str]], blanks: Collection[st
 def unlike_rows(head: Sequence[Row], blanks: Collection[str], notes: list[str]) -> int:
     """How many rows under the first are plainly unlike the data. It stops at a doubtful one."""
     rows = [cells for _, cells in head]
+    header_number, _ = head[0]
     for found, (number, cells) in enumerate(head[1 : MOST_ROWS + 1]):
         likeness = _compare(cells, rows[found + 2 :], blanks)
-        least = 1 if found else 2 if likeness.words_over_numbers else 3
-        if likeness.alike == 0 and likeness.unlike >= least:
+        if likeness.is_header(follows_subheader=found > 0):
             continue
-        option = f"--header-rows {number - head[0][0] + 1}"
-        if likeness.new_levels >= 2 and likeness.unlike > 2 * likeness.alike:
+        option = f"--header-rows {number - header_number + 1}"
+        if likeness.is_doubtful():
             raise ValueError(
                 f"Row {number} is unlike the rows below it: {listing(filter(None, cells), 3)} Use "
                 f"{option} if it is part of the header, or --header-rows {found + 1} if it is data."
@@ -107,15 +123,18 @@ def names_from(header: Sequence[Sequence[str]]) -> list[str]:
     Where that would give two columns one name, each has its question after it.
     """
     top, *lower = header
-    uses = Counter(top)
-    questions: list[str] = []
+    uses_on_top = Counter(top)
     names = []
     for j, name in enumerate(top):
-        questions.append(name or (questions[-1] if questions else ""))
-        below = next((cells[j] for cells in lower if j < len(cells) and cells[j]), "")
-        names.append(name if name and uses[name] == 1 else below or name)
+        if name and uses_on_top[name] == 1:
+            names.append(name)
+        else:
+            below = [cell for cell in _column(lower, j) if cell]
+            names.append(below[0] if below else name)
     uses = Counter(names)
+    question = ""
     for j, name in enumerate(names):
-        if name and uses[name] > 1 and questions[j] not in ("", name):
-            names[j] = f"{name} ({questions[j]})"
+        question = top[j] or question  # it is written only over the first of its columns
+        if name and uses[name] > 1 and question not in ("", name):
+            names[j] = f"{name} ({question})"
     return names
