@@ -1,5 +1,6 @@
 """How to read a file. The names are the same in Python, in a recipe and on the command line."""
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
@@ -9,9 +10,21 @@ from bayesnb.app.reading.numbers import is_number
 
 MISSING = ("", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "?")
 
+_TYPES = {
+    "encoding": str,
+    "delimiter": str,
+    "header": bool,
+    "quotes": bool,
+    "skip": int,
+    "header_rows": int,
+}
+_NAMED_DELIMITERS = {"tab": "\t", "\\t": "\t", "space": " "}
+
 
 @dataclass
 class Options:
+    """What the user has said about a file. None leaves a choice to the reader."""
+
     sheet: str | None = None
     encoding: str | None = None
     delimiter: str | None = None
@@ -30,38 +43,57 @@ class Options:
     header_rows: int | None = field(default=None, kw_only=True)  # None recognises those under it
 
     def __post_init__(self) -> None:
-        kinds = {"encoding": str, "delimiter": str, "header": bool, "quotes": bool, "skip": int}
-        kinds["header_rows"] = int
+        self._check_types()
+        self._check_rows()
+        if self.decimal is not None:
+            one_of("decimal", self.decimal, (".", ","))
+        if self.delimiter is not None:
+            self.delimiter = _one_character(self.delimiter)
+
+    def _check_types(self) -> None:
+        """An option that takes a list may be given one value, and is stored as a tuple of text."""
         for name, value in vars(self).items():
-            if getattr(Options, name) == ():
-                setattr(self, name, tuple(map(str, value if is_sequence(value) else [value])))
-            elif name in kinds and value is not None and type(value) is not kinds[name]:
+            takes_list = getattr(Options, name) == ()
+            if takes_list:
+                values = value if is_sequence(value) else [value]
+                setattr(self, name, tuple(map(str, values)))
+            elif name in _TYPES and value is not None and type(value) is not _TYPES[name]:
                 raise TypeError(f"{name} cannot be {show(value)}.")
-        if self.skip and self.skip < 0:
+
+    def _check_rows(self) -> None:
+        if self.skip is not None and self.skip < 0:
             raise TypeError(f"skip cannot be {self.skip}.")
         if self.header_rows is not None and self.header_rows < 1:
             raise ValueError("--header-rows must be 1 or more. For none, use --no-header.")
         if self.header_rows is not None and self.header is False:
             raise ValueError("--header-rows cannot go with --no-header.")
-        if self.decimal is not None:
-            one_of("decimal", self.decimal, (".", ","))
-        if self.delimiter in ("tab", "\\t"):
-            self.delimiter = "\t"
-        if self.delimiter == "space":
-            self.delimiter = " "
-        if self.delimiter is not None and len(str(self.delimiter)) != 1:
-            raise ValueError(
-                f"delimiter must be one character, 'tab' or 'space', not {self.delimiter!r}."
-            )
 
     def blanks(self, column: str = "") -> list[str]:
         """What stands for a missing value. `not_missing` holds values, or COLUMN=VALUE."""
-        whole = [value for value in self.missing if value.lstrip("-").isdigit()]
-        padded = [value + mark + "0" * n for value in whole for mark in ".," for n in (1, 2)]
+        markers = [*MISSING, *self.missing]
+        for value in self.missing:
+            if value.lstrip("-").isdigit():  # among decimals, -999 is saved as -999.0
+                markers += [value + ending for ending in (".0", ".00", ",0", ",00")]
         if self.decimal == ",":
-            padded += [value.replace(".", ",") for value in filter(is_number, self.missing)]
+            markers += [value.replace(".", ",") for value in self.missing if is_number(value)]
         kept = {value.removeprefix(f"{column}=") for value in self.not_missing}
-        return [value for value in (*MISSING, *self.missing, *padded) if value not in kept]
+        return [marker for marker in markers if marker not in kept]
+
+
+def _one_character(delimiter: str) -> str:
+    delimiter = _NAMED_DELIMITERS.get(delimiter, delimiter)
+    if len(delimiter) != 1:
+        raise ValueError(f"delimiter must be one character, 'tab' or 'space', not {delimiter!r}.")
+    return delimiter
+
+
+def flag(option: str, value: str) -> str:
+    """An option as it would be typed in a shell, for a message to suggest."""
+    # After a space, a value that starts with a dash would be taken for another option.
+    separator = "=" if value.startswith("-") else " "
+    if not re.fullmatch(r"[\w.=+/:%@-]+", value):
+        value = "'" + value.replace("'", "'\\''") + "'"
+    return option + separator + value
 
 
 @dataclass(frozen=True)
