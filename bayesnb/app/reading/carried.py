@@ -11,20 +11,21 @@ NUMBER_TYPES = (pa.int64(), pa.float64())
 TIMESTAMP = pa.timestamp("s")
 
 
-def convert(cells: pa.Array, kind: pa.DataType) -> pa.Array:
+def convert(cells: pa.Array, arrow_type: pa.DataType) -> pa.Array:
     """From text, with an empty cell as a null."""
-    return pc.if_else(pc.equal(cells, ""), pa.scalar(None, pa.string()), cells).cast(kind)
+    is_empty = pc.equal(cells, "")
+    return pc.if_else(is_empty, pa.scalar(None, pa.string()), cells).cast(arrow_type)
 
 
-def _survives(cells: pa.Array, kind: pa.DataType) -> bool:
+def _survives(cells: pa.Array, arrow_type: pa.DataType) -> bool:
     """Whether the type gives back the very text, so that 007 and 1.10 stay as they are."""
     try:
-        again = convert(cells, kind).cast("string")
+        written_again = convert(cells, arrow_type).cast("string")
     except pa.ArrowInvalid:
         return False
-    if kind == pa.float64():
+    if arrow_type == pa.float64():  # Arrow writes 2.0 as 2, which is no loss
         cells = pc.replace_substring_regex(cells, r"\.0$", "")
-    return pc.all(pc.equal(again, cells), min_count=0).as_py()
+    return pc.all(pc.equal(written_again, cells), min_count=0).as_py()
 
 
 def exact_types(
@@ -33,8 +34,8 @@ def exact_types(
     """For each of the last `count` columns, the first of the `choices` that loses nothing."""
     possible = [list(choices) for _ in range(count)]
     for piece in pieces:
-        for kinds, cells in zip(possible, piece.columns[-count:], strict=True):
-            kinds[:] = [kind for kind in kinds if _survives(cells, kind)]
+        for j, cells in enumerate(piece.columns[-count:]):
+            possible[j] = [choice for choice in possible[j] if _survives(cells, choice)]
         if not any(possible):
             break
-    return [kinds[0] if kinds else pa.string() for kinds in possible]
+    return [types[0] if types else pa.string() for types in possible]

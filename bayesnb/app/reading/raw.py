@@ -4,6 +4,8 @@ from bayesnb._util.arrays import Array
 
 
 class Raw:
+    """The base of every format's reader. Most formats leave most of these facts empty."""
+
     def __init__(self) -> None:
         self.notes: list[str] = []
         self.delimiter: str | None = None

@@ -23,6 +23,7 @@ def inner_suffix(path: Path) -> str:
 
 
 def read_lines(path: Path, encoding: str | None) -> Generator[str]:
+    """The lines, with any kind of line ending as a newline, and without a byte-order mark."""
     encoding = encoding or "utf-8"
     opener = OPENERS.get(path.suffix.lower(), open)
     try:
