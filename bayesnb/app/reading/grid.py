@@ -1,26 +1,26 @@
 """Find the table among a file's rows: past any title, with or without a header."""
 
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import closing
-from itertools import islice, zip_longest
+from itertools import zip_longest
 
 import numpy as np
 
 from bayesnb._util.errors import listing, show
 from bayesnb.app.reading import subheaders
-from bayesnb.app.reading.delimited import SPACES, Delimited
+from bayesnb.app.reading.body import Body, is_rule
+from bayesnb.app.reading.formats.delimited_text import Delimited
 from bayesnb.app.reading.formats.sheets import Sheet
 from bayesnb.app.reading.numbers import is_number
 from bayesnb.app.reading.options import Earlier, Options
-from bayesnb.app.reading.sources import Piece, Row, in_pieces
+from bayesnb.app.reading.sources import Piece, Row
 
 HEAD_ROWS = 200
-_RULE = re.compile("[-: ]*---[-: ]*")  # under a Markdown table's header
 
 
 class Grid:
-    """Gives rows of text the same face as a `Source`.
+    """Rows of text, given the `names` and `pieces` that a `Source` has.
 
     `expected` are names that the header should have.
     """
@@ -37,136 +37,132 @@ class Grid:
         self.start = (options.skip or 0) + 1  # the number of the first row of data
         self.header: list[list[str]] = []  # its rows
         self.header_number = 0  # of its first row
+        self._options = options
+        self._expected = set(expected)
+        self._earlier = earlier
         head = self._head()
         if options.skip is None and head:
-            head = self._past_title(head, expected, options, earlier)
+            head = self._past_title(head)
         if not head:
             raise ValueError("The file has no rows.")
-        number, first = head[0]
-        if source.delimiter is None:  # a sheet's rows end at their last value
-            first += [""] * (max(len(cells) for _, cells in head) - len(first))
-        least_known = 1 if earlier and len(first) == 1 else 2
-        known = len(set(first) & set(expected)) >= least_known
-        if options.header is False and not known:
+        _, first = head[0]
+        if isinstance(source, Sheet):  # whose rows end at their last value
+            width = max(len(cells) for _, cells in head)
+            first += [""] * (width - len(first))
+        if self._has_header(head):
+            self._take_header(head)
+        else:
             self.names = _made_up_names(len(first), earlier)
-            return
-        sure = known or options.header or options.header_rows or subheaders.known_rows(head)
-        if not sure and _looks_like_data(head, options.blanks()):
-            raise ValueError(
-                f"Row {number} looks like data, not a header: {listing(first, 4)} Use --no-header "
-                "if it is data, or --header if it holds the names."
-            )
-        self._take_header(head, options, earlier)
+
+    def pieces(self) -> Iterator[Piece]:
+        top = self.header[0] if self.header else None
+        return Body(self.source, self.names, top, self.start).pieces()
 
     def _head(self) -> list[Row]:
         """The first rows that hold anything."""
-        with closing(self.source.rows()) as raw:
-            rows = ((number, [cell.strip() for cell in cells]) for number, cells in raw)
-            filled = (row for row in rows if any(row[1]) and row[0] >= self.start)
-            return list(islice(filled, HEAD_ROWS))
+        head = []
+        with closing(self.source.rows()) as rows:
+            for number, cells in rows:
+                stripped = [cell.strip() for cell in cells]
+                if number >= self.start and any(stripped):
+                    head.append((number, stripped))
+                if len(head) == HEAD_ROWS:
+                    break
+        return head
 
-    def _past_title(
-        self,
-        head: list[Row],
-        expected: Collection[str],
-        options: Options,
-        earlier: Earlier | None,
-    ) -> list[Row]:
-        """A title fills far fewer cells than the table's rows do."""
-        filled = [sum(map(bool, cells)) for _, cells in head]
-        usual = np.quantile(filled, 0.75, method="higher")
+    def _past_title(self, head: list[Row]) -> list[Row]:
+        """The rows from the table's first."""
+        filled = [_n_filled(cells) for _, cells in head]
+        usual = int(np.quantile(filled, 0.75, method="higher"))
         for i, (number, cells) in enumerate(head):
-            named = set(cells) & set(expected) and (filled[i] > 1 or not cells[0])
-            # Without a header, a row of data with many blanks might come first.
-            headless = options.header is False and len(cells) > 1
-            if named or filled[i] > usual // 2 or headless:
-                return head[i:]
-            # A question over many columns of answers leaves most of a header's first row blank.
-            several = (options.header_rows or 1) > 1 or subheaders.known_rows(head[i:])
-            if (several or _starts_earlier_header(cells, earlier)) and filled[i] > 1:
+            if self._starts_table(head[i:], usual):
                 return head[i:]
             title = show(" ".join(filter(None, cells)))
             self.notes.append(f"Skipped row {number} as a title: {title}. --skip 0 reads it.")
             self.start = number + 1
         return []
 
-    def _take_header(self, head: list[Row], options: Options, earlier: Earlier | None) -> None:
+    def _starts_table(self, rows: list[Row], usual: int) -> bool:
+        """Whether the first row is no title, which fills far fewer cells than the `usual` row."""
+        _, cells = rows[0]
+        n_filled = _n_filled(cells)
+        if n_filled > usual // 2:
+            return True
+        if not self._expected.isdisjoint(cells) and (n_filled > 1 or not cells[0]):
+            return True
+        # Without a header, a row of data with many blanks might come first.
+        if self._options.header is False and len(cells) > 1:
+            return True
+        # A question over many columns of answers leaves most of a header's first row blank.
+        starts_tall_header = (
+            (self._options.header_rows or 1) > 1
+            or subheaders.known_rows(rows) > 0
+            or _starts_earlier_header(cells, self._earlier)
+        )
+        return starts_tall_header and n_filled > 1
+
+    def _has_header(self, head: list[Row]) -> bool:
+        """Whether the first row holds names. It stops if that is in doubt."""
+        options = self._options
+        number, first = head[0]
+        least_expected = 1 if self._earlier and len(first) == 1 else 2
+        if len(self._expected.intersection(first)) >= least_expected:
+            return True
+        if options.header is not None:
+            return options.header
+        if options.header_rows or subheaders.known_rows(head):
+            return True
+        if _looks_like_data(head, options.blanks()):
+            raise ValueError(
+                f"Row {number} looks like data, not a header: {listing(first, 4)} Use --no-header "
+                "if it is data, or --header if it holds the names."
+            )
+        return True
+
+    def _take_header(self, head: list[Row]) -> None:
         """Settle the header's rows, the names, and where the data starts."""
-        self.header_number = head[0][0]
-        if options.header_rows:
-            self.start = self.header_number + options.header_rows
+        given_rows = self._options.header_rows
+        self.header_number, _ = head[0]
+        if given_rows:
+            self.start = self.header_number + given_rows
         else:
-            self.start = head[self._rows_under_names(head, options, earlier)][0] + 1
+            last_number, _ = head[self._rows_under_names(head)]
+            self.start = last_number + 1
         self.header = [cells for number, cells in head if number < self.start]
         self.names = subheaders.names_from(self.header)
-        if earlier and _starts_earlier_header(self.header[0], earlier):
-            self.names = list(earlier.header)
-        if len(self.header) > 1 and not options.header_rows:
-            first, last = head[1][0], self.start - 1
-            rows = f"row {first}" if first == last else f"rows {first} to {last}"
-            self.notes.append(
-                f"Left out {rows}, as part of the header: "
-                f"{listing(filter(None, self.header[1]), 2)} --header-rows 1 reads that as data."
-            )
+        if self._earlier and _starts_earlier_header(self.header[0], self._earlier):
+            self.names = list(self._earlier.header)
+        if len(self.header) > 1 and not given_rows:
+            self._note_subheader(head[1])
 
-    def _rows_under_names(self, head: list[Row], options: Options, earlier: Earlier | None) -> int:
-        if len(head) > 1 and _RULE.fullmatch("".join(head[1][1])):
+    def _note_subheader(self, second_row: Row) -> None:
+        first, cells = second_row
+        last = self.start - 1
+        rows = f"row {first}" if first == last else f"rows {first} to {last}"
+        self.notes.append(
+            f"Left out {rows}, as part of the header: "
+            f"{listing(filter(None, cells), 2)} --header-rows 1 reads that as data."
+        )
+
+    def _rows_under_names(self, head: list[Row]) -> int:
+        """How many more rows the header has."""
+        below = [cells for _, cells in head[1:]]
+        if below and is_rule(below[0]):
             return 0
         known = subheaders.known_rows(head)
-        if earlier is None:
-            return known or subheaders.unlike_rows(head, options.blanks(), self.notes)
+        if self._earlier is None:
+            return known or subheaders.unlike_rows(head, self._options.blanks(), self.notes)
         # Among new rows an odd one needs its prediction, so only the fit's are taken for header.
         repeated = 0
-        for (_, cells), before in zip(head[1:], earlier.header_rows[1:], strict=False):
-            if not set(cells) <= {"", *before}:
+        for cells, earlier_cells in zip(below, self._earlier.header_rows[1:], strict=False):
+            if not set(cells) <= {"", *earlier_cells}:
                 break
             repeated += 1
         return max(known, repeated)
 
-    def _rows(self) -> Iterator[Row]:
-        width = len(self.names)
-        delimited = self.source.delimiter is not None
-        spaced = self.source.delimiter == SPACES  # so a short row may have lost any of its cells
-        named = max((j + 1 for j, name in enumerate(self.names) if name), default=width)
-        top = self.header[0] if self.header else None
-        short = 0
-        first_short = None
-        ends_blank = False
-        for number, cells in self.source.rows():
-            # With one column, a line with nothing on it is how a blank cell is written.
-            if number < self.start or (delimited and cells in ([], [""]) and width > 1):
-                continue
-            if number == self.start and width > 1 and _RULE.fullmatch("".join(cells)):
-                continue
-            if len(cells) == width:
-                ends_blank = ends_blank or not cells[named - 1]
-            elif "".join(cells[width:]).strip() or (cells and spaced):
-                raise self._ragged(number, cells)
-            else:
-                if delimited and len(cells) < named and "".join(cells).strip():
-                    short += 1
-                    first_short = first_short or (number, cells)
-                cells = (cells + [""] * width)[:width]
-            if cells == top and width > 1:
-                raise ValueError(f"Row {number:,} repeats the header. Remove it.")
-            yield number, cells
-        if first_short:
-            # Excel leaves off trailing blanks, in runs of 16 rows. A lone short row lost a cell.
-            if short < 2 or (short < 16 and not ends_blank):
-                raise self._ragged(*first_short)
-            self.notes.append(
-                f"{short:,} rows end early, the first being row {first_short[0]:,}. Read their "
-                "last cells as blank."
-            )
 
-    def _ragged(self, number: int, cells: list[str]) -> ValueError:
-        return ValueError(
-            f"Row {number:,} has {len(cells)} cells, but the table has {len(self.names)} columns: "
-            f"{listing(cells, 3)} Correct the row, or check --delimiter and --skip."
-        )
-
-    def pieces(self) -> Iterator[Piece]:
-        return in_pieces(self._rows(), len(self.names))
+def _n_filled(cells: list[str]) -> int:
+    return len(cells) - cells.count("")
 
 
 def _starts_earlier_header(cells: list[str], earlier: Earlier | None) -> bool:
@@ -187,18 +183,30 @@ def _made_up_names(width: int, earlier: Earlier | None) -> list[str]:
 
 def _looks_like_data(head: list[Row], blanks: Collection[str]) -> bool:
     """Whether the first row's cells are like those below them."""
-    names = [name for name in head[0][1] if name]
-    digits = [int(name) for name in names if re.fullmatch("[0-9]{1,4}", name)]
-    if len(digits) > 2 and digits == list(range(len(digits))):  # the names that pandas makes up
+    rows = [cells for _, cells in head]
+    if _are_column_numbers(rows[0]):
         return False
     alike = []
-    for first, *rest in zip_longest(*(cells for _, cells in head), fillvalue=""):
-        rest = [cell for cell in rest if cell not in blanks]
-        if not rest or first in blanks:
+    for first, *below in zip_longest(*rows, fillvalue=""):
+        below = [cell for cell in below if cell not in blanks]
+        if not below or first in blanks:
             continue
-        numeric = 2 * sum(map(is_number, rest[:20])) > len(rest[:20])
-        if numeric and not is_number(first):
-            return False
-        if numeric or first in rest or len(set(rest)) < len(rest) / 2:  # free text says nothing
-            alike.append(numeric or first in rest)
-    return bool(alike) and 2 * sum(alike) >= len(alike)
+        if _mostly_numbers(below[:20]):
+            if not is_number(first):
+                return False
+            alike.append(True)
+        elif first in below:
+            alike.append(True)
+        elif len(set(below)) < len(below) / 2:  # levels, since a new cell of free text says nothing
+            alike.append(False)
+    return bool(alike) and 2 * alike.count(True) >= len(alike)
+
+
+def _are_column_numbers(cells: list[str]) -> bool:
+    """Whether a row has 0, 1, 2 and so on, which are the names that pandas makes up."""
+    numbers = [int(cell) for cell in cells if re.fullmatch("[0-9]{1,4}", cell)]
+    return len(numbers) > 2 and numbers == list(range(len(numbers)))
+
+
+def _mostly_numbers(cells: Sequence[str]) -> bool:
+    return 2 * sum(map(is_number, cells)) > len(cells)

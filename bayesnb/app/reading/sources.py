@@ -1,8 +1,8 @@
 """The rows of a file as they lie in it, a piece at a time, with every cell as text."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
-from itertools import chain, islice
+from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
@@ -19,11 +19,14 @@ SPARSE_ROWS = 2000
 type Row = tuple[int, list[str]]  # its number in the file, and its cells
 
 
-def _piece_rows(width: int) -> int:
+def piece_rows(width: int) -> int:
+    """How many rows of this many cells make a piece."""
     return max(PIECE_CELLS // max(width, 5), 1)
 
 
 class Piece(NamedTuple):
+    """Some rows, by column. A file is read a piece at a time, so that memory stays bounded."""
+
     numbers: Array  # of the rows, as a spreadsheet would show them
     columns: list[pa.Array]  # of strings
     stored: pa.RecordBatch | None = None  # the same with the file's own types, if it has any
@@ -36,22 +39,22 @@ class Source(Raw):
         super().__init__()
         self.names: list[str] = schema.names
         self.types: list[pa.DataType] = schema.types
-        for j, (name, kind) in enumerate(zip(self.names, schema.types, strict=True)):
-            kind = kind.value_type if pa.types.is_dictionary(kind) else kind
-            kind = getattr(kind, "storage_type", kind)
-            if "string" in str(kind):
-                self.strings[j] = (levels or {}).get(name, [])
+        levels = levels or {}
+        for j, field in enumerate(schema):
+            value_type = _value_type(field.type)
+            if "string" in str(value_type):
+                self.strings[j] = levels.get(field.name, [])
             else:
                 self.pointed.add(j)
-            if pa.types.is_nested(kind) or "binary" in str(kind) or "duration" in str(kind):
-                self.unreadable[name] = str(kind)
+            if not _can_be_text(value_type):
+                self.unreadable[field.name] = str(value_type)
 
     def batches(self, rows: int) -> Iterator[pa.RecordBatch]:
         """The columns as they are stored, at most so many `rows` at a time."""
         raise NotImplementedError
 
     def pieces(self) -> Iterator[Piece]:
-        rows = _piece_rows(len(self.names))
+        rows = piece_rows(len(self.names))
         if self.sparse:  # such tables are wide, and each piece of each column has a fixed cost
             rows = max(rows, min(20 * rows, SPARSE_ROWS))
         start = 1
@@ -65,12 +68,26 @@ class Source(Raw):
 
 
 class InMemory(Source):
+    """A table that is already loaded."""
+
     def __init__(self, table: pa.Table, levels: Mapping[str, list[str]] | None = None) -> None:
         super().__init__(table.schema, levels)
         self.table = table
 
     def batches(self, rows: int) -> Iterator[pa.RecordBatch]:
         return iter(self.table.to_batches(rows))
+
+
+def _value_type(stored: pa.DataType) -> pa.DataType:
+    """The type of the values themselves, inside any dictionary or extension type."""
+    if pa.types.is_dictionary(stored):
+        stored = stored.value_type
+    return getattr(stored, "storage_type", stored)
+
+
+def _can_be_text(value_type: pa.DataType) -> bool:
+    name = str(value_type)
+    return not (pa.types.is_nested(value_type) or "binary" in name or "duration" in name)
 
 
 def _as_text(cells: pa.Array) -> pa.Array:
@@ -81,19 +98,27 @@ def _as_text(cells: pa.Array) -> pa.Array:
     return cells.cast("string")
 
 
-def in_pieces(rows: Iterable[Row], width: int) -> Iterator[Piece]:
+def in_pieces(rows: Iterator[Row], width: int) -> Iterator[Piece]:
     """Gather rows of equal length into columns."""
-    rows, size = iter(rows), _piece_rows(width)
-    while True:
-        taken: list[Row] = []
-        characters = 0
-        for row in islice(rows, size):
-            taken.append(row)
-            if (characters := characters + len("".join(row[1]))) > PIECE_CHARACTERS:
-                break
-        if not taken:
-            return
-        cells = pa.array(list(chain.from_iterable(row for _, row in taken)), pa.string())
-        cells = pc.take(cells, np.arange(len(cells)).reshape(-1, width).T.ravel())
-        columns = [cells.slice(j * len(taken), len(taken)) for j in range(width)]
-        yield Piece(np.array([number for number, _ in taken]), columns)
+    while (piece := next_piece(rows, width)) is not None:
+        yield piece
+
+
+def next_piece(rows: Iterator[Row], width: int) -> Piece | None:
+    """Take enough rows for one piece, or return None if none are left."""
+    numbers = []
+    cells: list[str] = []
+    characters = 0
+    for number, row in islice(rows, piece_rows(width)):
+        numbers.append(number)
+        cells += row
+        characters += len("".join(row))
+        if characters > PIECE_CHARACTERS:
+            break
+    if not numbers:
+        return None
+    column_order = np.arange(len(cells)).reshape(-1, width).T.ravel()
+    by_column = pa.array(cells, pa.string()).take(column_order)
+    height = len(numbers)
+    columns = [by_column.slice(j * height, height) for j in range(width)]
+    return Piece(np.array(numbers), columns)

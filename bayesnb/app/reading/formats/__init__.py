@@ -8,8 +8,8 @@ import pandas as pd
 import pyarrow as pa
 
 from bayesnb.app.reading.columns import Wanted
-from bayesnb.app.reading.delimited import Delimited
 from bayesnb.app.reading.formats import labelled, parquet
+from bayesnb.app.reading.formats.delimited_text import Delimited
 from bayesnb.app.reading.formats.json_lines import JsonLines
 from bayesnb.app.reading.formats.sheets import Sheet
 from bayesnb.app.reading.formats.weka import Arff
@@ -43,6 +43,7 @@ def open_source(
     wanted: Mapping[str, Wanted],
     earlier: Earlier | None,
 ) -> Source | Delimited | Sheet:
+    """Open the data with the reader for its format. An unknown ending means delimited text."""
     if not isinstance(data, Path):
         return InMemory(pa.Table.from_pandas(data, preserve_index=False))
     suffix = inner_suffix(data)
