@@ -1,7 +1,7 @@
 """Read tables as people save them, and stop rather than guess."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import fields
 from pathlib import Path
 from typing import Any
@@ -9,9 +9,9 @@ from typing import Any
 import pandas as pd
 
 from bayesnb._util.errors import nearest, show, warn
-from bayesnb.app.reading.columns import EITHER, NUMBERS, Wanted
+from bayesnb.app.reading.columns import EITHER, NUMBERS, Wanted, as_labels
 from bayesnb.app.reading.options import Options
-from bayesnb.app.reading.reader import Reader, as_labels
+from bayesnb.app.reading.reader import Reader
 
 
 def read_table(
@@ -33,12 +33,12 @@ def read_table(
         Parquet. Text may be compressed, as in `table.tsv.gz`.
     target : str, optional
         The column of labels. Rows without a label are left out.
-    categorical, numeric : str or list of str
-        Columns of those kinds, as `--family` would declare them.
+    categorical : str or list of str, optional
+        Columns to read as levels, even if they hold numbers. They get the `category` dtype.
+    numeric : str or list of str, optional
+        Columns to read as numbers, even if they look like codes or identifiers.
     **options
-        `text`, which lists columns of free text, and the command line's `sheet`, `encoding`,
-        `delimiter`, `decimal`, `quotes`, `header`, `header_rows`, `skip`, `names`, `missing`,
-        `not_missing`, `drop`, `keep`, `merge_case` and `keep_case`.
+        Any of those below, which have the names of the command line's options.
 
     Returns
     -------
@@ -46,35 +46,82 @@ def read_table(
         `attrs["notes"]` lists every choice that was made. If an ARFF file gives its rows weights,
         they are in `attrs["weights"]`, and if its rows are sparse, so are its numeric columns.
 
+    Other Parameters
+    ----------------
+    sheet : str, optional
+        The sheet of a workbook. By default, the first that best matches the named columns.
+    encoding : str, optional
+        Of a text file, such as "gbk" or "cp1252". The default is UTF-8.
+    delimiter : str, optional
+        One character, "tab" or "space". By default it is recognised from the first lines.
+    decimal : {".", ","}, optional
+        The decimal mark. By default it is recognised from the numbers.
+    quotes : bool, optional
+        False reads a double quote as an ordinary character.
+    header : bool, optional
+        Whether the first row holds names. By default it must, and must not look like data.
+    header_rows : int, optional
+        How many rows the header has. By default, rows of units or questions are recognised.
+    skip : int, optional
+        How many rows lie above the table. By default, a title is recognised.
+    names : list of str, optional
+        A name for every column, in place of the header's.
+    missing : str or list of str, optional
+        More values that mean a blank, beside NA, N/A, n/a, #N/A, NaN, nan and ?.
+    not_missing : str or list of str, optional
+        Values to keep as they are: in every column, or in one, as in "region=NA".
+    text : str or list of str, optional
+        Columns of free text.
+    drop : str or list of str, optional
+        Columns to leave out.
+    keep : str or list of str, optional
+        Columns to keep, though they look like identifiers or dates.
+    merge_case, keep_case : str or list of str, optional
+        Columns in which "Yes" and "yes" are one level, and those in which they are two.
+
+    Raises
+    ------
+    ValueError
+        If the file is damaged, or could be read in more than one way. The message names the
+        cause, and the option that settles it.
+
+    Warns
+    -----
+    BayesNBWarning
+        If columns or rows were left out unasked, or the file gives its rows weights.
+
     Examples
     --------
+    Semicolons and decimal commas are recognised, and the notes say what was assumed.
+
     >>> import pathlib, tempfile
     >>> with tempfile.TemporaryDirectory() as folder:
     ...     path = pathlib.Path(folder, "melons.csv")
     ...     _ = path.write_text("sugar;ripe\\n0,46;yes\\n0,09;no\\n")
-    ...     read_table(path, target="ripe")
+    ...     table = read_table(path, target="ripe")
+    >>> table
        sugar ripe
     0   0.46  yes
     1   0.09   no
+    >>> table.attrs["notes"]
+    ['Read commas in numbers as decimal marks.']
     """
-    known = [field.name for field in fields(Options)]
-    for name in options.keys() - set(known):
-        raise TypeError(f"read_table has no option {show(name)}. {nearest(name, known)}")
-    wanted = {
-        name: Wanted(kind)
-        for kind, names in ((EITHER, categorical), (NUMBERS, numeric))
-        for name in ([names] if isinstance(names, str) else names)
-    }
+    _check_option_names(options)
+    wanted = dict.fromkeys(_as_list(categorical), Wanted(EITHER))
+    wanted |= dict.fromkeys(_as_list(numeric), Wanted(NUMBERS))
     reader = Reader(Path(path), Options(**options), target, wanted)
     reader.survey()
-    table = pd.concat([_stored(frame, reader) for frame, _ in reader.frames()])
+
+    frames = (frame for frame, _ in reader.frames())
+    if reader.file.raw.sparse:
+        frames = (_with_sparse_numbers(frame, reader) for frame in frames)
+    table = pd.concat(frames)
     weights = reader.weights(table.index)
-    table = table.reset_index(drop=True)
-    table = pd.DataFrame({name: as_labels(values) for name, values in table.items()})
-    declared = [name for name, known in wanted.items() if known.kind == EITHER]
-    table = table.astype(dict.fromkeys([*declared, *reader.codes], "category"))
+    declared = [name for name, column in wanted.items() if column.kind == EITHER]
+    table = _with_final_types(table.reset_index(drop=True), {*declared, *reader.codes})
+
     table.attrs["notes"] = reader.notes
-    losses = [n for n in reader.notes if n.startswith("Left out") and "of --drop" not in n]
+    losses = [note for note in reader.notes if _is_unasked_loss(note)]
     if weights is not None:
         table.attrs["weights"] = tuple(weights.tolist())  # pandas cannot compare arrays in attrs
         losses.append("The file gives its rows weights. Pass attrs['weights'] as sample_weight.")
@@ -83,11 +130,24 @@ def read_table(
     return table
 
 
-def _stored(frame: pd.DataFrame, reader: Reader) -> pd.DataFrame:
-    """A piece of the table, with its measurements sparse if the file's rows are."""
-    if not reader.file.raw.sparse:
-        return frame
-    levels = {name for name, known in reader.wanted.items() if known.kind != NUMBERS}
+def _check_option_names(options: Iterable[str]) -> None:
+    known = [field.name for field in fields(Options)]
+    for name in options:
+        if name not in known:
+            raise TypeError(f"read_table has no option {show(name)}. {nearest(name, known)}")
+
+
+def _as_list(names: str | Sequence[str]) -> list[str]:
+    return [names] if isinstance(names, str) else list(names)
+
+
+def _is_unasked_loss(note: str) -> bool:
+    return note.startswith("Left out") and "of --drop" not in note
+
+
+def _with_sparse_numbers(frame: pd.DataFrame, reader: Reader) -> pd.DataFrame:
+    """A piece of the table, with its measurements stored without their zeros."""
+    levels = {name for name, wanted in reader.wanted.items() if wanted.kind != NUMBERS}
     levels.update(reader.codes)
     columns = {}
     for name, values in frame.items():
@@ -96,3 +156,12 @@ def _stored(frame: pd.DataFrame, reader: Reader) -> pd.DataFrame:
         else:
             columns[name] = values.array
     return pd.DataFrame(columns, frame.index)
+
+
+def _with_final_types(table: pd.DataFrame, categorical: Collection[str]) -> pd.DataFrame:
+    """Integers and categories, which cannot be chosen until the pieces have been joined."""
+    columns = {}
+    for name, values in table.items():
+        values = as_labels(values)
+        columns[name] = values.astype("category") if name in categorical else values
+    return pd.DataFrame(columns)

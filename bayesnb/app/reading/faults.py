@@ -1,33 +1,48 @@
 """One short message for all the columns that could not be read."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 
 from bayesnb._util.errors import listing, show
 from bayesnb.app.reading.file import File
-from bayesnb.app.reading.survey import Survey
+from bayesnb.app.reading.survey import Cell, Survey
 
 MOST_CHARACTERS = 450  # of the faults that are given in full
 
 
 def summary(faults: Mapping[str, str], surveys: Mapping[str, Survey], file: File) -> str:
-    """`faults` holds each column's own message."""
-    words = {name: surveys[name].first_word for name in faults}
-    on_top = {name: word for name, word in words.items() if word and file.header_option(word[0])}
-    if on_top:
-        name, (row, text) = next(iter(on_top.items()))
-        hint = f"If row {row} is part of the header, use {file.header_option(row)}."
-        if len(on_top) == 1:
-            return f"{_first_few(faults)} {hint}"
-        return (
-            f"Row {row} has text in {len(on_top)} columns of numbers, such as {show(text)} in "
-            f"{show(name)}. {hint} If it is data, correct it, or use --missing."
-        )
-    return _first_few(faults)
+    """Join the columns' messages, with a hint if the cause may be a second row of header."""
+    suspects = _words_under_header(faults, surveys, file)
+    if not suspects:
+        return _first_few(faults)
+    name = next(iter(suspects))
+    row, text = suspects[name]
+    hint = f"If row {row} is part of the header, use {file.header_option(row)}."
+    if len(suspects) == 1:
+        return f"{_first_few(faults)} {hint}"
+    return (
+        f"Row {row} has text in {len(suspects)} columns of numbers, such as {show(text)} in "
+        f"{show(name)}. {hint} If it is data, correct it, or use --missing."
+    )
+
+
+def _words_under_header(
+    names: Iterable[str], surveys: Mapping[str, Survey], file: File
+) -> dict[str, Cell]:
+    """For the columns of numbers that have text in the first row of data, that cell."""
+    found = {}
+    for name in names:
+        word = surveys[name].first_word
+        if word and file.header_option(word.row):
+            found[name] = word
+    return found
 
 
 def _first_few(faults: Mapping[str, str]) -> str:
+    """The messages that fit, and then only the names of the other columns."""
     first, *others = faults
     message = faults[first]
     while others and len(message) + len(faults[others[0]]) < MOST_CHARACTERS:
         message += " " + faults[others.pop(0)]
-    return f"{message} Also check {listing(others, 2)}." if others else message
+    if others:
+        message += f" Also check {listing(others, 2)}."
+    return message

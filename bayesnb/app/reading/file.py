@@ -9,8 +9,10 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from bayesnb._util.arrays import Array
 from bayesnb._util.errors import listing, nearest, show
 from bayesnb.app.reading import carried
+from bayesnb.app.reading.cells import NULL, Markers, tally, trimmed
 from bayesnb.app.reading.columns import Wanted
 from bayesnb.app.reading.formats import open_source
 from bayesnb.app.reading.formats.sheets import Sheet
@@ -18,7 +20,6 @@ from bayesnb.app.reading.grid import Grid
 from bayesnb.app.reading.options import Earlier, Options
 from bayesnb.app.reading.roles import UNNAMED
 from bayesnb.app.reading.sources import Piece, Source
-from bayesnb.app.reading.survey import tally
 
 
 class File:
@@ -32,40 +33,50 @@ class File:
         wanted: Mapping[str, Wanted],
         earlier: Earlier | None,
     ) -> None:
-        self.target, self.wanted, self.earlier = target, wanted, earlier
+        self.target = target
+        self.wanted = wanted
+        self.earlier = earlier
         self.keeps_empty = earlier is not None and target is None
-        self.raw = raw = open_source(data, options, wanted, earlier)
+        raw = open_source(data, options, wanted, earlier)
         if isinstance(raw, Source) and (options.header_rows or 1) > 1:
             raise ValueError("--header-rows is for workbooks and delimited text.")
+        self.raw = raw
         self.source = raw if isinstance(raw, Source) else Grid(raw, options, wanted, earlier)
-        header = self.source.names
-        if options.names and len(options.names) != len(header):
-            raise ValueError(f"--names has {len(options.names)} names for {len(header)} columns.")
-        names = earlier.names if earlier and list(earlier.header) == header else header
-        names = options.names or names
-        self.names = [" ".join(name.split()) or f"Unnamed: {j}" for j, name in enumerate(names)]
-        if twice := [name for name, times in Counter(self.names).items() if times > 1]:
-            raise ValueError(
-                f"The header has {listing(twice)} more than once. Rename the columns in the file, "
-                "or with --names A,B,C."
-            )
+        self.names = _column_names(self.source.names, options, earlier)
         self.strings = {self.names[j]: levels for j, levels in raw.strings.items()}
         self.dates = {self.names[j] for j in raw.dates}
-        self.blanks: dict[str, set[str]] = {}
-        for name in self.names:  # NA is no blank where the model or the file has it as a level
-            levels = {*wanted.get(name, Wanted()).levels, *self.strings.get(name, ())}
-            self.blanks[name] = set(options.blanks(name)) - (levels - {"", *options.missing})
+        self.blanks = {name: self._blanks_of(name, options) for name in self.names}
+        self._start_counts()
+
+    def _blanks_of(self, name: str, options: Options) -> set[str]:
+        """NA is no blank where the model or the file has it as a level, unless the user says so."""
+        levels = {*self.wanted.get(name, Wanted()).levels, *self.strings.get(name, ())}
+        levels -= {"", *options.missing}
+        return set(options.blanks(name)) - levels
+
+    def _start_counts(self) -> None:
+        self.markers = {name: Counter[str]() for name in self.names}  # of missing values
+        self.empty = 0  # rows with nothing in any cell
+        self.unlabelled = 0  # other rows without a label
+        self.weightless = 0  # labelled rows with a weight of 0
 
     def require(self, names: Iterable[str]) -> None:
-        for name in (name for name in names if name not in self.blanks):
-            others = [other for other in self.names if other not in self.wanted] or self.names
-            hints = [_suggestion(name, others), *self.raw.notes[-1:]]
-            if any(map(UNNAMED.fullmatch, self.names[1:])):
-                hints.append("If the header is lower down, use --skip.")
-            raise ValueError(f"The file has no column {show(name)}. {' '.join(hints)}")
+        """Stop unless the file has all of these columns."""
+        present = set(self.names)
+        for name in names:
+            if name not in present:
+                raise self._no_column(name)
+
+    def _no_column(self, name: str) -> ValueError:
+        others = [other for other in self.names if other not in self.wanted] or self.names
+        hints = [_suggestion(name, others), *self.raw.notes[-1:]]
+        if any(map(UNNAMED.fullmatch, self.names[1:])):
+            hints.append("If the header is lower down, use --skip.")
+        return ValueError(f"The file has no column {show(name)}. {' '.join(hints)}")
 
     @property
     def numbering(self) -> str:
+        """A sentence that says what the row numbers in messages and reports mean."""
         if isinstance(self.source, Grid):
             first = self.source.start
             return f"Rows are numbered as a spreadsheet shows them, with the data from row {first}."
@@ -95,15 +106,6 @@ class File:
             choices.append(carried.TIMESTAMP)
         return carried.exact_types(self.pieces(names), len(names), choices)
 
-    def _copies(
-        self, piece: Piece, names: Sequence[str], types: Sequence[pa.DataType]
-    ) -> list[pa.Array]:
-        places = [self.names.index(name) for name in names]
-        if types and piece.stored is not None:
-            return [piece.stored.column(j) for j in places]
-        texts = [pc.utf8_trim_whitespace(piece.columns[j]) for j in places]
-        return list(map(carried.convert, texts, types)) if types else texts
-
     def pieces(
         self, verbatim: Sequence[str] = (), types: Sequence[pa.DataType] = ()
     ) -> Iterator[Piece]:
@@ -112,34 +114,80 @@ class File:
         The `verbatim` columns come again at the end, with every value kept: as text, or in their
         `types`. Each pass counts afresh the blanks' `markers`, and the rows passed over.
         """
-        self.markers = {name: Counter[str]() for name in self.names}
-        self.empty = self.unlabelled = self.weightless = 0
-        blanks = {name: pa.array(list(each), pa.string()) for name, each in self.blanks.items()}
+        self._start_counts()
+        blanks = {name: Markers(self.blanks[name]) for name in self.names}
         for piece in self.source.pieces():
-            numbers, raw, _ = piece
-            cells = dict(zip(self.names, map(pc.utf8_trim_whitespace, raw), strict=True))
-            filled = np.zeros(len(numbers), bool)
-            for column in cells.values():
-                filled |= np.asarray(pc.fill_null(pc.not_equal(column, ""), False))
-                if filled.all():
-                    break
-            copies = self._copies(piece, verbatim, types)
-            for name, column in cells.items():
-                if pc.any(blank := pc.is_in(column, blanks[name])).as_py():
-                    self.markers[name].update(tally(column.filter(blank)))
-                    cells[name] = pc.if_else(blank, pa.scalar(None, pa.string()), column)
-            kept = filled | self.keeps_empty
-            if self.target is not None:
-                kept = np.asarray(cells[self.target].is_valid())
-            self.empty += int((~filled).sum())
-            self.unlabelled += int((filled & ~kept).sum())
-            if self.target is not None and self.raw.weights is not None:
-                weighed = self.raw.weights[numbers - 1] > 0
-                self.weightless += int((kept & ~weighed).sum())
-                kept = kept & weighed
-            if kept.any():
-                used = [*cells.values(), *copies]
-                yield Piece(numbers[kept], used if kept.all() else [c.filter(kept) for c in used])
+            texts = dict(zip(self.names, map(trimmed, piece.columns), strict=True))
+            cells = {name: self._with_nulls(name, texts[name], blanks[name]) for name in texts}
+            filled = _filled_rows(texts.values(), len(piece.numbers))
+            kept = self._kept_rows(piece.numbers, cells, filled)
+            columns = [*cells.values(), *self._copies(piece, verbatim, types)]
+            if not kept.any():
+                continue
+            if kept.all():
+                yield Piece(piece.numbers, columns)
+            else:
+                yield Piece(piece.numbers[kept], [column.filter(kept) for column in columns])
+
+    def _with_nulls(self, name: str, cells: pa.Array, blanks: Markers) -> pa.Array:
+        is_blank = blanks.find(cells)
+        if is_blank is None:
+            return cells
+        self.markers[name].update(tally(cells.filter(is_blank)))
+        return pc.if_else(is_blank, NULL, cells)
+
+    def _kept_rows(self, numbers: Array, cells: Mapping[str, pa.Array], filled: Array) -> Array:
+        """Which rows can be used. The others are counted, by their reason."""
+        self.empty += int((~filled).sum())
+        if self.target is None:
+            return filled | self.keeps_empty
+        labelled = np.asarray(cells[self.target].is_valid())
+        self.unlabelled += int((filled & ~labelled).sum())
+        if self.raw.weights is None:
+            return labelled
+        has_weight = self.raw.weights[numbers - 1] > 0
+        self.weightless += int((labelled & ~has_weight).sum())
+        return labelled & has_weight
+
+    def _copies(
+        self, piece: Piece, names: Sequence[str], types: Sequence[pa.DataType]
+    ) -> list[pa.Array]:
+        places = [self.names.index(name) for name in names]
+        if types and piece.stored is not None:
+            return [piece.stored.column(j) for j in places]
+        texts = [trimmed(piece.columns[j]) for j in places]
+        if types:
+            return list(map(carried.convert, texts, types))
+        return texts
+
+
+def _column_names(header: list[str], options: Options, earlier: Earlier | None) -> list[str]:
+    """The user's names, or the fit's if its header was the same, or else the header's."""
+    written: Sequence[str] = header
+    if options.names:
+        if len(options.names) != len(header):
+            raise ValueError(f"--names has {len(options.names)} names for {len(header)} columns.")
+        written = options.names
+    elif earlier and list(earlier.header) == header:
+        written = earlier.names
+    names = [" ".join(name.split()) or f"Unnamed: {j}" for j, name in enumerate(written)]
+    repeated = [name for name, times in Counter(names).items() if times > 1]
+    if repeated:
+        raise ValueError(
+            f"The header has {listing(repeated)} more than once. Rename the columns in the file, "
+            "or with --names A,B,C."
+        )
+    return names
+
+
+def _filled_rows(columns: Iterable[pa.Array], n_rows: int) -> Array:
+    """Which rows have anything in any cell."""
+    filled = np.zeros(n_rows, bool)
+    for cells in columns:
+        filled |= np.asarray(pc.binary_length(cells).fill_null(0)) > 0
+        if filled.all():
+            break
+    return filled
 
 
 def _suggestion(name: str, others: Sequence[str]) -> str:

@@ -7,38 +7,54 @@ from bayesnb.app.reading.survey import Survey
 
 
 class Marks:
-    """The `pointed` columns hold a workbook's or Parquet's own numbers, unlike its text."""
+    """Chooses each column's decimal mark, from its values or else from the rest of the file."""
 
     def __init__(self, given: str | None, file: File, surveys: list[Survey]) -> None:
-        self.given, self.delimiter, self.earlier = given, file.raw.delimiter, file.earlier
-        self.pointed = {name for j, name in enumerate(file.names) if j in file.raw.pointed}
+        self.given = given
+        self.delimiter = file.raw.delimiter
+        self.earlier = file.earlier
+        # Numbers that a workbook or Parquet stores as such say nothing of how its text was typed.
+        self.pointed = {file.names[j] for j in file.raw.pointed if j < len(file.names)}
         typed = [survey for survey in surveys if survey.name not in self.pointed]
         self.separated = {survey.name for survey in typed if survey.separated}
         certain = {survey.marks[0] for survey in typed if len(survey.marks) == 1}
         self.usual = certain.pop() if len(certain) == 1 else None
 
     def of(self, survey: Survey) -> str:
+        """The mark for a column of numbers. It stops if nothing tells which is meant."""
         forced = "." if survey.name in self.pointed else self.given
-        if forced and forced not in survey.marks:
-            row, value = survey.stray[forced]
+        if forced:
+            _require_mark(survey, forced)
+            return forced
+        if len(survey.marks) == 1 or not survey.separated:
+            return survey.marks[0]
+        mark = self.usual or self._from_context(survey.separated)
+        if mark is None:
             raise ValueError(
-                f"Column {show(survey.name)} has {show(value)} in row {row:,}, which is no number "
-                f"when the decimal mark is '{forced}'. Correct it, or check --decimal."
+                f"In column {show(survey.name)}, {show(survey.separated)} could be a decimal or a "
+                "number of thousands. Name the decimal mark: --decimal . or --decimal ,"
             )
-        if forced or len(survey.marks) == 1 or not survey.separated:
-            return forced or survey.marks[0]
-        if mark := self.usual or self._from_context(survey.separated):
-            return mark
-        raise ValueError(
-            f"In column {show(survey.name)}, {show(survey.separated)} could be a decimal or a "
-            "number of thousands. Name the decimal mark: --decimal . or --decimal ,"
-        )
+        return mark
 
     def _from_context(self, example: str) -> str | None:
+        """The mark of the file that a model was fitted to, or the one that suits the delimiter."""
         natural = "," if self.delimiter == ";" else "."
-        if self.earlier and (mark := self.earlier.decimal):
-            if self.delimiter in (self.earlier.delimiter, NO_DELIMITER, None):
-                return mark
-            if mark != natural and (self.earlier.delimiter or mark == ","):
+        earlier = self.earlier
+        if earlier and earlier.decimal:
+            saved_alike = self.delimiter in (earlier.delimiter, NO_DELIMITER, None)
+            if saved_alike:
+                return earlier.decimal
+            # A fit to a workbook or Parquet records a point whatever its user would type.
+            shows_habit = earlier.delimiter or earlier.decimal == ","
+            if shows_habit and earlier.decimal != natural:
                 return None
         return natural if natural in example else None
+
+
+def _require_mark(survey: Survey, mark: str) -> None:
+    if mark not in survey.marks:
+        row, value = survey.first_non_number[mark]
+        raise ValueError(
+            f"Column {show(survey.name)} has {show(value)} in row {row:,}, which is no number "
+            f"when the decimal mark is '{mark}'. Correct it, or check --decimal."
+        )

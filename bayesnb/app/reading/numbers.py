@@ -3,24 +3,86 @@
 import re
 from contextlib import suppress
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-UNITS = "[$€£¥￥₹₩₽%]"
-SPACES = "[ \u00a0\u202f']"
+from bayesnb._util.arrays import Array
+from bayesnb.app.reading.cells import characters_in
+
+UNIT_SIGNS = "$€£¥￥₹₩₽%"
+FEW_CELLS = 100  # Python matches so many in the time that Arrow takes to compile a pattern
+
+_UNIT = f"[{UNIT_SIGNS}]"
+_SPACE = "[ \u00a0\u202f']"  # or the apostrophe that groups digits in Switzerland
 
 
 def _pattern(mark: str, group: str) -> str:
-    whole = f"([0-9]+|[1-9][0-9]{{0,2}}(([{group}]|{SPACES})[0-9]{{3}})+)"
+    """For numbers with this decimal `mark`, and perhaps with `group` between their thousands."""
+    whole = f"([0-9]+|[1-9][0-9]{{0,2}}(([{group}]|{_SPACE})[0-9]{{3}})+)"
     digits = f"({whole}([{mark}][0-9]*)?|[{mark}][0-9]+)([eE][-+]?[0-9]+)?"
-    return f"^[-+−]?({UNITS} ?[-−]?)?{digits}({SPACES}?{UNITS})?$"
+    return f"^[-+−]?({_UNIT} ?[-−]?)?{digits}({_SPACE}?{_UNIT})?$"
 
 
 PATTERNS = {".": _pattern(".", ","), ",": _pattern(",", ".")}  # by the decimal mark
+_COMPILED = {mark: re.compile(pattern) for mark, pattern in PATTERNS.items()}
 
 
 def is_number(text: str) -> bool:
-    return any(re.match(pattern, text) for pattern in PATTERNS.values())
+    """Whether it is a number with either decimal mark."""
+    return bool(_COMPILED["."].match(text) or _COMPILED[","].match(text))
+
+
+def are_plain(cells: pa.Array) -> bool:
+    """Whether all are numbers as a program writes them, such as -12 or 1.5e3, or are blank.
+
+    Arrow's cast tells this several times faster than a pattern does.
+    """
+    first = cells[0].as_py()
+    if first is not None and not is_number(first):  # a cast that fails at every cell is slow
+        return False
+    try:
+        values = cells.cast("float64")
+    except pa.ArrowInvalid:
+        return False
+    return pc.all(pc.is_finite(values), min_count=0).as_py()  # the cast takes "inf" and "nan"
+
+
+def match_marks(cells: pa.Array) -> dict[str, Array]:
+    """For each decimal mark, which cells are numbers with it. None may be blank."""
+    if len(cells) <= FEW_CELLS:
+        texts = cells.to_pylist()
+        return {
+            mark: np.array([pattern.match(text) is not None for text in texts], bool)
+            for mark, pattern in _COMPILED.items()
+        }
+    if not are_plain(cells):
+        return {mark: _match(cells, mark) for mark in PATTERNS}
+    every_cell = np.ones(len(cells), bool)
+    if "." not in characters_in(cells):
+        return {".": every_cell, ",": every_cell}
+    return {".": every_cell, ",": _match(cells, ",")}
+
+
+def _match(cells: pa.Array, mark: str) -> Array:
+    return np.asarray(pc.match_substring_regex(cells, PATTERNS[mark]))
+
+
+def units_of(numbers: pa.Array) -> set[str]:
+    """The units that are written with these numbers, with "" for a number that has none."""
+    text = characters_in(numbers)
+    if not any(sign in text for sign in UNIT_SIGNS):
+        return {""}
+    units = pc.replace_substring_regex(numbers, f"[^{UNIT_SIGNS}]", "")
+    return set(pc.unique(units).to_pylist())
+
+
+def are_codes(numbers: pa.Array) -> Array:
+    """Which are digits that a number would not keep: 007, or more than a double can hold."""
+    all_digits = np.asarray(pc.ascii_is_decimal(numbers))
+    widths = np.asarray(pc.binary_length(numbers))
+    leading_zero = np.asarray(pc.starts_with(numbers, "0")) & (widths > 1)
+    return all_digits & (leading_zero | (widths >= 16))
 
 
 def parse(cells: pa.Array, mark: str) -> pa.Array:

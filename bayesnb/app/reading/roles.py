@@ -1,4 +1,4 @@
-"""What should not be evidence: identifiers, dates, and a last row of totals."""
+"""Tell from a column's first values whether it is free text, or should not be evidence at all."""
 
 import re
 from collections.abc import Mapping
@@ -9,10 +9,8 @@ import pyarrow.compute as pc
 
 from bayesnb._data.words import are_sentences
 from bayesnb._util.arrays import Array
+from bayesnb.app.reading.cells import characters_in, tally
 from bayesnb.app.reading.identifiers import names_codes
-from bayesnb.app.reading.numbers import PATTERNS, is_number, parse
-from bayesnb.app.reading.sources import Piece
-from bayesnb.app.reading.survey import tally
 
 UNNAMED = re.compile(r"Unnamed: \d+|__index_level_\d+__|__null_dask_index__")
 _IDENTIFIER = re.compile(
@@ -35,108 +33,156 @@ _DAYS = (
 )
 _DATE = f"(?i)^(([a-z]+day, )?({'|'.join(_DAYS)})(,?[ t]{_TIME})?|{_TIME})$"
 
-COUNTER, IDENTIFIER, DATES = "it counts the rows", "it looks like an identifier", "it holds dates"
-NO_NAME, DISTINCT = "it has no name, like a saved index", "nearly every value is different"
+# Each role is worded as the reason that a note gives.
+COUNTER = "it counts the rows"
+IDENTIFIER = "it looks like an identifier"
+DATES = "it holds dates"
+NO_NAME = "it has no name, like a saved index"
+DISTINCT = "nearly every value is different"
 UNITS = "its numbers have a unit typed beside them, which needs removing"
 SENTENCES = "it holds sentences"
 SCATTERED = "it holds only a few scattered values"
+EMPTY = "it is empty"
 IDENTIFIERS = (IDENTIFIER, COUNTER, DISTINCT, NO_NAME)
 REASONS = (UNITS, DISTINCT, DATES, SCATTERED, IDENTIFIER, NO_NAME, COUNTER)  # most promising first
 
 _NUMBERED = re.compile(r"((?i:[ _.-](number|num|no|nr|code))|[a-z](Number|Num|No|Code))\.?$")
-_TOTAL = re.compile(r"(?i)((grand |sub-?)?totals?\b|sum\b|合计|总计)[:： ]*(?P<more>.*)")
+_WHOLE = r"^\d{1,15}(\.0)?$"
+_DIGITS = "0123456789"
 
 
-def _all_match(cells: pa.Array, pattern: str) -> bool:
-    return pc.all(pc.match_substring_regex(cells, pattern)).as_py()
+def role_of(name: str, cells: pa.Array, numeric: bool, rows: int, leading: bool) -> str | None:
+    """SENTENCES, a reason to leave the column out, or None for an ordinary column.
 
-
-def _alike_without(cells: pa.Array, pattern: str) -> bool:
-    return len(pc.unique(pc.replace_substring_regex(cells, pattern, ""))) == 1
-
-
-def _counts(values: Array, leading: bool) -> bool:
-    """Whether distinct whole numbers, in any order, fill a range as a counter does.
-
-    Rows may have been taken out. The fewer the rows, the likelier that ages do so by chance.
+    `cells` are those that are filled among the first `rows`. `numeric` says that most are numbers,
+    and `leading` that this is the file's first column.
     """
-    n, filled, from_one = len(values), len(values) / (np.ptp(values) + 1), values.min() <= 1
-    if n < 10:
-        return bool(n >= 4 and leading and from_one and filled == 1)
-    return bool(filled >= (0.5 if n >= 50 else 0.8 if from_one else 0.95))
+    values = pc.unique(cells)
+    sparse = rows >= 8 and 4 * len(cells) <= rows
+    if numeric:
+        return _role_of_numbers(name, cells, values, sparse, leading)
+    return _role_of_words(name, cells, values, sparse, leading, rows)
 
 
-def refuse_total(last: Piece) -> None:
-    """A last row of sums, with no name or one like "Total sales"; or "Total" and only numbers."""
-    row = [cells[-1].as_py() for cells in last.columns]
-    if not any(row):
-        return
-    first, *rest = [(v, cells) for v, cells in zip(row, last.columns, strict=True) if v is not None]
-    if named := _TOTAL.fullmatch(first[0]):
-        bare = rest and not named["more"] and all(is_number(value) for value, _ in rest)
-        once = first[1].to_pylist().count(first[0]) == 1
-        total = once and (bare or any(_sums(cells) for _, cells in rest))
-    else:
-        nameless = row[0] is None and len(last.numbers) > 3
-        total = nameless and all(_sums(cells) for _, cells in [first, *rest])
-    if total:
-        raise ValueError(f"Row {last.numbers[-1]:,} looks like a total, not data. Remove it.")
+def _role_of_numbers(
+    name: str, cells: pa.Array, values: pa.Array, sparse: bool, leading: bool
+) -> str | None:
+    different = _nearly_all_differ(cells, values)
+    if different and _are_tickets(values):
+        return DISTINCT
+    if UNNAMED.fullmatch(name):
+        return SCATTERED if sparse else NO_NAME
+    if 2 * len(values) <= len(cells) or not _all_match(values, _WHOLE):
+        return None
+    if _is_counter(cells, values, leading):
+        return COUNTER
+    if _is_named_identifier(name, cells, values):
+        return IDENTIFIER
+    if different and len(cells) >= 10 and names_codes(name):
+        return DISTINCT
+    return None
 
 
-def _sums(cells: pa.Array) -> bool:
-    cells = cells.drop_null()
-    for mark, pattern in PATTERNS.items():
-        if _all_match(cells, pattern):
-            *values, last = parse(cells, mark).to_pylist()
-            earlier = len(values) > 1000 and last > sum(values) > 0  # other pieces add to it
-            if last > max(values, default=last) and (earlier or np.isclose(sum(values), last)):
-                return True
-    return False
+def _role_of_words(
+    name: str, cells: pa.Array, values: pa.Array, sparse: bool, leading: bool, rows: int
+) -> str | None:
+    n_cells = len(cells)
+    text = is_text(tally(cells), rows)
+    if UNNAMED.fullmatch(name) and (sparse or not text):
+        return SCATTERED if sparse else NO_NAME
+    if _are_dates(cells):
+        return DATES
+    if text:
+        return SCATTERED if sparse and n_cells < 20 else SENTENCES
+    if 2 * len(values) > n_cells:
+        if sparse:
+            return SCATTERED
+        if _all_match(values, _WHOLE) and _is_counter(cells, values, leading):  # such as 001, 002
+            return COUNTER
+        if _is_named_identifier(name, cells, values):
+            return IDENTIFIER
+    if len(values) == n_cells >= 4 and _alike_without(values, r"\d+$"):  # such as D1, D2, D3
+        return IDENTIFIER
+    if n_cells >= 10 and _are_measured_in_one_unit(values):
+        return UNITS
+    if n_cells >= 10 and _nearly_all_differ(cells, values):
+        return DISTINCT
+    return None
 
 
 def is_text(counts: Mapping[str, int], rows: int) -> bool:
     """Sentences; or comments among stock answers such as "none", which must not become levels."""
     if are_sentences(list(counts), list(counts.values())):
         return True
-    rare = [cell for cell, count in counts.items() if count <= min(1 + rows // 100, 3)]
+    most_repeats = min(1 + rows // 100, 3)
+    rare = [cell for cell, count in counts.items() if count <= most_repeats]
     return 2 * len(rare) >= len(counts) and are_sentences(rare, [1] * len(rare))
 
 
-def _tickets(cells: pa.Array) -> bool:
+def _nearly_all_differ(cells: pa.Array, values: pa.Array) -> bool:
+    """A few cells may all differ by chance, so more is asked of them."""
+    share = 0.9 if len(cells) < 50 else 0.6
+    return len(values) >= share * len(cells)
+
+
+def _is_named_identifier(name: str, cells: pa.Array, values: pa.Array) -> bool:
+    """A name that ends in "number" may head a count, so its values must seldom repeat."""
+    if _IDENTIFIER.fullmatch(name):
+        return True
+    return bool(_NUMBERED.search(name)) and len(values) >= 0.85 * len(cells)
+
+
+def _is_counter(cells: pa.Array, values: pa.Array, leading: bool) -> bool:
+    """Whether whole numbers, in any order, fill a range without repeating.
+
+    Rows may have been taken out. The fewer the rows, the likelier that ages do so by chance.
+    """
+    if len(values) < len(cells):
+        return False
+    numbers: Array = values.cast("float64").to_numpy()
+    count = len(numbers)
+    filled = float(count / (np.ptp(numbers) + 1))
+    from_one = bool(numbers.min() <= 1)
+    if count >= 50:
+        return filled >= 0.5
+    if count >= 10:
+        return filled >= (0.8 if from_one else 0.95)
+    return count >= 4 and leading and from_one and filled == 1
+
+
+def _are_tickets(values: pa.Array) -> bool:
     """Whether whole numbers are mixed with many codes such as PC 17599, and so measure nothing."""
-    values = pc.unique(cells)
-    digits = pc.match_substring_regex(values, r"^\d+$")
-    codes = pc.match_substring_regex(values, r"^\pL.*\d|\d[-/]\d|\d\pL+\d")
-    found, whole = pc.sum(codes).as_py(), pc.sum(digits).as_py()
-    return found >= max(3, len(values) / 50) and found + whole >= 0.9 * len(values)
+    least = max(3, len(values) / 50)
+    # The pattern is slow, and most columns of numbers have too few values that it could match.
+    remainders = pc.ascii_trim(pc.ascii_ltrim(values, "-"), _DIGITS + ".")
+    if np.count_nonzero(pc.binary_length(remainders)) < least:
+        return False
+    n_codes = pc.match_substring_regex(values, r"^\pL.*\d|\d[-/]\d|\d\pL+\d").true_count
+    n_whole = pc.ascii_is_decimal(values).true_count
+    return n_codes >= least and n_codes + n_whole >= 0.9 * len(values)
 
 
-def role_of(name: str, cells: pa.Array, numeric: bool, rows: int, leading: bool) -> str | None:
-    """SENTENCES, a reason to leave the column out, or None. `cells` are those filled in `rows`."""
-    n, distinct = len(cells), len(pc.unique(cells))
-    sparse, different = rows >= 8 and 4 * n <= rows, distinct >= (0.9 if n < 50 else 0.6) * n
-    if numeric and different and _tickets(cells):
-        return DISTINCT
-    text = not numeric and is_text(tally(cells), rows)
-    if UNNAMED.fullmatch(name) and (sparse or not text):
-        return SCATTERED if sparse else NO_NAME
-    if not numeric and pc.mean(pc.match_substring_regex(cells[:1000], _DATE)).as_py() > 0.5:
-        return DATES
-    if text:
-        return SCATTERED if sparse and n < 20 else SENTENCES
-    if sparse and not numeric and distinct > n / 2:
-        return SCATTERED
-    whole = distinct > n / 2 and _all_match(cells, r"^\d{1,15}(\.0)?$")
-    if whole and distinct == n and _counts(cells.cast("float64").to_numpy(), leading):
-        return COUNTER
-    numbered = distinct >= 0.85 * n and _NUMBERED.search(name)
-    if (numbered or _IDENTIFIER.fullmatch(name)) and distinct > n / 2 and (whole or not numeric):
-        return IDENTIFIER
-    if numeric:
-        return DISTINCT if whole and different and n >= 10 and names_codes(name) else None
-    if distinct == n >= 4 and _alike_without(cells, r"\d+$"):  # such as D1, D2, D3
-        return IDENTIFIER
-    measured = n >= 10 and distinct > 7 and _all_match(cells, r"^-?[\d.,]+ ?[\pL°/²³]+$")
-    if measured and _alike_without(cells, r"^-?[\d.,]+ ?"):
-        return UNITS
-    return DISTINCT if different and n >= 10 else None
+def _are_dates(cells: pa.Array) -> bool:
+    first = cells[:1000]
+    text = characters_in(first)
+    if not any(digit in text for digit in _DIGITS):  # which spares compiling a long pattern
+        return False
+    return 2 * pc.match_substring_regex(first, _DATE).true_count > len(first)
+
+
+def _are_measured_in_one_unit(values: pa.Array) -> bool:
+    """Such as 3.5 kg and 12 kg. With only a few values, they serve as levels."""
+    if len(values) <= 7 or not _all_match(values, r"^-?[\d.,]+ ?[\pL°/²³]+$"):
+        return False
+    return _alike_without(values, r"^-?[\d.,]+ ?")
+
+
+def _all_match(values: pa.Array, pattern: str) -> bool:
+    """The first few are tried alone, since they usually settle it."""
+    parts = (values[:20], values[20:])
+    return all(pc.match_substring_regex(part, pattern).false_count == 0 for part in parts)
+
+
+def _alike_without(values: pa.Array, pattern: str) -> bool:
+    """Whether the values are all the same once the pattern is taken out of them."""
+    return len(pc.unique(pc.replace_substring_regex(values, pattern, ""))) == 1

@@ -4,63 +4,94 @@ import re
 import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Iterable
+from typing import NamedTuple
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from bayesnb._util import limits
 from bayesnb._util.arrays import Array
 from bayesnb._util.errors import show
-from bayesnb.app.reading.numbers import PATTERNS, UNITS
+from bayesnb.app.reading.cells import characters_in
+from bayesnb.app.reading.numbers import PATTERNS, are_codes, are_plain, match_marks, units_of
+from bayesnb.app.reading.options import flag
 
 TRUTH_WORDS = {"true", "false"}
-_CODE = r"^(0\d+|\d{16,})$"
+SAMPLE_SIZE = 100  # of the distinct numbers that are kept from a column of measurements
+
+
+class Cell(NamedTuple):
+    row: int
+    text: str
 
 
 class Survey:
-    """`levels` says that any numbers will be levels, and so count towards the limit on those."""
+    """Counts and examples of a column's numbers and words. A word is any cell that is no number.
+
+    `levels` says that any numbers will be levels, and so count towards the limit on those.
+    """
 
     def __init__(self, name: str, levels: bool = False) -> None:
-        self.name, self.levels, self.present = name, levels, 0
-        self.numbers = dict.fromkeys(PATTERNS, 0)  # cells that are numbers, by decimal mark
-        self.stray: dict[str, tuple[int, str]] = {}  # the first that is not, and its row
+        self.name = name
+        self.levels = levels
+        self.present = 0  # how many cells are not blank
+        self.numbers = dict.fromkeys(PATTERNS, 0)  # how many are numbers, by decimal mark
+        self.first_non_number: dict[str, Cell] = {}  # by decimal mark
         self.separated: str | None = None  # a number with a point or a comma in it
         self.sample: set[str] = set()  # the numbers as they were written: all, if they are levels
         self.code: str | None = None  # digits that a number would not keep, such as 007
-        self.codes = 0  # how many cells are like that
+        self.n_codes = 0  # how many cells are like that
         self.widths: set[int] = set()  # of the numbers, in characters
         self.units: set[str] = set()
-        self.words: Counter[str] = Counter()  # the values that are not numbers
+        self.words: Counter[str] = Counter()
         self.strays: Counter[str] = Counter()  # words among codes, which count as unseen
-        self.head: list[pa.Array] | None = []  # its first values, until its role has been judged
 
     def add(self, cells: pa.Array, rows: Array) -> None:
+        """Take in more of the column. The rules look at each distinct value once."""
         present = len(cells) - cells.null_count
         self.present += present
-        if not present or self._add_plain_numbers(cells, present):
+        if not present:
+            return
+        if self._holds_decimals() and are_plain(cells):
+            self.numbers["."] += present
             return
         values, counts = pc.value_counts(cells.drop_null()).flatten()
-        valid = {mark: pc.match_substring_regex(values, PATTERNS[mark]) for mark in PATTERNS}
-        for mark, matches in valid.items():
-            self.numbers[mark] += pc.sum(counts.filter(matches), min_count=0).as_py()
-            if mark not in self.stray and not pc.all(matches).as_py():
-                value = values.filter(pc.invert(matches))[0]
-                self.stray[mark] = int(rows[pc.index(cells, value).as_py()]), value.as_py()
-        numeric = pc.or_(*valid.values())
-        numbers, others = values.filter(numeric), pc.invert(numeric)
-        self.separated = self.separated or _first(numbers, "[.,]")
-        self.code = self.code or _first(numbers, _CODE)
-        coded = counts.filter(pc.match_substring_regex(values, _CODE))
-        self.codes += pc.sum(coded, min_count=0).as_py()
+        counts = counts.to_numpy()
+        matches = match_marks(values)
+        for mark, is_number in matches.items():
+            self.numbers[mark] += int(counts[is_number].sum())
+            if mark not in self.first_non_number and not is_number.all():
+                first = values[int(is_number.argmin())]
+                row = rows[pc.index(cells, first).as_py()]
+                self.first_non_number[mark] = Cell(int(row), first.as_py())
+        numeric = matches["."] | matches[","]
+        if numeric.any():
+            self._add_numbers(values.filter(numeric), counts[numeric])
+        if not numeric.all():
+            self._add_words(values.filter(~numeric), counts[~numeric])
+
+    def _holds_decimals(self) -> bool:
+        """Whether it is so clearly measurements with a point that more of them add nothing."""
+        if self.levels or len(self.sample) < SAMPLE_SIZE:
+            return False
+        return self.marks == ["."] and self.units == {""}
+
+    def _add_numbers(self, numbers: pa.Array, counts: Array) -> None:
+        self.separated = self.separated or _first_separated(numbers)
+        is_code = are_codes(numbers)
+        if is_code.any():
+            self.code = self.code or numbers[int(is_code.argmax())].as_py()
+            self.n_codes += int(counts[is_code].sum())
         self.widths.update(pc.unique(pc.utf8_length(numbers)).to_pylist())
+        self.units.update(units_of(numbers))
         if self.levels or (self.coded and not self.separated):
             self.sample.update(numbers.to_pylist())
-        elif len(self.sample) < 100:
-            self.sample.update(numbers[:100].to_pylist())
-        units = pc.replace_substring_regex(numbers, "[^" + UNITS[1:], "")
-        self.units.update(pc.unique(units).to_pylist())
-        words = (each.filter(others).to_pylist() for each in (values, counts))
-        self.words.update(dict(zip(*words, strict=True)))
+        elif len(self.sample) < SAMPLE_SIZE:
+            self.sample.update(numbers[:SAMPLE_SIZE].to_pylist())
+
+    def _add_words(self, words: pa.Array, counts: Array) -> None:
+        self.words.update(dict(zip(words.to_pylist(), counts.tolist(), strict=True)))
 
     def check_size(self) -> None:
         if len(self.words) + len(self.sample) > limits.LEVELS:
@@ -70,22 +101,15 @@ class Survey:
                 f"{flag('--family', self.name + '=text')}."
             )
 
-    def _add_plain_numbers(self, cells: pa.Array, present: int) -> bool:
-        """Once a column is known to have decimal points, a cast is all the checking it needs."""
-        pointed = len(self.sample) >= 100 and self.stray.keys() == {","} and self.units == {""}
-        if self.levels or not pointed:
-            return False
-        try:
-            finite = pc.all(pc.is_finite(cells.cast("float64"))).as_py()
-        except ValueError:
-            return False
-        self.numbers["."] += present * finite
-        return finite
-
     @property
     def marks(self) -> list[str]:
         """The decimal marks under which every cell is a number."""
-        return [mark for mark in PATTERNS if mark not in self.stray]
+        return [mark for mark in PATTERNS if mark not in self.first_non_number]
+
+    @property
+    def unit(self) -> str:
+        """The sign that is written with its numbers, such as %, or "" for none."""
+        return "".join(self.units)
 
     @property
     def mostly_numbers(self) -> bool:
@@ -93,11 +117,17 @@ class Survey:
         return few_words or 2 * max(self.numbers.values()) > self.present
 
     @property
-    def first_word(self) -> tuple[int, str] | None:
-        """The first text among its numbers, with the row."""
+    def misfit(self) -> Cell:
+        """The first cell that is no number, under the decimal mark that suits most cells."""
+        mark = max(self.first_non_number, key=lambda mark: self.numbers[mark])
+        return self.first_non_number[mark]
+
+    @property
+    def first_word(self) -> Cell | None:
+        """The first text in a column that is mostly numbers, or None for any other column."""
         if self.marks or not self.mostly_numbers:
             return None
-        return self.stray[max(self.stray, key=self.numbers.__getitem__)]
+        return self.misfit
 
     @property
     def whole(self) -> bool:
@@ -107,53 +137,59 @@ class Survey:
     @property
     def graded(self) -> bool:
         """Whether it repeats a few values, of which some are words, as in 0, 1, 2 and 3+."""
-        numbers, words = len(self.sample), len(self.words)
-        few = numbers <= (20 if words > 3 else 11)
-        short = 0 < max(map(len, self.words), default=0) <= 20  # a remark is no grade
-        return few and short and 3 * (numbers + words) <= 2 * self.present
+        n_numbers = len(self.sample)
+        n_words = len(self.words)
+        most_numbers = 20 if n_words > 3 else 11
+        longest_word = max(map(len, self.words), default=0)
+        short = 0 < longest_word <= 20  # a remark is no grade
+        repeated = 3 * (n_numbers + n_words) <= 2 * self.present
+        return n_numbers <= most_numbers and short and repeated
 
     @property
     def coded(self) -> bool:
-        """One 08 among ages is a slip, but one 02134 among postcodes is not."""
-        postal = len(self.widths) == 1 and min(self.widths) >= 5
-        return self.codes > 0 and (postal or 5 * self.codes > self.present)
+        """Whether its numbers are codes. One 08 among ages is a slip, but one 02134 is not."""
+        like_postcodes = len(self.widths) == 1 and min(self.widths) >= 5
+        return self.n_codes > 0 and (like_postcodes or 5 * self.n_codes > self.present)
 
     @property
     def truths(self) -> bool:
+        """Whether every cell is true or false, in any letter case."""
         only_words = self.words.total() == self.present
         return only_words and {word.lower() for word in self.words} <= TRUTH_WORDS
 
     def set_aside(self) -> None:
         """Move text other than true and false to `strays`, as if those cells were blank."""
-        self.strays = Counter({w: n for w, n in self.words.items() if w.lower() not in TRUTH_WORDS})
+        for word, count in self.words.items():
+            if word.lower() not in TRUTH_WORDS:
+                self.strays[word] = count
         self.words -= self.strays
         self.present -= self.strays.total()
-        self.stray = {m: first for m, first in self.stray.items() if self.numbers[m] < self.present}
+        for mark, n_numbers in self.numbers.items():
+            if n_numbers >= self.present:
+                self.first_non_number.pop(mark, None)
 
     def spellings(self, known: Iterable[str] = ()) -> dict[str, str]:
         """Each value that differs only by case from a `known` one, or else from a commoner one."""
-        groups, known = defaultdict(list), set(known)
-        for word in [*sorted(known), *sorted(self.words, key=lambda w: (-self.words[w], w))]:
-            groups[unicodedata.normalize("NFKC", word).casefold()].append(word)
-        return {
-            word: first
-            for first, *rest in groups.values()
-            for word in rest
-            if word not in known and (first in known or not known)
-        }
+        known = set(known)
+        commonest_first = sorted(self.words, key=lambda word: (-self.words[word], word))
+        alike = defaultdict(list)
+        for word in [*sorted(known), *commonest_first]:
+            alike[unicodedata.normalize("NFKC", word).casefold()].append(word)
+        spellings = {}
+        for usual, *others in alike.values():
+            if known and usual not in known:
+                continue
+            for word in others:
+                if word not in known:
+                    spellings[word] = usual
+        return spellings
 
 
-def tally(cells: pa.Array) -> dict[str, int]:
-    return dict(zip(*(each.to_pylist() for each in pc.value_counts(cells).flatten()), strict=True))
-
-
-def _first(values: pa.Array, pattern: str) -> str | None:
-    found = values.filter(pc.match_substring_regex(values, pattern))
-    return found[0].as_py() if len(found) else None
-
-
-def flag(option: str, value: str) -> str:
-    """An option as it would be typed."""
-    if not re.fullmatch(r"[\w.=+/:%@-]+", value):
-        value = "'" + value.replace("'", "'\\''") + "'"
-    return f"{option}={value}" if value.lstrip("'").startswith("-") else f"{option} {value}"
+def _first_separated(numbers: pa.Array) -> str | None:
+    """The first with a point or a comma in it."""
+    text = characters_in(numbers)
+    if "." not in text and "," not in text:
+        return None
+    has_point = np.asarray(pc.match_substring(numbers, "."))
+    has_comma = np.asarray(pc.match_substring(numbers, ","))
+    return numbers[int(np.argmax(has_point | has_comma))].as_py()

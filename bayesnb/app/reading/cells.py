@@ -1,0 +1,70 @@
+"""Quick operations on a column of cells, which is an Arrow array of strings.
+
+Arrow keeps a column's text end to end in one buffer. One search of that buffer often shows that
+no cell needs any work, in far less time than a visit to every cell takes.
+"""
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from bayesnb._util.arrays import Array
+
+NULL = pa.scalar(None, pa.string())
+
+
+def _layout(cells: pa.Array) -> tuple[Array, Array]:
+    """Where each cell starts in the text, with the end of the last; and the text, as UTF-8."""
+    if len(cells) == 0:  # which may have no buffers at all
+        return np.zeros(1, np.int32), np.zeros(0, np.uint8)
+    _, offset_buffer, text_buffer = cells.buffers()
+    offsets = np.frombuffer(offset_buffer, np.int32, len(cells) + 1, offset=4 * cells.offset)
+    return offsets, np.frombuffer(text_buffer or b"", np.uint8)
+
+
+def _bytes_in(cells: pa.Array) -> Array:
+    offsets, text = _layout(cells)
+    return text[offsets[0] : offsets[-1]]
+
+
+def characters_in(cells: pa.Array) -> str:
+    """The text of all the cells, joined."""
+    return _bytes_in(cells).tobytes().decode()
+
+
+def trimmed(cells: pa.Array) -> pa.Array:
+    """Without white space at either end."""
+    text = _bytes_in(cells)
+    all_visible_ascii = len(text) == 0 or (text.min() > ord(" ") and text.max() <= ord("~"))
+    if all_visible_ascii:
+        return cells
+    return pc.utf8_trim_whitespace(cells)
+
+
+class Markers:
+    """A set of values to look for, such as those that stand for a missing value."""
+
+    def __init__(self, values: set[str]) -> None:
+        self._values = pa.array(list(values), pa.string())
+        self._has_empty = "" in values
+        self._initials = {value.encode()[:1] for value in values if value}
+
+    def find(self, cells: pa.Array) -> pa.Array | None:
+        """Which cells hold one of the values, or None if no cell does."""
+        if not self._may_be_in(cells):
+            return None
+        found = pc.is_in(cells, self._values)
+        return found if found.true_count else None
+
+    def _may_be_in(self, cells: pa.Array) -> bool:
+        offsets, _ = _layout(cells)
+        if self._has_empty and (offsets[1:] == offsets[:-1]).any():
+            return True
+        text = _bytes_in(cells).tobytes()
+        return any(initial in text for initial in self._initials)
+
+
+def tally(cells: pa.Array) -> dict[str, int]:
+    """How many cells hold each value, in order of first appearance."""
+    values, counts = pc.value_counts(cells).flatten()
+    return dict(zip(values.to_pylist(), counts.to_pylist(), strict=True))

@@ -1,0 +1,122 @@
+"""The rules that tell a column's kind from its survey, and stop where the file is ambiguous."""
+
+from unicodedata import normalize
+
+import pyarrow as pa
+
+from bayesnb._util.errors import listing, show
+from bayesnb.app.reading.columns import EITHER, LABELS, LEVELS, NUMBERS, TEXT, TRUTHS, Wanted
+from bayesnb.app.reading.numbers import is_number, parse
+from bayesnb.app.reading.options import Options, flag
+from bayesnb.app.reading.survey import Survey
+
+MOST_GRADES = 20  # a target with this few fractions, such as 1.5 and 2.5, is not continuous
+LONGEST_REMEDY = 100  # characters, past which an option is not spelt out
+
+
+def kind_of(survey: Survey, wanted: Wanted, notes: list[str]) -> str:
+    """NUMBERS, LEVELS, TRUTHS or TEXT. A choice that might surprise is added to `notes`."""
+    if wanted.kind in (LEVELS, TEXT):
+        return wanted.kind
+    if survey.present and survey.truths:
+        return TRUTHS
+    if wanted.kind == TRUTHS:
+        return NUMBERS if survey.present and survey.marks else TRUTHS  # 0 and 1 are the same levels
+    if survey.marks:
+        return _kind_of_numbers(survey, wanted, notes)
+    return _kind_with_words(survey, wanted, notes)
+
+
+def _kind_of_numbers(survey: Survey, wanted: Wanted, notes: list[str]) -> str:
+    """For a column in which every cell is a number."""
+    name = show(survey.name)
+    if wanted.kind in (EITHER, LABELS):
+        has_code = survey.code and not survey.separated
+        if _spoilt_as_numbers(survey, wanted.kind) or has_code:
+            return LEVELS
+    if wanted.kind is None and survey.coded and not survey.separated:
+        notes.append(
+            f"Read {name} as levels, since {show(survey.code)} looks like a code. "
+            f"{flag('--family', survey.name + '=gaussian')} reads numbers."
+        )
+        return LEVELS
+    if len(survey.units) > 1:
+        raise ValueError(
+            f"Column {name} mixes numbers with the units {listing(sorted(survey.units))}. "
+            f"Write them alike, or use {flag('--family', survey.name + '=categorical')}."
+        )
+    if survey.unit == "%":
+        notes.append(f"Read {name} as numbers, with 45% as 0.45.")
+    elif survey.unit:
+        notes.append(f"Read {name} as numbers, without the {survey.unit}.")
+    return NUMBERS
+
+
+def _spoilt_as_numbers(survey: Survey, kind: str) -> bool:
+    """Whether levels that look like numbers must stay as written: 1.1 beside 1.10, or 5%."""
+    written = pa.array(list(survey.sample), pa.string())
+    values = parse(written, survey.marks[0]).to_numpy()
+    fractions = values[values % 1 != 0]
+    few = len(values) <= min(MOST_GRADES, survey.present / 2)
+    are_grades = kind == LABELS and len(fractions) > 0 and few
+    would_merge = len(set(fractions)) < len(fractions)
+    return are_grades or would_merge or survey.unit != ""
+
+
+def _kind_with_words(survey: Survey, wanted: Wanted, notes: list[str]) -> str:
+    """For a column in which some cell is no number."""
+    name = show(survey.name)
+    looks_numeric = wanted.kind is None and survey.mostly_numbers
+    if wanted.kind == NUMBERS or (looks_numeric and not survey.graded):
+        row, value = survey.misfit
+        raise ValueError(
+            f"Column {name} holds numbers, but row {row:,} has {show(value)}. Correct it, or use "
+            f"{' or '.join(_remedies(survey, value, wanted.strict))}."
+        )
+    if looks_numeric:
+        word, _ = survey.words.most_common(1)[0]
+        notes.append(
+            f"Read {name} as levels, since it has a few numbers and words such as {show(word)}. "
+            f"{flag('--missing', word)} reads that as blank."
+        )
+    return LEVELS
+
+
+def _remedies(survey: Survey, value: str, fitted: bool) -> list[str]:
+    """The options that would deal with text among numbers, the likeliest first."""
+    if is_number(value):  # with the other decimal mark
+        return ["--decimal"]
+    words = [word for word, _ in survey.words.most_common(5)]
+    as_blank = " ".join(flag("--missing", word) for word in words)
+    if len(as_blank) > LONGEST_REMEDY:
+        as_blank = "--missing VALUE"
+    if fitted:
+        return [as_blank]
+    name = survey.name if len(survey.name) <= LONGEST_REMEDY / 2 else "COLUMN"
+    as_levels = flag("--family", f"{name}=categorical")
+    drop = flag("--drop", name)
+    few_numbers = len(survey.sample) <= min(30, survey.present / 2)
+    words_have_digits = any(character.isdigit() for character in "".join(words))  # such as 20+
+    if few_numbers and words_have_digits:
+        return [as_levels, as_blank, drop]
+    if len(survey.words) > len(words):
+        return [drop, as_levels]
+    return [as_blank, as_levels, drop]
+
+
+def spellings_of(survey: Survey, wanted: Wanted, options: Options) -> dict[str, str]:
+    """Yes and yes are one level, but the genotypes Aa and AA are two. Only the user can tell."""
+    if survey.name in options.keep_case:
+        return {}
+    spellings = survey.spellings(wanted.levels)
+    if survey.name in options.merge_case:
+        return spellings
+    for rare, usual in spellings.items():
+        looks_the_same = normalize("NFC", rare) == normalize("NFC", usual)  # é, composed or not
+        if not looks_the_same:
+            raise ValueError(
+                f"Column {show(survey.name)} has {show(usual)} and {show(rare)}, which differ only "
+                f"by case or letter form. Use {flag('--merge-case', survey.name)} if they are one "
+                f"level, or {flag('--keep-case', survey.name)} if they are two."
+            )
+    return spellings

@@ -1,0 +1,123 @@
+"""Settle how each column is read, once the whole file has been surveyed."""
+
+from bayesnb._util.errors import show
+from bayesnb.app.reading import roles
+from bayesnb.app.reading.columns import EITHER, LABELS, LEVELS, NUMBERS, TEXT, Column, Wanted
+from bayesnb.app.reading.faults import summary
+from bayesnb.app.reading.file import File
+from bayesnb.app.reading.kinds import kind_of, spellings_of
+from bayesnb.app.reading.marks import Marks
+from bayesnb.app.reading.options import Earlier, Options, flag
+from bayesnb.app.reading.screening import Screening
+from bayesnb.app.reading.survey import Survey
+
+
+class Settlement:
+    """The `columns` for these `surveys` of a file's `rows`. It stops if any is ambiguous."""
+
+    def __init__(
+        self, surveys: list[Survey], rows: int, file: File, options: Options, screening: Screening
+    ) -> None:
+        self._rows = rows
+        self._file = file
+        self._options = options
+        self._screening = screening
+        self._marks = Marks(options.decimal, file, surveys)
+        self.columns: dict[str, Column] = {}
+        self.codes: list[str] = []  # the columns whose numbers were found to be levels
+        self.notes: list[str] = []
+        self._settle_all(surveys)
+        if list(self.columns) == [file.target]:
+            self._take_back_as_text()
+        has_commas = any(column.mark == "," for column in self.columns.values())
+        if has_commas and not options.decimal:
+            self.notes.append("Read commas in numbers as decimal marks.")
+
+    @property
+    def decimal(self) -> str | None:
+        """The decimal mark that the file's numbers were typed with, if they all agree."""
+        marks = {
+            column.mark for name, column in self.columns.items() if name in self._marks.separated
+        }
+        return marks.pop() if len(marks) == 1 else self._options.decimal
+
+    def _settle_all(self, surveys: list[Survey]) -> None:
+        faults = {}  # gathered, so that the user need not find them a run at a time
+        for survey in surveys:
+            if not survey.present and survey.name not in self._file.wanted:
+                self._screening.left_out[survey.name] = roles.EMPTY
+                continue
+            try:
+                self.columns[survey.name] = self._settle(survey)
+            except ValueError as fault:
+                faults[survey.name] = str(fault)
+        if faults:
+            by_name = {survey.name: survey for survey in surveys}
+            raise ValueError(summary(faults, by_name, self._file))
+
+    def _settle(self, survey: Survey) -> Column:
+        earlier = self._file.earlier
+        wanted = self._what_is_known(survey)
+        column = Column(kind_of(survey, wanted, self.notes))
+        if earlier:
+            self._note_differences(survey, column.kind, earlier)
+        if column.kind == NUMBERS:
+            column.mark = self._marks.of(survey)
+        if column.kind == LEVELS:
+            column.spellings = spellings_of(survey, wanted, self._options)
+        if survey.name != self._file.target and not earlier:
+            missing = self._options.missing
+            column.levels = [level for level in wanted.levels if level not in missing]
+        return column
+
+    def _what_is_known(self, survey: Survey) -> Wanted:
+        """What the user or the model asks for, or else what the file or the name implies."""
+        name = survey.name
+        wanted = self._file.wanted.get(name, Wanted())
+        if self._holds_sentences(survey):
+            self.notes.append(f"Read {show(name)} as words, because {roles.SENTENCES}.")
+            return Wanted(TEXT)
+        if name in self._file.strings and wanted.kind in (None, EITHER, LABELS):
+            return Wanted(LEVELS, self._file.strings[name])
+        if wanted.kind is None and self._screening.holds_codes(survey):
+            self.codes.append(name)
+            self.notes.append(
+                f"Read {show(name)} as levels, since its name says that its numbers are codes. "
+                f"{flag('--family', name + '=gaussian')} reads measurements."
+            )
+            return Wanted(EITHER)
+        return wanted
+
+    def _holds_sentences(self, survey: Survey) -> bool:
+        name = survey.name
+        if name in self._screening.sentences:
+            return True
+        if name in self._file.wanted or self._file.strings.get(name) or survey.mostly_numbers:
+            return False
+        # Comments may come only far down the file, after the column was screened.
+        return roles.is_text(survey.words, self._rows)
+
+    def _take_back_as_text(self) -> None:
+        """With no other evidence, a column of nearly all different values is worth trying."""
+        for name in self._screening.left_out_for(roles.DISTINCT):
+            del self._screening.left_out[name]
+            self.columns = {name: Column(TEXT)} | self.columns
+            self.notes.append(f"Read {show(name)} as words, because nothing else is left.")
+
+    def _note_differences(self, survey: Survey, kind: str, earlier: Earlier) -> None:
+        """Say where new rows are unlike the fit's."""
+        name = show(survey.name)
+        if not survey.present and not survey.strays and self._rows > 1:
+            self.notes.append(f"Column {name} is blank in all {self._rows:,} rows: no evidence.")
+        if not survey.present or kind != NUMBERS or earlier.units is None:
+            return
+        earlier_unit = earlier.units.get(survey.name, "")
+        if survey.unit == earlier_unit:
+            return
+        advice = "Check that the numbers are on one scale"
+        if "%" in (survey.unit, earlier_unit):
+            advice += ": 10% is read as 0.1, and 10 as 10"
+        self.notes.append(
+            f"Warning: column {name} had {earlier_unit or 'no unit'} for the fit, but has "
+            f"{survey.unit or 'no unit'} here. {advice}."
+        )
