@@ -15,7 +15,6 @@ from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 import pyarrow.csv as arrow_csv
 
 from bayesnb._util import limits
@@ -87,14 +86,18 @@ class Splitter:
         if self._delimiter == SPACES or not self._delimiter.isascii():
             return None
         self._read_ahead(piece_rows(width))
+        if not self._peeked:
+            return None
         text = "".join(self._peeked).encode()
+        if not text.endswith(b"\n"):
+            text += b"\n"
         if not self._is_regular(text):
             return None
         try:
             table = self._split_with_arrow(text, width)
         except pa.ArrowInvalid:  # a row has too many cells or too few
             return None
-        if len(table) != len(self._peeked):  # Arrow has passed over an empty line
+        if len(table) != len(self._peeked):  # a line is empty, or a cell spans several
             return None
         numbers = self._rows_taken + 1 + np.arange(len(table))
         return Piece(numbers, [column.chunk(0) for column in table.combine_chunks().columns])
@@ -116,7 +119,7 @@ class Splitter:
 
     def _is_regular(self, text: bytes) -> bool:
         """Whether Arrow would find the same cells in the peeked lines as `csv` would."""
-        if not text or text.startswith(codecs.BOM_UTF8):  # Arrow would drop the mark
+        if text.startswith(codecs.BOM_UTF8):  # Arrow would drop the mark
             return False
         may_pass_limit = len(text) > limits.CELL_CHARACTERS
         if may_pass_limit and max(map(len, self._peeked)) > limits.CELL_CHARACTERS:
@@ -125,8 +128,7 @@ class Splitter:
             return True
         if not self._quoted:
             return b'" ' not in text  # since `_unpadded` may change such a line
-        pattern = _regular_quoting(self._delimiter)
-        return pc.match_substring_regex(pa.scalar(text), pattern).as_py()
+        return _quotes_enclose_cells(text, self._delimiter)
 
     def _split_with_arrow(self, text: bytes, width: int) -> pa.Table:
         names = [str(j) for j in range(width)]
@@ -143,10 +145,17 @@ class Splitter:
         )
 
 
-def _regular_quoting(delimiter: str) -> str:
-    """A pattern for lines in which every quoted cell starts and ends with its quotes."""
-    separators = rf"\x{ord(delimiter):02x}\n"
-    quoted = r'"(?:[^"\n]|"")*"'
-    unquoted = f' *(?:[^ "{separators}][^{separators}]*)?'  # a later quote is only text
-    cell = f"(?:{quoted}|{unquoted})"
-    return f"^(?:{cell}[{separators}])*{cell}$"
+def _quotes_enclose_cells(text: bytes, delimiter: str) -> bool:
+    """Whether the quotes pair up, and each pair starts and ends a cell. `text` ends in a newline.
+
+    A doubled quote within a cell counts as the end of one pair and the start of the next.
+    """
+    characters = np.frombuffer(text, np.uint8)
+    quotes = np.flatnonzero(characters == ord('"'))
+    if len(quotes) % 2:
+        return False
+    before_opening = characters[quotes[0::2] - 1]  # at the very start, this is the last newline
+    after_closing = characters[quotes[1::2] + 1]
+    neighbours = before_opening.tobytes() + after_closing.tobytes()
+    others = neighbours.translate(None, delete=f'{delimiter}\n"'.encode())
+    return not others
