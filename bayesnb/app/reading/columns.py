@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
+from functools import lru_cache
 
 import numpy as np
 import pandas as pd
@@ -45,10 +46,21 @@ class Column:
             return _as_truths(cells)
         if self.spellings:
             cells = _respelt(cells, self.spellings)
-        text = pd.Series(cells, dtype="str").array
         if self.levels:
-            return pd.Categorical(text, self.levels)
-        return text
+            return _as_categories(cells, self.levels)
+        return pd.Series(cells, dtype="str").array
+
+
+def _as_categories(cells: pa.Array, levels: Sequence[str]) -> pd.Categorical:
+    places = pc.index_in(cells, pa.array(levels, pa.string()))
+    codes = places.fill_null(-1).to_numpy()  # which is how pandas marks a blank
+    return pd.Categorical.from_codes(codes, dtype=_category_type(tuple(levels)))
+
+
+@lru_cache(maxsize=16)
+def _category_type(levels: tuple[str, ...]) -> pd.CategoricalDtype:
+    """Cached, since it is slow to make, and a wide table has thousands of columns of 0 and 1."""
+    return pd.CategoricalDtype(list(levels))
 
 
 def _as_truths(cells: pa.Array) -> pd.api.extensions.ExtensionArray:
