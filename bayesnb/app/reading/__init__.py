@@ -110,12 +110,8 @@ def read_table(
     wanted = dict.fromkeys(_as_list(categorical), Wanted(EITHER))
     wanted |= dict.fromkeys(_as_list(numeric), Wanted(NUMBERS))
     reader = Reader(Path(path), Options(**options), target, wanted)
-    reader.survey()
 
-    frames = (frame for frame, _ in reader.frames())
-    if reader.file.raw.sparse:
-        frames = (_with_sparse_numbers(frame, reader) for frame in frames)
-    table = pd.concat(frames)
+    table = pd.concat(_frames(reader))
     weights = reader.weights(table.index)
     declared = [name for name, column in wanted.items() if column.kind == EITHER]
     table = _with_final_types(table.reset_index(drop=True), {*declared, *reader.codes})
@@ -143,6 +139,14 @@ def _as_list(names: str | Sequence[str]) -> list[str]:
 
 def _is_unasked_loss(note: str) -> bool:
     return note.startswith("Left out") and "of --drop" not in note
+
+
+def _frames(reader: Reader) -> list[pd.DataFrame]:
+    if not reader.file.raw.sparse:
+        return reader.survey_and_convert()
+    # With its zeros written out, the whole of a sparse file might not fit in memory.
+    reader.survey()
+    return [_with_sparse_numbers(frame, reader) for frame, _ in reader.frames()]
 
 
 def _with_sparse_numbers(frame: pd.DataFrame, reader: Reader) -> pd.DataFrame:

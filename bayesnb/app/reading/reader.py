@@ -4,6 +4,7 @@ It takes two passes because the last row can change how the first is read: one "
 "1,234" was a decimal. Each pass holds one piece of the file at a time.
 """
 
+from collections import deque
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
 
@@ -95,6 +96,24 @@ class Reader:
             self._survey_piece(piece)
             advance(len(piece.numbers))
             last_piece = piece
+        self._conclude(last_piece)
+
+    def survey_and_convert(self) -> list[pd.DataFrame]:
+        """What `survey` and `frames` give, in one pass, by holding the text in between."""
+        held: deque[tuple[Array, dict[str, pa.Array]]] = deque()
+        last_piece = None
+        for piece in self.file.pieces():
+            self._survey_piece(piece)
+            held.append((piece.numbers, self._cells_by_name(piece)))
+            last_piece = piece
+        self._conclude(last_piece)
+        frames = []
+        while held:  # so that each piece's text is freed as it is converted
+            numbers, cells = held.popleft()
+            frames.append(self._converted(numbers, cells))
+        return frames
+
+    def _conclude(self, last_piece: Piece | None) -> None:
         if not self.file.keeps_empty:
             self._check_ending(last_piece)
         for survey in self.surveys.values():
@@ -217,12 +236,19 @@ class Reader:
             for name, cells in zip(verbatim, piece.columns[width:], strict=True):
                 dtype = pd.ArrowDtype(cells.type) if typed else "str"
                 copies[name] = pd.Series(cells, dtype=dtype).array
-            yield self._converted(piece), pd.DataFrame(copies, piece.numbers)
+            frame = self._converted(piece.numbers, self._cells_by_name(piece))
+            yield frame, pd.DataFrame(copies, piece.numbers)
 
-    def _converted(self, piece: Piece) -> pd.DataFrame:
+    def _cells_by_name(self, piece: Piece) -> dict[str, pa.Array]:
+        """Without the columns that the user dropped, which may be most of the text."""
         cells = dict(zip(self.file.names, piece.columns, strict=False))
+        for name in self.options.drop:
+            cells.pop(name, None)
+        return cells
+
+    def _converted(self, numbers: Array, cells: Mapping[str, pa.Array]) -> pd.DataFrame:
         converted = {name: column.convert(cells[name]) for name, column in self.columns.items()}
-        frame = pd.DataFrame(converted, piece.numbers)
+        frame = pd.DataFrame(converted, numbers)
         if self.target is not None:
             frame[self.target] = as_labels(frame[self.target])
         return frame

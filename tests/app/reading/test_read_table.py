@@ -1,14 +1,18 @@
 """A file as people save it gives the clean file's table, or a message that names the cause."""
 
+import doctest
+
 import numpy as np
 import openpyxl
 import pandas as pd
 import pytest
 
 from bayesnb import BayesNBWarning, datasets
+from bayesnb.app import reading
 
 CLEAN = pd.concat(datasets.watermelon(), axis=1)
-CLEAN.loc[3, "sugar"], CLEAN.loc[5, "color"] = np.nan, np.nan
+CLEAN.loc[3, "sugar"] = np.nan
+CLEAN.loc[5, "color"] = np.nan
 CSV = CLEAN.to_csv(index=False)
 
 
@@ -178,3 +182,9 @@ def test_both_forms_of_an_accent_are_one_level(read):
 
 def test_a_last_row_of_missing_values_is_kept(read):
     assert read("a,b\n1.5,u\n2.5,v\nNA,NA\n").iloc[2].isna().all()
+
+
+def test_the_example_in_the_docstring():
+    results = doctest.testmod(reading)
+    assert results.attempted > 0
+    assert results.failed == 0
