@@ -7,7 +7,7 @@ import pandas as pd
 from numpy.typing import ArrayLike
 from scipy.special import logit, logsumexp
 
-from bayesnb._util.arguments import Keyed, in_class_order, is_keyed, is_sequence, number, rekey
+from bayesnb._util.arguments import Keyed, in_class_order, is_keyed, is_sequence, match_keys, number
 from bayesnb._util.arrays import Array, softmax
 from bayesnb._util.errors import listing
 
@@ -30,7 +30,7 @@ class Loss:
         rows, labels = in_class_order("loss", loss, classes), classes.tolist()
         decisions = labels
         if all(map(is_keyed, rows)):
-            rows = [rekey(row, labels) for row in rows]
+            rows = [match_keys(row, labels) for row in rows]
             decisions = [label for label in labels if label in rows[0]]
             decisions += [decision for decision in rows[0] if decision not in labels]
             if not decisions or any(row.keys() != set(decisions) for row in rows):

@@ -24,7 +24,7 @@ def data(rows, seed):
     return numbers, codes, y
 
 
-def plain(numbers, codes, y, alpha):
+def as_builtin(numbers, codes, y, alpha):
     import pymc as pm
 
     with pm.Model():

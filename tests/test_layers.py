@@ -15,6 +15,7 @@ LAYERS = [
     "distributions",
     "_speed",
     "families",
+    "bridges.coordinates",
     "model",
     "decisions",
     "inspection",
@@ -34,17 +35,27 @@ MODULES = {
 }
 
 
-def imports(module):
+def only_for_types(module):
+    """The statements under `if TYPE_CHECKING`, which never run."""
+    tests = [node for node in MODULES[module].body if isinstance(node, ast.If)]
+    return [
+        line for node in tests if "TYPE_CHECKING" in ast.unparse(node.test) for line in node.body
+    ]
+
+
+def imports(module, skipped=()):
     """The package's modules that this one imports, at the top or inside a function."""
     for node in ast.walk(MODULES[module]):
-        if isinstance(node, ast.ImportFrom):
+        if isinstance(node, ast.ImportFrom) and node not in skipped:
             for each in (f"{node.module}.{alias.name}" for alias in node.names):
                 if (name := each if each in MODULES else node.module) in MODULES:
                     yield name
 
 
 def layer(module):
-    return LAYERS.index(module.split(".")[1])
+    """The place of the longest name in `LAYERS` that the module lies within."""
+    within = [name for name in LAYERS if f"{module}.".startswith(f"bayesnb.{name}.")]
+    return LAYERS.index(max(within, key=len))
 
 
 def nodes(*layers):
@@ -57,7 +68,9 @@ def test_a_layer_imports_only_earlier_ones():
 
 
 def test_no_imports_form_a_cycle():
-    order = TopologicalSorter({name: set(imports(name)) for name in MODULES}).static_order()
+    order = TopologicalSorter(
+        {name: set(imports(name, only_for_types(name))) for name in MODULES}
+    ).static_order()
     assert len(list(order)) == len(MODULES)
 
 

@@ -2,6 +2,6 @@
 
 from bayesnb._data.cells import Level
 from bayesnb._data.table import Rows, Table
-from bayesnb._data.target import Labels, Recount, Target, Weights
+from bayesnb._data.target import Labels, Recount, SampleWeights, Target
 
-__all__ = ["Labels", "Level", "Recount", "Rows", "Table", "Target", "Weights"]
+__all__ = ["Labels", "Level", "Recount", "Rows", "SampleWeights", "Table", "Target"]

@@ -18,7 +18,7 @@ from scipy import sparse
 
 from bayesnb._data.table import Table
 from bayesnb._data.words import are_sentences
-from bayesnb._util.arrays import Array, divide, log, remove
+from bayesnb._util.arrays import Array, divide, log, subtract_counts
 
 LEAST_SETS = 10  # a class with fewer different rows cannot show the first two signs
 EXCESS = 1.75  # for the second sign: how many times larger than chance its sets must be
@@ -99,7 +99,7 @@ def _expected_from_columns(table: Table, sizes: Array) -> Array:
         if pattern in seen_patterns:  # a column that repeats another makes no row rarer
             continue
         seen_patterns.add(pattern)
-        share_of_others = remove(np.bincount(codes, sizes)[codes], sizes) / total
+        share_of_others = subtract_counts(np.bincount(codes, sizes)[codes], sizes) / total
         # A level can turn up again even if no other row has it. A sentence cannot, and nor can a
         # measurement, unless it is the only column and so may be a dose with many rows at each.
         is_unique = holds_sentences(values) or (len(table.columns) > 1 and _holds_fractions(values))
@@ -113,7 +113,7 @@ def _expected_from_columns(table: Table, sizes: Array) -> Array:
 def _log_chance_of_stored_cells(table: Table, sizes: Array) -> Array:
     is_stored = sparse.csr_array(table.data != 0)
     row, column = is_stored.tocoo().coords
-    others = remove((sizes @ is_stored)[column], sizes[row])
+    others = subtract_counts((sizes @ is_stored)[column], sizes[row])
     share = np.maximum(others / sizes.sum(), 1 / len(table.columns))
     return np.bincount(row, np.log(share), len(table))
 

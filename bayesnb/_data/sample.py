@@ -45,7 +45,7 @@ def choose_evenly(labels: Array, positions: Array, size: int) -> Array:
 
 
 @dataclass(frozen=True)
-class Sample:
+class RowSample:
     """At most `size` rows, or two for each class if that is more, in the data's order."""
 
     rows: LabelledRows
@@ -55,7 +55,7 @@ class Sample:
     @classmethod
     def of(cls, rows: LabelledRows, size: int, is_whole: bool = True) -> Self:
         most = max(size, 2 * len(rows.target.classes))
-        rows = replace(rows, table=rows.table.plain())
+        rows = replace(rows, table=rows.table.without_kernels())
         if len(rows) <= most:
             return cls(rows, size, is_whole)
         return cls(rows[choose_evenly(rows.target.codes, rows.positions, most)], size, False)

@@ -14,7 +14,7 @@ from scipy.sparse import csr_array, issparse, sparray
 from bayesnb._data import cells
 from bayesnb._data.unseen import UnseenCells, warn_if_mostly_unseen
 from bayesnb._util import limits
-from bayesnb._util.arrays import Array, spans, stored, within
+from bayesnb._util.arrays import Array, all_within, spans, to_sparse
 from bayesnb._util.errors import listing, nearest, show, warn
 from bayesnb._util.threads import thread_count
 
@@ -82,7 +82,7 @@ class Table:
         """For a second look at rows whose warnings have been counted."""
         return replace(self, notes=[], unseen=[], unseen_cells=[])
 
-    def plain(self) -> "Table":
+    def without_kernels(self) -> "Table":
         """For work that kernels would not speed up."""
         return replace(self, large=False)
 
@@ -128,7 +128,7 @@ class Table:
             isinstance(dtype, pd.SparseDtype) and dtype.fill_value == 0 for dtype in block.dtypes
         ):
             return csr_array(block.sparse.to_coo())
-        return stored(self.unchecked_numbers(positions))
+        return to_sparse(self.unchecked_numbers(positions))
 
     def sparse_numbers(self, positions: Array) -> csr_array:
         """float64, with each cell stored at most once, and NaN for blanks. It may be a view."""
@@ -139,7 +139,7 @@ class Table:
         return self._bounded(x.data, x, positions)
 
     def _bounded[X](self, values: Array, x: X, positions: Array) -> X:
-        if not within(values, -limits.MAGNITUDE, limits.MAGNITUDE):
+        if not all_within(values, -limits.MAGNITUDE, limits.MAGNITUDE):
             self.refuse(np.abs(values) > limits.MAGNITUDE, x, positions, _TOO_LARGE)
         return x
 

@@ -15,7 +15,7 @@ from bayesnb._util.arrays import Array
 from bayesnb._util.errors import listing, show
 
 type Labels = ArrayLike | pd.Series  # y, as users give it
-type Weights = ArrayLike | None
+type SampleWeights = ArrayLike | None
 
 
 @dataclass(frozen=True)
@@ -27,7 +27,7 @@ class Target:
     weights: Array
 
     @classmethod
-    def of(cls, y: Labels, sample_weight: Weights, n_rows: int) -> "Target":
+    def of(cls, y: Labels, sample_weight: SampleWeights, n_rows: int) -> "Target":
         """The classes are the sorted labels that have weight. Other labels get the code −1."""
         codes, labels = _factorize(y)
         if len(codes) != n_rows:
@@ -115,7 +115,7 @@ class Recount:
         return self.table.rows(weights > 0), replace(self.target, weights=weights)[weights > 0]
 
 
-def as_weights(sample_weight: Weights, n_rows: int) -> Array:
+def as_weights(sample_weight: SampleWeights, n_rows: int) -> Array:
     if sample_weight is None:
         return np.ones(n_rows)
     try:

@@ -57,7 +57,7 @@ def is_sequence(value: object) -> TypeGuard[Sequence[Any]]:
     return isinstance(value, list | tuple | range) or getattr(value, "ndim", 0) > 0
 
 
-def rekey(mapping: Any, keys: Sequence[Any]) -> dict[Any, Any]:
+def match_keys(mapping: Any, keys: Sequence[Any]) -> dict[Any, Any]:
     """The mapping with "1" read as 1 where that is a key, since TOML's keys are all strings."""
     spelt = {str(key): key for key in keys}
     return {spelt.get(key, key): value for key, value in mapping.items()}
@@ -67,7 +67,7 @@ def in_class_order(name: str, values: Any, classes: Array) -> list[Any]:
     """One value for each class, from a mapping keyed by label or a sequence in class order."""
     labels = classes.tolist()
     if is_keyed(values):
-        keyed = rekey(values, labels)
+        keyed = match_keys(values, labels)
         if keyed.keys() == set(labels):
             return [keyed[label] for label in labels]
         found = f"has entries for {listing(keyed)}"
@@ -96,15 +96,15 @@ def per_class_text(values: Array) -> str:
     return "[" + ", ".join(f"{value:.4g}" for value in values[:8]) + "]"
 
 
-def plain(value: Any) -> Any:
+def as_builtin(value: Any) -> Any:
     """An argument in built-in types, so that == compares two of them."""
     if isinstance(value, pd.DataFrame):
         return value.to_dict("index")
     if isinstance(value, set | frozenset):
         return sorted(value)
     if is_keyed(value):
-        return {key: plain(each) for key, each in value.items()}
-    return [plain(each) for each in value] if is_sequence(value) else value
+        return {key: as_builtin(each) for key, each in value.items()}
+    return [as_builtin(each) for each in value] if is_sequence(value) else value
 
 
 def as_generator(random_state: Seed) -> np.random.Generator:

@@ -14,6 +14,7 @@ type Array = NDArray[Any]
 type Values = Array | float  # an array, or one number that stands for a whole one
 
 WORKING_CELLS = 1 << 20  # the size of a temporary array
+KEPT_DRAWS = 8 * WORKING_CELLS  # the most drawn values that are kept between chunks of rows
 
 
 class Cached:
@@ -39,26 +40,18 @@ def divide(top: Any, bottom: Any, otherwise: float = np.nan) -> Array:
     return np.where(defined, top / np.where(defined, bottom, 1), otherwise)
 
 
-def remove(total: Array, part: Any) -> Array:
-    """total − part, where a count that is zero but for rounding becomes zero."""
-    rest = total - part
+def subtract_counts(total: Array, removed: Any) -> Array:
+    """total − removed, where a count that is zero but for rounding becomes zero."""
+    rest = total - removed
     return np.where(rest > 1e-12 * total, rest, 0.0)
 
 
-def either(which: Array, first: Array, second: Array) -> Array:
-    """`np.where` for floats, by their bits. With no branch to guess, it is three times as fast."""
-    bits = first.view(np.int64) ^ second.view(np.int64)
-    bits *= which
-    bits ^= second.view(np.int64)
-    return bits.view(np.float64)
-
-
-def within(values: Array, low: float, high: float) -> bool:
+def all_within(values: Array, low: float, high: float) -> bool:
     """Whether all lie from low to high, which a blank does not. It needs no temporary array."""
     return not values.size or bool(low <= values.min() and values.max() <= high)
 
 
-def stored(dense: Array) -> sparse.csr_array:
+def to_sparse(dense: Array) -> sparse.csr_array:
     """The cells that are not 0. SciPy's constructor takes several times as long."""
     (n, d), cell = dense.shape, np.flatnonzero(dense != 0)
     starts = np.searchsorted(cell, np.arange(n + 1) * d)
@@ -89,7 +82,7 @@ def log_rising(a: Values, x: Values) -> Array:
     return np.where(np.greater(x, 0), result, 0.0)
 
 
-def tails(ci_prob: float) -> Array:
+def equal_tails(ci_prob: float) -> Array:
     """The two quantiles that end an interval of this probability."""
     return np.array([(1 - ci_prob) / 2, (1 + ci_prob) / 2])
 
@@ -173,7 +166,7 @@ def by_rows(function: Callable[..., Array], cells_per_row: int, x: Array, *other
     return np.concatenate([function(*piece) for piece in cut])
 
 
-def pick(rng: np.random.Generator, probabilities: Array, draw: Array, y: Array) -> Array:
+def draw_levels(rng: np.random.Generator, probabilities: Array, draw: Array, y: Array) -> Array:
     """For each i, a level picked with probabilities[draw[i], y[i]]."""
     _, n_classes, n_levels = probabilities.shape
     # Distribution number g occupies (g, g + 1] of one long cumulative sum.

@@ -3,6 +3,7 @@
 import difflib
 import warnings
 from collections.abc import Iterable
+from contextlib import AbstractContextManager
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -63,3 +64,8 @@ def nearest(name: Any, names: Iterable[Any]) -> str:
 def printable(value: Any) -> str:
     """A user's text with control characters spelt out, so that a terminal cannot obey them."""
     return "".join(c if c.isprintable() else repr(c)[1:-1] for c in str(value))
+
+
+def warnings_ignored() -> AbstractContextManager[None]:
+    """For work whose warnings have been given already."""
+    return warnings.catch_warnings(action="ignore", category=BayesNBWarning)

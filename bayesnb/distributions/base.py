@@ -9,7 +9,7 @@ import numpy as np
 
 from bayesnb._util.arrays import Array
 
-type Each = Any  # an array or a SciPy distribution, or a tuple of them for several unknowns
+type PerParameter = Any  # an array or a SciPy distribution, or a tuple of them for several unknowns
 
 SYMBOLS = {"alpha": "α", "kappa": "κ", "mean": "x̄", "scatter": "SS", "counts": "count"}
 
@@ -29,19 +29,19 @@ class Distribution(ABC):
         """The posterior, after data with these sufficient statistics."""
 
     @abstractmethod
-    def mle(self, *data: Any, **named: Any) -> Each:
+    def mle(self, *data: Any, **named: Any) -> PerParameter:
         """The parameters that make the data most probable, or NaN. The prior plays no part."""
 
     @abstractmethod
-    def mode(self) -> Each:
+    def mode(self) -> PerParameter:
         """The most probable parameters. A posterior's mode is the MAP."""
 
     @abstractmethod
-    def mean(self) -> Each:
+    def mean(self) -> PerParameter:
         """The parameters' expected values."""
 
     @abstractmethod
-    def log_pdf(self, *parameters: Any, **named: Any) -> Each:
+    def log_pdf(self, *parameters: Any, **named: Any) -> PerParameter:
         """The log density at draws of the parameters, as a term for each that add up to it."""
 
     @abstractmethod
@@ -53,11 +53,11 @@ class Distribution(ABC):
         """The log probability of the data, averaged over the parameters."""
 
     @abstractmethod
-    def draw(self, rng: np.random.Generator, size: int) -> Each:
+    def draw(self, rng: np.random.Generator, size: int) -> PerParameter:
         """Random parameters, along a new first axis."""
 
     @abstractmethod
-    def marginals(self) -> Each:
+    def marginals(self) -> PerParameter:
         """Each parameter's own distribution, from `scipy.stats`."""
 
     def hyperparameters(self) -> dict[str, Array]:
@@ -68,7 +68,7 @@ class Distribution(ABC):
         """The (K, L) statistics, by their names in `update`."""
         return dict(zip(signature(self.update).parameters, data, strict=True))
 
-    def estimate(self, name: str, *data: Array) -> Each:
+    def estimate(self, name: str, *data: Array) -> PerParameter:
         """The "mle", the "map" or the posterior "mean", from this prior and the data."""
         if name == "mle":
             return self.mle(*data)

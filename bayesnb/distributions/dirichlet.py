@@ -102,20 +102,20 @@ class Dirichlet(Distribution):
         gain = self.log_gain(rng, len(logs))
         return np.logaddexp(logs, self.by_level(gain)) - self.by_level(np.logaddexp(0, gain))
 
-    def lump(self, keep: Array) -> tuple[Self, Array]:
+    def aggregate(self, keep: Array) -> tuple[Self, Array]:
         """Add up the levels outside `keep`, which leaves a small Dirichlet with the same marginals.
         Also gives the places of the kept levels in it."""
         owners = np.repeat(np.arange(len(self.sizes)), self.sizes)[keep]
         groups, group, kept = np.unique(owners, return_inverse=True, return_counts=True)
 
-        def lumped(values: Values) -> Array:
+        def aggregated(values: Values) -> Array:
             others = np.array(np.broadcast_to(values, self.counts.shape))
             own, others[:, keep] = others[:, keep], 0
             return np.insert(own, np.cumsum(kept), self.by_group(others)[:, groups], axis=1)
 
         even = np.shape(self.alpha)[-1:] in ((), (1,))  # then α may differ from draw to draw
-        alpha = self.alpha * lumped(1.0) if even else lumped(self.alpha)
-        return type(self)(alpha, lumped(self.counts), kept + 1), np.arange(len(keep)) + group
+        alpha = self.alpha * aggregated(1.0) if even else aggregated(self.alpha)
+        return type(self)(alpha, aggregated(self.counts), kept + 1), np.arange(len(keep)) + group
 
     # Working on many groups at once
 

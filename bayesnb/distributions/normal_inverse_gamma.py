@@ -18,7 +18,7 @@ from bayesnb._util.arrays import Array, divide, log_rising
 from bayesnb.distributions.base import Elementwise
 
 
-class Bell(NamedTuple):
+class DensityCoefficients(NamedTuple):
     """The log density of a Normal or a Student t: constant − power · f(r²).
 
     Here r = (x − centre) · scale, and f(t) is t for the Normal and log(1 + t) for the Student t.
@@ -31,7 +31,7 @@ class Bell(NamedTuple):
     student: bool
 
     @classmethod
-    def normal(cls, mu: Array, sigma2: Array) -> "Bell":
+    def normal(cls, mu: Array, sigma2: Array) -> "DensityCoefficients":
         """A variance of zero gives no density, and so NaN."""
         sigma2 = np.where(sigma2 > 0, sigma2, np.nan)
         return cls(mu, sigma2**-0.5, np.full_like(mu, 0.5), -np.log(2 * np.pi * sigma2) / 2, False)
@@ -81,14 +81,14 @@ class NormalInverseGamma(Elementwise):
 
     @staticmethod
     def log_likelihood(x: Array, mu: Array, sigma2: Array) -> Array:
-        return Bell.normal(mu, sigma2).log_density(x)
+        return DensityCoefficients.normal(mu, sigma2).log_density(x)
 
     @cached_property
-    def student_t(self) -> Bell:
+    def student_t(self) -> DensityCoefficients:
         """The predictive: 2a degrees of freedom, centre m and squared scale b(κ + 1) / (aκ)."""
         width2 = 2 * self.b * (self.kappa + 1) / self.kappa
         constant = log_rising(self.a, 1 / 2) - np.log(np.pi * width2) / 2
-        return Bell(self.m, width2**-0.5, self.a + 1 / 2, constant, True)
+        return DensityCoefficients(self.m, width2**-0.5, self.a + 1 / 2, constant, True)
 
     def log_predictive(self, x: Array) -> Array:
         return self.student_t.log_density(x)

@@ -1,4 +1,4 @@
-"""The scikit-learn classifiers. They check arguments and hold a `Fit`; the work is done below."""
+"""The scikit-learn classifiers. They check arguments and hold a `Model`; the work is done below."""
 
 from bayesnb.estimators.base import load
 from bayesnb.estimators.choice import choose_model

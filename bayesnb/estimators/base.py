@@ -6,30 +6,38 @@ from collections.abc import Callable, Hashable
 from copy import copy, deepcopy
 from dataclasses import replace
 from functools import cache, partial, wraps
-from typing import TYPE_CHECKING, Any, Self, cast
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 import pandas as pd
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils import Tags
 
-from bayesnb._data import Labels, Rows, Table, Target, Weights, partitions
+from bayesnb._data import Labels, Rows, SampleWeights, Table, Target
 from bayesnb._data.labelled import Groups, LabelledRows
 from bayesnb._data.names import warn_if_names_differ
 from bayesnb._data.target import as_weights
 from bayesnb._data.units import Units, find_units
-from bayesnb._util.arguments import ESTIMATES, ClassPrior, one_of, plain, probability, whole_number
+from bayesnb._util.arguments import (
+    ESTIMATES,
+    ClassPrior,
+    as_builtin,
+    one_of,
+    probability,
+    whole_number,
+)
 from bayesnb._util.arrays import Array, log_softmax, softmax
 from bayesnb._util.tags import CLASSES, TAGS
 from bayesnb._util.threads import map_chunks
+from bayesnb.bridges import dask_partitions
 from bayesnb.decisions import Loss
+from bayesnb.estimators import nested_arguments
 from bayesnb.evaluation import diagnosis, loo, ranking, words
 from bayesnb.evaluation.evaluation import Evaluation
 from bayesnb.evaluation.held_out import METHODS, HeldOut, hold_out_naive, on_test_rows
-from bayesnb.families import nested
 from bayesnb.families.prior import Prior
 from bayesnb.model import intervals
-from bayesnb.model.fit import Fit, fit_of
+from bayesnb.model.base import Model, fit_of
 
 if TYPE_CHECKING:
     import xarray as xr
@@ -38,10 +46,10 @@ if TYPE_CHECKING:
 def lazy_on_dask[F: Callable[..., Any]](method: F) -> F:
     @wraps(method)
     def wrapper(self: Any, X: Rows, *args: Any, **kwargs: Any) -> Any:
-        if not partitions.is_dask(X):
+        if not dask_partitions.is_dask(X):
             return method(self, X, *args, **kwargs)
         # A copy, so that a later partial_fit cannot change a pending result.
-        return partitions.lazily(partial(_call, copy(self), method.__name__, args, kwargs), X)
+        return dask_partitions.lazily(partial(_call, copy(self), method.__name__, args, kwargs), X)
 
     return wrapper  # type: ignore[return-value]
 
@@ -52,8 +60,7 @@ def _call(model: Any, name: str, args: Any, kwargs: Any, X: Rows) -> Any:
 
 class Classifier(ClassifierMixin, BaseEstimator):
     estimate: str
-    fit_: Fit  # the naive posterior
-    _predictor: intervals.Predictor  # the same, unless the model weighs its terms
+    fit_: Model
     loss_: Loss
     metadata_: dict[str, Any]  # how the command read the training file
 
@@ -85,7 +92,7 @@ class Classifier(ClassifierMixin, BaseEstimator):
         arguments = super().get_params(deep)
         if not deep:
             return arguments
-        return arguments | nested.nested_arguments(arguments.get("families"))
+        return arguments | nested_arguments.nested_arguments(arguments.get("families"))
 
     def set_params(self, **params: Any) -> Self:
         """Change arguments for the next fit, as in scikit-learn.
@@ -107,23 +114,28 @@ class Classifier(ClassifierMixin, BaseEstimator):
         >>> BayesianNB({"age": Gaussian()}).set_params(families__age__kappa0=5)
         BayesianNB(families={'age': Gaussian(kappa0=5)})
         """
-        changes = {name: value for name, value in params.items() if name.startswith(nested.PREFIX)}
+        changes = {
+            name: value
+            for name, value in params.items()
+            if name.startswith(nested_arguments.PREFIX)
+        }
         if changes and "families" in self._get_param_names():
             families = params.get("families", vars(self)["families"])
             params = {name: value for name, value in params.items() if name not in changes}
-            params["families"] = nested.with_nested_arguments(families, changes)
+            params["families"] = nested_arguments.with_nested_arguments(families, changes)
         return super().set_params(**params)
 
-    def _keep(self, arguments: dict[str, object]) -> None:
-        """Store the constructor's arguments untouched, as scikit-learn requires."""
-        self.__dict__.update({name: v for name, v in arguments.items() if name != "self"})
-
-    def _become(self, fit: Fit, loss: Loss, predictor: intervals.Predictor | None = None) -> None:
-        """Take on a finished fit. Nothing is assigned before this, so an error changes nothing."""
-        statistics, self._fitted_arguments = fit.statistics, deepcopy(self.get_params(deep=False))
-        self.fit_, self._predictor, self.loss_, self.metadata_ = fit, predictor or fit, loss, {}
-        self.classes_, self.class_count_ = statistics.classes, statistics.class_count
-        self.decisions_, self.n_features_in_ = loss.decisions, len(statistics.columns)
+    def _set_fitted(self, fit: Model, loss: Loss) -> None:
+        """Set every fitted attribute. Nothing is set before this, so an error changes nothing."""
+        statistics = fit.statistics
+        self._fitted_arguments = deepcopy(self.get_params(deep=False))
+        self.fit_ = fit
+        self.loss_ = loss
+        self.metadata_ = {}
+        self.classes_ = statistics.classes
+        self.class_count_ = statistics.class_count
+        self.decisions_ = loss.decisions
+        self.n_features_in_ = len(statistics.columns)
         self.__dict__.pop("feature_names_in_", None)
         if statistics.columns.inferred_type == "string":
             self.feature_names_in_ = statistics.columns.to_numpy(dtype=object)
@@ -150,7 +162,7 @@ class Classifier(ClassifierMixin, BaseEstimator):
     def _rows(self, X: Rows) -> Table:
         """X, with its columns matched to the fit's."""
         columns = fit_of(self).statistics.columns
-        if partitions.is_dask(X):
+        if dask_partitions.is_dask(X):
             raise TypeError("This method needs its rows in memory. Pass some, as X.head(1000).")
         return self._table(X, columns)
 
@@ -165,7 +177,7 @@ class Classifier(ClassifierMixin, BaseEstimator):
             result[piece[0]] = function(piece[1])
 
         if len(table):
-            list(map_chunks(fill, table.chunks(self._predictor.chunk_rows), table.threads))
+            list(map_chunks(fill, table.chunks(self.fit_.chunk_rows), table.threads))
         return result
 
     def _predict(
@@ -173,11 +185,9 @@ class Classifier(ClassifierMixin, BaseEstimator):
     ) -> Array:
         table, chosen = self._rows(X), self._estimate(estimate)
         if normalise is None:
-            result = self._each_chunk(table, lambda x: self._predictor.log_joint(x, chosen))
+            result = self._each_chunk(table, lambda x: self.fit_.log_joint(x, chosen))
         else:
-            result = self._each_chunk(
-                table, lambda x: normalise(self._predictor.log_scores(x, chosen))
-            )
+            result = self._each_chunk(table, lambda x: normalise(self.fit_.log_scores(x, chosen)))
         table.give_warnings()
         return result
 
@@ -202,10 +212,10 @@ class Classifier(ClassifierMixin, BaseEstimator):
         proba = self.predict_proba(X, estimate)
         return self.loss_.decide(proba)
 
-    def score(self, X: Rows, y: Labels, sample_weight: Weights = None) -> float:
+    def score(self, X: Rows, y: Labels, sample_weight: SampleWeights = None) -> float:
         """Accuracy. A decision that is no class, such as a referral, counts as wrong."""
         decided = np.asarray(self.predict(X)).astype(object)
-        labels = np.asarray(y) if partitions.is_dask(y) else y
+        labels = np.asarray(y) if dask_partitions.is_dask(y) else y
         target = Target.of(labels, sample_weight, len(decided))
         target.check_comparable(self.classes_)
         right = decided == target.classes.astype(object)[target.codes]
@@ -215,7 +225,7 @@ class Classifier(ClassifierMixin, BaseEstimator):
         asked = probability("ci_prob", ci_prob), one_of("ci_kind", ci_kind, ("eti", "hdi"))
         table, labels = self._rows(X), self.decisions_ if risk else self.classes_
         result = intervals.summarise(
-            self._predictor, table, *asked, self.loss_.risk if risk else np.asarray
+            self.fit_, table, *asked, self.loss_.risk if risk else np.asarray
         )
         table.give_warnings()
         columns = pd.MultiIndex(
@@ -242,7 +252,7 @@ class Classifier(ClassifierMixin, BaseEstimator):
         """`["risk"]`, `["lower"]` and `["upper"]`: each decision's expected loss."""
         return self._intervals(X, ci_prob, ci_kind, risk=True)
 
-    def bayes_risk(self, X: Rows, sample_weight: Weights = None) -> float:
+    def bayes_risk(self, X: Rows, sample_weight: SampleWeights = None) -> float:
         """The model's own belief about its mean loss on these rows. It needs no labels.
 
         An overconfident model believes too low a figure. `evaluate` gives the realised cost.
@@ -258,19 +268,19 @@ class Classifier(ClassifierMixin, BaseEstimator):
         from bayesnb.bridges.arviz.datatree import probability_draws
 
         table = self._rows(X)
-        draws = probability_draws(cast(Fit, self._predictor), table)
+        draws = probability_draws(self.fit_, table)
         table.give_warnings()
         return draws
 
     def count_unseen(self, X: Rows) -> pd.Series:
         """For each column, how many levels or words in X are new, and so no evidence."""
         table = self._rows(X)
-        for block in self.fit_.blocks:
+        for block in self.fit_.naive.column_blocks:
             block.encode(table)
         return pd.Series(table.count_unseen(), table.columns, name="unseen")
 
     def _labelled(
-        self, X: Rows, y: Labels, sample_weight: Weights, groups: Groups = None
+        self, X: Rows, y: Labels, sample_weight: SampleWeights, groups: Groups = None
     ) -> LabelledRows:
         table = self._rows(X)
         target = Target.of(y, sample_weight, len(table)).among(self.classes_)
@@ -280,7 +290,7 @@ class Classifier(ClassifierMixin, BaseEstimator):
         self,
         X: Rows,
         y: Labels,
-        sample_weight: Weights,
+        sample_weight: SampleWeights,
         method: str,
         groups: Groups = None,
         estimate: str = "predictive",
@@ -291,7 +301,7 @@ class Classifier(ClassifierMixin, BaseEstimator):
         """
         rows = self._labelled(X, y, sample_weight, groups)
         if one_of("method", method, METHODS) == "test":
-            return on_test_rows(self._predictor, self.fit_, rows, find_units(rows), estimate)
+            return on_test_rows(self.fit_, rows, find_units(rows), estimate)
         loo.check_training_rows(self.fit_.statistics, rows.table, rows.target)
         units = find_units(rows)
         held_out = self._hold_out(rows, units, method)
@@ -302,13 +312,13 @@ class Classifier(ClassifierMixin, BaseEstimator):
         return held_out
 
     def _hold_out(self, rows: LabelledRows, units: Units, method: str) -> HeldOut:
-        return hold_out_naive(self.fit_, rows, units, method)
+        return hold_out_naive(self.fit_.naive, rows, units, method)
 
     def diagnose(
         self,
         X: Rows,
         y: Labels,
-        sample_weight: Weights = None,
+        sample_weight: SampleWeights = None,
         *,
         method: str = "loo",
         groups: Groups = None,
@@ -333,13 +343,13 @@ class Classifier(ClassifierMixin, BaseEstimator):
         True
         """
         held_out = self.held_out(X, y, sample_weight, method, groups)
-        return diagnosis.diagnose(fit_of(self), held_out, naive_of(self) is self)
+        return diagnosis.diagnose(self.fit_, held_out)
 
     def evaluate(
         self,
         X: Rows,
         y: Labels,
-        sample_weight: Weights = None,
+        sample_weight: SampleWeights = None,
         *,
         method: str = "test",
         groups: Groups = None,
@@ -380,8 +390,7 @@ class Classifier(ClassifierMixin, BaseEstimator):
 
     def evaluate_held_out(self, held_out: HeldOut, pos_label: Hashable = None) -> Evaluation:
         """`evaluate`, for rows that `held_out` has given."""
-        is_naive = naive_of(self) is self
-        result = Evaluation.of(held_out, self.estimate, self.fit_, self.loss_, is_naive, pos_label)
+        result = Evaluation.of(held_out, self.estimate, self.fit_, self.loss_, pos_label)
         # The command records the leaks that it saw, which a few new rows could not show again.
         named = self.metadata_.get("leaks", ())
         return result.given(leaks=tuple(dict.fromkeys([*named, *result.circumstances.leaks])))
@@ -390,7 +399,7 @@ class Classifier(ClassifierMixin, BaseEstimator):
         self,
         X: Rows,
         y: Labels,
-        sample_weight: Weights = None,
+        sample_weight: SampleWeights = None,
         *,
         method: str = "loo",
         groups: Groups = None,
@@ -416,8 +425,8 @@ class Classifier(ClassifierMixin, BaseEstimator):
         >>> BayesianNB().fit(X, y).rank_columns(X, y).feature[0]
         'petal width (cm)'
         """
-        held_out = naive_of(self).held_out(X, y, sample_weight, method, groups)
-        return ranking.rank_columns(fit_of(self), held_out)
+        held_out = self.naive_estimator().held_out(X, y, sample_weight, method, groups)
+        return ranking.rank_columns(self.fit_.naive, held_out)
 
     def rank_words(self, most: int = 10, ci_prob: float = 0.95) -> pd.DataFrame:
         """For each text column and class, the `most` words that point to it most surely.
@@ -426,7 +435,7 @@ class Classifier(ClassifierMixin, BaseEstimator):
         are in order of its `lower` bound, so one that was seen only once does not lead.
         """
         asked = whole_number("most", most, 1), probability("ci_prob", ci_prob)
-        return words.rank_words(fit_of(self), *asked)
+        return words.rank_words(fit_of(self).naive, *asked)
 
     def with_class_prior(
         self, class_prior: ClassPrior = None, *, counts: ClassPrior = None
@@ -438,7 +447,7 @@ class Classifier(ClassifierMixin, BaseEstimator):
         """
         if (class_prior is None) == (counts is None):
             raise ValueError("Give either class_prior (probabilities) or counts, not both.")
-        prior = class_prior if counts is None else Prior("Dirichlet", a=plain(counts))
+        prior = class_prior if counts is None else Prior("Dirichlet", a=as_builtin(counts))
         return self._with_class_prior(prior)
 
     def save(self, path: str | os.PathLike[str]) -> None:
@@ -450,7 +459,11 @@ class Classifier(ClassifierMixin, BaseEstimator):
             arguments["random_state"] = self.fit_.solution.seed
         tag = next(TAGS[cls] for cls in type(self).__mro__ if cls in TAGS)
         content = {"estimator": tag, "arguments": arguments, "metadata": self.metadata_}
-        storage.write(path, content | self._saved(), self.fit_)
+        storage.write(path, content | self._saved(), self.fit_.naive)
+
+    @abstractmethod
+    def naive_estimator(self) -> Any:
+        """The fitted `BayesianNB` of the same rows, which may be this estimator itself."""
 
     @abstractmethod
     def _with_class_prior(self, prior: ClassPrior) -> Self: ...
@@ -463,13 +476,8 @@ class Classifier(ClassifierMixin, BaseEstimator):
     def _restore(self, saved: dict[str, Any]) -> None: ...
 
 
-def naive_of(model: Classifier) -> Any:
-    """The naive model inside a semi-naive one, or else the model itself."""
-    return getattr(model, "naive_", model)
-
-
 def require_naive(model: Classifier, what: str) -> None:
-    if naive_of(model) is not model:
+    if not fit_of(model).is_naive:
         raise TypeError(f"{what} is about naive Bayes' own estimates. Pass model.naive_.")
 
 

@@ -4,7 +4,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from bayesnb._data import Labels, Rows, Weights
+from bayesnb._data import Labels, Rows, SampleWeights
 from bayesnb._data.labelled import Groups
 from bayesnb._util.arguments import is_keyed
 from bayesnb._util.wording import score
@@ -23,7 +23,7 @@ def choose_model(
     y: Labels,
     groups: Groups = None,
     *,
-    sample_weight: Weights = None,
+    sample_weight: SampleWeights = None,
     **arguments: Any,
 ) -> BayesianNB | SemiNaiveNB:
     """Fit whichever of `BayesianNB` and `SemiNaiveNB` does better, as `bayesnb fit` does.
@@ -64,7 +64,7 @@ class Choice(NamedTuple):
 
 
 def compare_models(
-    naive: BayesianNB, X: Rows, y: Labels, sample_weight: Weights, groups: Groups, method: str
+    naive: BayesianNB, X: Rows, y: Labels, sample_weight: SampleWeights, groups: Groups, method: str
 ) -> Choice:
     """Fit an unfitted naive model and its semi-naive twin, and keep one."""
     semi = semi_naive(naive).fit(X, y, sample_weight, groups)

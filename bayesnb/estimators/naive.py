@@ -10,29 +10,32 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from bayesnb._data import Labels, Rows, Target, Weights, partitions
+from bayesnb._data import Labels, Rows, SampleWeights, Target
 from bayesnb._data.labelled import Groups
 from bayesnb._data.target import as_classes
 from bayesnb._util import arguments as check
-from bayesnb._util.arguments import ESTIMATES, Alpha, ClassPrior, Seed, as_generator, plain
+from bayesnb._util.arguments import ESTIMATES, Alpha, ClassPrior, Seed, as_builtin, as_generator
 from bayesnb._util.arrays import Array
 from bayesnb._util.errors import ConvergenceError, listing, warn
 from bayesnb._util.tags import saved
+from bayesnb.bridges import dask_partitions
+from bayesnb.bridges.coordinates import Naming, select_all
 from bayesnb.decisions import Loss, LossTable
 from bayesnb.estimators.base import Classifier
 from bayesnb.evaluation import comparison, loo
-from bayesnb.families.dropped_rows import Dropped, add_dropped, check_dropped
-from bayesnb.families.intake import Intake
+from bayesnb.families.checks.dropped_rows import Dropped, add_dropped, check_dropped
+from bayesnb.families.checks.intake import Intake
 from bayesnb.families.statistics import Families, Statistics, lay_out
 from bayesnb.inspection import description, simulation, tables, updates
 from bayesnb.inspection.explanation import Explanation, explain, one_row
+from bayesnb.model.base import fit_of
 from bayesnb.model.convergence import RHAT_LIMIT, worst_rhat
-from bayesnb.model.coordinates import Naming, everything
 from bayesnb.model.evidence import chosen_alphas, with_alpha
-from bayesnb.model.fit import Fit, fit_of
-from bayesnb.model.given import fit_from, read_posterior
+from bayesnb.model.given import model_from
+from bayesnb.model.naive import NaiveModel
+from bayesnb.model.posteriors import OverAlpha
 from bayesnb.model.solution import Settings, Solution
-from bayesnb.model.solve import build_blocks
+from bayesnb.model.solve import build_class_block, build_column_blocks
 
 if TYPE_CHECKING:
     import arviz as az
@@ -81,6 +84,7 @@ class BayesianNB(Classifier):
     array([[28., 15.]])
     """
 
+    fit_: NaiveModel
     _class_prior_argument = "class_prior"
 
     def __init__(
@@ -100,14 +104,26 @@ class BayesianNB(Classifier):
         progress: bool = True,
         random_state: Seed = None,
     ) -> None:
-        self._keep(locals())
+        self.families = families
+        self.alpha = alpha
+        self.class_alpha = class_alpha
+        self.class_prior = class_prior
+        self.estimate = estimate
+        self.inference = inference
+        self.loss = loss
+        self.draws = draws
+        self.chains = chains
+        self.tune = tune
+        self.target_accept = target_accept
+        self.progress = progress
+        self.random_state = random_state
 
     def settings(self, **changes: Any) -> Settings:
         """The arguments that shape a fit, checked."""
         own = {f.name: getattr(self, f.name) for f in fields(Settings) if f.name not in changes}
         return Settings(**own, **changes)
 
-    def fit(self, X: Rows, y: Labels, sample_weight: Weights = None) -> Self:
+    def fit(self, X: Rows, y: Labels, sample_weight: SampleWeights = None) -> Self:
         """Fit to X: a DataFrame, array, sparse matrix or list of rows, in memory or in Dask.
 
         A whole-number weight is the same as repeating the row. An error leaves the model as it was.
@@ -127,18 +143,17 @@ class BayesianNB(Classifier):
         if intake is None:
             raise ValueError("There are no batches to fit.")
         intake.check()
-        return self._adopt(intake.statistics, dropped=intake.dropped)
+        return self._fit_statistics(intake.statistics, dropped=intake.dropped)
 
     def partial_fit(
-        self, X: Rows, y: Labels, classes: Labels | None = None, sample_weight: Weights = None
+        self, X: Rows, y: Labels, classes: Labels | None = None, sample_weight: SampleWeights = None
     ) -> Self:
         """Add rows. The result is the model that one `fit` to all the rows would give.
 
         `classes` declares every class for good; without it, a new label adds a class.
         """
-        if fitted := self.__sklearn_is_fitted__():
-            self.fit_.require_priors("partial_fit")
-        before = self.fit_.statistics if fitted else None
+        fitted = self.__sklearn_is_fitted__()
+        before = self.fit_.priors("partial_fit").statistics if fitted else None
         intake = self._collect(X, y, sample_weight, before)
         statistics = intake.statistics
         earlier = self.classes_ if fitted and self._classes_declared else None
@@ -152,7 +167,7 @@ class BayesianNB(Classifier):
         metadata = getattr(self, "metadata_", {})
         dropped = add_dropped(self._dropped if fitted else {}, intake.dropped)
         replace(intake, dropped=dropped).check(before, more_to_come=True)
-        self._adopt(statistics, classes_declared=declared is not None, dropped=dropped)
+        self._fit_statistics(statistics, classes_declared=declared is not None, dropped=dropped)
         self.metadata_ = metadata
         return self
 
@@ -161,19 +176,21 @@ class BayesianNB(Classifier):
         if type(other) is not type(self):
             raise TypeError(f"A {type(self).__name__} cannot merge with a {type(other).__name__}.")
         own, theirs = self._arguments(), other._arguments()
-        for each in (self, other):
-            each.fit_.require_priors("merge")
+        first = self.fit_.priors("merge").statistics
+        second = other.fit_.priors("merge").statistics
         for name in sorted(own.keys() - {"random_state", "progress", "estimate", "families"}):
-            if plain(own[name]) != plain(theirs[name]):
+            if as_builtin(own[name]) != as_builtin(theirs[name]):
                 raise ValueError(
                     f"The models differ in {name}: {own[name]!r} against {theirs[name]!r}. Bring "
                     "them into line with with_params."
                 )
         closed = self._classes_declared and other._classes_declared
-        statistics = self.fit_.statistics.merge(other.fit_.statistics)
+        statistics = first.merge(second)
         dropped = add_dropped(self._dropped, other._dropped)
         check_dropped(statistics, dropped, more_to_come=True)
-        model = type(self)(**own)._adopt(statistics, classes_declared=closed, dropped=dropped)
+        model = type(self)(**own)._fit_statistics(
+            statistics, classes_declared=closed, dropped=dropped
+        )
         model.metadata_ = _unite(self.metadata_, other.metadata_)
         return model
 
@@ -182,9 +199,11 @@ class BayesianNB(Classifier):
         model = type(self)(**self._arguments()).set_params(**changes)
         model._check_layout(self.fit_.statistics)
         if refitted := changes.keys() - {"loss", "estimate", "progress"}:
-            self.fit_.require_priors(f"Changing {listing(sorted(refitted))}")
-        solution = None if refitted else self.fit_.solution
-        return self._hand_on(model._adopt(self.fit_.statistics, solution))
+            priors = self.fit_.priors(f"Changing {listing(sorted(refitted))}")
+            return self._copy_history_to(model._fit_statistics(priors.statistics))
+        return self._copy_history_to(
+            model._fit_statistics(self.fit_.statistics, self.fit_.solution)
+        )
 
     def with_posterior(self, tree: "xr.DataTree") -> Self:
         """A new model that predicts from the draws in `tree`, such as `pm.sample()` returns.
@@ -195,17 +214,25 @@ class BayesianNB(Classifier):
 
         Chains that disagree raise `ConvergenceError`, and divergences get a warning.
         """
-        solution = read_posterior(fit_of(self), tree)
-        return self._hand_on(type(self)(**self._arguments())._adopt(self.fit_.statistics, solution))
+        from bayesnb.bridges.arviz.given_draws import read_posterior
+
+        solution = read_posterior(fit_of(self).naive, tree)
+        return self._copy_history_to(
+            type(self)(**self._arguments())._fit_statistics(self.fit_.statistics, solution)
+        )
 
     def _with_class_prior(self, prior: ClassPrior) -> Self:
         arguments = self._arguments()
         arguments |= {self._class_prior_argument: prior, "class_alpha": None}
-        solution = self.fit_.for_another_class_prior()
-        return self._hand_on(type(self)(**arguments)._adopt(self.fit_.statistics, solution))
+        solution = self.fit_.solution.without_class_draws()
+        return self._copy_history_to(
+            type(self)(**arguments)._fit_statistics(self.fit_.statistics, solution)
+        )
 
-    def _hand_on(self, model: Self) -> Self:
-        model._classes_declared, model.metadata_ = self._classes_declared, dict(self.metadata_)
+    def _copy_history_to(self, model: Self) -> Self:
+        """Give a model of the same rows what the statistics do not record of them."""
+        model._classes_declared = self._classes_declared
+        model.metadata_ = dict(self.metadata_)
         model._dropped = self._dropped
         return model
 
@@ -216,19 +243,26 @@ class BayesianNB(Classifier):
         )
 
     def _intake_of(
-        self, families: Families, start: Statistics | None, X: Rows, y: Labels, weights: Weights
+        self,
+        families: Families,
+        start: Statistics | None,
+        X: Rows,
+        y: Labels,
+        weights: SampleWeights,
     ) -> Intake:
         table = self._table(X, start and start.columns)
         target = Target.of(y, weights, len(table))
         return Intake.of(start or Statistics.start(table, families), table, target)
 
-    def _collect(self, X: Rows, y: Labels, weights: Weights, earlier: Statistics | None) -> Intake:
+    def _collect(
+        self, X: Rows, y: Labels, weights: SampleWeights, earlier: Statistics | None
+    ) -> Intake:
         families = deepcopy(self.settings().families)
         if earlier:
             self._check_layout(earlier)
-        if partitions.is_dask(X):
+        if dask_partitions.is_dask(X):
             each = partial(self._intake_of, families, earlier and earlier.emptied())
-            intake = partitions.map_reduce(each, Intake.merge, X, y, weights)
+            intake = dask_partitions.map_reduce(each, Intake.merge, X, y, weights)
             if earlier:
                 intake = replace(intake, statistics=earlier.merge(intake.statistics))
             rows = 2  # at least
@@ -243,26 +277,29 @@ class BayesianNB(Classifier):
             )
         return intake
 
-    def _adopt(
+    def _fit_statistics(
         self,
         statistics: Statistics,
         solution: Solution | None = None,
         classes_declared: bool = False,
         dropped: Dropped | None = None,
     ) -> Self:
-        """Become the model of these statistics. Nothing is assigned until all has succeeded."""
-        if not statistics.parts:
+        """Fit to these statistics. Nothing is assigned until all has succeeded."""
+        if not statistics.by_family:
             raise ValueError("Found 0 samples to fit: X has no rows, or every weight is zero.")
         check.one_of("estimate", self.estimate, ESTIMATES)
         settings, loss = deepcopy(self.settings()), Loss.of(self.loss, statistics.classes)
-        fit = fit_from(
+        fit = model_from(
             statistics, settings, solution or int(as_generator(self.random_state).integers(2**63))
         )
         if solution is None and fit.solution.sample_stats:
             _check_convergence(fit)
-        self._become(fit, loss)
+        self._set_fitted(fit, loss)
         self._classes_declared = classes_declared
         self._dropped = dropped or {}  # not saved, so a loaded model starts the count again
+        return self
+
+    def naive_estimator(self) -> Self:
         return self
 
     def __str__(self) -> str:
@@ -273,18 +310,18 @@ class BayesianNB(Classifier):
     @property
     def log_evidence_(self) -> float:
         """The exact log marginal likelihood of the training rows and labels."""
-        return fit_of(self).log_evidence()
+        return fit_of(self).naive.priors("log_evidence_").log_evidence()
 
     @property
     def alpha_(self) -> Alpha:
         """The λ in use: as given, as chosen by the evidence, or its posterior mean."""
-        fit_of(self).require_priors("Reading or varying λ")
-        alphas, given = self.fit_.solution.alphas, self._fitted_arguments.get("alpha", 1.0)
+        alphas = fit_of(self).naive.priors("Reading or varying λ").alphas
+        given = self._fitted_arguments.get("alpha", 1.0)
         return float(np.mean(alphas["alpha"])) if "alpha" in alphas else given
 
     def resolved_priors(self) -> pd.DataFrame:
         """Each column's family and resolved prior, as `print(model)` shows them."""
-        rows = description.priors(fit_of(self))
+        rows = description.priors(fit_of(self).naive)
         return pd.DataFrame(rows, columns=["column", "family", "prior"])
 
     def hyperparameters(self) -> pd.DataFrame:
@@ -294,7 +331,7 @@ class BayesianNB(Classifier):
         Normal-InverseGamma; and "shape" or "rate" for a Gamma. The class probabilities have no
         `feature`. What is under a `Prior` has no such numbers, and is left out.
         """
-        return updates.hyperparameters(fit_of(self))
+        return updates.hyperparameters(fit_of(self).naive)
 
     def explain_update(
         self, feature: Hashable = None, label: Hashable = None
@@ -310,11 +347,11 @@ class BayesianNB(Classifier):
         Class 1
           α = α₀ + count = 1 + 9 = 10
         """
-        return updates.explain_update(fit_of(self), feature, label)
+        return updates.explain_update(fit_of(self).naive, feature, label)
 
     def estimates(self, ci_prob: float = 0.95) -> pd.DataFrame:
         """A row for each parameter: its counts, MLE, MAP, posterior mean and interval."""
-        return tables.estimates(fit_of(self), check.probability("ci_prob", ci_prob))
+        return tables.estimates(fit_of(self).naive, check.probability("ci_prob", ci_prob))
 
     def contrasts(self, a: Hashable, b: Hashable, ci_prob: float = 0.95) -> pd.DataFrame:
         """Class `a` against `b`: each level's likelihood ratio, and each difference in means.
@@ -322,7 +359,7 @@ class BayesianNB(Classifier):
         `prob_greater` is the probability that a's is the larger, and `prob_direction` that of the
         likelier direction.
         """
-        return tables.contrasts(fit_of(self), a, b, check.probability("ci_prob", ci_prob))
+        return tables.contrasts(fit_of(self).naive, a, b, check.probability("ci_prob", ci_prob))
 
     def explain(self, x: Rows, estimate: str | None = None) -> Explanation:
         """One prediction, factor by factor. The row may be a dict, a Series or a flat list."""
@@ -350,7 +387,7 @@ class BayesianNB(Classifier):
         """
         from bayesnb.bridges.arviz import datatree
 
-        keeps = datatree.select(fit_of(self), features)
+        keeps = datatree.select(fit_of(self).naive, features)
         if X is None and y is not None:
             raise ValueError("y needs its rows: pass X too.")
         if joint and y is None:
@@ -365,7 +402,7 @@ class BayesianNB(Classifier):
 
     def coords(self) -> dict[str, list[Any]]:
         """The labels of the parameters' dimensions, for `pm.Model(coords=...)`."""
-        return Naming(fit_of(self).blocks).coords
+        return Naming(fit_of(self).naive.blocks).coords
 
     def pymc_model(
         self, X: Rows, y: Labels, *, into: "pm.Model | None" = None, unlabelled: Rows | None = None
@@ -402,7 +439,8 @@ class BayesianNB(Classifier):
             intake = self._collect(X, y, None, None)
             intake.check()
             statistics = intake.statistics
-            blocks = build_blocks(statistics, self.settings())
+            column_blocks = build_column_blocks(statistics, self.settings())
+            blocks = [build_class_block(statistics, self.settings()), *column_blocks]
             alphas = chosen_alphas(blocks)
             blocks = [with_alpha(block, alphas) for block in blocks]
         table = self._table(X, statistics.columns)
@@ -420,9 +458,9 @@ class BayesianNB(Classifier):
         """
         rng = as_generator(self.random_state if random_state is None else random_state)
         n = check.whole_number("n", n, 1)
-        return simulation.sample(fit_of(self), n, prior, one_draw, rng)
+        return simulation.sample(fit_of(self).naive, n, prior, one_draw, rng)
 
-    def loo(self, X: Rows, y: Labels, sample_weight: Weights = None) -> "az.ELPDDataLOO":
+    def loo(self, X: Rows, y: Labels, sample_weight: SampleWeights = None) -> "az.ELPDDataLOO":
         """Leave-one-out log P(y | x) of the training rows, as ArviZ's ELPD object.
 
         It is exact under conjugate priors, and otherwise from `az.loo`. A row leaves with all its
@@ -436,7 +474,7 @@ class BayesianNB(Classifier):
         self,
         X: Rows,
         y: Labels,
-        sample_weight: Weights = None,
+        sample_weight: SampleWeights = None,
         *,
         method: str = "loo",
         groups: Groups = None,
@@ -472,7 +510,7 @@ class BayesianNB(Classifier):
         }
 
     def _restore(self, saved: dict[str, Any]) -> None:
-        self._adopt(saved["statistics"], saved["solution"], saved["classes_declared"])
+        self._fit_statistics(saved["statistics"], saved["solution"], saved["classes_declared"])
 
 
 def _unite(first: Any, second: Any) -> Any:
@@ -484,15 +522,15 @@ def _unite(first: Any, second: Any) -> Any:
     return first
 
 
-def _check_convergence(fit: Fit) -> None:
+def _check_convergence(fit: NaiveModel) -> None:
     from bayesnb.bridges.arviz.datatree import to_datatree
 
     rhat, name = worst_rhat(fit.solution)
     if rhat > RHAT_LIMIT:
         # Only what NUTS sampled: summed-out Dirichlets may be far too many to export.
-        keeps = everything(fit.blocks)
-        for part, keep in zip(fit.parts, keeps, strict=True):
-            if part.alpha and part is not fit.class_prob:
+        keeps = select_all(fit.blocks)
+        for posterior, keep in zip(fit.posteriors, keeps, strict=True):
+            if isinstance(posterior, OverAlpha) and posterior is not fit.class_posterior:
                 keep.update(dict.fromkeys(keep, np.arange(0)))
         raise ConvergenceError(
             f"MCMC has not converged: R-hat is {rhat:.3g} for {name}, above {RHAT_LIMIT}. Raise "

@@ -5,6 +5,7 @@ mean, since the predictive itself plugs in no point.
 """
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import cast
 
 import numpy as np
@@ -23,14 +24,28 @@ from bayesnb.families.bernoulli import Bernoulli
 from bayesnb.families.codes import Codes
 from bayesnb.families.family import Family
 from bayesnb.families.gaussian import Gaussian
-from bayesnb.families.moments import Moments
 from bayesnb.families.multinomial import Multinomial
-from bayesnb.model.fit import fit_of
-from bayesnb.model.parts import Exact
+from bayesnb.families.shared.moments import Moments
+from bayesnb.model.base import fit_of
+from bayesnb.model.posteriors import Posterior
 from bayesnb.model.solution import Settings
 
 
+@dataclass(eq=False, repr=False, kw_only=True)
 class Preset(BayesianNB):
+    """The fields of each preset are its constructor's arguments. These are common to all four."""
+
+    class_alpha: Alpha = None
+    estimate: str = "predictive"
+    inference: str = "conjugate"
+    loss: LossTable = None
+    draws: int = 1000
+    chains: int = 4
+    tune: int = 500
+    target_accept: float = 0.9
+    progress: bool = True
+    random_state: Seed = None
+
     _sparse = True
 
     def _table(self, X: Rows, columns: pd.Index | None) -> Table:
@@ -42,12 +57,12 @@ class Preset(BayesianNB):
             )
         return table
 
-    def _point(self, part: Exact) -> dict[str, Array]:
-        return part.point(self.estimate.replace("predictive", "mean"))
+    def _point(self, posterior: Posterior) -> dict[str, Array]:
+        return posterior.point(self.estimate.replace("predictive", "mean"))
 
     @property
     def class_prior_(self) -> Array:
-        return self._point(fit_of(self).class_prob)["class_prob"][:, 0]
+        return self._point(fit_of(self).naive.class_posterior)["class_prob"][:, 0]
 
     @property
     def class_log_prior_(self) -> Array:
@@ -60,31 +75,14 @@ class Preset(BayesianNB):
 
 
 @saved("GaussianNB")
+@dataclass(eq=False, repr=False, kw_only=True)
 class GaussianNB(Preset):
     """Gaussian columns. `estimate="mle", var_smoothing=1e-9` is scikit-learn's model."""
 
     _sparse = False
     _class_prior_argument = "priors"
-    priors: ClassPrior
-    var_smoothing: float
-
-    def __init__(
-        self,
-        *,
-        priors: ClassPrior = None,
-        var_smoothing: float = 0.0,
-        class_alpha: Alpha = None,
-        estimate: str = "predictive",
-        inference: str = "conjugate",
-        loss: LossTable = None,
-        draws: int = 1000,
-        chains: int = 4,
-        tune: int = 500,
-        target_accept: float = 0.9,
-        progress: bool = True,
-        random_state: Seed = None,
-    ) -> None:
-        self._keep(locals())
+    priors: ClassPrior = None
+    var_smoothing: float = 0.0
 
     def settings(self, **changes: object) -> Settings:
         family = Gaussian(var_smoothing=self.var_smoothing)
@@ -93,17 +91,17 @@ class GaussianNB(Preset):
     def _every_column(self, name: str, constant: Array) -> Array:
         """A column that never varies has no posterior, and takes its value from `constant`."""
         values = np.array(np.broadcast_to(constant, (len(self.classes_), self.n_features_in_)))
-        for part in self.fit_.column_parts:
-            values[:, part.block.positions] = self._point(part)[name]
+        for posterior in self.fit_.column_posteriors:
+            values[:, posterior.block.positions] = self._point(posterior)[name]
         return values
 
     @property
     def _moments(self) -> Moments:
-        return cast(Moments, fit_of(self).statistics.parts[0])
+        return cast(Moments, fit_of(self).naive.statistics.by_family[0])
 
     @property
     def epsilon_(self) -> float:
-        return cast(Gaussian, fit_of(self).settings.families).epsilon(self._moments)
+        return cast(Gaussian, fit_of(self).naive.settings.families).epsilon(self._moments)
 
     @property
     def theta_(self) -> Array:
@@ -116,11 +114,12 @@ class GaussianNB(Preset):
     sigma_ = var_
 
 
+@dataclass(eq=False, repr=False, kw_only=True)
 class DiscreteNB(Preset):
-    alpha: Alpha
-    force_alpha: bool
-    fit_prior: bool
-    class_prior: ClassPrior
+    alpha: Alpha = 1.0
+    force_alpha: bool = True
+    fit_prior: bool = True
+    class_prior: ClassPrior = None
 
     def _family(self, alpha: Alpha) -> Family:
         raise NotImplementedError
@@ -141,11 +140,11 @@ class DiscreteNB(Preset):
 
     @property
     def _log_prob(self) -> Array:
-        return log(*self._point(*fit_of(self).column_parts).values())
+        return log(*self._point(*fit_of(self).naive.column_posteriors).values())
 
     @property
     def _count(self) -> Array:
-        return fit_of(self).column_parts[0].block.data[0]
+        return fit_of(self).naive.column_blocks[0].data[0]
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
@@ -156,28 +155,9 @@ class DiscreteNB(Preset):
 
 
 @saved("MultinomialNB")
+@dataclass(eq=False, repr=False, kw_only=True)
 class MultinomialNB(DiscreteNB):
     """Word counts. `estimate="mean", class_alpha=0` is scikit-learn's model."""
-
-    def __init__(
-        self,
-        *,
-        alpha: Alpha = 1.0,
-        force_alpha: bool = True,
-        fit_prior: bool = True,
-        class_prior: ClassPrior = None,
-        class_alpha: Alpha = None,
-        estimate: str = "predictive",
-        inference: str = "conjugate",
-        loss: LossTable = None,
-        draws: int = 1000,
-        chains: int = 4,
-        tune: int = 500,
-        target_accept: float = 0.9,
-        progress: bool = True,
-        random_state: Seed = None,
-    ) -> None:
-        self._keep(locals())
 
     def _family(self, alpha: Alpha) -> Family:
         return Multinomial(alpha, every_column=True)
@@ -187,31 +167,11 @@ class MultinomialNB(DiscreteNB):
 
 
 @saved("BernoulliNB")
+@dataclass(eq=False, repr=False, kw_only=True)
 class BernoulliNB(DiscreteNB):
     """Presence and absence. `estimate="mean", class_alpha=0` is scikit-learn's model."""
 
-    binarize: float | None
-
-    def __init__(
-        self,
-        *,
-        alpha: Alpha = 1.0,
-        force_alpha: bool = True,
-        binarize: float | None = 0.0,
-        fit_prior: bool = True,
-        class_prior: ClassPrior = None,
-        class_alpha: Alpha = None,
-        estimate: str = "predictive",
-        inference: str = "conjugate",
-        loss: LossTable = None,
-        draws: int = 1000,
-        chains: int = 4,
-        tune: int = 500,
-        target_accept: float = 0.9,
-        progress: bool = True,
-        random_state: Seed = None,
-    ) -> None:
-        self._keep(locals())
+    binarize: float | None = 0.0
 
     def _family(self, alpha: Alpha) -> Family:
         return Bernoulli(alpha, self.binarize)
@@ -226,39 +186,19 @@ class BernoulliNB(DiscreteNB):
 
 
 @saved("CategoricalNB")
+@dataclass(eq=False, repr=False, kw_only=True)
 class CategoricalNB(DiscreteNB):
     """Category codes. `estimate="mean", class_alpha=0` is scikit-learn's model."""
 
     _sparse = False
-    min_categories: int | Sequence[int] | None
-
-    def __init__(
-        self,
-        *,
-        alpha: Alpha = 1.0,
-        force_alpha: bool = True,
-        fit_prior: bool = True,
-        class_prior: ClassPrior = None,
-        min_categories: int | Sequence[int] | None = None,
-        class_alpha: Alpha = None,
-        estimate: str = "predictive",
-        inference: str = "conjugate",
-        loss: LossTable = None,
-        draws: int = 1000,
-        chains: int = 4,
-        tune: int = 500,
-        target_accept: float = 0.9,
-        progress: bool = True,
-        random_state: Seed = None,
-    ) -> None:
-        self._keep(locals())
+    min_categories: int | Sequence[int] | None = None
 
     def _family(self, alpha: Alpha) -> Family:
         return Codes(alpha, min_categories=self.min_categories)
 
     @property
     def n_categories_(self) -> Array:
-        return cast(Dirichlet, fit_of(self).column_parts[0].block.prior).sizes
+        return cast(Dirichlet, fit_of(self).naive.column_blocks[0].prior).sizes
 
     @property
     def category_count_(self) -> list[Array]:

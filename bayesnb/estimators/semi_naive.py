@@ -8,27 +8,28 @@ from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 import pandas as pd
 
-from bayesnb._data import Labels, Rows, Table, Target, Weights, partitions
-from bayesnb._data.batches import Batch, Reading, every_piece
+from bayesnb._data import Labels, Rows, SampleWeights, Table, Target
 from bayesnb._data.labelled import Groups, LabelledRows
-from bayesnb._data.sample import Sample
+from bayesnb._data.sample import RowSample
 from bayesnb._data.units import Units, find_units
 from bayesnb._util import arguments as check
 from bayesnb._util.arguments import Alpha, ClassPrior, Seed
 from bayesnb._util.arrays import Array
 from bayesnb._util.errors import listing, show
 from bayesnb._util.tags import saved
+from bayesnb.bridges import dask_partitions
+from bayesnb.bridges.coordinates import unique_names
 from bayesnb.decisions import LossTable
 from bayesnb.estimators.base import Classifier
+from bayesnb.estimators.batches import Batch, Reading, every_piece
 from bayesnb.estimators.naive import BayesianNB
 from bayesnb.evaluation.held_out import HeldOut
 from bayesnb.families.prior import Prior
 from bayesnb.families.statistics import Families
 from bayesnb.inspection.explanation import check_one_row, one_row
-from bayesnb.model.coordinates import distinct
-from bayesnb.model.fit import Stream, fit_of
+from bayesnb.model.base import Stream, fit_of
 from bayesnb.seminaive import learning, showing
-from bayesnb.seminaive.fit import Learned, WeightedFit
+from bayesnb.seminaive.fit import Learned, WeightedModel
 from bayesnb.seminaive.term import KINDS
 from bayesnb.seminaive.validation import cross_validate
 
@@ -72,7 +73,7 @@ class SemiNaiveNB(Classifier):
     """
 
     estimate = "predictive"
-    _predictor: WeightedFit
+    fit_: WeightedModel
     # Under scikit-learn's metadata routing, groups that a splitter is given reach the fit too.
     __metadata_request__fit: ClassVar = {"groups": True}
     __metadata_request__partial_fit: ClassVar = {"groups": True}
@@ -90,7 +91,15 @@ class SemiNaiveNB(Classifier):
         chains: int = 4,
         random_state: Seed = None,
     ) -> None:
-        self._keep(locals())
+        self.families = families
+        self.terms = terms
+        self.weights = weights
+        self.alpha = alpha
+        self.class_prior = class_prior
+        self.loss = loss
+        self.draws = draws
+        self.chains = chains
+        self.random_state = random_state
 
     def settings(self) -> tuple[list[str], float | None]:
         """The kinds of term and any fixed weight, with every argument checked."""
@@ -115,7 +124,9 @@ class SemiNaiveNB(Classifier):
         own = self.get_params(deep=False)
         return BayesianNB(**{k: v for k, v in own.items() if k not in ("terms", "weights")})
 
-    def fit(self, X: Rows, y: Labels, sample_weight: Weights = None, groups: Groups = None) -> Self:
+    def fit(
+        self, X: Rows, y: Labels, sample_weight: SampleWeights = None, groups: Groups = None
+    ) -> Self:
         """Fit the model. An error leaves it as it was.
 
         Parameters
@@ -161,7 +172,7 @@ class SemiNaiveNB(Classifier):
         X: Rows,
         y: Labels,
         classes: Labels | None = None,
-        sample_weight: Weights = None,
+        sample_weight: SampleWeights = None,
         groups: Groups = None,
     ) -> Self:
         """Add rows to every term's statistics. The bins, the tree and the weights stay as they are.
@@ -173,24 +184,24 @@ class SemiNaiveNB(Classifier):
         batch = X, y, sample_weight, groups
         if not self.__sklearn_is_fitted__():
             naive = self._naive().partial_fit(X, y, classes, sample_weight)
-            sample = Reading().of_batch(batch, learning.take_sample, Sample.merge)
+            sample = Reading().of_batch(batch, learning.take_sample, RowSample.merge)
             return self._learn(naive, [batch], sample)
-        if not partitions.is_dask(X):
+        if not dask_partitions.is_dask(X):
             # So that an error names this class.
             Table.of(X, self.fit_.statistics.columns, type(self).__name__)
         naive = copy(self.naive_).set_params(**self._naive().get_params(deep=False))
         naive.partial_fit(X, y, classes, sample_weight)
-        learned = self._predictor.learned
+        learned = self.fit_.learned
         new_rows = partial(every_piece, [batch], naive.fit_.statistics.columns, naive.classes_)
         statistics = learning.add_rows(learned.statistics, new_rows)
         fixed = {name: self._fitted_arguments[name] for name in ("terms", "weights")}
         metadata = self.metadata_
-        self._adopt(naive, replace(learned, statistics=statistics))
+        self._set_fitted_from(naive, replace(learned, statistics=statistics))
         self._fitted_arguments |= fixed
         self.metadata_ = metadata
         return self
 
-    def _learn(self, naive: BayesianNB, batches: Iterable[Batch], sample: Sample) -> Self:
+    def _learn(self, naive: BayesianNB, batches: Iterable[Batch], sample: RowSample) -> Self:
         fit = naive.fit_
         if not all(block.proper for block in fit.blocks):
             raise ValueError("SemiNaiveNB needs every alpha to be positive.")
@@ -202,16 +213,20 @@ class SemiNaiveNB(Classifier):
         else:
             units = learning.units_of_sample(rows, every_row)
             learned = learning.learn(fit, rows, units, every_row, *self.settings())
-        return self._adopt(naive, learned)
+        return self._set_fitted_from(naive, learned)
 
-    def _adopt(self, naive: BayesianNB, learned: Learned) -> Self:
-        self._become(naive.fit_, naive.loss_, WeightedFit(naive.fit_, learned))
+    def _set_fitted_from(self, naive: BayesianNB, learned: Learned) -> Self:
+        self._set_fitted(WeightedModel(naive.fit_, learned), naive.loss_)
         self.naive_ = naive
         return self
 
+    def naive_estimator(self) -> BayesianNB:
+        fit_of(self)
+        return self.naive_
+
     def _derive(self, naive: BayesianNB, **changes: object) -> Self:
         arguments: dict[str, Any] = self._arguments() | changes
-        model = type(self)(**arguments)._adopt(naive, self._predictor.learned)
+        model = type(self)(**arguments)._set_fitted_from(naive, self.fit_.learned)
         model.metadata_ = dict(self.metadata_)
         return model
 
@@ -245,7 +260,7 @@ class SemiNaiveNB(Classifier):
         if not self.__sklearn_is_fitted__():
             return repr(self)
         naive = str(self.naive_).replace("BayesianNB, by closed form", type(self).__name__, 1)
-        return "\n".join([naive, *showing.describe(self._predictor)])
+        return "\n".join([naive, *showing.describe(self.fit_)])
 
     def term_weights(self, ci_prob: float = 0.95) -> pd.DataFrame:
         """A row for each term: `term`, `feature`, `parent`, `weight`, `lower` and `upper`.
@@ -253,14 +268,14 @@ class SemiNaiveNB(Classifier):
         A weight of 1 counts the term in full, as naive Bayes would, and 0 leaves it out.
         """
         fit_of(self)
-        return showing.term_weights(self._predictor, check.probability("ci_prob", ci_prob))
+        return showing.term_weights(self.fit_, check.probability("ci_prob", ci_prob))
 
     def explain(self, x: Rows, estimate: str | None = None) -> showing.WeightedExplanation:
         """One prediction, with each column's naive factor beside its weighted one."""
         table = self._rows(one_row(x, fit_of(self).statistics.columns))
         self._estimate(estimate)
         check_one_row(table)
-        return showing.explain(self._predictor, self.loss_, table)
+        return showing.explain(self.fit_, self.loss_, table)
 
     def to_datatree(
         self, X: Rows | None = None, y: Labels | None = None, features: object = None
@@ -273,11 +288,11 @@ class SemiNaiveNB(Classifier):
         fit_of(self)
         tree, fit = (
             self.naive_.to_datatree(None, y if X is None else None, features),
-            self._predictor,
+            self.fit_,
         )
         shape = fit.solution.chains, fit.solution.draws
         turn = fit.naive.rng(Stream.POSTERIOR).integers(fit.weight_draws.shape[1], size=shape)
-        names = distinct(
+        names = unique_names(
             showing.term_name(each.kind, each.feature, each.parent) for each in fit.labels
         )
         tree["posterior"] = (
@@ -296,28 +311,28 @@ class SemiNaiveNB(Classifier):
         return tree
 
     def _hold_out(self, rows: LabelledRows, units: Units, method: str) -> HeldOut:
-        fitted_on = self._predictor.learned.unit
+        fitted_on = self.fit_.learned.unit
         if fitted_on == "groups" and rows.groups is None and not rows.independent:
             raise ValueError(
                 "The model was fitted with groups, so holding out its training rows needs them "
                 "too. Pass the same groups=, or groups=False to score single rows."
             )
         kinds, weight = type(self)(**self._arguments()).settings()
-        return cross_validate(self.fit_, fitted_on, rows, units, method, kinds, weight)
+        return cross_validate(self.fit_.naive, fitted_on, rows, units, method, kinds, weight)
 
     def _saved(self) -> dict[str, object]:
-        return self.naive_._saved() | {"learned": self._predictor.learned}
+        return self.naive_._saved() | {"learned": self.fit_.learned}
 
     def _restore(self, saved: dict[str, Any]) -> None:
         naive = self._naive()
         naive._restore(saved)
-        self._adopt(naive, saved["learned"])
+        self._set_fitted_from(naive, saved["learned"])
 
 
 class Sampling:
     """Hands on the batches, and takes a sample of them meanwhile, which saves a pass."""
 
-    sample: Sample
+    sample: RowSample
 
     def __init__(self, batches: Iterable[Batch]) -> None:
         self.batches = batches
@@ -326,5 +341,5 @@ class Sampling:
         reading = Reading()
         for number, batch in enumerate(self.batches):
             yield batch  # first, so that the naive model's checks speak of any bad input
-            sample = reading.of_batch(batch, learning.take_sample, Sample.merge)
+            sample = reading.of_batch(batch, learning.take_sample, RowSample.merge)
             self.sample = self.sample.merge(sample) if number else sample

@@ -13,7 +13,7 @@ from bayesnb.evaluation.calibration import BEYOND_CHANCE, ODDS, check_calibratio
 from bayesnb.evaluation.held_out import HeldOut, are_training_rows
 from bayesnb.evaluation.leaks import find_leaks
 from bayesnb.evaluation.scored import Scored
-from bayesnb.model.fit import Fit
+from bayesnb.model.base import Model
 
 MOST_CLASSES = 10  # the commonest are the ones that blanks are checked against
 MOST_COLUMNS = 200
@@ -30,17 +30,19 @@ class Circumstances:
     runs_stayed_in: bool = False  # the rows come in runs, but the model could not be refitted
 
 
-def find_circumstances(held_out: HeldOut, fit: Fit, sample: Scored, chosen: Array) -> Circumstances:
+def find_circumstances(
+    held_out: HeldOut, fit: Model, sample: Scored, chosen: Array
+) -> Circumstances:
     """`sample` is the scored rows at the places `chosen`."""
     rows = held_out.rows
     table = rows.table.rows(np.flatnonzero(held_out.weights)[chosen])
     # Under a class prior of the user's, the training rows are weighted to it on purpose.
-    is_emphasised = not np.allclose(held_out.emphasis, 1)
+    is_reweighted = not np.allclose(held_out.class_weights, 1)
     is_test = held_out.method == "test"
     return Circumstances(
         leaks=find_leaks(table, sample.units),
         telling_blanks=telling_blanks(sample, table),
-        oversampled=None if is_emphasised else oversampled_class(sample),
+        oversampled=None if is_reweighted else oversampled_class(sample),
         are_training_rows=is_test and are_training_rows(fit.statistics, rows.table, rows.target),
         runs_stayed_in=held_out.runs_stayed_in,
     )

@@ -8,7 +8,7 @@ from scipy.special import xlogy
 from bayesnb._data import Table
 from bayesnb._data.units import Units, first_of_each
 from bayesnb._util.arrays import Array
-from bayesnb.model.fit import Fit
+from bayesnb.model.naive import NaiveModel
 
 MOST_COLUMNS = 60
 MOST_ROWS = 5000
@@ -19,12 +19,12 @@ STRONG = 0.4
 FALSE_ALARM = 1e-3
 
 
-def informative_columns(fit: Fit, table: Table) -> Array:
+def informative_columns(fit: NaiveModel, table: Table) -> Array:
     """Counts that share a total depend on each other under the model itself, so are left out."""
     nats = np.full(len(table.columns), -np.inf)
-    for block in (part.block for part in fit.column_parts if part.block.family.separable):
+    for block in (block for block in fit.column_blocks if block.family.separable):
         column = block.context.columns.get_indexer(
-            pd.Index(block.parameters[0].features, tupleize_cols=False)
+            pd.Index(block.main_parameter.features, tupleize_cols=False)
         )
         nats[block.positions] = np.bincount(column, block.information())
     best = np.argsort(-nats, kind="stable")[:MOST_COLUMNS]

@@ -13,7 +13,7 @@ from bayesnb.evaluation.held_out import HeldOut
 from bayesnb.evaluation.leaks import describe_leaks, find_leaks
 from bayesnb.evaluation.scored import Scored
 from bayesnb.evaluation.sentences import describe_check, describe_method
-from bayesnb.model.fit import Fit
+from bayesnb.model.base import Model
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -97,7 +97,7 @@ class Diagnosis:
         return "\n".join(self.sentences())
 
 
-def diagnose(fit: Fit, held_out: HeldOut, naive: bool) -> Diagnosis:
+def diagnose(fit: Model, held_out: HeldOut) -> Diagnosis:
     scored = Scored.of(held_out, "predictive")
     checks = calibration.check_calibration(scored.bounded())
     too_bold = checks[checks.fault & checks.bold]
@@ -107,9 +107,9 @@ def diagnose(fit: Fit, held_out: HeldOut, naive: bool) -> Diagnosis:
         record = printable(describe_check(fit.classes, calibration.worst(telling)))
     confident = scored.rows[scored.rows.confidence >= calibration.CONFIDENT]
     table = held_out.rows.table
-    positions = informative_columns(fit, table)
+    positions = informative_columns(fit.naive, table)
     return Diagnosis(
-        naive=naive,
+        naive=fit.is_naive,
         held_out=describe_method(held_out),
         record=record,
         expected_errors=float(confident.weight @ (1 - confident.confidence)),
@@ -120,5 +120,5 @@ def diagnose(fit: Fit, held_out: HeldOut, naive: bool) -> Diagnosis:
         calibration=calibration.by_confidence(scored.rows),
         pairs=dependent_pairs(table, held_out.units, positions),
         columns_examined=len(positions),
-        columns=sum(len(block.positions) for block in fit.blocks),
+        columns=sum(len(block.positions) for block in fit.naive.column_blocks),
     )

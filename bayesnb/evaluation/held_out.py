@@ -7,9 +7,7 @@ Every check works from a `HeldOut`. There are three ways to get one:
 - folds, each of which is predicted by a fit to the others.
 """
 
-import warnings
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cache, partial, reduce
 from typing import NamedTuple
@@ -20,12 +18,11 @@ from bayesnb._data import Recount, Table, Target
 from bayesnb._data.folds import Dealt, deal, deal_forward
 from bayesnb._data.labelled import LabelledRows
 from bayesnb._data.units import Units, gather
-from bayesnb._util.arrays import Array, log_softmax
-from bayesnb._util.errors import BayesNBWarning
+from bayesnb._util.arrays import Array
 from bayesnb.evaluation.loo import loo_log_proba
 from bayesnb.families.statistics import Statistics
-from bayesnb.model.fit import Fit
-from bayesnb.model.intervals import Predictor
+from bayesnb.model.base import Model
+from bayesnb.model.naive import NaiveModel
 
 METHODS = ("loo", "test", "forward")
 
@@ -34,7 +31,7 @@ class Unseen(NamedTuple):
     """Some of the held-out rows, and a naive fit that has not seen them."""
 
     places: Array
-    fit: Fit
+    fit: NaiveModel
     recount: Recount | None = None  # if the fit has seen them after all, this takes them out
 
 
@@ -43,47 +40,39 @@ class HeldOut:
     method: str
     rows: LabelledRows
     units: Units
-    emphasis: Array  # (K,): what brings each class to the share that the model expects
+    class_weights: Array  # (K,): what brings each class to the share that the model expects
     log_proba: Callable[[str], Array]  # from an estimate to (n, K) log P(y | x)
-    unseen: tuple[Unseen, ...] = ()  # only a naive model's has these
+    unseen: tuple[Unseen, ...] = ()  # only a naive model's folds have these
     runs_stayed_in: bool = False  # there are runs, but only single rows could be held out
     single_rows: Callable[[], "HeldOut"] | None = None  # if runs were only inferred
 
     @property
     def weights(self) -> Array:
         """(n,): how much each row counts in a score."""
-        return self.rows.target.weights * self.emphasis[self.rows.target.codes]
+        return self.rows.target.weights * self.class_weights[self.rows.target.codes]
 
 
-def predict_in_chunks(model: Predictor, table: Table, estimate: str) -> Array:
-    """(n, K): log P(y | x)."""
-    chunks = table.chunks(model.chunk_rows)
-    return np.vstack([log_softmax(model.log_scores(chunk, estimate)) for _, chunk in chunks])
-
-
-def on_test_rows(
-    model: Predictor, naive: Fit, rows: LabelledRows, units: Units, warned: str
-) -> HeldOut:
+def on_test_rows(model: Model, rows: LabelledRows, units: Units, warned: str) -> HeldOut:
     """Only the estimate `warned` gives its warnings, so that each is given once."""
 
     @cache
     def log_proba(estimate: str) -> Array:
         table = rows.table if estimate == warned else rows.table.quiet()
-        result = predict_in_chunks(model, table, estimate)
+        result = model.log_proba(table, estimate)
         if estimate == warned:
             table.give_warnings()
         return result
 
-    unseen = Unseen(np.arange(len(rows)), naive)
-    return HeldOut("test", rows, units, np.ones(len(naive.classes)), log_proba, (unseen,))
+    unseen = Unseen(np.arange(len(rows)), model.naive)
+    return HeldOut("test", rows, units, np.ones(len(model.classes)), log_proba, (unseen,))
 
 
-def by_subtraction(fit: Fit, rows: LabelledRows, units: Units) -> HeldOut:
+def by_subtraction(fit: NaiveModel, rows: LabelledRows, units: Units) -> HeldOut:
     rows, units = gather(rows, units.as_single_rows())
     recount = Recount.leaving(rows.table.quiet(), rows.target, units.observation_weight)
     log_proba = cache(partial(loo_log_proba, fit, recount))
     unseen = Unseen(np.arange(len(rows)), fit, recount)
-    return HeldOut("loo", rows, units, fit.emphasis(), log_proba, (unseen,))
+    return HeldOut("loo", rows, units, fit.class_weights(), log_proba, (unseen,))
 
 
 def deal_for(method: str, rows: LabelledRows, units: Units) -> Dealt:
@@ -95,7 +84,7 @@ def deal_for(method: str, rows: LabelledRows, units: Units) -> Dealt:
     return dealt
 
 
-def by_folds(dealt: Dealt, models: list[Predictor], emphasis: Array) -> HeldOut:
+def by_folds(dealt: Dealt, models: list[Model], class_weights: Array) -> HeldOut:
     """From a model for each of the splits, fitted to that split's training rows."""
     held_out = [test for _, test in dealt.splits()]
     is_scored = np.any(held_out, axis=0)
@@ -104,54 +93,38 @@ def by_folds(dealt: Dealt, models: list[Predictor], emphasis: Array) -> HeldOut:
 
     @cache
     def log_proba(estimate: str) -> Array:
-        result = np.empty((len(rows), len(emphasis)))
+        result = np.empty((len(rows), len(class_weights)))
         for model, test in zip(models, places, strict=True):
-            result[test] = predict_in_chunks(model, rows.table.rows(test).quiet(), estimate)
+            result[test] = model.log_proba(rows.table.rows(test).quiet(), estimate)
         return result
 
     pairs = zip(places, models, strict=True)
-    unseen = tuple(Unseen(test, model) for test, model in pairs if isinstance(model, Fit))
+    unseen = tuple(Unseen(test, model.naive) for test, model in pairs if model.is_naive)
     method = "forward" if dealt.forward else "loo"
-    return HeldOut(method, rows, dealt.units[is_scored], emphasis, log_proba, unseen)
+    return HeldOut(method, rows, dealt.units[is_scored], class_weights, log_proba, unseen)
 
 
-def hold_out_naive(fit: Fit, rows: LabelledRows, units: Units, method: str) -> HeldOut:
+def hold_out_naive(fit: NaiveModel, rows: LabelledRows, units: Units, method: str) -> HeldOut:
     """The naive model's training rows, by subtraction wherever that can serve."""
     if method == "loo" and units.kind == "rows":
         return by_subtraction(fit, rows, units)
     if method == "loo" and units.kind == "runs" and fit.solution.given:
         return replace(by_subtraction(fit, rows, units), runs_stayed_in=True)
-    fit.require_priors("Holding out groups or stretches of rows")
     dealt = deal_for(method, rows, units)
     by_fold = {
         fold: collect(fit.statistics, dealt.rows[dealt.folds == fold])
         for fold in np.unique(dealt.folds)
     }
-    fits: list[Predictor] = []
+    fits: list[Model] = []
     for train, _ in dealt.splits():
-        parts = [by_fold[fold] for fold in np.unique(dealt.folds[train])]
-        fits.append(refit(fit, reduce(Statistics.merge, parts)))
-    return by_folds(dealt, fits, fit.emphasis())
+        training = [by_fold[fold] for fold in np.unique(dealt.folds[train])]
+        fits.append(fit.refit(reduce(Statistics.merge, training)))
+    return by_folds(dealt, fits, fit.class_weights())
 
 
 def collect(like: Statistics, rows: LabelledRows) -> Statistics:
     """The statistics of these rows alone, with the same families and classes."""
     return like.emptied().add(rows.table.quiet(), rows.target)
-
-
-def refit(fit: Fit, statistics: Statistics) -> Fit:
-    """The same model, fitted to other rows. It samples only if it has no closed form."""
-    inference = "conjugate" if fit.conjugate else fit.settings.inference
-    settings = replace(fit.settings, inference=inference, progress=False)
-    with warnings_ignored():
-        return Fit(statistics, settings, fit.solution.seed)
-
-
-@contextmanager
-def warnings_ignored() -> Iterator[None]:
-    """A fold's fit would only repeat what the whole fit has said, or speak of its own rows."""
-    with warnings.catch_warnings(action="ignore", category=BayesNBWarning):
-        yield
 
 
 def are_training_rows(statistics: Statistics, table: Table, target: Target) -> bool:
@@ -165,9 +138,3 @@ def have_same_rows(first: Statistics, second: Statistics) -> bool:
     # Adding each to the same base lines up the levels, which a `category` may have declared.
     base = first.merge(second)
     return base.merge(first).matches(base.merge(second))
-
-
-def class_shares(fit: Fit) -> Array:
-    """(K,): the best guess that uses no column."""
-    rows = fit.statistics.class_count * fit.emphasis()
-    return rows / rows.sum()

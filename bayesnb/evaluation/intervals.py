@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 from scipy import stats
 
-from bayesnb._util.arrays import Array, Values, tails
+from bayesnb._util.arrays import Array, Values, equal_tails
 from bayesnb.evaluation.scored import Mean, Scored
 
 CI_PROB = 0.95
@@ -19,7 +19,7 @@ def widened(mean: Mean, cross_validated: bool) -> Mean:
 def share_bounds(share: Values, n: Values, ci_prob: float) -> Array:
     """(2, …): the Clopper-Pearson interval of a share among n independent trials."""
     hits = np.asarray(share * n)
-    low, high = tails(ci_prob)
+    low, high = equal_tails(ci_prob)
     lower = np.where(hits > 0, stats.beta.ppf(low, np.maximum(hits, 1e-9), n - hits + 1), 0)
     upper = np.where(hits < n, stats.beta.ppf(high, hits + 1, np.maximum(n - hits, 1e-9)), 1)
     return np.array([lower, upper])

@@ -11,7 +11,7 @@ from bayesnb._util import limits
 from bayesnb._util.arrays import Array, log_softmax, log_sum_exp
 from bayesnb._util.errors import UndefinedError, warn
 from bayesnb.families.statistics import Statistics
-from bayesnb.model.fit import Fit
+from bayesnb.model.naive import NaiveModel
 
 
 def check_training_rows(statistics: Statistics, table: Table, target: Target) -> None:
@@ -23,7 +23,7 @@ def check_training_rows(statistics: Statistics, table: Table, target: Target) ->
         )
 
 
-def loo_log_proba(fit: Fit, recount: Recount, estimate: str) -> Array:
+def loo_log_proba(fit: NaiveModel, recount: Recount, estimate: str) -> Array:
     """(n, K): each row's class probabilities from all the other rows."""
     if estimate == "predictive" and not fit.conjugate:
         pieces = []
@@ -33,10 +33,10 @@ def loo_log_proba(fit: Fit, recount: Recount, estimate: str) -> Array:
             weights = -np.take_along_axis(log_proba, recount.k[rows, None], axis=1)
             weights[np.isinf(weights)] = 0  # a class prior of zero, which no draw can change
             weights *= -recount.times[rows, None]  # the row's copies leave with it
-            weights = np.minimum(weights, log_sum_exp(weights, 2) - np.log(fit.size) / 2)
+            weights = np.minimum(weights, log_sum_exp(weights, 2) - np.log(fit.n_draws) / 2)
             pieces.append(log_softmax(log_sum_exp(log_proba + weights, axis=2)[..., 0]))
         return np.concatenate(pieces)
-    if estimate != "mle" and not all(block.conjugate for block in fit.blocks):
+    if estimate != "mle" and any(block.family.stated_priors() for block in fit.blocks):
         raise UndefinedError(f"Leave-one-out of the {estimate!r} plug-in needs conjugate priors.")
     chunks = recount.table.quiet().chunks(fit.chunk_rows)
     return np.vstack(
@@ -44,7 +44,7 @@ def loo_log_proba(fit: Fit, recount: Recount, estimate: str) -> Array:
     )
 
 
-def _log_proba_draws(fit: Fit, recount: Recount) -> Iterator[tuple[slice, Array]]:
+def _log_proba_draws(fit: NaiveModel, recount: Recount) -> Iterator[tuple[slice, Array]]:
     """(n, K, S): log P(y | x, D less the row, θ), where θ is only what has no closed form."""
     return ((rows, log_softmax(joint)) for rows, joint in fit.left_out_draws(recount))
 
@@ -80,7 +80,7 @@ def _importance_sampled(logs: Array, chains: int) -> Any:
     return result
 
 
-def loo(fit: Fit, table: Table, target: Target) -> Any:
+def loo(fit: NaiveModel, table: Table, target: Target) -> Any:
     import arviz as az
     import xarray as xr
 
@@ -92,21 +92,21 @@ def loo(fit: Fit, table: Table, target: Target) -> Any:
                 "Leave-one-out with sample_weight needs conjugate priors. Repeat the rows instead, "
                 "or score a test set."
             )
-        limits.check_drawn_values(n * fit.size, "Leave-one-out", "Score a test set instead.")
-        logs = np.empty((n, fit.size))
+        limits.check_drawn_values(n * fit.n_draws, "Leave-one-out", "Score a test set instead.")
+        logs = np.empty((n, fit.n_draws))
         for rows, log_proba in _log_proba_draws(fit, recount):
             logs[rows] = log_proba[np.arange(len(log_proba)), target.codes[rows]]
         if np.isinf(logs).any():
             raise UndefinedError("class_prior rules out some rows' labels, so their loo is −inf.")
         return _importance_sampled(logs, fit.solution.chains)
     pointwise = loo_log_proba(fit, recount, "predictive")[own]
-    in_sample = log_softmax(fit.log_scores(table.plain(), "predictive"))[own]
+    in_sample = log_softmax(fit.log_scores(table.without_kernels(), "predictive"))[own]
     with np.errstate(invalid="ignore"):  # alpha=0 can give a label probability zero
         return az.ELPDDataLOO(
             elpd=float(pointwise.sum()),
             se=float(np.sqrt(n * pointwise.var())),
             p=float((in_sample - pointwise).sum()),
-            n_samples=fit.size,
+            n_samples=fit.n_draws,
             n_data_points=n,
             scale="log",
             warning=False,

@@ -16,12 +16,21 @@ from bayesnb._data import Recount, Table, Target
 from bayesnb._data.folds import deal_units
 from bayesnb._data.sample import choose_at_random
 from bayesnb._data.units import Clusters, Units
-from bayesnb._util.arrays import WORKING_CELLS, Array, divide, log, log_softmax, remove, spans
+from bayesnb._util.arrays import (
+    WORKING_CELLS,
+    Array,
+    divide,
+    log,
+    log_softmax,
+    spans,
+    subtract_counts,
+)
 from bayesnb._util.wording import class_name, quoted
-from bayesnb.evaluation.held_out import HeldOut, class_shares
+from bayesnb.evaluation.held_out import HeldOut
 from bayesnb.evaluation.scored import WORST_LOSS
-from bayesnb.families.block import Conjugate
-from bayesnb.model.fit import Fit
+from bayesnb.families.block import Block
+from bayesnb.model.naive import NaiveModel
+from bayesnb.model.posteriors import Posterior
 
 # A column's evidence counts at the best of these strengths. At full strength, a long text can be so
 # overconfident as to seem worthless.
@@ -34,62 +43,68 @@ MOST_BINS = 10
 type ColumnTerms = Callable[[Array], Array]
 
 
-def rank_columns(fit: Fit, held_out: HeldOut) -> pd.DataFrame:
+def rank_columns(fit: NaiveModel, held_out: HeldOut) -> pd.DataFrame:
     """From the held-out rows of a naive model."""
-    shares = class_shares(fit)
-    blocks = fit.blocks[1:]
-    width = sum(len(_first_positions(block)) for block in blocks)
+    shares = fit.class_shares()
+    width = sum(len(_term_positions(block)) for block in fit.column_blocks)
     most = max(MOST_TERMS // (len(shares) * max(width, 1)), LEAST_ROWS)
     counted = np.flatnonzero(held_out.weights)
     picked = counted[choose_at_random(counted, most)]
     rows = held_out.rows[picked]
+    units = held_out.units[picked]
     table = rows.table.quiet()
-    new_gains = partial(Gains, held_out.units[picked], held_out.weights[picked], shares)
+    new_gains = partial(Gains, units, held_out.weights[picked], shares)
 
     by_family = new_gains(len(table.columns))
     for unseen in held_out.unseen:
         places = np.flatnonzero(np.isin(picked, unseen.places))
-        for block in unseen.fit.blocks[1:] if len(places) else ():
-            terms = partial(_family_terms, block, table, picked, unseen.recount)
-            by_family.add(terms, places, _first_positions(block))
+        recount = None if unseen.recount is None else unseen.recount[picked]
+        for posterior in unseen.fit.column_posteriors if len(places) else ():
+            if _scored_by_family(fit, posterior.block):
+                terms = partial(_family_terms, posterior, table, recount)
+                by_family.add(terms, places, _term_positions(posterior.block))
     family_worth = by_family.worth()
 
     found: list[tuple[object, float, float, str]] = []
-    for block in blocks:
+    for posterior in fit.column_posteriors:
+        block = posterior.block
         names = block.context.columns.tolist()
-        worth = family_worth[:, _first_positions(block)]
-        if block.parameters[0].probability:
-            if not block.family.separable and len(names) > 1:
-                names = [f"{names[0]} … {names[-1]}"]
-            directions = _by_level(block, shares)
-        else:  # A skewed number may fit its family badly, yet tell much. Its bins show that.
-            values = pd.DataFrame(table.numbers(block.positions))
+        worth = family_worth[:, _term_positions(block)]
+        if block.kind == "words" and len(names) > 1:
+            names = [f"{names[0]} … {names[-1]}"]
+        if block.kind != "number":
+            found += zip(names, *worth, _by_level(posterior, shares), strict=True)
+            continue
+        values = pd.DataFrame(table.numbers(block.positions))
+        # A skewed number may fit its family badly, yet tell much. Its bins show that. They know
+        # nothing of a user's draws, though, so such a model goes by the draws alone.
+        if not fit.solution.given:
             by_bins = new_gains(len(names))
-            bin_terms = _bin_terms(values, rows.target, held_out.units[picked])
+            bin_terms = _bin_terms(values, rows.target, units)
             by_bins.add(bin_terms, np.arange(len(picked)), np.arange(len(names)))
             family_is_better = block.family.separable & (worth[0] > by_bins.worth()[0])
             worth = np.where(family_is_better, worth, by_bins.worth())
-            directions = _by_size(values, rows.target)
-        found += zip(names, *worth, directions, strict=True)
-    unused = np.setdiff1d(range(len(table.columns)), np.hstack([b.positions for b in fit.blocks]))
-    found += [(name, 0.0, 0.0, "") for name in table.columns[unused]]
+        found += zip(names, *worth, _by_size(values, rows.target), strict=True)
+
+    found += [(name, 0.0, 0.0, "") for name in fit.unused_columns()]
     ranking = pd.DataFrame(found, columns=["feature", "worth", "error", "direction"])
     return ranking.sort_values("worth", ascending=False, kind="stable", ignore_index=True)
 
 
-def _first_positions(block: Conjugate) -> Array:
-    """A position for each of its terms. Columns that share a term go by the first of them."""
-    return block.positions if block.family.separable else block.positions[:1]
+def _term_positions(block: Block) -> Array:
+    """A position for each of its terms. Counts of words share one, and go by the first of them."""
+    return block.positions[:1] if block.kind == "words" else block.positions
+
+
+def _scored_by_family(fit: NaiveModel, block: Block) -> bool:
+    """Numbers that are modelled together go by their bins, wherever there are bins to go by."""
+    return block.family.separable or block.kind != "number" or fit.solution.given
 
 
 def _family_terms(
-    block: Conjugate, table: Table, picked: Array, recount: Recount | None, places: Array
+    posterior: Posterior, table: Table, recount: Recount | None, places: Array
 ) -> Array:
-    x = block.encode(table.rows(places))
-    recount = None if recount is None else recount[picked[places]]
-    if block.family.separable:
-        return block.log_terms(x, "predictive", recount)
-    return block.log_likelihood(x, "predictive", recount)[..., None]
+    return posterior.column_terms(table.rows(places), None if recount is None else recount[places])
 
 
 def _bin_terms(values: pd.DataFrame, target: Target, units: Units) -> ColumnTerms:
@@ -104,7 +119,7 @@ def _bin_terms(values: pd.DataFrame, target: Target, units: Units) -> ColumnTerm
     cells = folds[:, None], columns, bins, target.codes[:, None]
     np.add.at(counts, cells, units.observations[:, None])
     if not single_rows:
-        counts = remove(counts.sum(axis=0), counts)
+        counts = subtract_counts(counts.sum(axis=0), counts)
     totals = counts[:, :, :size].sum(axis=2)
 
     def terms(places: Array) -> Array:
@@ -164,10 +179,11 @@ class Gains:
         return divide(found, -self.weights @ self.log_shares[self.labels], 0)
 
 
-def _by_level(block: Conjugate, shares: Array) -> Iterator[str]:
+def _by_level(posterior: Posterior, shares: Array) -> Iterator[str]:
     """For each column, its most telling level or word, and then that for another class."""
-    own = block.parameters[0]
-    theta = np.nan_to_num(block.point("mean")[own.name])
+    block = posterior.block
+    own = block.main_parameter
+    theta = np.nan_to_num(posterior.point("mean")[own.name])
     telling = shares[:, None] * rel_entr(theta, shares @ theta + 1e-300) * (own.count > 0)
     column = pd.factorize(own.features)[0] * block.family.separable
     names = np.where(pd.isna(own.levels), own.features, own.levels)

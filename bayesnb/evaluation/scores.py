@@ -16,10 +16,10 @@ from bayesnb.decisions import Loss
 from bayesnb.evaluation import calibration, intervals
 from bayesnb.evaluation.auc import Ranking, area_under_curve
 from bayesnb.evaluation.causes import Circumstances, find_circumstances
-from bayesnb.evaluation.held_out import HeldOut, class_shares
+from bayesnb.evaluation.held_out import HeldOut
 from bayesnb.evaluation.scored import Scored, average
 from bayesnb.evaluation.thresholds import threshold_table
-from bayesnb.model.fit import Fit
+from bayesnb.model.base import Model
 
 
 def places_among(values: Array, among: Array) -> Array:
@@ -55,21 +55,20 @@ class Scores:
         cls,
         held_out: HeldOut,
         estimate: str,
-        fit: Fit,
+        fit: Model,
         loss: Loss,
-        naive: bool,
         pos_label: Hashable = None,
     ) -> Self:
         scored = with_decisions(Scored.of(held_out, estimate), loss)
         chosen = scored.judged()
         sample = scored[chosen]
-        shares = class_shares(fit)
+        shares = fit.class_shares()
         result = cls(
             method=held_out.method,
             classes=fit.classes,
             shares=shares,
             loss=loss,
-            suggests_semi_naive=naive,
+            suggests_semi_naive=fit.is_naive,
             rows=scored.rows,
             expected=scored.weights @ scored.proba,
             auc=area_under_curve(scored.labels, scored.weights, scored.proba),
@@ -79,9 +78,7 @@ class Scores:
         )
         if held_out.single_rows is None:
             return result
-        return replace(
-            result, single_rows=cls.of(held_out.single_rows(), estimate, fit, loss, naive)
-        )
+        return replace(result, single_rows=cls.of(held_out.single_rows(), estimate, fit, loss))
 
     def given(self, **circumstances: object) -> Self:
         """The same scores, with more known of the rows."""

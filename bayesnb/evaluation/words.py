@@ -4,20 +4,20 @@ import numpy as np
 import pandas as pd
 from scipy.special import digamma, polygamma
 
-from bayesnb._util.arrays import tails
-from bayesnb.distributions.dirichlet import Dirichlet
-from bayesnb.model.fit import Fit
+from bayesnb._util.arrays import equal_tails
+from bayesnb.families.shared.dirichlet_block import dirichlet_blocks
+from bayesnb.model.naive import NaiveModel
 
 RATIO_DRAWS = 4000
 
 
-def rank_words(fit: Fit, most: int, ci_prob: float) -> pd.DataFrame:
+def rank_words(fit: NaiveModel, most: int, ci_prob: float) -> pd.DataFrame:
     """A word's share of a class's words is a Beta, and so is its share of the other classes'."""
     rng, found = np.random.default_rng(0), []
-    for block in fit.blocks:
-        if not (isinstance(block.prior, Dirichlet) and block.unknowns[0].dim == "term"):
+    for block in dirichlet_blocks(fit.column_blocks):
+        if block.kind != "words":
             continue
-        own = block.parameters[0]
+        own = block.main_parameter
         counts, total = np.asarray(own.count), np.sum(own.count, axis=0)
         alphas = np.maximum(np.broadcast_to(block.prior.alpha, counts.shape), 1e-3)
         names = np.where(pd.isna(own.levels), own.features, own.levels)
@@ -31,7 +31,7 @@ def rank_words(fit: Fit, most: int, ci_prob: float) -> pd.DataFrame:
             rows = []
             for j in seen[np.argsort(-rough[seen], kind="stable")[: 2 * most]]:
                 mine, others = rng.beta(a[:, j], b[:, j], (RATIO_DRAWS, 2)).T
-                ends = np.quantile(mine / np.maximum(others, 1e-300), [0.5, *tails(ci_prob)])
+                ends = np.quantile(mine / np.maximum(others, 1e-300), [0.5, *equal_tails(ci_prob)])
                 rows.append((own.features[j], label, names[j], counts[k, j], *ends))
             found += sorted(rows, key=lambda row: -row[5])[:most]
     headings = ["feature", "label", "word", "count", "ratio", "lower", "upper"]

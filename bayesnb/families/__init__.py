@@ -1,19 +1,26 @@
 """The families: how cells become statistics, and which distribution those update.
 
 `family.py` and `block.py` say what a family provides, and `poisson.py` is a short, whole example.
-Every file here is imported, so a new family needs no registering.
 """
 
-from importlib import import_module
-from pkgutil import iter_modules
-
-from bayesnb._util import tags
+from bayesnb.families.bernoulli import Bernoulli
+from bayesnb.families.categorical import Categorical
 from bayesnb.families.family import Family
+from bayesnb.families.gaussian import Gaussian
+from bayesnb.families.lognormal import LogNormal
+from bayesnb.families.multinomial import Multinomial
+from bayesnb.families.multivariate_gaussian import MultivariateGaussian
+from bayesnb.families.poisson import Poisson
+from bayesnb.families.text import Text
 
-for _module in iter_modules(__path__):
-    import_module(f"{__name__}.{_module.name}")
-
-# What `from bayesnb import …` and the command's --family offer.
-FAMILIES = {
-    tag: cls for tag, cls in tags.CLASSES.items() if issubclass(cls, Family) and cls.offered
+# What `from bayesnb import …`, recipes and the command's --family offer.
+FAMILIES: dict[str, type[Family]] = {
+    "Bernoulli": Bernoulli,
+    "Categorical": Categorical,
+    "Gaussian": Gaussian,
+    "LogNormal": LogNormal,
+    "Multinomial": Multinomial,
+    "MultivariateGaussian": MultivariateGaussian,
+    "Poisson": Poisson,
+    "Text": Text,
 }

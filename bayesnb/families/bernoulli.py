@@ -6,6 +6,7 @@ This is a Categorical with two levels, arranged so that only the 1s are ever sto
 """
 
 from dataclasses import dataclass
+from typing import ClassVar
 
 import numpy as np
 from scipy import sparse
@@ -17,20 +18,21 @@ from bayesnb._util.arrays import (
     WORKING_CELLS,
     Array,
     by_rows,
-    remove,
     row_sums,
     spans,
-    stored,
+    subtract_counts,
+    to_sparse,
     with_values,
 )
 from bayesnb._util.tags import saved
 from bayesnb.distributions.dirichlet import Dirichlet
 from bayesnb.families.block import Context, Draws, RowBuilder, Tensor, rectangles
 from bayesnb.families.categorical import LEVEL_PROB
-from bayesnb.families.concentration import by_level
+from bayesnb.families.column import Column, Kind
+from bayesnb.families.factor import Factor, ratios
 from bayesnb.families.family import Family, Sufficient
-from bayesnb.families.probabilities import DirichletBlock, describe_prior, log_share
-from bayesnb.families.working import Factor, ratios
+from bayesnb.families.shared.alpha import by_level
+from bayesnb.families.shared.dirichlet_block import DirichletBlock, describe_prior, log_share
 
 MOST_LISTED = 30  # past this many columns, the working lists only the 1s
 
@@ -54,12 +56,14 @@ class Bernoulli(Family[BinaryCounts]):
     alpha: Alpha | None = None
     binarize: float | None = None
 
+    kind: ClassVar[Kind] = "binary"
+
     def read(self, table: Table, positions: Array) -> sparse.csr_array:
         """The cells that are not 0: each is 1, or NaN for a blank."""
         if self.binarize is not None:
             number("binarize", self.binarize, "non-negative" if table.sparse else "")
             if self.binarize < 0:
-                return stored(_above(table.numbers(positions), self.binarize))
+                return to_sparse(_above(table.numbers(positions), self.binarize))
         x = table.sparse_numbers(positions)
         if self.binarize is not None:
             return with_values(x, _above(x.data, self.binarize))
@@ -74,7 +78,7 @@ class Bernoulli(Family[BinaryCounts]):
     def collect(self, table: Table, positions: Array, target: Target) -> BinaryCounts:
         limits.check_parameters(len(target.classes), 2 * len(positions))
         ones, blanks = (target.totals(part) for part in _split(self.read(table, positions)))
-        return BinaryCounts(remove(target.class_count()[:, None], ones + blanks), ones)
+        return BinaryCounts(subtract_counts(target.class_count()[:, None], ones + blanks), ones)
 
     def blocks(self, statistics: BinaryCounts, context: Context) -> list["BernoulliBlock"]:
         counts = np.stack([statistics.zeros, statistics.ones], axis=2)
@@ -100,6 +104,10 @@ class BernoulliBlock(DirichletBlock):
 
     unknowns = (LEVEL_PROB,)
 
+    def columns(self) -> list[Column]:
+        threshold = self.family.binarize or 0.0
+        return [column._replace(levels=(0, 1), threshold=threshold) for column in super().columns()]
+
     def labels(self) -> tuple[Array, Array]:
         columns = self.context.columns.to_numpy(dtype=object)
         return np.repeat(columns, 2), np.array([0, 1] * len(columns), dtype=object)
@@ -120,7 +128,7 @@ class BernoulliBlock(DirichletBlock):
             return sparse.csr_array(x.toarray() + np.floor(threshold))
         return x * (int(threshold) + 1)
 
-    def total(self, x: sparse.csr_array, values: Array) -> Array:
+    def sum_over_levels(self, x: sparse.csr_array, values: Array) -> Array:
         """Start from a row of 0s, then correct for each 1 and each blank."""
         ones, blanks = _split(x)
         absent, present = values[0::2], values[1::2]
@@ -146,11 +154,13 @@ class BernoulliBlock(DirichletBlock):
     ) -> Array:
         if recount is None:
             return super().log_likelihood(x, estimate)
-        # As in `total`. Rows that are recounted alike share their row of 0s.
+        # As in `sum_over_levels`. Rows that are recounted alike share their row of 0s.
         change, zeros = recount.by_class(len(self.classes)), 2 * np.arange(x.shape[1])
         kinds, kind = np.unique(change, axis=0, return_inverse=True)
         blank = by_rows(
-            lambda own: self._log_share(zeros, own[:, None], estimate).sum(1), self.size, kinds
+            lambda own: self._log_share(zeros, own[:, None], estimate).sum(1),
+            self.n_parameters,
+            kinds,
         )
         row, column = x.tocoo().coords
         present, absent = (self._log_share(2 * column + i, change[row], estimate) for i in (1, 0))

@@ -5,11 +5,11 @@ Shapes are written with n rows, K classes, d columns, L parameters in each class
 
 from abc import ABC, abstractmethod
 from collections import defaultdict
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from types import ModuleType
-from typing import Any, ClassVar, Protocol
+from typing import Any, ClassVar, NamedTuple, Protocol
 
 import numpy as np
 import pandas as pd
@@ -19,15 +19,16 @@ from scipy.special import rel_entr
 from bayesnb._data import Recount, Table
 from bayesnb._util.arguments import Alpha
 from bayesnb._util.arrays import Array, Cached, Values, by_rows
-from bayesnb.distributions.base import Distribution, Each
+from bayesnb.distributions.base import Distribution, PerParameter
+from bayesnb.families.column import Column, Kind
+from bayesnb.families.factor import Factor
 from bayesnb.families.parameter import Parameter
 from bayesnb.families.prior import Prior
-from bayesnb.families.working import Factor
 
 type Encoded = Any  # rows as a block's `encode` gives them: an array or a sparse matrix
 type Tensor = Any  # a PyMC expression
 type Draws = dict[str, Array]  # for each parameter, (S, K, L)
-type Keep = dict[str, Array]  # for each parameter, the places that are wanted
+type Selection = dict[str, Array]  # for each parameter, the places that are wanted
 type Conditioner = Callable[[Encoded], tuple[Array, Array]]
 type Cumulants = Callable[[Encoded], Array]  # to (n, K, 2, 4)
 
@@ -104,25 +105,73 @@ def rectangles(known: Array, kinds: Sequence[Hashable] = ()) -> list[tuple[Array
     return [(np.flatnonzero(known[:, own[0]]), np.array(own)) for own in alike.values()]
 
 
+class LearnedAlpha(NamedTuple):
+    """A Dirichlet's λ that is not fixed. Blocks that give the same name share one λ."""
+
+    name: str
+    rule: Alpha  # "evidence", or a `Prior`
+
+
+def alpha_rules(blocks: Iterable["Block"]) -> dict[str, Alpha]:
+    """The rule for each λ that these blocks learn, by its name."""
+    return dict(block.learned_alpha for block in blocks if block.learned_alpha)
+
+
 class Block(Cached, ABC):
-    """What any prior allows: draws of the parameters, and the likelihood given them."""
+    """Some columns of one family: a conjugate `prior`, and the statistics `data` that update it."""
 
     unknowns: ClassVar[tuple[Parameter, ...]]  # as `parameters`, without the labels
     holds_draws = True  # whether its conditioner keeps a draw of every parameter
 
-    def __init__(self, family: Any, context: Context, per_class: int) -> None:
-        self.family, self.context = family, context
-        self.positions, self.classes = context.positions, context.classes
-        self.names = tuple(each.name for each in self.unknowns)
-        self.size = len(self.classes) * per_class
+    # Only a block of probabilities or rates needs to change these.
+    predictive_is_mean = False  # whether the predictive is the likelihood at the posterior mean
+    floor: float | None = None  # the least pseudo-count, if one can be 0: see model/vanishing.py
+    learned_alpha: LearnedAlpha | None = None
+    proper = True  # whether the prior can be drawn from
+    improper_posterior = ""  # why the posterior cannot, if so
+
+    def __init__(self, family: Any, context: Context, prior: Distribution, *data: Array) -> None:
+        self.family = family
+        self.context = context
+        self.prior = prior
+        self.data = data
+        self.kind: Kind = family.kind
+        self.positions = context.positions
+        self.classes = context.classes
+        self.names = tuple(unknown.name for unknown in self.unknowns)
+        self.n_parameters = len(self.unknowns) * data[0].size
+
+    # What it is
+
+    def columns(self) -> list[Column]:
+        pairs = zip(self.context.columns, self.positions.tolist(), strict=True)
+        is_text = self.family.is_text
+        return [Column(name, position, self.kind, is_text=is_text) for name, position in pairs]
 
     @cached_property
     @abstractmethod
-    def parameters(self) -> list[Parameter]: ...
+    def parameters(self) -> list[Parameter]:
+        """The unknowns, labelled by column and level."""
+
+    @property
+    def main_parameter(self) -> Parameter:
+        """The one by which classes are compared: a probability, a mean or a rate."""
+        return self.parameters[0]
 
     @abstractmethod
     def describe(self, j: int) -> str:
         """The prior of the block's j-th column, in words."""
+
+    def by_column(self) -> "Block":
+        """The block that describes each of these columns alone. That is usually this one."""
+        return self
+
+    def by_name(self, values: PerParameter) -> dict[str, Any]:
+        """What a distribution gives for the parameters, by their names."""
+        values = values if isinstance(values, tuple) else (values,)
+        return {unknown.name: value for unknown, value in zip(self.unknowns, values, strict=True)}
+
+    # Cells
 
     @abstractmethod
     def encode(self, table: Table) -> Encoded:
@@ -132,24 +181,97 @@ class Block(Cached, ABC):
     def decode(self, x: Encoded) -> pd.DataFrame | sparse.csr_array:
         """Cells that `encode` would turn into x."""
 
+    # The closed forms
+
+    @cached_property
+    def posterior(self) -> Distribution:
+        return self.prior.update(*self.data)
+
+    def point(self, estimate: str) -> dict[str, Array]:
+        """The (K, L) MLE, MAP or posterior mean, with NaN where there is no unique one."""
+        return self.by_name(self.prior.estimate(estimate, *self.data))
+
+    def log_evidence(self) -> float:
+        return float(self.prior.log_evidence(*self.data).sum())
+
+    def information(self) -> Array:
+        """(L,): roughly how many nats each column or level tells of the class.
+
+        This suits a rate or a probability θ, for which it is Σₖ πₖ θₖ log(θₖ / θ̄).
+        """
+        share = self.context.class_count[:, None] / self.context.class_count.sum()
+        theta = np.nan_to_num(self.point("mean")[self.names[0]])
+        return (share * rel_entr(theta, (share * theta).sum(axis=0) + 1e-300)).sum(axis=0)
+
+    # A row's terms
+
+    @abstractmethod
+    def log_terms(self, x: Encoded, estimate: str, recount: Recount | None = None) -> Array:
+        """(n, K, d): each column's log predictive, or log likelihood at a point; 0 for a blank.
+
+        With `recount`, it is as if training had counted the row fewer or more times.
+        """
+
+    def log_likelihood(self, x: Encoded, estimate: str, recount: Recount | None = None) -> Array:
+        """(n, K): their sum."""
+
+        def some_rows(x: Encoded, recount: Recount | None) -> Array:
+            return self.log_terms(x, estimate, recount).sum(axis=2)
+
+        return by_rows(some_rows, 2 * len(self.classes) * x.shape[1], x, recount)
+
+    @abstractmethod
+    def factors(self, table: Table, estimate: str) -> list[Factor]:
+        """The same terms for the table's one row, as lines of its working."""
+
+    # Draws of the parameters
+
     @abstractmethod
     def draw(
-        self, rng: np.random.Generator, size: int, prior: bool = False, keep: Keep | None = None
+        self,
+        rng: np.random.Generator,
+        size: int,
+        prior: bool = False,
+        keep: Selection | None = None,
     ) -> Draws:
         """Draws from the posterior or the prior."""
 
+    def log_prior(self, draws: Draws) -> Draws:
+        """(S, K, L): each parameter's terms in the prior's log density."""
+        return self.by_name(self.prior.log_pdf(*(draws[name] for name in self.names)))
+
     @abstractmethod
     def log_terms_at(self, x: Encoded, draws: Draws) -> Array:
-        """(n, K, d, S): each column's log likelihood. Inseparable columns count as one."""
+        """(n, K, d, S): each column's log likelihood at each draw.
+
+        Columns that share their parameters may count as one.
+        """
 
     def log_likelihood_at(self, x: Encoded, draws: Draws) -> Array:
-        """(n, K, S): their sum, up to a term that is the same for every class and draw."""
-        cells = self.size * len(draws[self.names[0]])
+        """(n, K, S): their sum."""
+        cells = self.n_parameters * len(draws[self.names[0]])
         return by_rows(lambda x: self.log_terms_at(x, draws).sum(axis=2), cells, x)
+
+    @abstractmethod
+    def conditioner(self, rng: np.random.Generator, size: int, draws: Draws | None) -> Conditioner:
+        """A function from x to two (n, K, S) log likelihoods, for model/conditioning.py.
+
+        The first is at posterior draws, which are `draws` if a sampler made them. The second is at
+        draws from the posterior updated with the row. Both may lack one constant for each row.
+        """
 
     @abstractmethod
     def simulate(self, rng: np.random.Generator, draws: Draws, draw: Array, y: Array) -> Encoded:
         """An x whose row i comes from class y[i], under the parameters of draw number draw[i]."""
+
+    def fast(self, table: Table, estimate: str) -> Array | None:
+        """The log likelihood from `_speed/`, or None to leave it to the plain formula."""
+        return None
+
+    @cached_property
+    def cumulants(self) -> Cumulants | None:
+        """Optional, and only to speed up intervals: see distributions/cumulants.py."""
+        return None
 
     @abstractmethod
     def pymc_prior(self, build: Builder) -> dict[str, Tensor]:
@@ -162,78 +284,3 @@ class Block(Cached, ABC):
     @abstractmethod
     def pymc_statistics(self, build: Builder, theta: dict[str, Tensor]) -> Tensor:
         """(K, L): the same log likelihood, up to a constant, from the sufficient statistics."""
-
-
-class Conjugate(Block):
-    """Adds the closed forms: the `prior`, updated by the sufficient statistics in `data`.
-
-    When the user gives a `Prior` instead, `conjugate` is false and these only guide the sampler.
-    """
-
-    conjugate = True
-    linear = False  # whether the predictive is the likelihood at the posterior mean
-    floor: float | None = None  # the least pseudo-count, if one can be 0: see inference/vanishing
-    learns: tuple[str, Alpha] | None = None  # the name and the rule of a λ that is not fixed
-    proper = True  # whether the prior can be drawn from
-    improper_posterior = ""  # why the posterior cannot, if so
-
-    def __init__(self, family: Any, context: Context, prior: Distribution, *data: Array) -> None:
-        super().__init__(family, context, len(self.unknowns) * data[0][0].size)
-        self.prior, self.data = prior, data
-
-    @cached_property
-    def posterior(self) -> Distribution:
-        return self.prior.update(*self.data)
-
-    def named(self, values: Each) -> dict[str, Each]:
-        """What a distribution gives for the parameters, by their names."""
-        each = values if isinstance(values, tuple) else (values,)
-        return {unknown.name: value for unknown, value in zip(self.unknowns, each, strict=True)}
-
-    def point(self, estimate: str) -> dict[str, Array]:
-        """The (K, L) MLE, MAP or posterior mean, with NaN where there is no unique one."""
-        return self.named(self.prior.estimate(estimate, *self.data))
-
-    def log_evidence(self) -> float:
-        return float(self.prior.log_evidence(*self.data).sum())
-
-    def log_prior(self, draws: Draws) -> Draws:
-        """(S, K, L): each parameter's terms in the prior's log density."""
-        return self.named(self.prior.log_pdf(*(draws[name] for name in self.names)))
-
-    def information(self) -> Array:
-        """(L,): roughly how many nats each column or level tells of the class. This suits a rate
-        or a probability θ, for which it is Σₖ πₖ θₖ log(θₖ / θ̄)."""
-        share = self.context.class_count[:, None] / self.context.class_count.sum()
-        theta = np.nan_to_num(self.point("mean")[self.names[0]])
-        return (share * rel_entr(theta, (share * theta).sum(axis=0) + 1e-300)).sum(axis=0)
-
-    @abstractmethod
-    def log_terms(self, x: Encoded, estimate: str, recount: Recount | None = None) -> Array:
-        """(n, K, d): each column's log predictive, or log likelihood at a point; 0 for a blank.
-
-        With `recount`, it is as if training had counted the row fewer or more times.
-        """
-
-    def log_likelihood(self, x: Encoded, estimate: str, recount: Recount | None = None) -> Array:
-        """(n, K): their sum."""
-        cells = 2 * len(self.classes) * x.shape[1]
-        return by_rows(lambda x, own: self.log_terms(x, estimate, own).sum(2), cells, x, recount)
-
-    def fast(self, table: Table, estimate: str) -> Array | None:
-        """The same from `tuned/` or `kernels/`, or None to leave it to the plain formula."""
-        return None
-
-    @cached_property
-    def cumulants(self) -> Cumulants | None:
-        """Optional, and only to speed up intervals: see distributions/cumulants.py."""
-        return None
-
-    @abstractmethod
-    def factors(self, table: Table, estimate: str) -> list[Factor]:
-        """The working for the table's one row."""
-
-    @abstractmethod
-    def conditioner(self, rng: np.random.Generator, size: int, draws: Draws | None) -> Conditioner:
-        """A function from x to two (n, K, S) log likelihoods: at posterior draws, and at draws
-        from the posterior updated with the row. `draws` are the sampler's, if it ran."""

@@ -21,21 +21,22 @@ from scipy import sparse
 
 from bayesnb._data import Level, Recount, Table, Target, cells
 from bayesnb._util import limits
-from bayesnb._util.arguments import Alpha, is_keyed, is_sequence, rekey
-from bayesnb._util.arrays import Array, pick, remove
+from bayesnb._util.arguments import Alpha, is_keyed, is_sequence, match_keys
+from bayesnb._util.arrays import Array, draw_levels, subtract_counts
 from bayesnb._util.errors import listing, show
 from bayesnb._util.tags import saved
 from bayesnb.distributions.dirichlet import Dirichlet
 from bayesnb.families import level_draws
 from bayesnb.families.block import Conditioner, Context, Draws, RowBuilder, Tensor, rectangles
-from bayesnb.families.concentration import by_level, listed_levels
+from bayesnb.families.column import Column, Kind
+from bayesnb.families.factor import Factor, ratios
 from bayesnb.families.family import Family
-from bayesnb.families.level_counts import LevelCounts, count_levels, spread_over
-from bayesnb.families.listed import with_listed_levels
-from bayesnb.families.lookup import Lookup
 from bayesnb.families.parameter import Parameter
-from bayesnb.families.probabilities import DirichletBlock, describe_prior, log_share
-from bayesnb.families.working import Factor, ratios
+from bayesnb.families.shared.alpha import by_level, listed_levels
+from bayesnb.families.shared.dirichlet_block import DirichletBlock, describe_prior, log_share
+from bayesnb.families.shared.level_counts import LevelCounts, count_levels, spread_over
+from bayesnb.families.shared.level_lookup import Lookup
+from bayesnb.families.shared.listed_levels import with_listed_levels
 
 LEVEL_PROB = Parameter("level_prob", "level", "share", "likelihood ratio", probability=True)
 FEW_LEVELS = 8  # in the average column
@@ -65,7 +66,7 @@ class Categorical(Family[LevelCounts]):
 
     alpha: Alpha | None = None
     levels: Sequence[Level] | None = None
-    takes: ClassVar[str] = "levels"
+    kind: ClassVar[Kind] = "level"
     truncates: ClassVar[bool] = False  # whether 2.7 is the level 2
 
     def collect(self, table: Table, positions: Array, target: Target) -> LevelCounts:
@@ -95,7 +96,7 @@ class Categorical(Family[LevelCounts]):
 
     def declares(self, levels: Sequence[Level], j: int) -> Array:
         """Which of column j's levels would be there even if no row held them."""
-        listed = rekey(dict.fromkeys(listed_levels(self.alpha)), levels)
+        listed = match_keys(dict.fromkeys(listed_levels(self.alpha)), levels)
         every = self.levels is not None or is_sequence(self.alpha)
         return np.array([every or level in listed for level in levels])
 
@@ -120,6 +121,10 @@ class CategoricalBlock(DirichletBlock):
         super().__init__(family, context, Dirichlet(0.0, lookup.seen.counts, lookup.seen.sizes))
         self.holds_draws = bool(lookup.seen.sizes.mean() <= FEW_LEVELS)
 
+    def columns(self) -> list[Column]:
+        pairs = zip(super().columns(), self.levels, strict=True)
+        return [column._replace(levels=levels) for column, levels in pairs]
+
     def labels(self) -> tuple[Array, Array]:
         columns = np.repeat(self.context.columns.to_numpy(dtype=object), self.prior.sizes)
         return columns, np.fromiter(chain(*self.levels), dtype=object)
@@ -142,7 +147,7 @@ class CategoricalBlock(DirichletBlock):
             }
         )
 
-    def total(self, x: Array, values: Array) -> Array:
+    def sum_over_levels(self, x: Array, values: Array) -> Array:
         (n, d), (width, wanted) = x.shape, values.shape
         stored = (x >= 0).ravel() * 1.0, np.maximum(x, 0).ravel(), np.arange(n + 1) * d
         one_hot = sparse.csr_array(stored, shape=(n, width))
@@ -157,7 +162,10 @@ class CategoricalBlock(DirichletBlock):
         top, held = self.recounted(x, recount.by_class(len(self.classes))[:, None], estimate)
         # An undeclared level that no other row holds leaves with the row, which meets it as unseen.
         stays = held | self._declared[x, None] | recount.categories(self.positions)[:, None]
-        bottom, stand_in = remove(bottoms[x], tops[x] - top * stays), self.lookup.stand_ins[x]
+        bottom, stand_in = (
+            subtract_counts(bottoms[x], tops[x] - top * stays),
+            self.lookup.stand_ins[x],
+        )
         top, size = np.where(stays, top, tops[stand_in]), self.prior.sizes[:, None] - ~stays
         terms = log_share(top, bottom, np.maximum(size, 1), self.floor)
         known = (x[..., None] >= 0) & (stays | (stand_in[..., None] >= 0))
@@ -217,7 +225,7 @@ class CategoricalBlock(DirichletBlock):
         chances = (
             np.exp(draws["level_prob"][..., self.lookup.span(j)]) for j in range(len(self.levels))
         )
-        return np.column_stack([pick(rng, each, draw, y) for each in chances]) + self.starts
+        return np.column_stack([draw_levels(rng, each, draw, y) for each in chances]) + self.starts
 
     def pymc_rows(self, build: RowBuilder, theta: dict[str, Tensor], x: Array, y: Array) -> None:
         for rows, columns in rectangles((x >= 0) & (self.prior.sizes > 1), self.levels):

@@ -16,13 +16,13 @@ from bayesnb._util import limits
 from bayesnb._util.arrays import Array
 from bayesnb._util.errors import show
 from bayesnb._util.tags import saved
-from bayesnb.families.block import Conjugate, Context
+from bayesnb.families.block import Block, Context
 from bayesnb.families.categorical import Categorical
+from bayesnb.families.checks.plausible import Extent
 from bayesnb.families.family import Family, Sufficient
 from bayesnb.families.gaussian import Gaussian
-from bayesnb.families.level_counts import LevelCounts, count_levels
-from bayesnb.families.moments import Moments
-from bayesnb.families.plausible import Extent
+from bayesnb.families.shared.level_counts import LevelCounts, count_levels
+from bayesnb.families.shared.moments import Moments
 from bayesnb.families.text import Text, count_words
 
 MOST_CODES = 7
@@ -96,7 +96,6 @@ class Candidates(Sufficient):
 @dataclass(frozen=True, eq=False, repr=False)
 class Chosen(Family[Candidates]):
     sentences: bool = field(default=True, compare=False, repr=False)  # False in a format 1 file
-    offered: ClassVar[bool] = False
     measures: ClassVar[bool] = True
 
     def collect(self, table: Table, positions: Array, target: Target) -> Candidates:
@@ -133,9 +132,9 @@ class Chosen(Family[Candidates]):
         limits.check_levels(statistics.counts.sizes * ~statistics.worded, columns)
         return statistics
 
-    def blocks(self, statistics: Candidates, context: Context) -> list[Conjugate]:
+    def blocks(self, statistics: Candidates, context: Context) -> list[Block]:
         statistics = statistics.as_words(self.sentences & statistics.sentences(1))
-        blocks: list[Conjugate] = []
+        blocks: list[Block] = []
         codes = statistics.categorical() & ~statistics.worded
         numbers = ~(codes | statistics.worded)
         for j in np.flatnonzero(statistics.worded):

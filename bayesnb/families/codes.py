@@ -15,7 +15,7 @@ from bayesnb._util.errors import show
 from bayesnb._util.tags import saved
 from bayesnb.families.block import Context
 from bayesnb.families.categorical import Categorical, CategoricalBlock
-from bayesnb.families.level_counts import Column, LevelCounts, spread_over
+from bayesnb.families.shared.level_counts import ColumnCounts, LevelCounts, spread_over
 
 
 @saved("Codes")
@@ -24,7 +24,6 @@ class Codes(Categorical):
     """Categorical, with the levels 0 up to each column's largest code, or `min_categories`."""
 
     min_categories: int | Sequence[int] | None = None
-    offered: ClassVar[bool] = False
     truncates: ClassVar[bool] = True  # as scikit-learn does
 
     def collect(self, table: Table, positions: Array, target: Target) -> LevelCounts:
@@ -56,7 +55,7 @@ class Codes(Categorical):
         return super().blocks(LevelCounts.join(columns, len(context.classes)), context)
 
 
-def _truncate(what: str, column: Column) -> Column:
+def _truncate(what: str, column: ColumnCounts) -> ColumnCounts:
     levels, counts = column
     for level in levels:
         if isinstance(level, str):

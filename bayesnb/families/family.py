@@ -9,10 +9,12 @@ import numpy as np
 import pandas as pd
 
 from bayesnb._data import Table, Target
-from bayesnb._util.arguments import plain
+from bayesnb._util.arguments import as_builtin
 from bayesnb._util.arrays import Array
-from bayesnb.families.block import Conjugate, Context
-from bayesnb.families.plausible import Extent
+from bayesnb.families.block import Block, Context
+from bayesnb.families.checks.plausible import Extent
+from bayesnb.families.column import Kind
+from bayesnb.families.prior import Prior
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,7 +70,7 @@ class Collector[S: Sufficient](ABC):
     def __eq__(self, other: object) -> bool:
         names = [field.name for field in fields(self) if field.compare]
         return type(other) is type(self) and all(
-            plain(getattr(self, name)) == plain(getattr(other, name)) for name in names
+            as_builtin(getattr(self, name)) == as_builtin(getattr(other, name)) for name in names
         )
 
     def __hash__(self) -> int:
@@ -85,14 +87,23 @@ class Family[S: Sufficient](Collector[S]):
     """A likelihood and its prior. The fields are the user's arguments, and S is its statistics."""
 
     separable: ClassVar[bool] = True  # whether each column has parameters of its own
-    takes: ClassVar[str] = "numbers"  # or "levels" or "text": how a file's cells are read for it
-    offered: ClassVar[bool] = True  # whether users may declare it
+    kind: ClassVar[Kind] = "number"  # of its columns
+    is_text: ClassVar[bool] = False  # whether their cells are raw text
     needs_whole_rows: ClassVar[bool] = False  # whether training drops a row with any blank
     measures: ClassVar[bool] = False  # whether one wild value distorts it, so that it has `extent`
 
     @abstractmethod
-    def blocks(self, statistics: S, context: Context) -> Sequence[Conjugate]:
+    def blocks(self, statistics: S, context: Context) -> Sequence[Block]:
         """The posterior, leaving out columns that can be no evidence."""
+
+    def stated_priors(self) -> dict[str, Prior]:
+        """Each `Prior` that replaces a conjugate prior, by its argument's name.
+
+        The posterior then needs MCMC, and the block's closed form only guides the sampler. A prior
+        on λ is not among them, since the probabilities stay conjugate given λ.
+        """
+        arguments = vars(self).items()
+        return {name: v for name, v in arguments if isinstance(v, Prior) and name != "alpha"}
 
     def partition(self, positions: Array) -> list[Array]:
         """How the declared columns split into groups, each with statistics of its own."""

@@ -23,24 +23,24 @@ from bayesnb._util.errors import show
 from bayesnb._util.tags import saved
 from bayesnb.distributions.base import Elementwise
 from bayesnb.distributions.cumulants import OfGaussians
-from bayesnb.distributions.normal_inverse_gamma import Bell, NormalInverseGamma
+from bayesnb.distributions.normal_inverse_gamma import DensityCoefficients, NormalInverseGamma
 from bayesnb.families import quadratic
 from bayesnb.families.block import (
     Builder,
     Conditioner,
     Context,
     Draws,
-    Keep,
     RowBuilder,
+    Selection,
     Tensor,
     rectangles,
 )
+from bayesnb.families.checks.plausible import Extent, Plausible
 from bayesnb.families.family import Family
-from bayesnb.families.moments import Moments
-from bayesnb.families.numbers import NumbersBlock
 from bayesnb.families.parameter import Parameter
-from bayesnb.families.plausible import Extent, Plausible
 from bayesnb.families.prior import Prior
+from bayesnb.families.shared.moments import Moments
+from bayesnb.families.shared.numbers_block import NumbersBlock
 
 DEFAULT_A0 = 2.0
 
@@ -187,7 +187,6 @@ class GaussianBlock(NumbersBlock):
         data = moments.n, moments.mean, moments.scatter + moments.n * epsilon
         super().__init__(family, context, family.prior(moments, context), *data)
         self.moments, self.epsilon = moments, epsilon
-        self.conjugate = family.mu is None and family.sigma is None
 
     @cached_property
     def plausible(self) -> Plausible:
@@ -200,7 +199,7 @@ class GaussianBlock(NumbersBlock):
         return f"μ ~ {mu}, {sigma}"
 
     def point(self, estimate: str) -> dict[str, Array]:
-        return self.named(self.prior.estimate(estimate, *self._with_ddof(estimate, *self.data)))
+        return self.by_name(self.prior.estimate(estimate, *self._with_ddof(estimate, *self.data)))
 
     def _with_ddof(self, estimate: str, n: Array, mean: Array, scatter: Array) -> list[Array]:
         return [
@@ -226,18 +225,24 @@ class GaussianBlock(NumbersBlock):
 
     def fast(self, table: Table, estimate: str) -> Array | None:
         predictive = estimate == "predictive"
-        bell = (
-            self.posterior.student_t if predictive else Bell.normal(*self.point(estimate).values())
+        density = (
+            self.posterior.student_t
+            if predictive
+            else DensityCoefficients.normal(*self.point(estimate).values())
         )
         x = self.family.read(table, self.positions, checked=False)
-        if (found := _fast(table).sum_log_density(x, bell, self.plausible)) is None:
+        if (found := _fast(table).sum_log_density(x, density, self.plausible)) is None:
             return None
         total, odd = found
         self.plausible.select(odd).check(table, self.positions[odd], x[:, odd])
         return total
 
     def draw(
-        self, rng: np.random.Generator, size: int, prior: bool = False, keep: Keep | None = None
+        self,
+        rng: np.random.Generator,
+        size: int,
+        prior: bool = False,
+        keep: Selection | None = None,
     ) -> Draws:
         draws = super().draw(rng, size, prior, keep)
         shape = size, self.classes, draws["mu"].shape[2]

@@ -4,7 +4,7 @@ from functools import lru_cache
 
 import numpy as np
 
-from bayesnb._util.arrays import WORKING_CELLS, Array, log_add, log_gamma_draws, remove
+from bayesnb._util.arrays import WORKING_CELLS, Array, log_add, log_gamma_draws, subtract_counts
 from bayesnb.families.block import Conditioner
 
 KEPT = 16 * WORKING_CELLS
@@ -18,7 +18,7 @@ def conditioner(a: Array, total: Array, seed: int, size: int) -> Conditioner:
     @lru_cache(KEPT // (2 * a.shape[1] * size))
     def of_level(place: int) -> Array:
         rng, own = np.random.default_rng([seed, place]), a[place, :, None]
-        rest = log_gamma_draws(rng, remove(total[place, :, None], own), shape)
+        rest = log_gamma_draws(rng, subtract_counts(total[place, :, None], own), shape)
         plain = log_gamma_draws(rng, own, shape)
         logs = np.stack([plain, log_add(plain, np.log(rng.standard_exponential(shape)))])
         return logs - log_add(logs, rest)

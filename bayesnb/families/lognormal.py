@@ -10,9 +10,10 @@ from bayesnb._data import Recount, Table
 from bayesnb._util.arrays import Array, log
 from bayesnb._util.tags import saved
 from bayesnb.families.block import Context, Draws
+from bayesnb.families.checks.plausible import Extent, Plausible
+from bayesnb.families.column import Column
 from bayesnb.families.gaussian import Gaussian, GaussianBlock
-from bayesnb.families.moments import Moments
-from bayesnb.families.plausible import Extent, Plausible
+from bayesnb.families.shared.moments import Moments
 
 
 @saved("LogNormal")
@@ -61,6 +62,9 @@ class LogNormalBlock(GaussianBlock):
         replace(GaussianBlock.unknowns[1], scale="log "),
     )
     pymc_name = "LogNormal"
+
+    def columns(self) -> list[Column]:
+        return [column._replace(scale="log") for column in super().columns()]
 
     @cached_property
     def plausible(self) -> Plausible:

@@ -20,16 +20,16 @@ from scipy import sparse
 from bayesnb._data import Recount, Table, Target
 from bayesnb._speed.tuned import counts as tuned
 from bayesnb._util import limits
-from bayesnb._util.arguments import Alpha, is_keyed, is_sequence, rekey
+from bayesnb._util.arguments import Alpha, is_keyed, is_sequence, match_keys
 from bayesnb._util.arrays import (
     WORKING_CELLS,
     Array,
     by_rows,
     divide,
+    draw_levels,
     log_rising,
-    pick,
-    remove,
     row_sums,
+    subtract_counts,
     with_values,
 )
 from bayesnb._util.errors import nearest, show
@@ -38,11 +38,12 @@ from bayesnb.distributions.cumulants import of_words
 from bayesnb.distributions.dirichlet import Dirichlet
 from bayesnb.families import word_draws
 from bayesnb.families.block import Conditioner, Context, Cumulants, Draws, RowBuilder, Tensor
-from bayesnb.families.concentration import by_level, listed_levels
+from bayesnb.families.column import Kind
+from bayesnb.families.factor import Factor, ratios
 from bayesnb.families.family import Family, Sufficient
 from bayesnb.families.parameter import Parameter
-from bayesnb.families.probabilities import DirichletBlock, describe_prior, log_share
-from bayesnb.families.working import Factor, ratios
+from bayesnb.families.shared.alpha import by_level, listed_levels
+from bayesnb.families.shared.dirichlet_block import DirichletBlock, describe_prior, log_share
 
 NEGATIVE = "Negative values in data cannot be counts. Use Gaussian for measurements."
 
@@ -66,6 +67,7 @@ class Multinomial(Family[TermCounts]):
     # For MultinomialNB and for format 1 files, where unused columns count too.
     every_column: bool = field(default=False, compare=False, repr=False, kw_only=True)
     separable: ClassVar[bool] = False
+    kind: ClassVar[Kind] = "words"
 
     def collect(self, table: Table, positions: Array, target: Target) -> TermCounts:
         limits.check_parameters(len(target.classes), len(positions))
@@ -81,7 +83,7 @@ class Multinomial(Family[TermCounts]):
         columns = context.columns
         listed = np.full(len(columns), self.every_column or is_sequence(self.alpha))
         if is_keyed(self.alpha):
-            named = rekey(dict.fromkeys(listed_levels(self.alpha)), columns.tolist())
+            named = match_keys(dict.fromkeys(listed_levels(self.alpha)), columns.tolist())
             for name in named.keys() - set(columns):
                 raise ValueError(f"alpha names {show(name)}. {nearest(name, columns)}")
             listed = columns.isin(named) | self.every_column
@@ -102,7 +104,7 @@ class MultinomialBlock(DirichletBlock):
     """x is sparse (n, L), with sorted columns and no stored zero."""
 
     unknowns = (Parameter("term_prob", "term", "share", "likelihood ratio", probability=True),)
-    linear = holds_draws = False
+    predictive_is_mean = holds_draws = False
 
     def __init__(
         self, family: Family, context: Context, counts: Array, used: Array, listed: Array
@@ -131,7 +133,7 @@ class MultinomialBlock(DirichletBlock):
         shape = x.shape[0], len(self.positions)
         return sparse.csr_array((x.data, self.used[x.indices], x.indptr), shape=shape)
 
-    def total(self, x: sparse.csr_array, values: Array) -> Array:
+    def sum_over_levels(self, x: sparse.csr_array, values: Array) -> Array:
         return x @ values
 
     def _word_terms(self, x: sparse.csr_array, estimate: str, change: Array | None = None) -> Array:
@@ -142,7 +144,7 @@ class MultinomialBlock(DirichletBlock):
         if change is not None:  # a word that no other row holds leaves the vocabulary with the row
             top, held = self.recounted(word, change[row] * count, estimate)
             stays = held | self.listed[word, None]
-            bottom = remove(bottom, row_sums(x, tops[word] - top * stays))[row]
+            bottom = subtract_counts(bottom, row_sums(x, tops[word] - top * stays))[row]
             count, size = count * stays, np.maximum(size - row_sums(x, ~stays), 1)[row]
         plug_in = np.where(count > 0, log_share(top, bottom, size, self.floor), 0) * count
         if estimate != "predictive":
@@ -174,7 +176,7 @@ class MultinomialBlock(DirichletBlock):
     def fast(self, table: Table, estimate: str) -> Array | None:
         if estimate != "predictive" or not self.proper:
             return None
-        if not table.large or self.family.takes == "text":
+        if not table.large or self.family.is_text:
             found = tuned.log_predictive(x := self.encode(table), self._concentrations)
             return self.log_likelihood(x, estimate) if found is None else found
         from bayesnb._speed.kernels.counts import log_predictive
@@ -208,7 +210,7 @@ class MultinomialBlock(DirichletBlock):
         words, rows = self.data[0].sum(axis=1), self.context.class_count
         lengths = rng.poisson(divide(words, rows, words.sum() / rows.sum())[y])
         row = np.repeat(np.arange(len(y)), lengths)
-        word = pick(rng, np.exp(draws["term_prob"]), draw[row], y[row])
+        word = draw_levels(rng, np.exp(draws["term_prob"]), draw[row], y[row])
         return sparse.csr_array((np.ones_like(row), (row, word)), shape=(len(y), len(self.used)))
 
     def pymc_rows(

@@ -17,36 +17,36 @@ from numpy.typing import ArrayLike
 from bayesnb._data import Recount, Table, Target
 from bayesnb._util import limits
 from bayesnb._util.arguments import ByClass, by_class, per_class_text
-from bayesnb._util.arrays import WORKING_CELLS, Array, divide, remove, spans
+from bayesnb._util.arrays import WORKING_CELLS, Array, divide, spans, subtract_counts
 from bayesnb._util.errors import UndefinedError, listing, show
 from bayesnb._util.tags import saved
-from bayesnb.distributions.base import Each
+from bayesnb.distributions.base import PerParameter
 from bayesnb.distributions.ellipsoid import Ellipsoid
 from bayesnb.distributions.normal_inverse_wishart import NormalInverseWishart, log_student_t
 from bayesnb.families import covariance_draws, covariance_pymc
 from bayesnb.families.block import (
+    Block,
     Builder,
     Conditioner,
-    Conjugate,
     Context,
     Draws,
-    Keep,
     RowBuilder,
+    Selection,
     Tensor,
 )
+from bayesnb.families.checks.plausible import Extent
+from bayesnb.families.factor import Factor
 from bayesnb.families.family import Family
 from bayesnb.families.gaussian import DEFAULT_A0, Gaussian, GaussianBlock
-from bayesnb.families.joint_moments import JointMoments
 from bayesnb.families.parameter import Parameter
-from bayesnb.families.plausible import Extent
-from bayesnb.families.working import Factor
+from bayesnb.families.shared.moments import MultivariateMoments
 
 MOST_COLUMNS = 1000
 
 
 @saved("MultivariateGaussian")
 @dataclass(frozen=True, eq=False, repr=False)
-class MultivariateGaussian(Family[JointMoments]):
+class MultivariateGaussian(Family[MultivariateMoments]):
     """A tuple of d columns with a covariance in each class, under a Normal-inverse-Wishart prior.
 
     Training uses the rows that have all d cells, and is refused if that would drop most of a
@@ -82,7 +82,7 @@ class MultivariateGaussian(Family[JointMoments]):
     needs_whole_rows: ClassVar[bool] = True
     measures: ClassVar[bool] = True
 
-    def collect(self, table: Table, positions: Array, target: Target) -> JointMoments:
+    def collect(self, table: Table, positions: Array, target: Target) -> MultivariateMoments:
         if len(positions) > MOST_COLUMNS:
             raise ValueError(
                 f"MultivariateGaussian has {len(positions):,} columns, past the limit of "
@@ -91,12 +91,12 @@ class MultivariateGaussian(Family[JointMoments]):
         limits.check_parameters(len(target.classes), len(positions) ** 2)
         x = table.numbers(positions)
         whole = ~np.isnan(x).any(axis=1)
-        return JointMoments.of(x[whole], target[whole])
+        return MultivariateMoments.of(x[whole], target[whole])
 
-    def extent(self, statistics: JointMoments) -> Extent:
+    def extent(self, statistics: MultivariateMoments) -> Extent:
         return statistics.each_column().extent()
 
-    def blocks(self, statistics: JointMoments, context: Context) -> list[Conjugate]:
+    def blocks(self, statistics: MultivariateMoments, context: Context) -> list[Block]:
         d = len(context.columns)
         mu0, psi0 = self._numbers("mu0", (d,)), self._numbers("psi0", (d,), (d, d))
         # As for a Gaussian, the default prior needs a column that varies.
@@ -134,7 +134,7 @@ class MultivariateGaussian(Family[JointMoments]):
         prior = NormalInverseWishart(m, kappa0, nu0, np.tile(psi, (len(classes), 1, 1)))
         if d > 1 and self.nu0 is None and psi0 is None:
             prior = _as_firm_as_the_rows_say(prior, statistics)
-        block = JointBlock(self, context, prior, statistics)
+        block = MultivariateGaussianBlock(self, context, prior, statistics)
         return [block if d > 1 else block.alone]
 
     def _numbers(self, name: str, *shapes: tuple[int, ...]) -> Array | None:
@@ -154,7 +154,7 @@ class MultivariateGaussian(Family[JointMoments]):
 
 
 def _as_firm_as_the_rows_say(
-    prior: NormalInverseWishart, rows: JointMoments
+    prior: NormalInverseWishart, rows: MultivariateMoments
 ) -> NormalInverseWishart:
     """A loose prior expects strong correlations. With more columns than rows it finds them, in
     noise, and the smallest class wins every row. So the evidence picks from loose to firm."""
@@ -168,7 +168,7 @@ def _as_firm_as_the_rows_say(
     return replace(prior, nu=np.full_like(prior.nu, nu), psi=r * prior.psi)
 
 
-class JointBlock(Conjugate):
+class MultivariateGaussianBlock(Block):
     """x is (n, d), with NaN for blanks. Σ is shown as its diagonal, and the entries above that."""
 
     unknowns = (*GaussianBlock.unknowns, Parameter("covariance", "pair", "covariance"))
@@ -179,15 +179,21 @@ class JointBlock(Conjugate):
     pymc_statistics = None  # type: ignore[assignment]
 
     def __init__(
-        self, family: Family, context: Context, prior: NormalInverseWishart, moments: JointMoments
+        self,
+        family: Family,
+        context: Context,
+        prior: NormalInverseWishart,
+        moments: MultivariateMoments,
     ) -> None:
         super().__init__(family, context, prior, moments.n, moments.mean, moments.scatter)
         self.pairs = np.triu_indices(len(self.positions), 1)
-        self.size = len(self.classes) * (2 * len(self.positions) + len(self.pairs[0]))
+        self.n_parameters = len(self.classes) * (2 * len(self.positions) + len(self.pairs[0]))
         # What can be said of each column alone is what a Gaussian would say.
         self.alone = GaussianBlock(Gaussian(), context, moments.each_column(), 0.0)
         self.alone.prior = prior.each_column()
-        self.information = self.alone.information  # type: ignore[method-assign]
+
+    def information(self) -> Array:
+        return self.alone.information()
 
     @cached_property
     def parameters(self) -> list[Parameter]:
@@ -199,9 +205,12 @@ class JointBlock(Conjugate):
         pairs = replace(self.unknowns[2], **labels, n=self.data[0][:, None] + np.zeros(len(names)))
         return [*self.alone.parameters, pairs]
 
-    def named(self, values: Each) -> dict[str, Array]:
+    def by_column(self) -> Block:
+        return self.alone
+
+    def by_name(self, values: PerParameter) -> dict[str, Array]:
         if len(values) == len(self.unknowns):  # the marginals, which are apart already
-            return super().named(values)
+            return super().by_name(values)
         mu, sigma = values
         variances, covariances = np.diagonal(sigma, 0, -2, -1), sigma[..., *self.pairs]
         return {"mu": mu, "sigma2": variances, "covariance": covariances}
@@ -226,7 +235,7 @@ class JointBlock(Conjugate):
             times = recount.by_class(len(self.classes))
             times = np.where(np.isnan(x).any(axis=1, keepdims=True), np.maximum(times, 0), times)
         logs, lost = _log_density(self.posterior, self.data, x, estimate, times)
-        rows = remove(self.context.class_count, -times)
+        rows = subtract_counts(self.context.class_count, -times)
         for i in np.flatnonzero((lost & (times < 0)).any(axis=1)) if recount is not None else ():
             assert recount is not None
             (table, target), k = recount.others(i), recount.k[i, 0]
@@ -255,11 +264,15 @@ class JointBlock(Conjugate):
         ]
 
     def draw(
-        self, rng: np.random.Generator, size: int, prior: bool = False, keep: Keep | None = None
+        self,
+        rng: np.random.Generator,
+        size: int,
+        prior: bool = False,
+        keep: Selection | None = None,
     ) -> Draws:
         belief, pieces = self.prior if prior else self.posterior, []
         for span in spans(size, WORKING_CELLS // belief.psi.size):
-            draws = self.named(belief.draw(rng, span.stop - span.start))
+            draws = self.by_name(belief.draw(rng, span.stop - span.start))
             pieces.append({name: draws[name][..., keep[name]] for name in keep} if keep else draws)
         return {name: np.concatenate([each[name] for each in pieces]) for name in pieces[0]}
 

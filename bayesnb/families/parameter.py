@@ -31,7 +31,7 @@ class Parameter:
     def width(self) -> int:
         return len(self.features)
 
-    def shown(self, draws: Array) -> Array:
+    def on_user_scale(self, draws: Array) -> Array:
         """Draws on the scale that users see."""
         with np.errstate(over="ignore"):
             return np.exp(draws) if self.probability else draws

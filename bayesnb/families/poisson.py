@@ -20,13 +20,22 @@ from bayesnb._util.arrays import Array, divide
 from bayesnb._util.tags import saved
 from bayesnb.distributions.base import Elementwise
 from bayesnb.distributions.gamma import Gamma
-from bayesnb.families.block import Builder, Context, Draws, Keep, RowBuilder, Tensor, rectangles
+from bayesnb.families.block import (
+    Builder,
+    Context,
+    Draws,
+    RowBuilder,
+    Selection,
+    Tensor,
+    rectangles,
+)
+from bayesnb.families.checks.plausible import Extent, Plausible
+from bayesnb.families.column import Column
 from bayesnb.families.family import Family, Sufficient
 from bayesnb.families.multinomial import NEGATIVE
-from bayesnb.families.numbers import NumbersBlock
 from bayesnb.families.parameter import Parameter
-from bayesnb.families.plausible import Extent, Plausible
 from bayesnb.families.prior import Prior
+from bayesnb.families.shared.numbers_block import NumbersBlock
 
 
 @saved("EventCounts", "n total log_factorials maximum")
@@ -109,9 +118,11 @@ class PoissonBlock(NumbersBlock):
         mean = np.where(total > 0, divide(total, n), 1.0)
         prior = family.prior(mean * np.ones_like(statistics.n), context.classes)
         super().__init__(family, context, prior, statistics.n, statistics.total)
-        self.conjugate = not isinstance(family.rate, Prior)
         self.count, self.log_factorials = statistics.total, statistics.log_factorials.sum()
         self.maximum = statistics.maximum.max(axis=0)
+
+    def columns(self) -> list[Column]:
+        return [column._replace(scale="count") for column in super().columns()]
 
     @cached_property
     def plausible(self) -> Plausible:
@@ -121,7 +132,7 @@ class PoissonBlock(NumbersBlock):
 
     def describe(self, j: int) -> str:
         gamma = f"Gamma({per_class_text(self.prior.a[:, j])}, {per_class_text(self.prior.b[:, j])})"
-        return f"rate ~ {gamma if self.conjugate else self.family.rate}"
+        return f"rate ~ {self.family.stated_priors().get('rate', gamma)}"
 
     def log_evidence(self) -> float:
         return super().log_evidence() - self.log_factorials
@@ -134,15 +145,19 @@ class PoissonBlock(NumbersBlock):
         return super().log_density(x, estimate, prior, *data)
 
     def draw(
-        self, rng: np.random.Generator, size: int, prior: bool = False, keep: Keep | None = None
+        self,
+        rng: np.random.Generator,
+        size: int,
+        prior: bool = False,
+        keep: Selection | None = None,
     ) -> Draws:
-        if self.conjugate:
+        if not self.family.stated_priors():
             return super().draw(rng, size, prior, keep)
         columns = len(keep["rate"] if keep else self.positions)
         return {"rate": self.family.rate.draw(rng, size, self.classes, columns)}
 
     def log_prior(self, draws: Draws) -> Draws:
-        if self.conjugate:
+        if not self.family.stated_priors():
             return super().log_prior(draws)
         return {"rate": self.family.rate.log_pdf(draws["rate"], self.classes)}
 
@@ -151,7 +166,7 @@ class PoissonBlock(NumbersBlock):
 
     def pymc_prior(self, build: Builder) -> dict[str, Tensor]:
         gamma, after = Prior("Gamma", alpha=self.prior.a, beta=self.prior.b), self.posterior
-        prior = gamma if self.conjugate else self.family.rate
+        prior = self.family.stated_priors().get("rate", gamma)
         return {"rate": build.variable("rate", prior, after.mean(), np.sqrt(after.a) / after.b)}
 
     def pymc_rows(self, build: RowBuilder, theta: dict[str, Tensor], x: Array, y: Array) -> None:

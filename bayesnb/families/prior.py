@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from bayesnb._util.arguments import by_class, plain
+from bayesnb._util.arguments import as_builtin, by_class
 from bayesnb._util.arrays import Array
 from bayesnb._util.errors import nearest, show
 
@@ -30,7 +30,7 @@ class Prior:
         return f"{self.name}({', '.join(f'{k}={v}' for k, v in self.parameters.items())})"
 
     def __eq__(self, other: object) -> bool:
-        return isinstance(other, Prior) and plain(vars(self)) == plain(vars(other))
+        return isinstance(other, Prior) and as_builtin(vars(self)) == as_builtin(vars(other))
 
     def __hash__(self) -> int:
         return hash(self.name)

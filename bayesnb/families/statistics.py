@@ -56,9 +56,9 @@ def lay_out(families: Families, columns: pd.Index, sparse: bool) -> Layout:
     if not uses.all():
         groups.append((Multinomial() if sparse else Chosen(), [np.flatnonzero(uses == 0)]))
     layout = [
-        (family, part)
+        (family, positions)
         for family, members in groups
-        for part in family.partition(np.sort(np.concatenate(members)))
+        for positions in family.partition(np.sort(np.concatenate(members)))
     ]
     return tuple(sorted(layout, key=lambda group: group[1][0]))
 
@@ -82,7 +82,7 @@ class Statistics:
     layout: Layout
     classes: Array
     class_count: Array
-    parts: tuple[Sufficient, ...]  # one for each family in the layout; none before any row
+    by_family: tuple[Sufficient, ...]  # one for each family in the layout; none before any row
 
     @classmethod
     def start(cls, table: Table, families: Families) -> "Statistics":
@@ -95,7 +95,7 @@ class Statistics:
         return self.columns if len(positions) == len(self.columns) else self.columns.take(positions)
 
     def emptied(self) -> "Statistics":
-        return replace(self, classes=np.empty(0), class_count=np.empty(0), parts=())
+        return replace(self, classes=np.empty(0), class_count=np.empty(0), by_family=())
 
     def add(self, table: Table, target: Target) -> "Statistics":
         """The statistics of these rows and the earlier ones."""
@@ -109,9 +109,11 @@ class Statistics:
             if not labels.weights.all():
                 chunk, labels = chunk.rows(labels.weights > 0), labels[labels.weights > 0]
             layout = self.layout if len(chunk) else ()
-            parts = tuple(family.collect(chunk, positions, labels) for family, positions in layout)
+            by_family = tuple(
+                family.collect(chunk, positions, labels) for family, positions in layout
+            )
             count = labels.class_count()
-            return replace(self, classes=labels.classes, class_count=count, parts=parts)
+            return replace(self, classes=labels.classes, class_count=count, by_family=by_family)
 
         return reduce(Statistics.merge, map_chunks(of_chunk, table.chunks(), table.threads), self)
 
@@ -122,8 +124,10 @@ class Statistics:
         places = class_places(self.classes, classes)
         count = np.zeros(len(classes))
         count[places] = self.class_count
-        parts = tuple(part.place_classes(places, len(classes)) for part in self.parts)
-        return replace(self, classes=classes, class_count=count, parts=parts)
+        by_family = tuple(
+            collected.place_classes(places, len(classes)) for collected in self.by_family
+        )
+        return replace(self, classes=classes, class_count=count, by_family=by_family)
 
     def merge(self, other: "Statistics") -> "Statistics":
         if other.layout is not self.layout:
@@ -131,13 +135,17 @@ class Statistics:
         same = other.classes is self.classes
         classes = self.classes if same else class_union(self.classes, other.classes)
         first, second = self.with_classes(classes), other.with_classes(classes)
-        parts = first.parts or second.parts
-        if first.parts and second.parts:
-            pairs = zip(self.layout, first.parts, second.parts, strict=True)
-            parts = tuple(a.merge(b, self.names(positions)) for (_, positions), a, b in pairs)
-        settled = zip(self.layout, parts, strict=False)
-        parts = tuple(family.settle(part, self.names(own)) for (family, own), part in settled)
-        return replace(first, class_count=first.class_count + second.class_count, parts=parts)
+        by_family = first.by_family or second.by_family
+        if first.by_family and second.by_family:
+            pairs = zip(self.layout, first.by_family, second.by_family, strict=True)
+            by_family = tuple(a.merge(b, self.names(positions)) for (_, positions), a, b in pairs)
+        settled = zip(self.layout, by_family, strict=False)
+        by_family = tuple(
+            family.settle(collected, self.names(own)) for (family, own), collected in settled
+        )
+        return replace(
+            first, class_count=first.class_count + second.class_count, by_family=by_family
+        )
 
     def check_layout(self, columns: pd.Index, layout: Layout) -> None:
         if not self.columns.equals(columns):
@@ -156,5 +164,5 @@ class Statistics:
     def matches(self, other: "Statistics") -> bool:
         """Whether the same rows could have given both."""
         return np.allclose(self.class_count, other.class_count, rtol=1e-9, atol=0) and all(
-            a.matches(b) for a, b in zip(self.parts, other.parts, strict=True)
+            a.matches(b) for a, b in zip(self.by_family, other.by_family, strict=True)
         )

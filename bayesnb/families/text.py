@@ -19,11 +19,12 @@ from bayesnb._util.arrays import Array
 from bayesnb._util.errors import listing, show
 from bayesnb._util.tags import saved
 from bayesnb.families.block import Context
-from bayesnb.families.concentration import by_level, listed_levels
+from bayesnb.families.column import Kind
+from bayesnb.families.factor import Factor
 from bayesnb.families.family import Family
-from bayesnb.families.level_counts import Column, LevelCounts, spread_over, tally
 from bayesnb.families.multinomial import MultinomialBlock
-from bayesnb.families.working import Factor
+from bayesnb.families.shared.alpha import by_level, listed_levels
+from bayesnb.families.shared.level_counts import ColumnCounts, LevelCounts, spread_over, tally
 
 
 @saved("Text")
@@ -45,7 +46,8 @@ class Text(Family[LevelCounts]):
     strip_accents: str | None = None
     token_pattern: str | None = None
     separable: ClassVar[bool] = False
-    takes: ClassVar[str] = "text"
+    kind: ClassVar[Kind] = "words"
+    is_text: ClassVar[bool] = True
 
     def partition(self, positions: Array) -> list[Array]:
         return list(positions[:, None])
@@ -101,7 +103,7 @@ class Text(Family[LevelCounts]):
         return [TextBlock(self, context, words, counts, listed)] if words else []
 
 
-def count_words(column: Column) -> Column:
+def count_words(column: ColumnCounts) -> ColumnCounts:
     """From each class's counts of whole texts to its counts of their words."""
     texts, counts = column
     row, codes, words = Text().tokenise(texts, "A column of sentences")

@@ -9,9 +9,9 @@ from bayesnb._util.arrays import (
     log_add,
     log_gamma_draws,
     log_sum_exp,
-    remove,
     row_generator,
     spans,
+    subtract_counts,
 )
 from bayesnb.distributions.dirichlet import Dirichlet
 from bayesnb.families.block import Conditioner
@@ -29,7 +29,7 @@ def conditioner(posterior: Dirichlet, seed: int, size: int, sampled: Array | Non
     def one_row(words: Array, times: Array) -> Array:
         rng, rest = row_generator(seed, words, times), concentration
         if sampled is None:
-            rest = remove(rest, counts[words].sum(axis=0) + alpha[words].sum(axis=0))
+            rest = subtract_counts(rest, counts[words].sum(axis=0) + alpha[words].sum(axis=0))
         log_total = log_gamma_draws(rng, rest, (n_classes, size))
         sums, log_gain = np.zeros((2, n_classes, size)), np.full((1, size), -np.inf)
         for some in spans(len(words), WORKING_CELLS // (size * n_classes)):

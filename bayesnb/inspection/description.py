@@ -6,23 +6,23 @@ from itertools import islice
 import numpy as np
 
 from bayesnb._util.errors import listing, printable
-from bayesnb.families.block import Conjugate
+from bayesnb.families.block import Block, alpha_rules
 from bayesnb.model.evidence import LARGEST, SMALLEST
-from bayesnb.model.fit import Fit
+from bayesnb.model.naive import NaiveModel
 
 MOST_LINES = 40
 
 
-def priors(fit: Fit) -> Iterator[tuple[str, str, str]]:
+def priors(fit: NaiveModel) -> Iterator[tuple[str, str, str]]:
     """The name, family and prior of the class, of each learned λ, and of each column in order."""
 
-    def prior(block: Conjugate, j: int) -> str:
-        drawn = given and fit.solution.samples[fit.blocks.index(block)]
+    def prior(block: Block, j: int) -> str:
+        drawn = given and fit.solution.block_draws[fit.blocks.index(block)]
         return "as in the PyMC model" if drawn else block.describe(j)
 
     given = fit.solution.given
-    yield "(class)", "Categorical", prior(fit.class_prob.block, 0)
-    for name, rule in dict(b.learns for b in fit.blocks if b.learns and not given).items():
+    yield "(class)", "Categorical", prior(fit.class_block, 0)
+    for name, rule in ({} if given else alpha_rules(fit.blocks)).items():
         lam = fit.solution.alphas[name]
         if np.ndim(lam):
             yield f"({name})", "", f"{rule}; posterior mean {np.mean(lam):.4g}"
@@ -46,11 +46,11 @@ def priors(fit: Fit) -> Iterator[tuple[str, str, str]]:
             yield f"{column} … {block.context.columns[-1]}", family, prior(block, j)
 
 
-def describe(title: str, fit: Fit) -> str:
+def describe(title: str, fit: NaiveModel) -> str:
     rows = [[printable(text) for text in row] for row in islice(priors(fit), MOST_LINES + 1)]
     statistics = fit.statistics
     method = "MCMC" if fit.solution.sample_stats else "closed form"
-    method = f"{fit.size:,} given draws" if fit.solution.given else method
+    method = f"{fit.n_draws:,} given draws" if fit.solution.given else method
     lines = [
         f"{title}, by {method}: {statistics.class_count.sum():,.10g} rows, "
         f"{len(statistics.columns):,} columns, classes {listing(statistics.classes)}"

@@ -5,7 +5,7 @@ import math
 from collections.abc import Mapping
 from dataclasses import dataclass
 from fractions import Fraction
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
@@ -16,8 +16,9 @@ from bayesnb._data import Table
 from bayesnb._util.arrays import Array, softmax
 from bayesnb._util.errors import listing, nearest, printable, show
 from bayesnb.decisions import Loss
-from bayesnb.families.working import Factor
-from bayesnb.model.fit import ALL_ZERO, Fit
+from bayesnb.families.factor import Factor
+from bayesnb.model.base import Model
+from bayesnb.model.log_term import ALL_ZERO
 
 MOST_FACTORS = 20
 LONGEST_FRACTION = 10**12
@@ -61,6 +62,29 @@ class Explanation:
     probability: Array
     decision: object
     risk: pd.Series | None
+
+    @classmethod
+    def of(
+        cls,
+        classes: Array,
+        loss: Loss,
+        estimate: str,
+        factors: list[Factor],
+        log_joint: Array | None = None,
+        log_scores: Array | None = None,
+        **more: Any,
+    ) -> Self:
+        """Apply Bayes' rule and the loss to one row's factors. `more` are a subclass's fields.
+
+        `log_joint` is the factors' product unless it is given. `log_scores` replaces it in Bayes'
+        rule, for a row in which every class has probability zero.
+        """
+        if log_joint is None:
+            log_joint = np.sum([factor.log_values for factor in factors], axis=0)
+        probability = softmax(np.atleast_2d(log_joint if log_scores is None else log_scores))
+        decision = loss.decide(probability)[0]
+        risk = None if loss.table is None else pd.Series(loss.risk(probability)[0], loss.decisions)
+        return cls(estimate, classes, factors, log_joint, probability[0], decision, risk, **more)
 
     @property
     def title(self) -> str:
@@ -187,13 +211,11 @@ def _with_fraction(value: Fraction, text: str) -> str:
     return str(value) if value.denominator == 1 else f"{value} = {text}"
 
 
-def explain(fit: Fit, loss: Loss, table: Table, estimate: str) -> Explanation:
+def explain(fit: Model, loss: Loss, table: Table, estimate: str) -> Explanation:
     check_one_row(table)
-    probability = softmax(fit.log_scores(table, estimate))
+    log_scores = fit.log_scores(table, estimate)[0]
     table.notes = [note for note in table.notes if note[0] != ALL_ZERO]  # the working says so
     table.give_warnings()
-    joint = fit.log_joint(table, estimate)[0]
+    log_joint = fit.log_joint(table, estimate)[0]
     factors = fit.factors(table, estimate)
-    risk = None if loss.table is None else pd.Series(loss.risk(probability)[0], loss.decisions)
-    decision = loss.decide(probability)[0]
-    return Explanation(estimate, fit.classes, factors, joint, probability[0], decision, risk)
+    return Explanation.of(fit.classes, loss, estimate, factors, log_joint, log_scores)

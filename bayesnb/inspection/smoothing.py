@@ -6,11 +6,12 @@ import numpy as np
 import pandas as pd
 
 from bayesnb._util.arguments import Alpha, is_keyed, is_sequence, number, probability
-from bayesnb._util.arrays import Array, divide, tails
+from bayesnb._util.arrays import Array, divide, equal_tails
 from bayesnb._util.errors import listing, show
 from bayesnb.distributions.dirichlet import Dirichlet
+from bayesnb.families.shared.dirichlet_block import dirichlet_blocks
 from bayesnb.inspection.tables import parameter_rows
-from bayesnb.model.fit import fit_of
+from bayesnb.model.base import fit_of
 
 
 def smoothing_table(source: object, lam: Alpha = 1, ci_prob: float = 0.95) -> pd.DataFrame:
@@ -28,12 +29,11 @@ def smoothing_table(source: object, lam: Alpha = 1, ci_prob: float = 0.95) -> pd
         numbers = _identity(Dirichlet(alpha, counts[None], np.array([len(counts)])), ci_prob)
         columns = {name: values[0] for name, values in numbers.items()}
         return pd.DataFrame({"level": pd.Series(levels, dtype=object), **columns})
-    fit, lam, pieces = fit_of(source), number("lam", lam, "non-negative"), []
-    for block in fit.blocks:
-        if isinstance(block.prior, Dirichlet):
-            (parameter,) = block.parameters
-            smoothed = replace(block.prior, alpha=lam, counts=np.asarray(parameter.count))
-            pieces.append(parameter_rows(parameter, fit.classes, **_identity(smoothed, ci_prob)))
+    fit, lam, pieces = fit_of(source).naive, number("lam", lam, "non-negative"), []
+    for block in dirichlet_blocks(fit.blocks):
+        parameter = block.main_parameter
+        smoothed = replace(block.prior, alpha=lam, counts=np.asarray(parameter.count))
+        pieces.append(parameter_rows(parameter, fit.classes, **_identity(smoothed, ci_prob)))
     return pd.concat(pieces, ignore_index=True)
 
 
@@ -72,6 +72,6 @@ def _identity(smoothed: Dirichlet, ci_prob: float) -> dict[str, Array]:
     numbers |= {"smoothed": divide(count + lam, n + smoothed.total(lam))}
     numbers |= {"mean": smoothed.mean(), "map": one_more.mode()}
     for name, posterior in (("mean", smoothed), ("map", one_more)):
-        ends = posterior.marginals().ppf(tails(ci_prob)[:, None, None])
+        ends = posterior.marginals().ppf(equal_tails(ci_prob)[:, None, None])
         numbers[f"{name}_lower"], numbers[f"{name}_upper"] = np.where(size == 1, 1.0, ends)
     return numbers

@@ -11,11 +11,11 @@ import pandas as pd
 from bayesnb._data.target import class_places
 from bayesnb._util.arrays import Array
 from bayesnb._util.errors import UndefinedError, nearest, printable, show
+from bayesnb.bridges.coordinates import coordinate
 from bayesnb.distributions.base import SYMBOLS
 from bayesnb.families.parameter import Parameter
 from bayesnb.inspection.tables import parameter_rows
-from bayesnb.model.coordinates import coordinate
-from bayesnb.model.fit import Fit
+from bayesnb.model.naive import NaiveModel
 
 MOST_UPDATES = 24
 
@@ -29,17 +29,16 @@ class Update(NamedTuple):
     posterior: dict[str, Array]
 
 
-def _updates(fit: Fit, what: str) -> Iterator[Update]:
+def _updates(fit: NaiveModel, what: str) -> Iterator[Update]:
     """Only a conjugate prior with a known λ leads to a posterior with numbers of its own."""
-    fit.require_priors(what)
-    for part in fit.parts:
-        if (block := part.block).names and block.conjugate and not part.alpha:
+    for block, posterior in zip(fit.priors(what).blocks, fit.posteriors, strict=True):
+        if block.names and posterior.has_closed_form:
             inputs = block.prior.hyperparameters() | block.prior.named_data(*block.data)
             after = block.posterior.hyperparameters()
-            yield Update(block.parameters[0], block.prior.formulas, inputs, after)
+            yield Update(block.main_parameter, block.prior.formulas, inputs, after)
 
 
-def hyperparameters(fit: Fit) -> pd.DataFrame:
+def hyperparameters(fit: NaiveModel) -> pd.DataFrame:
     pieces = []
     for each in _updates(fit, "hyperparameters"):
         rows = [
@@ -64,7 +63,7 @@ class UpdateWorking:
         return "\n".join(map(printable, self.lines))
 
 
-def explain_update(fit: Fit, feature: Hashable, label: Hashable) -> UpdateWorking:
+def explain_update(fit: NaiveModel, feature: Hashable, label: Hashable) -> UpdateWorking:
     columns = fit.statistics.columns
     if feature is not None and feature not in columns:
         raise ValueError(f"The model has no column {show(feature)}. {nearest(feature, columns)}")

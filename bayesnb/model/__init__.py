@@ -1,1 +1,1 @@
-"""From statistics to a `Fit`, by closed form or by MCMC. Start with `fit.py`."""
+"""From statistics to a fitted `Model`. Start with `base.py`, and then `naive.py`."""

@@ -12,7 +12,7 @@ Skipping the update is the usual recipe. With 200 columns its 90% intervals cove
 
 import numpy as np
 
-from bayesnb._util.arrays import Array, either, softmax
+from bayesnb._util.arrays import Array, softmax
 
 
 def stratified(rng: np.random.Generator, size: int) -> Array:
@@ -34,4 +34,4 @@ def pick_class(joint: Array, uniform: Array) -> Array:
 
 def probabilities(picked: Array, plain: Array, updated: Array) -> Array:
     """Steps 2 and 3, from the log joints at plain draws and at draws updated with the row."""
-    return softmax(either(picked, updated, plain))
+    return softmax(np.where(picked, updated, plain))

@@ -37,7 +37,7 @@ def worst_rhat(solution: Solution) -> tuple[float, str]:
     """The largest R-hat, and the parameter that has it."""
     import arviz as az
 
-    draws = [item for sample in solution.samples if sample for item in sample.items()]
+    draws = [item for sample in solution.block_draws if sample for item in sample.items()]
     draws += [(name, lam) for name, lam in solution.alphas.items() if np.ndim(lam)]
     worst = (1.0, "")
     for name, values in draws:

@@ -1,38 +1,42 @@
 """The λ that makes the training rows most probable."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 from scipy.optimize import minimize_scalar
 
 from bayesnb._util.arrays import Array, Values, log_rising
 from bayesnb._util.errors import warn
-from bayesnb.families.block import Conjugate
-from bayesnb.families.probabilities import DirichletBlock
+from bayesnb.families.block import Block, alpha_rules
+from bayesnb.families.shared.dirichlet_block import DirichletBlock
 
 SMALLEST, LARGEST = 1e-4, 1e4
 
 
-def sharing(blocks: Sequence[Conjugate]) -> dict[str, list[DirichletBlock]]:
+def blocks_by_alpha(blocks: Sequence[Block]) -> dict[str, list[DirichletBlock]]:
     """The blocks that share each λ that is not fixed."""
     groups: dict[str, list[DirichletBlock]] = {}
     for block in blocks:
-        if isinstance(block, DirichletBlock) and block.learns:
-            groups.setdefault(block.learns[0], []).append(block)
+        if isinstance(block, DirichletBlock) and block.learned_alpha:
+            groups.setdefault(block.learned_alpha.name, []).append(block)
     return groups
 
 
-def chosen_alphas(blocks: Sequence[Conjugate]) -> dict[str, Values]:
+def chosen_alphas(blocks: Sequence[Block]) -> dict[str, Values]:
     """Each λ that the evidence is to choose."""
-    rules = dict(block.learns for block in blocks if block.learns)
-    groups = sharing(blocks).items()
+    rules = alpha_rules(blocks)
+    groups = blocks_by_alpha(blocks).items()
     return {name: best_alpha(name, group) for name, group in groups if rules[name] == "evidence"}
 
 
-def with_alpha(block: Conjugate, alphas: dict[str, Values]) -> Conjugate:
+def with_alpha[B: Block](block: B, alphas: Mapping[str, Values]) -> B:
     """The block at its λ, if that is among the chosen."""
-    if isinstance(block, DirichletBlock) and block.learns and block.learns[0] in alphas:
-        return block.at(alphas[block.learns[0]])
+    if (
+        isinstance(block, DirichletBlock)
+        and block.learned_alpha
+        and block.learned_alpha.name in alphas
+    ):
+        return block.with_alpha(alphas[block.learned_alpha.name])
     return block
 
 

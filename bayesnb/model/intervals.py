@@ -1,38 +1,19 @@
 """Credible intervals, from draws of each row's class probabilities."""
 
 from collections.abc import Callable
-from typing import Protocol
 
 import numpy as np
 
 from bayesnb._data import Table
 from bayesnb._util import limits
-from bayesnb._util.arrays import WORKING_CELLS, Array, tails
+from bayesnb._util.arrays import KEPT_DRAWS, WORKING_CELLS, Array, equal_tails
 from bayesnb._util.threads import map_chunks, threads_instead_of_blas
-from bayesnb.model.fit import Sampler
-from bayesnb.model.joint_draws import KEPT_DRAWS
-from bayesnb.model.solution import Solution
+from bayesnb.model.base import Model
 
 
-class Predictor(Protocol):
-    """What prediction needs of a `Fit`, and of anything that stands in for one."""
-
-    classes: Array
-    size: int  # of the draws
-    solution: Solution
-    chunk_rows: int
-    keeps_draws: bool
-
-    def log_joint(self, table: Table, estimate: str) -> Array: ...
-
-    def log_scores(self, table: Table, estimate: str) -> Array: ...
-
-    def sampler(self) -> Sampler: ...
-
-
-def visit(fit: Predictor, table: Table, use: Callable[[Array, Array, Array], None]) -> None:
+def visit_draws(fit: Model, table: Table, use: Callable[[Array, Array, Array], None]) -> None:
     """Call `use` on a few rows at a time, with their (n, K) predictive and (n, K, S) draws."""
-    per_row = len(fit.classes) * fit.size
+    per_row = len(fit.classes) * fit.n_draws
     limits.check_drawn_values(6 * per_row, "One row's working", "Use fewer draws or chains.")
     # Few enough rows to stay in the cache, but enough to repay reading the parameters' draws.
     sample, most = fit.sampler(), max(KEPT_DRAWS // per_row, 1)
@@ -45,7 +26,7 @@ def visit(fit: Predictor, table: Table, use: Callable[[Array, Array, Array], Non
             use(numbers[rows], predictive, draws)
 
     pieces = np.clip(len(table) // (8 * most), 8, 64)  # in a chunk, which is encoded at once
-    chunks = table.plain().chunks(min(fit.chunk_rows, pieces * most))
+    chunks = table.without_kernels().chunks(min(fit.chunk_rows, pieces * most))
     with threads_instead_of_blas(len(table) > 16 * most) as threads:
         list(map_chunks(each_chunk, chunks if len(table) else (), threads))
 
@@ -58,14 +39,14 @@ def interval(draws: Array, ci_prob: float, ci_kind: str = "eti") -> Array:
         start = (ordered[..., span:] - ordered[..., : last + 1 - span]).argmin(axis=-1)[..., None]
         ends = np.take_along_axis(ordered, start + np.array([0, span]), axis=-1)
     else:  # np.quantile, whose partition is slower than a vectorised sort
-        share, below = np.modf(tails(ci_prob) * last)
+        share, below = np.modf(equal_tails(ci_prob) * last)
         low = ordered[..., below.astype(int)]
         ends = low + share * (ordered[..., np.minimum(below + 1, last).astype(int)] - low)
     return np.moveaxis(ends, -1, 0)
 
 
 def summarise(
-    fit: Predictor,
+    fit: Model,
     table: Table,
     ci_prob: float,
     ci_kind: str = "eti",
@@ -78,5 +59,5 @@ def summarise(
         result[rows, 0] = convert(predictive)
         result[rows, 1], result[rows, 2] = interval(convert(draws), ci_prob, ci_kind)
 
-    visit(fit, table, store)
+    visit_draws(fit, table, store)
     return result

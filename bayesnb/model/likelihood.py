@@ -9,19 +9,19 @@ import pymc as pm
 import pytensor.tensor as pt
 
 from bayesnb._util.arrays import Array
-from bayesnb.families.block import Conjugate, Encoded, Tensor
-from bayesnb.model.coordinates import Naming, Piece, distinct
+from bayesnb.bridges.coordinates import Naming, Piece, unique_names
+from bayesnb.families.block import Block, Encoded, Tensor
 
 type Written = list[tuple[Piece, Tensor]]  # each piece of a parameter, in the fit's order
 
 
-class Rows:
+class RowWriter:
     math = pm.math
 
     def __init__(self, written: Written) -> None:
         self.written = written
 
-    def probabilities(self, block: Conjugate, places: Array) -> Tensor:
+    def probabilities(self, block: Block, places: Array) -> Tensor:
         piece, values = next(
             (piece, values)
             for piece, values in self.written
@@ -33,10 +33,10 @@ class Rows:
         return values if len(columns) == len(piece.places) else values[:, columns]
 
 
-class Labelled(Rows):
+class LabelledWriter(RowWriter):
     """Each observed variable is a table of rows by columns, with both as its coordinates."""
 
-    block: Conjugate  # the one whose rows are being added
+    block: Block  # the one whose rows are being added
 
     def __init__(self, written: Written, model: pm.Model, rows: Array) -> None:
         super().__init__(written)
@@ -71,7 +71,7 @@ class Labelled(Rows):
                 name += f"_from_row_{rows[0]}"
             dims = {"row" if len(rows) == len(self.rows) else f"{name}_row": self.rows[rows]}
             if columns is not None:
-                labels = distinct(map(str, block.context.columns[columns])).tolist()
+                labels = unique_names(map(str, block.context.columns[columns])).tolist()
                 same = (k for k, own in self.model.coords.items() if own == tuple(labels))
                 dims[next((k for k in same if "feature" in k), f"{name}_feature")] = labels
             elif np.ndim(parameters.get("observed")) == 2:
@@ -82,8 +82,8 @@ class Labelled(Rows):
             getattr(pm, distribution)(name, **parameters, dims=tuple(dims))
 
 
-class Summed(Rows):
-    """Adds up each row's log likelihood, where `Labelled` would observe it."""
+class SummedWriter(RowWriter):
+    """Adds up each row's log likelihood, where `LabelledWriter` would observe it."""
 
     def __init__(self, written: Written, n: int) -> None:
         super().__init__(written)
@@ -106,7 +106,7 @@ class Summed(Rows):
 
 
 def sum_out_class(
-    blocks: Sequence[Conjugate],
+    blocks: Sequence[Block],
     thetas: list[dict[str, Tensor]],
     encoded: list[Encoded],
     written: Written,
@@ -114,7 +114,7 @@ def sum_out_class(
     """(n,): log Σₖ πₖ p(x | θₖ). Each row is tried in every class."""
     n, n_classes = encoded[0].shape[0], len(blocks[0].classes)
     row, k = np.divmod(np.arange(n * n_classes), n_classes)
-    summed = Summed(written, len(row))
+    summed = SummedWriter(written, len(row))
     for block, theta, x in zip(blocks[1:], thetas[1:], encoded[1:], strict=True):
         block.pymc_rows(summed, theta, x[row], k)
     return pt.logsumexp(summed.total.reshape((n, n_classes)) + thetas[0]["class_prob"].T, axis=1)

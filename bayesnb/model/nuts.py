@@ -6,9 +6,9 @@ from typing import Any
 from bayesnb._util import limits
 from bayesnb._util.arrays import Array, Values
 from bayesnb._util.threads import thread_count
-from bayesnb.families.block import Conjugate
+from bayesnb.families.block import Block
 from bayesnb.model.convergence import warn_of_divergences
-from bayesnb.model.evidence import sharing, with_alpha
+from bayesnb.model.evidence import blocks_by_alpha, with_alpha
 from bayesnb.model.solution import Settings, Solution, sampler_statistics
 
 _compiled: dict[tuple[object, ...], Any] = {}
@@ -16,17 +16,17 @@ _compiling = Lock()
 
 
 def sample(
-    blocks: list[Conjugate], alphas: dict[str, Values], settings: Settings, seed: int
+    blocks: list[Block], alphas: dict[str, Values], settings: Settings, seed: int
 ) -> Solution:
     """`alphas` are the values of λ that the evidence has already chosen."""
-    learned = {name: group for name, group in sharing(blocks).items() if name not in alphas}
+    learned = {name: group for name, group in blocks_by_alpha(blocks).items() if name not in alphas}
     sampled = {
         number: with_alpha(block, alphas)
         for number, block in enumerate(blocks)
         if block.names and block.pymc_statistics is not None
-        if not (block.learns and block.learns[0] in learned)
+        if not (block.learned_alpha and block.learned_alpha.name in learned)
     }
-    size = sum(block.size for block in sampled.values())
+    size = sum(block.n_parameters for block in sampled.values())
     if size > limits.MCMC_PARAMETERS:
         raise ValueError(
             f"This model has {size:,} parameters, and MCMC is impractical past "

@@ -13,9 +13,9 @@ import pytensor.tensor as pt
 
 from bayesnb._util.arrays import Array
 from bayesnb.distributions.dirichlet import Dirichlet
-from bayesnb.families.block import Conjugate, Draws, Tensor
+from bayesnb.families.block import Block, Draws, Tensor
 from bayesnb.families.prior import ALL, Prior
-from bayesnb.families.probabilities import DirichletBlock
+from bayesnb.families.shared.dirichlet_block import DirichletBlock
 from bayesnb.model.evidence import evidence_terms
 
 
@@ -25,9 +25,7 @@ class SamplerModel:
     math = pm.math
     density: list[Tensor]  # the terms of the current block's prior, which the MAP maximises
 
-    def __init__(
-        self, blocks: dict[int, Conjugate], learned: dict[str, list[DirichletBlock]]
-    ) -> None:
+    def __init__(self, blocks: dict[int, Block], learned: dict[str, list[DirichletBlock]]) -> None:
         self.blocks, self.values = blocks, np.empty(0)
         self.structure: list[object] = []
         self.outputs: dict[
@@ -43,13 +41,13 @@ class SamplerModel:
             pm.Potential("log_density", sum(term.sum() for term in self.terms))
         self.inputs.set_value(self.values)
 
-    def _add_block(self, number: int, block: Conjugate) -> None:
+    def _add_block(self, number: int, block: Block) -> None:
         self.classes, self.density = block.classes, []
         self.structure.append(type(block))
         theta = block.pymc_prior(self)
         likelihood = block.pymc_statistics(self, theta)
         self.terms.append(likelihood)
-        if not block.conjugate:  # the best draw stands in for the MAP
+        if block.family.stated_priors():  # the best draw stands in for the MAP
             theta = {**theta, "log_density": sum(self.density, likelihood)}
         for name, value in theta.items():
             self._output(number, name, value)
@@ -58,7 +56,9 @@ class SamplerModel:
         """With the Dirichlets summed out, λ is the only unknown. Its likelihood is the evidence."""
         self.classes, self.density = ALL, []
         one = np.ones((1, 1))
-        lam = self.variable(name, cast(tuple[str, Prior], blocks[0].learns)[1], one, one / 2)[0]
+        lam = self.variable(
+            name, cast(tuple[str, Prior], blocks[0].learned_alpha)[1], one, one / 2
+        )[0]
         # The number of terms depends on the data, so they cannot be a fixed slice of the inputs.
         terms = pm.Data(f"{name}_evidence", evidence_terms(blocks))
         times, size, count = terms[0], terms[1], terms[2]

@@ -10,7 +10,7 @@ from bayesnb._util.arguments import Alpha, ClassPrior, number, one_of, probabili
 from bayesnb._util.arrays import Array
 from bayesnb._util.tags import saved
 from bayesnb.families.block import Draws
-from bayesnb.families.concentration import check_alpha
+from bayesnb.families.shared.alpha import check_alpha
 from bayesnb.families.statistics import Families
 
 
@@ -49,12 +49,26 @@ class Solution:
     """What inference adds to the statistics. With them, it rebuilds the fit exactly."""
 
     alphas: dict[str, Any]  # each learned λ: the evidence's choice, or its draws
-    samples: list[Draws | None]  # for each block that NUTS sampled
+    block_draws: list[Draws | None]  # for each block that NUTS sampled
     sample_stats: dict[str, Array]
     chains: int
     draws: int
     seed: int
-    given: bool = False  # whether the samples are the user's, from priors of their own
+    given: bool = False  # whether the draws are the user's, from priors of their own
+
+    # `block_draws` has the class probabilities first, and that order is part of the saved file.
+
+    @property
+    def class_draws(self) -> Draws | None:
+        return self.block_draws[0]
+
+    @property
+    def column_draws(self) -> list[Draws | None]:
+        return self.block_draws[1:]
+
+    def without_class_draws(self) -> "Solution":
+        """What still holds under another class prior."""
+        return replace(self, block_draws=[None, *self.column_draws])
 
     def shortened(self, draws: int) -> "Solution":
         """The first `draws` of each chain."""
@@ -62,7 +76,9 @@ class Solution:
         return replace(
             self,
             alphas={name: v[kept] if np.ndim(v) else v for name, v in self.alphas.items()},
-            samples=[own and {name: v[kept] for name, v in own.items()} for own in self.samples],
+            block_draws=[
+                own and {name: v[kept] for name, v in own.items()} for own in self.block_draws
+            ],
             sample_stats={name: v[:, :draws] for name, v in self.sample_stats.items()},
             draws=min(draws, self.draws),
         )

@@ -14,14 +14,14 @@ from pytensor.graph.traversal import ancestors
 from bayesnb._data import Table
 from bayesnb._util.arrays import Array
 from bayesnb._util.errors import UndefinedError, listing, warn
-from bayesnb.families.block import Conjugate, Tensor
+from bayesnb.bridges.coordinates import Dims, Naming, check_dims, places_of, row_names
+from bayesnb.families.block import Block, Tensor, alpha_rules
 from bayesnb.families.prior import ALL, Prior
-from bayesnb.families.probabilities import DirichletBlock
-from bayesnb.model.coordinates import Dims, Naming, check_dims, places_of, row_names
-from bayesnb.model.likelihood import Labelled, Written, sum_out_class
+from bayesnb.families.shared.dirichlet_block import DirichletBlock
+from bayesnb.model.likelihood import LabelledWriter, Written, sum_out_class
 
 
-def check_samplable(blocks: Sequence[Conjugate]) -> None:
+def check_samplable(blocks: Sequence[Block]) -> None:
     for block in blocks:
         if not block.proper:
             raise UndefinedError(
@@ -32,13 +32,13 @@ def check_samplable(blocks: Sequence[Conjugate]) -> None:
         for name, prior in vars(block.family).items():
             if isinstance(prior, Prior) and name != "alpha":
                 prior.check(name, block.classes, positive=name != "mu")
-    for name, rule in dict(block.learns for block in blocks if block.learns).items():
+    for name, rule in alpha_rules(blocks).items():
         if isinstance(rule, Prior):
             rule.check(name, ALL, positive=True)
 
 
 def textbook_model(
-    blocks: Sequence[Conjugate],
+    blocks: Sequence[Block],
     table: Table,
     y: Array,
     unlabelled: Table | None = None,
@@ -52,7 +52,7 @@ def textbook_model(
     others = [block.encode(unlabelled) for block in blocks] if unlabelled else []
     with pm.Model(model=None) if into is None else into as model:
         theirs, build = list(model.free_RVs), Textbook(model, blocks)
-        thetas, labelled = build.priors(), Labelled(build.written, model, row_names(table))
+        thetas, labelled = build.priors(), LabelledWriter(build.written, model, row_names(table))
         for block, theta, x in zip(blocks, thetas, encoded, strict=True):
             labelled.block = block
             block.pymc_rows(labelled, theta, x, y)
@@ -74,9 +74,9 @@ class Textbook:
     """A `Builder`. A parameter that is written in pieces is joined under its own name."""
 
     math = pm.math
-    block: Conjugate  # the one whose prior is being written
+    block: Block  # the one whose prior is being written
 
-    def __init__(self, model: pm.Model, blocks: Sequence[Conjugate]) -> None:
+    def __init__(self, model: pm.Model, blocks: Sequence[Block]) -> None:
         """Check what the model holds already, before anything is added to it."""
         self.model, self.blocks, self.naming = model, blocks, Naming(blocks)
         self.written: Written = []
@@ -164,7 +164,7 @@ class Textbook:
         return self._add(name, "Deterministic", var=value)
 
     def dirichlet(self, block: DirichletBlock) -> Tensor:
-        name, rule = block.learns or ("", None)
+        name, rule = block.learned_alpha or ("", None)
         if isinstance(rule, Prior) and name not in self.model:
             getattr(pm, rule.name)(name, **rule.parameters)
         lam = _plain(self.model[name], ()) if isinstance(rule, Prior) else block.prior.alpha

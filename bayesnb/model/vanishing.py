@@ -11,14 +11,14 @@ from copy import copy
 import numpy as np
 
 from bayesnb._util.arrays import Array, Values
-from bayesnb.families.block import Conjugate
+from bayesnb.families.block import Block
 
 EPSILON = 1e-50
 ROUNDING = 1e-9  # in m
 
 
 class Vanishing:
-    def __init__(self, block: Conjugate) -> None:
+    def __init__(self, block: Block) -> None:
         self.block, self.has_zero = block, dict[str, bool]()
         self.floored = copy(block), copy(block)
         self.floored[0].floor, self.floored[1].floor = EPSILON, EPSILON**2
@@ -32,7 +32,7 @@ class Vanishing:
             self.has_zero[estimate] = not all(np.all(values > 0) for values in point.values())
         return recounted or self.has_zero[estimate]
 
-    def split(self, log_likelihood: Callable[[Conjugate], Array]) -> tuple[Array, Array]:
+    def split(self, log_likelihood: Callable[[Block], Array]) -> tuple[Array, Array]:
         """log c and m."""
         first, second = map(log_likelihood, self.floored)
         with np.errstate(invalid="ignore"):  # −inf in both is no limit, but an impossible class

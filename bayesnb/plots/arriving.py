@@ -13,8 +13,8 @@ from bayesnb._util.arguments import Alpha, is_keyed, is_sequence, whole_number
 from bayesnb._util.arrays import Array
 from bayesnb._util.errors import UndefinedError, show
 from bayesnb.distributions.normal_inverse_gamma import NormalInverseGamma
-from bayesnb.families.probabilities import DirichletBlock
-from bayesnb.model.fit import fit_of
+from bayesnb.families.shared.dirichlet_block import DirichletBlock
+from bayesnb.model.base import fit_of
 from bayesnb.plots.choosing import Scalar, choose, urn
 from bayesnb.plots.columns import regions
 from bayesnb.plots.densities import grid_for
@@ -27,20 +27,20 @@ type After = Callable[[int], Any]  # from a number of rows to the belief after t
 
 def _sightings(own: Scalar, X: Rows, y: Labels) -> tuple[int, After]:
     """How many rows bear on the value, and the belief after each number of them."""
-    table, block = own.fit.read(X), own.part.block
+    table, block = own.fit.read(X), own.block
     codes = Target.of(y, None, len(table)).among(own.fit.classes).codes
     x = block.encode(table)[np.flatnonzero(codes == own.k)]
-    if own.parameter.dim is None:
+    if block is own.fit.class_block:
         learned = block.data[0].any()  # a class prior from elsewhere ignores the labels
         return _counted(own, codes == own.k, np.full(len(codes), float(learned)))
     if isinstance(block, DirichletBlock):
         level = np.arange(own.parameter.width) == own.j
         group = block.prior.by_level(block.prior.by_group(level * 1.0))
-        return _counted(own, *block.total(x, np.column_stack([level, group])).T)
+        return _counted(own, *block.sum_over_levels(x, np.column_stack([level, group])).T)
     own.marginal()  # which refuses a value with no curve
     needed = x[:, [own.j]] if block.family.separable else x
     values = x[~np.isnan(needed).any(axis=1), own.j]
-    prior = block.prior[np.array(own.k), np.array(own.j)]  # type: ignore[index]
+    prior = own.column_belief(prior=True)
 
     def after(n: int) -> Any:
         seen = values[:n]
@@ -82,8 +82,7 @@ def updating(
     if hasattr(source, "fit"):
         if X is None or y is None or alpha is not None:
             raise ValueError("A model keeps no rows, so pass X and y. It has its own alpha.")
-        fit_of(source).require_priors("Drawing the update")
-        own = choose(fit_of(source), feature, level, label, parameter)
+        own = choose(fit_of(source).naive, feature, level, label, parameter)
         title = own.title
     elif is_sequence(source) and len(source) and X is None:
         counts = pd.Series(source).value_counts(sort=False).to_dict()
@@ -95,7 +94,8 @@ def updating(
         title = f"P({short(own.parameter.levels[own.j])})"
     else:
         raise TypeError(f"Pass a model with X and y, or a list of levels, not {show(source)}.")
-    if not (own.exact and own.part.block.proper) or own.of(own.parameter.certain):
+    block = own.fit.priors("Drawing the update").blocks[own.number]
+    if not (own.exact and block.proper) or own.of(own.parameter.certain):
         raise UndefinedError(
             f"{title} has no update to draw. That needs a proper, conjugate prior, and for a "
             "probability two levels or more, which a keyed alpha can name."
@@ -116,7 +116,7 @@ def updating(
         ax.set_title(f"{SHARE:.0%} regions for {title.removeprefix('Mean of ')}")
     else:
         if not own.parameter.probability:
-            beliefs = [own.part.block.named(b.marginals())[own.parameter.name] for b in beliefs]
+            beliefs = [own.marginal_under(belief) for belief in beliefs]
         _curves(ax, beliefs, looks)
         ax.set(xlabel=title, ylabel="density")
     legend(canvas, ax, columns=3)

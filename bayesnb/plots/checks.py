@@ -12,11 +12,11 @@ from bayesnb._data.labelled import Groups
 from bayesnb._util.arguments import ESTIMATES, Seed, as_generator, whole_number
 from bayesnb._util.errors import BayesNBWarning, UndefinedError
 from bayesnb.estimators import BayesianNB
-from bayesnb.estimators.base import Classifier, naive_of, require_naive
+from bayesnb.estimators.base import Classifier, require_naive
 from bayesnb.evaluation import calibration
 from bayesnb.evaluation.scored import Scored
 from bayesnb.inspection.explanation import TITLES
-from bayesnb.model.fit import fit_of
+from bayesnb.model.base import fit_of
 from bayesnb.plots.style import (
     COLOURS,
     DASHES,
@@ -130,7 +130,7 @@ def reliability(
     canvas, ax = one_panel(ax, figsize, 4.6)
     ax.plot([0, 1], [0, 1], ":", color=ink(0.5), label="perfectly calibrated")
     least = 0.0 if two else 0.5
-    for estimate in ("mle", "predictive") if naive_of(model) is model else ("predictive",):
+    for estimate in ("mle", "predictive") if fit_of(model).is_naive else ("predictive",):
         try:
             scored = Scored.of(held_out, estimate)
         except UndefinedError:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from scipy.stats.distributions import rv_frozen
@@ -11,65 +12,85 @@ from bayesnb._util.arguments import Alpha
 from bayesnb._util.arrays import Array
 from bayesnb._util.errors import nearest, show
 from bayesnb.estimators import BayesianNB
-from bayesnb.families.block import Conjugate
+from bayesnb.families.block import Block
 from bayesnb.families.categorical import Categorical
 from bayesnb.families.parameter import Parameter
 from bayesnb.inspection.smoothing import plain_prior
-from bayesnb.model.fit import Fit, Stream
-from bayesnb.model.parts import Exact
+from bayesnb.model.base import Stream
+from bayesnb.model.naive import NaiveModel
+from bayesnb.model.posteriors import Posterior
 from bayesnb.plots.style import short
 
-type Suits = Callable[[Conjugate], Array | bool]  # which of a block's places will do
+type Suits = Callable[[Block], Array | bool]  # which of a block's places will do
 
 
 @dataclass(frozen=True)
 class Scalar:
-    """One value of a parameter of a fit's part number `number`: class k's, at place j."""
+    """One value of a parameter of a fit's block number `number`: class k's, at place j."""
 
-    fit: Fit
+    fit: NaiveModel
     number: int
     parameter: Parameter
     k: int
     j: int
 
     @property
-    def part(self) -> Exact:
-        return self.fit.parts[self.number]
+    def posterior(self) -> Posterior:
+        return self.fit.posteriors[self.number]
+
+    @property
+    def block(self) -> Block:
+        return self.posterior.block
 
     def of(self, values: Array | float) -> float:
         shape = (len(self.fit.classes), self.parameter.width)
         return float(np.broadcast_to(values, shape)[self.k, self.j])
 
     def point(self, estimate: str) -> float:
-        return self.of(self.part.point(estimate)[self.parameter.name])
+        return self.of(self.posterior.point(estimate)[self.parameter.name])
 
     @property
     def exact(self) -> bool:
         """Whether its block's closed form is the posterior."""
-        return self.part.block.conjugate and not (self.part.alpha or self.fit.solution.given)
+        return self.posterior.has_closed_form and not self.fit.solution.given
 
     def draws(self, prior: bool = False) -> Array:
         fit = self.fit
         keeps = [{each.name: np.arange(1) for each in block.unknowns} for block in fit.blocks]
         keeps[self.number][self.parameter.name] = np.array([self.j])
-        if self.part.block.family.separable:  # a column's parameters are drawn together
+        if self.block.family.separable:  # a column's parameters are drawn together
             keeps[self.number] = dict.fromkeys(keeps[self.number], np.array([self.j]))
-        draws = fit.draws(fit.rng(Stream.PRIOR), np.arange(fit.size), keeps, prior)[0][self.number]
-        return self.parameter.shown(draws[self.parameter.name][:, self.k, 0])
+        rng = fit.rng(Stream.PRIOR)
+        if prior:
+            draws, _ = fit.priors("Drawing the prior").draws(rng, fit.n_draws, keeps)
+        else:
+            draws, _ = fit.draws(rng, np.arange(fit.n_draws), keeps)
+        return self.parameter.on_user_scale(draws[self.number][self.parameter.name][:, self.k, 0])
+
+    def belief(self, prior: bool = False) -> Any:
+        """The closed-form posterior, or prior, of the whole block."""
+        if prior:
+            return self.fit.priors("Drawing the prior").blocks[self.number].prior
+        return self.block.posterior
+
+    def column_belief(self, prior: bool = False) -> Any:
+        """The same for this one column of numbers, in this one class."""
+        return self.belief(prior)[np.array(self.k), np.array(self.j)]
 
     def marginal(self, prior: bool = False) -> rv_frozen:
-        block = self.part.block
-        whole = block.named((block.prior if prior else block.posterior).marginals())[
-            self.parameter.name
-        ]
-        if not isinstance(whole, rv_frozen):
+        """The same for this value alone."""
+        return self.marginal_under(self.belief(prior))
+
+    def marginal_under(self, belief: Any) -> rv_frozen:
+        """This value's distribution, under a belief about its block or about its column."""
+        marginal = self.block.by_name(belief.marginals())[self.parameter.name]
+        if not isinstance(marginal, rv_frozen):
             raise ValueError(
                 f"A {self.parameter.title} has no density in closed form. Plot its draws, with "
                 "az.plot_prior_posterior(model.to_datatree())."
             )
-        return whole.dist(
-            *map(self.of, whole.args), **{k: self.of(v) for k, v in whole.kwds.items()}
-        )
+        keywords = {name: self.of(values) for name, values in marginal.kwds.items()}
+        return marginal.dist(*map(self.of, marginal.args), **keywords)
 
     @property
     def title(self) -> str:
@@ -95,7 +116,7 @@ def urn(levels: list[object], counts: Array, alpha: Alpha | None, level: Hashabl
 
 
 def choose(
-    fit: Fit,
+    fit: NaiveModel,
     feature: Hashable = None,
     level: Hashable = None,
     label: Hashable = None,
@@ -119,7 +140,11 @@ def choose(
                 fits &= wanted is None or np.array([value == wanted for value in values])
             if fits.any():
                 nats = np.where(
-                    fits, np.resize(block.information(), own.width) if own.dim else -1, -np.inf
+                    fits,
+                    np.resize(block.information(), own.width)
+                    if block is not fit.class_block
+                    else -1,
+                    -np.inf,
                 )
                 found.append((nats.max(), number, int(nats.argmax()), own))
     if not found:

@@ -1,7 +1,7 @@
 """One column's whole posterior, or its predictive, with a panel for each class."""
 
 from collections.abc import Hashable
-from typing import Any, cast
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -10,12 +10,11 @@ from scipy import stats
 from bayesnb._data import Labels, Rows
 from bayesnb._data.target import class_places
 from bayesnb._util.arrays import Array
-from bayesnb.distributions.dirichlet import Dirichlet
 from bayesnb.distributions.normal_inverse_gamma import NormalInverseGamma
 from bayesnb.estimators import BayesianNB
-from bayesnb.families.block import Conjugate
+from bayesnb.families.block import Block
 from bayesnb.inspection.explanation import TITLES
-from bayesnb.model.fit import Stream, fit_of
+from bayesnb.model.base import Stream, fit_of
 from bayesnb.plots.choosing import Scalar, choose
 from bayesnb.plots.densities import POINTS
 from bayesnb.plots.style import (
@@ -83,8 +82,15 @@ def _dots(ax: Axes, x: Array, y: Array, colour: str) -> None:
 
 
 def _column_draws(own: Scalar, places: Array) -> dict[str, Array]:
-    keep = dict.fromkeys(own.part.block.names, places)
-    return own.part.draws(own.fit.rng(Stream.POSTERIOR), np.arange(own.fit.size), keep)
+    keep = dict.fromkeys(own.block.names, places)
+    return own.posterior.draws(own.fit.rng(Stream.POSTERIOR), np.arange(own.fit.n_draws), keep)
+
+
+def _level_counts(block: Block) -> list[int]:
+    """For each of the block's levels, how many its column has; or 0 if it has none."""
+    if block.kind != "level" or not len(block.positions):
+        return [0]
+    return [len(column.levels) for column in block.columns() for _ in column.levels]
 
 
 @styled
@@ -102,18 +108,18 @@ def simplex(
     `label` keeps one class, whose panel can then go in `ax`.
     """
 
-    def three(block: Conjugate) -> Array | bool:
-        levels = isinstance(block.prior, Dirichlet) and block.unknowns[0].dim == "level"
-        return levels and cast(Dirichlet, block.prior).total(1.0)[0] == 3
+    def three(block: Block) -> Array | bool:
+        return np.array(_level_counts(block)) == 3
 
-    own = choose(fit_of(model), feature, suits=three, needs="a column with three levels")
-    part, features, levels = own.part, own.parameter.features, own.parameter.levels
-    part.check_proper()
+    own = choose(fit_of(model).naive, feature, suits=three, needs="a column with three levels")
+    features = own.parameter.features
+    levels = own.parameter.levels
+    own.posterior.check_proper()
     span = np.flatnonzero([each == features[own.j] for each in features])
     corners = np.array([[0, 0], [1, 0], [0.5, np.sqrt(0.75)]])
     a, b = np.triu_indices(120)
     grid = (np.stack([a, b - a, 119 - b]) + 1 / 3) / 120
-    posterior = cast(Dirichlet, part.block.posterior)
+    posterior = own.belief()
     concentration = (posterior.counts + posterior.alpha)[:, span]
     title = f"The levels of {short(features[own.j])}" + ": 50%, 80% and 95% regions" * own.exact
     canvas, shown = _class_panels(model, label, (ax, figure, figsize), title)
@@ -131,7 +137,8 @@ def simplex(
             _dots(panel, x, y, COLOURS["posterior"])
         panel.fill(*corners.T, fill=False, color=ink(0.7))
         _mark_points(
-            panel, {e: part.point(e)[own.parameter.name][k, span] @ corners for e in POINTS}
+            panel,
+            {e: own.posterior.point(e)[own.parameter.name][k, span] @ corners for e in POINTS},
         )
         places = [(-0.1, -0.11, "left"), (1.1, -0.11, "right"), (0.5, 0.92, "center")]
         for level, (x, y, side) in zip(levels[span], places, strict=True):
@@ -146,10 +153,12 @@ def simplex(
 def _gaussian(model: BayesianNB, feature: Hashable) -> tuple[Scalar, str]:
     """A column's mean, and the column's name."""
 
-    def suits(block: Conjugate) -> bool:
+    def suits(block: Block) -> bool:
         return isinstance(block.prior, NormalInverseGamma)
 
-    own = choose(fit_of(model), feature, suits=suits, needs="a column that is Gaussian by itself")
+    own = choose(
+        fit_of(model).naive, feature, suits=suits, needs="a column that is Gaussian by itself"
+    )
     return own, own.parameter.scale + short(own.parameter.features[own.j])
 
 
@@ -177,8 +186,8 @@ def predictive(
     class, whose panel can then go in `ax`.
     """
     own, name = _gaussian(model, feature)
-    column = cast(NormalInverseGamma, own.part.block.posterior)[:, np.array(own.j)]
-    mle, centre = own.part.point("mle"), own.part.point("mean")["mu"][:, own.j]
+    column = own.belief()[:, np.array(own.j)]
+    mle, centre = own.posterior.point("mle"), own.posterior.point("mean")["mu"][:, own.j]
     where, title = (ax, figure, figsize), f"The next value of {name}"
     canvas, shown = _class_panels(model, label, where, title, sharex=True, sharey=True)
     places, highest = [k for k, _ in shown], 0.0
@@ -200,7 +209,7 @@ def predictive(
         else:
             remark(panel, f"MLE undefined for {panel.get_title()}: no spread")
         if X is not None:
-            values = own.part.block.encode(own.fit.read(X))[:, own.j]
+            values = own.block.encode(own.fit.read(X))[:, own.j]
             values = values[np.asarray(y) == model.classes_[k]][:500]
             floor: dict[str, Any] = {
                 "transform": panel.get_xaxis_transform(),
@@ -249,16 +258,16 @@ def normal_inverse_gamma(
     `label` keeps one class, whose panel can then go in `ax`.
     """
     own, name = _gaussian(model, feature)
-    block, which = own.part.block, "prior" if prior else "posterior"
+    block, which = own.block, "prior" if prior else "posterior"
+    belief = own.belief(prior)
     if prior and not own.exact:
-        own.fit.require_priors("Drawing the prior")
         raise ValueError(f"The prior on {name} is no Normal-InverseGamma. Try prior_posterior.")
     title = f"{name}: " + (f"50%, 80% and 95% {which} regions" if own.exact else "posterior draws")
     canvas, shown = _class_panels(model, label, (ax, figure, figsize), title)
     for k, panel in shown:
-        belief = getattr(block, which)[np.array(k), np.array(own.j)]
+        of_class = belief[np.array(k), np.array(own.j)]
         if own.exact:
-            mu, sigma2, logs, heights = regions(belief, REGIONS)
+            mu, sigma2, logs, heights = regions(of_class, REGIONS)
             panel.contourf(
                 mu, sigma2, logs, [*heights, logs.max() + 1], colors=_shades(COLOURS[which])
             )
@@ -267,9 +276,9 @@ def normal_inverse_gamma(
             _dots(panel, *_mean_and_variance(own, k), COLOURS[which])
         if prior:
             titles = {"map": "prior mode", "mean": "prior mean"}
-            _mark_points(panel, {"map": belief.mode(), "mean": belief.mean()}, titles)
+            _mark_points(panel, {"map": of_class.mode(), "mean": of_class.mean()}, titles)
         else:
-            points = {e: own.part.point(e) for e in POINTS}
+            points = {e: own.posterior.point(e) for e in POINTS}
             _mark_points(
                 panel, {e: [p[n][k, own.j] for n in block.names] for e, p in points.items()}
             )

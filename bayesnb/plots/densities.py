@@ -12,8 +12,7 @@ from bayesnb._util.arrays import Array
 from bayesnb._util.errors import UndefinedError
 from bayesnb.inspection.explanation import TITLES
 from bayesnb.inspection.smoothing import plain_counts
-from bayesnb.model.fit import fit_of
-from bayesnb.model.parts import Exact
+from bayesnb.model.base import fit_of
 from bayesnb.plots.choosing import Scalar, choose, urn
 from bayesnb.plots.style import (
     COLOURS,
@@ -51,7 +50,7 @@ def grid_for(posterior: rv_frozen) -> tuple[Array, float]:
 def _exact_curves(ax: Axes, own: Scalar) -> Array:
     prior, posterior = own.marginal(prior=True), own.marginal()
     x, top = grid_for(posterior)
-    if own.part.block.proper:
+    if own.block.proper:
         ax.fill_between(x, prior.pdf(x), color=COLOURS["prior"], alpha=0.3, lw=0)
         ax.plot(x, prior.pdf(x), color=COLOURS["prior"], label="prior")
         # Bayes' rule backwards. Any other parameter is integrated out. Under a flat prior it has
@@ -104,7 +103,7 @@ def prior_posterior(
     if hasattr(source, "fit"):
         if alpha is not None:
             raise ValueError("alpha is for plain counts. For a model, use with_params(alpha=...).")
-        own = choose(fit_of(source), feature, level, label, parameter)
+        own = choose(fit_of(source).naive, feature, level, label, parameter)
         title = own.title
     else:
         own = urn(*plain_counts(source), alpha, feature if level is None else level)
@@ -121,7 +120,7 @@ def prior_posterior(
         bins = np.linspace(low, high if high > low else low + 0.01, 61)
         if not own.fit.solution.given:
             _histogram(ax, own.draws(prior=True), bins, COLOURS["prior"], "prior draws")
-    if type(own.part) is not Exact:
+    if own.posterior.is_sampled:
         _histogram(ax, own.draws(), bins, "#1b5e87", "MCMC draws")
     for estimate in POINTS:
         if np.isfinite(value := own.point(estimate)):

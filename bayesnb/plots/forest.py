@@ -12,8 +12,9 @@ from bayesnb._util.arguments import probability, whole_number
 from bayesnb._util.arrays import Array, spans
 from bayesnb.bridges.arviz.datatree import select
 from bayesnb.estimators import BayesianNB
-from bayesnb.families.parameter import Parameter
-from bayesnb.model.fit import Fit, Stream, fit_of
+from bayesnb.families.block import Block
+from bayesnb.model.base import Stream, fit_of
+from bayesnb.model.naive import NaiveModel
 from bayesnb.plots.style import (
     COLOURS,
     WIDTH,
@@ -32,21 +33,21 @@ PANEL_ROWS = 30
 type Panel = tuple[str, list[str], Array, Array]  # title, row names, (S, rows) draws, MLEs
 
 
-def _without_complements(parameter: Parameter, keep: Array) -> Array:
+def _without_complements(block: Block, keep: Array) -> Array:
     """Of a column with two levels, keep the second, as True is: the first is only 1 minus it."""
-    if parameter.dim != "level":
+    if not len(block.positions) or block.kind not in ("level", "binary"):
         return keep
-    column = pd.factorize(parameter.features)[0]
+    column = pd.factorize(block.main_parameter.features)[0]
     pair = np.bincount(column)[column[keep]] == 2
     return keep[~(pair & (np.diff(column[keep], append=-1) == 0))]
 
 
-def _most_informative(fit: Fit, keeps: list[Array], most: int) -> list[Array]:
+def _most_informative(fit: NaiveModel, keeps: list[Array], most: int) -> list[Array]:
     """Whole columns where they are small, and otherwise single levels or words."""
     scores = []
     for block, keep in zip(fit.blocks, keeps, strict=True):
-        nats = pd.Series(block.information() if block.unknowns[0].dim else np.inf)
-        columns = nats.groupby(pd.factorize(block.parameters[0].features)[0])
+        nats = pd.Series(np.inf if block is fit.class_block else block.information())
+        columns = nats.groupby(pd.factorize(block.main_parameter.features)[0])
         scores.append(
             columns.transform("sum").where(columns.transform("size") <= 4, nats).to_numpy()[keep]
         )
@@ -56,19 +57,21 @@ def _most_informative(fit: Fit, keeps: list[Array], most: int) -> list[Array]:
     return [keep[own] for keep, own in zip(keeps, chosen, strict=True)]
 
 
-def _panels(fit: Fit, keeps: list[Array], classes: Array) -> list[Panel]:
+def _panels(fit: NaiveModel, keeps: list[Array], classes: Array) -> list[Panel]:
     panels, labels = [], [short(label, 14) for label in fit.classes[classes]]
-    for number, (part, keep) in enumerate(zip(fit.parts, keeps, strict=True)):
-        if not len(keep) or not part.block.names:
+    for number, (posterior, keep) in enumerate(zip(fit.posteriors, keeps, strict=True)):
+        if not len(keep) or not posterior.block.names:
             continue
-        first, rng = part.block.parameters[0], fit.rng(Stream.POSTERIOR, number)
-        draws = part.draws(rng, np.arange(fit.size), {first.name: keep})[first.name]
+        first, rng = posterior.block.main_parameter, fit.rng(Stream.POSTERIOR, number)
+        draws = posterior.draws(rng, np.arange(fit.n_draws), {first.name: keep})[first.name]
         draws, mle = (
-            first.shown(draws[:, classes]),
-            part.point("mle")[first.name][np.ix_(classes, keep)],
+            first.on_user_scale(draws[:, classes]),
+            posterior.point("mle")[first.name][np.ix_(classes, keep)],
         )
         features, levels = first.features[keep], first.levels[keep]
-        if first.dim == "term" and levels[0] is None:  # count columns share one panel
+        if (
+            posterior.block.kind == "words" and not posterior.block.family.is_text
+        ):  # count columns share one panel
             features, levels = np.full(len(keep), "the counts"), features
         for feature in dict.fromkeys(features):
             own = np.flatnonzero([each == feature for each in features])
@@ -144,12 +147,9 @@ def forest(
     column with two levels shows one.
     """
     probability("ci_prob", ci_prob)
-    fit = fit_of(model)
+    fit = fit_of(model).naive
     pairs = zip(fit.blocks, select(fit, features), strict=True)
-    keeps = [
-        _without_complements(block.parameters[0], next(iter(keep.values())))
-        for block, keep in pairs
-    ]
+    keeps = [_without_complements(block, next(iter(keep.values()))) for block, keep in pairs]
     classes, some = shown_classes(model)
     per_class = min(max(whole_number("most", most, 1) // len(classes) - 1, 1), 20)
     if (total := sum(map(len, keeps)) - 1) > per_class:

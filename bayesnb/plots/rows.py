@@ -12,7 +12,7 @@ from bayesnb._util.arguments import whole_number
 from bayesnb._util.errors import listing, nearest, show
 from bayesnb.estimators import BayesianNB
 from bayesnb.inspection.explanation import factor_name
-from bayesnb.model.fit import fit_of
+from bayesnb.model.base import fit_of
 from bayesnb.plots.style import (
     CLASS_COLOURS,
     Canvas,
@@ -134,12 +134,11 @@ def decision_map(
     The other columns are left blank. X gives the range and the dots. By default, `features` are
     the two most informative measurements.
     """
-    table, blocks = fit_of(model).read(X), model.fit_.blocks
-    numeric = [
-        c for block in blocks if block.unknowns[0].dim == "feature" for c in block.context.columns
-    ]
+    fit = fit_of(model)
+    table = fit.read(X)
+    numeric = [c.name for c in fit.columns if c.kind == "number" and c.scale != "count"]
     if features is None:
-        features = [c for c in model.fit_.information()["feature"] if c in numeric][:2]
+        features = [c for c in fit.naive.information()["feature"] if c in numeric][:2]
     if len(features) != 2 or features[0] == features[1]:
         raise ValueError(f"A decision map needs two numeric columns, not [{listing(features)}].")
     for name in features:

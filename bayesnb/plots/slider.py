@@ -4,7 +4,7 @@ import os
 from collections.abc import Hashable, Iterable
 from colorsys import hls_to_rgb
 from dataclasses import dataclass, replace
-from typing import Any, cast
+from typing import Any
 
 import numpy as np
 from jinja2 import Environment, PackageLoader
@@ -15,12 +15,12 @@ from bayesnb._util.arrays import Array, softmax
 from bayesnb._util.atomic import replacing
 from bayesnb._util.errors import UndefinedError, printable
 from bayesnb._util.wording import chance, counted
-from bayesnb.distributions.dirichlet import Dirichlet, numerator
+from bayesnb.distributions.dirichlet import numerator
 from bayesnb.estimators import BayesianNB
-from bayesnb.estimators.base import Classifier, naive_of
+from bayesnb.estimators.base import Classifier
 from bayesnb.inspection.explanation import factor_name
-from bayesnb.model.fit import Fit
 from bayesnb.model.intervals import summarise
+from bayesnb.model.naive import NaiveModel
 from bayesnb.plots.choosing import Scalar
 from bayesnb.plots.sweep import sweep
 
@@ -63,7 +63,7 @@ class Explorer:
 
 
 def _formulas(own: Scalar, lam: float) -> dict[str, str]:
-    posterior = cast(Dirichlet, own.part.block.posterior)
+    posterior = own.belief()
     n, total, size = (
         own.of(own.parameter.count),
         own.of(own.parameter.n),
@@ -91,7 +91,7 @@ def _curve(own: Scalar, edges: Array, prior: bool) -> list[float | None]:
     return _finite((np.diff(own.marginal(prior).cdf(edges)) / np.diff(edges)).round(3))
 
 
-def _prediction(fit: Fit, row: Table, ci_prob: float) -> Array:
+def _prediction(fit: NaiveModel, row: Table, ci_prob: float) -> Array:
     """(3, K): the probabilities and their intervals. With λ = 0, a count of 0 leaves none."""
     try:
         return summarise(fit, row, ci_prob)[0]
@@ -131,7 +131,7 @@ def explorer(
     prediction for the row x. By default it is the probability through which λ changes that
     prediction most. For a `SemiNaiveNB`, it shows the naive model inside."""
     row, grid, current, scalars = sweep(model, x, feature, level, label, from_zero=True)
-    naive = naive_of(model)
+    naive = model.naive_estimator()
     order = np.argsort(-naive.predict_log_proba(row.data, "predictive")[0], kind="stable")
     classes = np.sort(order[:MOST_CLASSES])
     # The axis holds still, so it must suit every λ.
@@ -165,6 +165,6 @@ def explorer(
         every_class=len(model.classes_),
         colours=COLOURS,
         percent=f"{ci_prob:.0%}",
-        draws=f"{own.fit.size:,}",
+        draws=f"{own.fit.n_draws:,}",
     )
     return Explorer(html)

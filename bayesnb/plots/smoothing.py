@@ -6,7 +6,7 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from bayesnb._data import Rows
-from bayesnb._util.arrays import Array, tails
+from bayesnb._util.arrays import Array, equal_tails
 from bayesnb.estimators import BayesianNB
 from bayesnb.estimators.base import require_naive
 from bayesnb.inspection.explanation import TITLES
@@ -53,7 +53,7 @@ def smoothing_path(
     second.plot(grid, probability, color=COLOURS["predictive"], lw=2, label=TITLES["predictive"])
     second.set(title=f"P({short(model.classes_[own.k])} | the row)", ylim=(-0.03, 1.03))
 
-    ends = np.array([each.marginal().ppf(tails(ci_prob)) for each in scalars])
+    ends = np.array([each.marginal().ppf(equal_tails(ci_prob)) for each in scalars])
     first.fill_between(grid, *ends.T, color=COLOURS["posterior"], **band)
     for estimate in ("mle", "map", "mean"):
         points = [each.point(estimate) for each in scalars]
@@ -62,7 +62,7 @@ def smoothing_path(
     first.set_title(own.title)
 
     # A block that ignores λ adds a constant, and may have no evidence of its own.
-    evidence = [each.fit.log_evidence(proper_only=True) for each in scalars]
+    evidence = [each.fit.priors("The evidence").log_evidence(proper_only=True) for each in scalars]
     _draw_evidence(third, grid, np.array(evidence))
     for ax in (first, second, third):
         ax.axvline(current, color=ink(0.4), ls=":", label=f"the model's λ, {current:.3g}")

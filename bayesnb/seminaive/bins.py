@@ -9,7 +9,7 @@ from bayesnb._data import Recount, Table, Target
 from bayesnb._util.arrays import Array
 from bayesnb._util.tags import saved
 from bayesnb.distributions.dirichlet import Dirichlet
-from bayesnb.model.fit import Fit
+from bayesnb.model.naive import NaiveModel
 from bayesnb.seminaive.term import Design, Label, Tally, Terms, count_places, smoothing
 
 MOST_BINS = 12
@@ -63,14 +63,14 @@ class Bins(Design[Tally]):
     def collect(self, table: Table, positions: Array, target: Target) -> Tally:
         return Tally(count_places(self.places(table, positions), self.sizes.sum(), target))
 
-    def terms(self, statistics: Tally, positions: Array, naive: Fit) -> list[Terms]:
+    def terms(self, statistics: Tally, positions: Array, naive: NaiveModel) -> list[Terms]:
         return [BinTerms(self, statistics.counts, positions, naive)]
 
 
 class BinTerms(Terms):
     """(n + α) / (N + Sα), as for any categorical column."""
 
-    def __init__(self, bins: Bins, counts: Array, positions: Array, naive: Fit) -> None:
+    def __init__(self, bins: Bins, counts: Array, positions: Array, naive: NaiveModel) -> None:
         self.bins, self.positions, sizes = bins, positions, bins.sizes
         self.labels = [Label("bins", "bins", name) for name in naive.statistics.columns[positions]]
         self.tops = counts.T + (bins.alpha or smoothing(naive))

@@ -8,7 +8,7 @@ import numpy as np
 from bayesnb._data.labelled import LabelledRows
 from bayesnb._util.arrays import Array
 from bayesnb.families.statistics import Statistics
-from bayesnb.model.fit import Fit
+from bayesnb.model.naive import NaiveModel
 from bayesnb.seminaive import tree
 from bayesnb.seminaive.bins import Bins, cuts
 from bayesnb.seminaive.columns import Columns
@@ -19,22 +19,23 @@ MOST_COLUMNS = 100  # with weights of their own, bins, edges and a place in the 
 MOST_COVARIANCES = 20_000_000  # classes × columns²
 
 
-def _nodes(naive: Fit, sample: LabelledRows) -> tuple[dict[int, tree.Node], dict[int, bool]]:
+def _nodes(naive: NaiveModel, sample: LabelledRows) -> tuple[dict[int, tree.Node], dict[int, bool]]:
     """How each column would enter the tree; and whether each numeric one is on a log scale."""
     nodes: dict[int, tree.Node] = {}
     logged, weights = dict[int, bool](), sample.target.weights
     bins = int(np.clip(np.sqrt(weights.sum() / len(naive.classes) / 5) + 1e-9, 2, 4))
-    for block in () if sample.table.sparse else (part.block for part in naive.column_parts):
-        first, positions = block.parameters[0], block.positions.tolist()
-        if not first.probability:
-            columns = sample.table.numbers(block.positions).T
-            nodes |= {j: cuts(x, weights, bins) for j, x in zip(positions, columns, strict=True)}
-            logged |= dict.fromkeys(positions, bool(first.scale))
-        elif block.family.takes == "levels":
-            starts = np.flatnonzero(first.features[1:] != first.features[:-1]) + 1
-            nodes |= zip(positions, map(tuple, np.split(first.levels, starts)), strict=True)
-        elif block.family.separable:  # 0 or 1
-            nodes |= dict.fromkeys(positions, np.array([block.family.binarize or 0.0]))
+    columns = [] if sample.table.sparse else naive.columns
+    numbers = [column for column in columns if column.kind == "number"]
+    if numbers:
+        values = sample.table.numbers(np.array([column.position for column in numbers]))
+        for column, x in zip(numbers, values.T, strict=True):
+            nodes[column.position] = cuts(x, weights, bins)
+            logged[column.position] = column.scale == "log"
+    for column in columns:
+        if column.kind == "level":
+            nodes[column.position] = column.levels
+        elif column.kind == "binary":
+            nodes[column.position] = np.array([column.threshold])
     return dict(sorted(nodes.items())), logged
 
 
@@ -53,7 +54,7 @@ def _most_informative(nodes: list[tree.Node], positions: Array, sample: Labelled
 
 
 def choose(
-    naive: Fit, sample: LabelledRows, kinds: Collection[str], learned: bool
+    naive: NaiveModel, sample: LabelledRows, kinds: Collection[str], learned: bool
 ) -> tuple[Columns | None, Statistics]:
     """The columns' terms; and the others' designs, as statistics that have counted no row yet."""
     table, target, (found, logged) = sample.table.quiet(), sample.target, _nodes(naive, sample)

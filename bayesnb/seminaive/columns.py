@@ -7,8 +7,8 @@ import numpy as np
 from bayesnb._data import Recount, Table
 from bayesnb._util.arrays import Array, by_rows, divide
 from bayesnb._util.tags import saved
-from bayesnb.families.block import Conjugate, Encoded
-from bayesnb.model.fit import Fit
+from bayesnb.families.block import Block, Encoded
+from bayesnb.model.naive import NaiveModel
 from bayesnb.seminaive.term import Label, Terms
 
 
@@ -23,11 +23,11 @@ class Columns:
 
     @classmethod
     def choose(
-        cls, naive: Fit, own: Array, sample: Table, weights: Array, scaled: bool
+        cls, naive: NaiveModel, own: Array, sample: Table, weights: Array, scaled: bool
     ) -> "Columns":
         """The columns `own` get a weight each. With `scaled`, word counts get a second term."""
         term, lengths, labels = np.full(len(sample.columns), -1), {}, list[Label]()
-        for block in (part.block for part in naive.column_parts):
+        for block in naive.column_blocks:
             family, names = type(block.family).__name__, block.context.columns
             apart = np.isin(block.positions, own) & block.family.separable
             term[block.positions[apart]] = len(labels) + np.arange(apart.sum())
@@ -43,7 +43,7 @@ class Columns:
             # Those that lost the contest for a weight of their own may well be noise.
             lost = block.family.separable and not sample.sparse
             labels.append(Label("columns", f"pooled {family}", name, None, 0.5 * (not lost)))
-            if scaled and block.unknowns[0].dim == "term":
+            if scaled and block.kind == "words":
                 lengths[number] = len(labels), _median(block.encode(sample).sum(axis=1), weights)
                 labels.append(Label("columns", "scaled words", f"{name} (scaled by length)"))
         return cls(term, lengths, tuple(labels))
@@ -60,10 +60,10 @@ class ColumnTerms(Terms):
     """A long text overstates its case more than a short one, so word counts have a second term:
     the first, divided by √(the row's length / the median length)."""
 
-    def __init__(self, columns: Columns, naive: Fit) -> None:
+    def __init__(self, columns: Columns, naive: NaiveModel) -> None:
         self.columns, self.labels = columns, [Label(*label) for label in columns.labels]
         self.blocks, self.n_classes = (
-            [part.block for part in naive.column_parts],
+            naive.column_blocks,
             len(naive.classes),
         )
 
@@ -83,13 +83,13 @@ class ColumnTerms(Terms):
                 terms[..., numbers] += _pooled(block, own, recount, which)
         return terms[..., :-1]
 
-    def second_term(self, block: Conjugate, x: Encoded) -> list[tuple[int, Array]]:
+    def second_term(self, block: Block, x: Encoded) -> list[tuple[int, Array]]:
         """Its number and each row's scale, if the block has one."""
         found = self.columns.lengths.get(self.columns.term[block.positions[0]])
         return [] if found is None else [(found[0], np.sqrt(divide(found[1], x.sum(axis=1), 0)))]
 
 
-def _pooled(block: Conjugate, x: Encoded, recount: Recount | None, which: Array) -> Array:
+def _pooled(block: Block, x: Encoded, recount: Recount | None, which: Array) -> Array:
     """The columns' terms, with those that have the same number in `which` added up."""
     order = np.argsort(which, kind="stable")
     starts = np.unique(which[order], return_index=True)[1]

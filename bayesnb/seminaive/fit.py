@@ -1,8 +1,8 @@
-"""`WeightedFit`: the terms of a fitted `SemiNaiveNB`, and the one place that weighs them."""
+"""`WeightedModel`: the terms of a fitted `SemiNaiveNB`, and the one place that weighs them."""
 
+from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass
-from typing import cast
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -19,10 +19,11 @@ from bayesnb._util.arrays import (
     spans,
 )
 from bayesnb._util.tags import saved
-from bayesnb.families.class_prob import ClassBlock
+from bayesnb.families.factor import Factor
 from bayesnb.families.statistics import Statistics
 from bayesnb.model import conditioning
-from bayesnb.model.fit import Fit, Sampler, Stream
+from bayesnb.model.base import Model, Sampler, Stream
+from bayesnb.model.naive import NaiveModel
 from bayesnb.seminaive.columns import Columns, ColumnTerms
 from bayesnb.seminaive.term import Terms
 from bayesnb.seminaive.weights import DRAWS, Weights
@@ -39,10 +40,10 @@ class Learned:
     unit: UnitKind  # what was held out to learn the weights
 
 
-def build_terms(naive: Fit, columns: Columns | None, statistics: Statistics) -> list[Terms]:
+def build_terms(naive: NaiveModel, columns: Columns | None, statistics: Statistics) -> list[Terms]:
     terms: list[Terms] = [ColumnTerms(columns, naive)] if columns and columns.labels else []
     statistics = statistics.with_classes(naive.classes)
-    for (design, positions), part in zip(statistics.layout, statistics.parts, strict=True):
+    for (design, positions), part in zip(statistics.layout, statistics.by_family, strict=True):
         terms += design.terms(part, positions, naive)
     return terms
 
@@ -58,14 +59,15 @@ def rows_at_once(n_classes: int, n_terms: int) -> int:
     return max(WORKING_CELLS // (n_classes * max(n_terms, DRAWS)), 1)
 
 
-class WeightedFit:
-    """It predicts as a `Fit` does, so the estimators and the intervals can use either."""
+class WeightedModel(Model):
+    """A naive model's terms and some others, each counted according to its weight."""
 
-    keeps_draws = True
+    is_naive = False
 
-    def __init__(self, naive: Fit, learned: Learned) -> None:
-        self.naive, self.learned = naive, learned
-        self.classes, self.size, self.solution = naive.classes, naive.size, naive.solution
+    def __init__(self, naive: NaiveModel, learned: Learned) -> None:
+        super().__init__(naive.statistics, naive.solution)
+        self._naive = naive
+        self.learned = learned
         self.terms = build_terms(naive, learned.columns, learned.statistics)
         self.labels = [label for each in self.terms for label in each.labels]
         self.chunk_rows = rows_at_once(len(self.classes), len(self.labels))
@@ -77,7 +79,11 @@ class WeightedFit:
         self.bias, self.bias_draws = biases[:, 0], biases[:, 1:]
         self.inflation = np.ones(len(self.classes))
         self.inflation[class_places(weights.classes, self.classes)] = weights.inflation
-        self.log_prior = log(naive.class_prob.point("mean")["class_prob"][:, 0])
+        self.log_prior = log(naive.class_posterior.point("mean")["class_prob"][:, 0])
+
+    @property
+    def naive(self) -> NaiveModel:
+        return self._naive
 
     def values(self, table: Table, recount: Recount | None = None) -> Array:
         """(n, K, T): every term."""
@@ -87,8 +93,8 @@ class WeightedFit:
     def _check(self, table: Table) -> None:
         """The families refuse bad cells and warn of doubtful ones, even if they give no terms."""
         if self.learned.columns is None:
-            for part in self.naive.column_parts:
-                part.block.encode(table)
+            for block in self.naive.column_blocks:
+                block.encode(table)
 
     def _logits(self, values: Array) -> Array:
         """(n, K, the weights' draws)."""
@@ -105,7 +111,9 @@ class WeightedFit:
         logs = log_softmax(self._logits(self.values(table)))
         return log_sum_exp(logs, axis=2)[..., 0] - np.log(logs.shape[2])
 
-    log_joint = log_scores  # weighted terms are no model of x, so there is no joint but this
+    def log_joint(self, table: Table, estimate: str) -> Array:
+        """Weighted terms are no model of x, so there is no joint but this."""
+        return self.log_scores(table, estimate)
 
     def _spread(self, table: Table) -> tuple[Array, Array]:
         """The terms, and (n, K) the variance that their own uncertainty gives each logit.
@@ -123,22 +131,22 @@ class WeightedFit:
             np.concatenate([np.empty((n, n_classes, 0)), *v], 2) for v in (values, spreads)
         )
         variance = np.maximum(spread @ self.weight, 0) * self.inflation
-        block = cast(ClassBlock, self.naive.class_prob.block)
+        block = self.naive.class_block
         if block.names:  # π is uncertain too, unless the biases' draws stand for that
             biased = value.any(axis=(1, 2)) & block.learned & self.bias_draws.any()
             variance[~biased] += np.log1p(1 / (block.data[0] + block.prior.alpha))[:, 0]
         return value, variance
 
     def sampler(self) -> Sampler:
-        """As for a `Fit`: pick a class c, and draw the terms as if they had seen the row in c.
+        """As in naive Bayes: pick a class c, and draw the terms as if they had seen the row in c.
 
         Seeing the row moves a logit of variance v from z − v/2 to z + v/2. These draws average to
         softmax(z), and so, over the weights' draws, to the predictive.
         """
-        rng = self.naive.rng(Stream.INTERVALS)
-        uniform = conditioning.stratified(rng, self.size)
-        noise = rng.normal(size=(len(self.classes), self.size))
-        turn = np.arange(self.size) % self.weight_draws.shape[1]
+        rng = self.rng(Stream.INTERVALS)
+        uniform = conditioning.stratified(rng, self.n_draws)
+        noise = rng.normal(size=(len(self.classes), self.n_draws))
+        turn = np.arange(self.n_draws) % self.weight_draws.shape[1]
 
         def sample(table: Table, most: int) -> Iterator[tuple[slice, Array, Array]]:
             values, variances = self._spread(table)
@@ -150,3 +158,65 @@ class WeightedFit:
                 yield rows, softmax(logits).mean(axis=2), draws
 
         return sample
+
+    def factors(self, table: Table, estimate: str) -> list[Factor]:
+        """A column's factor includes its bins, and the edge of the tree that leads to it.
+
+        Each factor after the class probabilities is scaled so that its best class has 1.
+        """
+        values = self.values(table)[0]
+        others: dict[object, Array] = defaultdict(lambda: np.zeros(len(self.classes)))
+        for label, weight, logs in zip(self.labels, self.weight, values.T, strict=True):
+            if label.kind != "columns":
+                others[label.feature] += weight * logs
+        factors = [
+            replace(factor, log_values=weight * factor.log_values + others.pop(factor.feature, 0))
+            for factor, weight in self._sorted_column_factors(table)
+        ]
+        factors += [Factor(name, None, logs) for name, logs in others.items()]
+        is_biased = self.bias_draws.any() and values.any()
+        if is_biased:
+            factors.append(Factor("(each class's bias)", None, self.bias))
+        factors = [Factor(None, None, self.log_prior), *map(_scaled, factors)]
+        if is_biased:
+            log_proba = self.log_scores(table)[0]
+            with np.errstate(invalid="ignore"):  # a class prior of zero
+                rest = log_proba - np.sum([factor.log_values for factor in factors], axis=0)
+            rest = np.nan_to_num(rest - rest[log_proba.argmax()])
+            factors.append(Factor("(uncertainty in the weights)", None, rest))
+        return factors
+
+    def unweighted_factors(self, table: Table) -> list[Factor]:
+        """The columns' factors as naive Bayes counts them, to set beside `factors`."""
+        factors = [_scaled(factor) for factor, _ in self._sorted_column_factors(table)]
+        return [Factor(None, None, self.log_prior), *factors]
+
+    def _sorted_column_factors(self, table: Table) -> list[tuple[Factor, float]]:
+        places = {column: position for position, column in enumerate(table.columns)}
+        pairs = [(replace(f, ratios=None), weight) for f, weight in self._column_factors(table)]
+        return sorted(pairs, key=lambda pair: places.get(pair[0].feature, len(places)))
+
+    def _column_factors(self, table: Table) -> Iterator[tuple[Factor, float]]:
+        """Each naive factor, and the weight that it gets."""
+        terms = next((each for each in self.terms if isinstance(each, ColumnTerms)), None)
+        for block in self.naive.column_blocks:
+            weights, factors = np.zeros(len(block.positions)), block.factors(table, "predictive")
+            if terms is not None:
+                weights = np.append(self.weight[: len(terms.labels)], 0)[
+                    terms.columns.term[block.positions]
+                ]
+                for second, scale in terms.second_term(block, block.encode(table)):
+                    weights += self.weight[second] * scale
+            if not block.family.separable or table.sparse:
+                yield from ((factor, weights[0]) for factor in factors)
+                continue
+            listed = {
+                factor.feature: factor for factor in factors
+            }  # a wide Bernoulli lists only its 1s
+            logs = block.log_terms(block.encode(table), "predictive")[0].T
+            for column, own, weight in zip(block.context.columns, logs, weights, strict=True):
+                yield listed.get(column, Factor(column, 0, own)), weight
+
+
+def _scaled(factor: Factor) -> Factor:
+    return replace(factor, log_values=factor.log_values - factor.log_values.max())

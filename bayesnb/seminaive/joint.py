@@ -15,9 +15,8 @@ from bayesnb._util.arrays import Array
 from bayesnb._util.tags import saved
 from bayesnb.distributions.ellipsoid import FLAT, Distance
 from bayesnb.distributions.normal_inverse_wishart import NormalInverseWishart, log_student_t
-from bayesnb.families.joint_moments import JointMoments
-from bayesnb.families.moments import Moments
-from bayesnb.model.fit import Fit
+from bayesnb.families.shared.moments import Moments, MultivariateMoments
+from bayesnb.model.naive import NaiveModel
 from bayesnb.seminaive.term import Design, Label, Terms
 
 LEAST_PRESENT = 0.7  # filling more of a column's blanks would let the label leak into it
@@ -26,7 +25,7 @@ RIDGES = np.logspace(-1, 4, 11)  # the choices of r
 
 @saved("Joint", "logged centre scale classes fill kappa")
 @dataclass(frozen=True, eq=False, repr=False)
-class Joint(Design[JointMoments]):
+class Joint(Design[MultivariateMoments]):
     """Training fills a blank with its class's mean, which keeps the rest of the row."""
 
     logged: Array  # (d,): which columns enter as logarithms
@@ -53,15 +52,17 @@ class Joint(Design[JointMoments]):
         x = table.numbers(positions)
         return (np.log(x, where=self.logged, out=x.copy()) - self.centre) / self.scale
 
-    def collect(self, table: Table, positions: Array, target: Target) -> JointMoments:
+    def collect(self, table: Table, positions: Array, target: Target) -> MultivariateMoments:
         x, known = (
             self.scaled(table, positions),
             dict(zip(self.classes.tolist(), self.fill, strict=True)),
         )
         fill = np.array([known.get(label, 0 * self.centre) for label in target.classes.tolist()])
-        return JointMoments.of(np.where(np.isnan(x), fill[target.codes], x), target)
+        return MultivariateMoments.of(np.where(np.isnan(x), fill[target.codes], x), target)
 
-    def terms(self, statistics: JointMoments, positions: Array, naive: Fit) -> list[Terms]:
+    def terms(
+        self, statistics: MultivariateMoments, positions: Array, naive: NaiveModel
+    ) -> list[Terms]:
         return [
             ClassCovariance(self, statistics, positions),
             SharedCovariance(self, statistics, positions),
@@ -78,7 +79,7 @@ def _with_prior(data: NormalInverseWishart) -> NormalInverseWishart:
 class ClassCovariance(Terms):
     name = "(a covariance for each class)"
 
-    def __init__(self, joint: Joint, moments: JointMoments, positions: Array) -> None:
+    def __init__(self, joint: Joint, moments: MultivariateMoments, positions: Array) -> None:
         self.joint, self.positions, self.labels = (
             joint,
             positions,

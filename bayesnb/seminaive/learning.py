@@ -17,12 +17,12 @@ import pandas as pd
 from bayesnb._data import Recount, Table
 from bayesnb._data.folds import BETWEEN_FOLDS, Dealt, FoldFinder, deal_units
 from bayesnb._data.labelled import LabelledRows
-from bayesnb._data.sample import Sample, choose_evenly, tally_alike
+from bayesnb._data.sample import RowSample, choose_evenly, tally_alike
 from bayesnb._data.units import Alike, Units, find_units, gather
 from bayesnb._util.arrays import Array, divide
-from bayesnb.evaluation.held_out import collect, refit
+from bayesnb.evaluation.held_out import collect
 from bayesnb.families.statistics import Statistics
-from bayesnb.model.fit import Fit
+from bayesnb.model.naive import NaiveModel
 from bayesnb.seminaive.choosing import choose
 from bayesnb.seminaive.columns import Columns
 from bayesnb.seminaive.fit import Learned, build_terms, rows_at_once, term_values
@@ -53,8 +53,8 @@ def sample_size(table: Table) -> int:
     return MOST_ROWS if table.sparse else min(MOST_CELLS // len(table.columns), MOST_ROWS)
 
 
-def take_sample(rows: LabelledRows) -> Sample:
-    return Sample.of(rows, sample_size(rows.table))
+def take_sample(rows: LabelledRows) -> RowSample:
+    return RowSample.of(rows, sample_size(rows.table))
 
 
 def units_of_sample(sample: LabelledRows, every_row: Pass) -> Units:
@@ -65,7 +65,7 @@ def units_of_sample(sample: LabelledRows, every_row: Pass) -> Units:
 
 
 def learn(
-    naive: Fit,
+    naive: NaiveModel,
     sample: LabelledRows,
     units: Units,
     every_row: Pass,
@@ -163,12 +163,12 @@ class ByFold:
         return _without(self.terms, fold)
 
     def held_out_values(
-        self, naive: Fit, columns: Columns | None, table: Table, folds: Array
+        self, naive: NaiveModel, columns: Columns | None, table: Table, folds: Array
     ) -> Array:
         """(n, K, T): each row's terms, from the statistics of the other folds."""
         pieces = []
         for fold in np.unique(folds).tolist():
-            others = refit(naive, _without(self.naive, fold))
+            others = naive.refit(_without(self.naive, fold))
             terms = build_terms(others, columns, self.terms_without(fold))
             pieces.append(_values(terms, len(naive.classes), table.rows(folds == fold)))
         return np.concatenate(pieces)[np.argsort(np.argsort(folds, kind="stable"))]

@@ -2,25 +2,22 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 from scipy import stats
 
 from bayesnb._data import Table
-from bayesnb._util.arrays import Array, softmax
 from bayesnb._util.errors import printable
 from bayesnb.decisions import Loss
-from bayesnb.families.working import Factor
 from bayesnb.inspection.explanation import Explanation, decimal, factor_name
-from bayesnb.seminaive.columns import ColumnTerms
-from bayesnb.seminaive.fit import WeightedFit
+from bayesnb.seminaive.fit import WeightedModel
 
 MOST_LINES = 40
 
 
-def term_weights(fit: WeightedFit, ci_prob: float) -> pd.DataFrame:
+def term_weights(fit: WeightedModel, ci_prob: float) -> pd.DataFrame:
     names = [(each.kind, each.feature, each.parent) for each in fit.labels]
     reach = stats.norm.ppf((1 + ci_prob) / 2) * fit.weight_draws.std(axis=1)
     table = pd.DataFrame(names, columns=["term", "feature", "parent"], dtype=object)
@@ -32,7 +29,7 @@ def term_name(kind: str, feature: object, parent: object) -> str:
     return f"{kind}: {feature}" + (f" given {parent}" if kind == "tree" else "")
 
 
-def describe(fit: WeightedFit) -> Iterator[str]:
+def describe(fit: WeightedModel) -> Iterator[str]:
     """The lines that follow the naive model's."""
     table = term_weights(fit, 0.95)
     yield "Weights of the terms (term_weights() lists them)"
@@ -87,65 +84,9 @@ class WeightedExplanation(Explanation):
         return [*rows, ["P(class | row)", *(f"{a:.5g} → {b:.5g}" for a, b in result)]]
 
 
-def _column_factors(fit: WeightedFit, table: Table) -> Iterator[tuple[Factor, float]]:
-    """Each naive factor, and the weight that it gets."""
-    terms = next((each for each in fit.terms if isinstance(each, ColumnTerms)), None)
-    for block in (part.block for part in fit.naive.column_parts):
-        weights, factors = np.zeros(len(block.positions)), block.factors(table, "predictive")
-        if terms is not None:
-            weights = np.append(fit.weight[: len(terms.labels)], 0)[
-                terms.columns.term[block.positions]
-            ]
-            for second, scale in terms.second_term(block, block.encode(table)):
-                weights += fit.weight[second] * scale
-        if not block.family.separable or table.sparse:
-            yield from ((factor, weights[0]) for factor in factors)
-            continue
-        listed = {
-            factor.feature: factor for factor in factors
-        }  # a wide Bernoulli lists only its 1s
-        logs = block.log_terms(block.encode(table), "predictive")[0].T
-        for column, own, weight in zip(block.context.columns, logs, weights, strict=True):
-            yield listed.get(column, Factor(column, 0, own)), weight
-
-
-def explain(fit: WeightedFit, loss: Loss, table: Table) -> WeightedExplanation:
-    """A column's weighted factor includes its bins, and the edge of the tree that leads to it."""
-    log_proba = fit.log_scores(table)[0]
+def explain(fit: WeightedModel, loss: Loss, table: Table) -> WeightedExplanation:
+    fit.log_scores(table)  # which collects the row's warnings
     table.give_warnings()
-    extra: dict[object, Array] = defaultdict(lambda: np.zeros(len(fit.classes)))
-    for label, weight, values in zip(fit.labels, fit.weight, fit.values(table)[0].T, strict=True):
-        if label.kind != "columns":
-            extra[label.feature] += weight * values
-    places = {column: position for position, column in enumerate(table.columns)}
-    pairs = sorted(
-        _column_factors(fit, table), key=lambda pair: places.get(pair[0].feature, len(places))
-    )
-    prior = Factor(None, None, fit.log_prior)
-    naive = [prior, *(replace(factor, ratios=None) for factor, _ in pairs)]
-    weighted = [prior] + [
-        replace(own, log_values=weight * own.log_values + extra.pop(own.feature, 0))
-        for own, (_, weight) in zip(naive[1:], pairs, strict=True)
-    ]
-    weighted += [Factor(name, None, logs) for name, logs in extra.items()]
-    biased = bool(fit.bias_draws.any() and fit.values(table).any())
-    weighted += [Factor("(each class's bias)", None, fit.bias)] * biased
-    for factors in (naive, weighted):
-        factors[1:] = [
-            replace(f, log_values=f.log_values - f.log_values.max()) for f in factors[1:]
-        ]
-    if biased:
-        with np.errstate(invalid="ignore"):  # a class prior of zero
-            rest = log_proba - np.sum([factor.log_values for factor in weighted], axis=0)
-        rest = np.nan_to_num(rest - rest[log_proba.argmax()])
-        weighted.append(Factor("(uncertainty in the weights)", None, rest))
-
-    def working[E: Explanation](kind: type[E], factors: list[Factor], **more: Explanation) -> E:
-        joint = np.sum([factor.log_values for factor in factors], axis=0)
-        proba = softmax(joint[None])
-        risk = None if loss.table is None else pd.Series(loss.risk(proba)[0], loss.decisions)
-        return kind(
-            "predictive", fit.classes, factors, joint, proba[0], loss.decide(proba)[0], risk, **more
-        )
-
-    return working(WeightedExplanation, weighted, naive=working(Explanation, naive))
+    naive = Explanation.of(fit.classes, loss, "predictive", fit.unweighted_factors(table))
+    factors = fit.factors(table, "predictive")
+    return WeightedExplanation.of(fit.classes, loss, "predictive", factors, naive=naive)

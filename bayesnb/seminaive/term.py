@@ -12,7 +12,7 @@ from bayesnb._util.arrays import Array
 from bayesnb._util.tags import saved
 from bayesnb.families.block import Encoded
 from bayesnb.families.family import Collector, Sufficient
-from bayesnb.model.fit import Fit
+from bayesnb.model.naive import NaiveModel
 
 KINDS = ("columns", "bins", "tree", "joint")
 
@@ -52,7 +52,7 @@ class Design[S: Sufficient](Collector[S]):
     """What a sample of the rows chose for one kind of term. It collects the terms' statistics."""
 
     @abstractmethod
-    def terms(self, statistics: S, positions: Array, naive: Fit) -> list[Terms]: ...
+    def terms(self, statistics: S, positions: Array, naive: NaiveModel) -> list[Terms]: ...
 
 
 @saved("Tally", "counts")
@@ -68,7 +68,7 @@ def count_places(places: Array, size: int, target: Target) -> Array:
     return np.bincount(cell, weights, np.prod(shape)).reshape(shape)[:, 1:].astype(float)
 
 
-def smoothing(naive: Fit) -> float:
+def smoothing(naive: NaiveModel) -> float:
     """The model's λ, as given or as the evidence chose it."""
     alphas = naive.solution.alphas
     return float(alphas.get("alpha") or naive.settings.alpha)

@@ -16,9 +16,9 @@ from scipy import sparse
 from scipy.sparse import csgraph
 
 from bayesnb._data import Level, Recount, Table, Target, cells
-from bayesnb._util.arrays import Array, log_rising, remove
+from bayesnb._util.arrays import Array, log_rising, subtract_counts
 from bayesnb._util.tags import saved
-from bayesnb.model.fit import Fit
+from bayesnb.model.naive import NaiveModel
 from bayesnb.seminaive.bins import binned
 from bayesnb.seminaive.term import Design, Label, Tally, Terms, count_places, smoothing
 
@@ -115,12 +115,12 @@ class Tree(Design[Tally]):
     def collect(self, table: Table, positions: Array, target: Target) -> Tally:
         return Tally(count_places(self.places(table, positions), self.shapes.prod(1).sum(), target))
 
-    def terms(self, statistics: Tally, positions: Array, naive: Fit) -> list[Terms]:
+    def terms(self, statistics: Tally, positions: Array, naive: NaiveModel) -> list[Terms]:
         return [TreeTerms(self, statistics.counts, positions, naive)]
 
 
 class TreeTerms(Terms):
-    def __init__(self, tree: Tree, counts: Array, positions: Array, naive: Fit) -> None:
+    def __init__(self, tree: Tree, counts: Array, positions: Array, naive: NaiveModel) -> None:
         self.tree, self.positions = tree, positions
         is_number = [isinstance(tree.nodes[child], np.ndarray) for child, _ in tree.edges]
         alphas = np.where(is_number, tree.bin_alpha or smoothing(naive), smoothing(naive))
@@ -156,5 +156,7 @@ class TreeTerms(Terms):
         if recount is None:
             return (self.plain[x] * (x >= 0)[..., None]).mT
         times = recount.by_class(self.plain.shape[1])[:, None] * (x >= 0)[..., None]
-        ratios = self._log_ratio(self.alphas[x], *(remove(each[x], -times) for each in self.counts))
+        ratios = self._log_ratio(
+            self.alphas[x], *(subtract_counts(each[x], -times) for each in self.counts)
+        )
         return (ratios * ((x >= 0) & self.has_parent[x])[..., None]).mT

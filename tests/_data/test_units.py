@@ -13,7 +13,7 @@ from bayesnb._data import Table, Target
 from bayesnb._data.fingerprints import fingerprints
 from bayesnb._data.folds import BETWEEN_FOLDS, Dealt, FoldFinder, deal, deal_forward, deal_units
 from bayesnb._data.labelled import LabelledRows
-from bayesnb._data.sample import Sample
+from bayesnb._data.sample import RowSample
 from bayesnb._data.units import find_units, gather
 from tests.support import subjects
 
@@ -158,9 +158,9 @@ def test_forward_stretches_follow_the_rows_order():
 
 def test_a_sample_is_even_and_the_same_in_any_batches():
     X, y = np.arange(20_000.0)[:, None], np.arange(20_000) % 2
-    whole = Sample.of(labelled(X, y), 2000)
+    whole = RowSample.of(labelled(X, y), 2000)
     pieces = [
-        Sample.of(labelled(X[i : i + 200], y[i : i + 200], start=i), 2000)
+        RowSample.of(labelled(X[i : i + 200], y[i : i + 200], start=i), 2000)
         for i in range(0, 20_000, 200)
     ]
     merged = pieces[0]

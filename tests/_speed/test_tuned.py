@@ -13,8 +13,8 @@ from scipy import sparse
 from bayesnb import BayesianNB, Bernoulli, Gaussian, Multinomial
 from bayesnb._data import Target
 from bayesnb._speed.tuned import counts, gaussian
-from bayesnb._util.arrays import either, stored
-from bayesnb.families.moments import Moments
+from bayesnb._util.arrays import to_sparse
+from bayesnb.families.shared.moments import Moments
 from tests.support import ESTIMATES
 
 seeds = st.integers(0, 10**6)
@@ -44,7 +44,7 @@ def test_gaussian_log_density(seed, shape, offset, blanks, weight):
     X, y = measurements(rng, shape, offset), np.arange(shape[0]) % 3
     training = np.where(rng.random(shape) < 0.1 * blanks, np.nan, X)
     fit = BayesianNB(Gaussian()).fit(training, y, np.full(len(y), weight)).fit_
-    block = fit.blocks[1]
+    block = fit.column_blocks[0]
     for estimate in ESTIMATES:
         with small_blocks:
             found = block.fast(fit.read(X), estimate)
@@ -57,7 +57,7 @@ def test_a_blank_or_an_overflow_is_left_to_the_plain_formula(value):
     X = np.random.default_rng(0).normal(size=(100, 5))
     model = BayesianNB().fit(X, np.arange(100) % 2)
     X[0] = value
-    assert model.fit_.blocks[1].fast(model.fit_.read(X), "predictive") is None
+    assert model.fit_.column_blocks[0].fast(model.fit_.read(X), "predictive") is None
     assert_allclose(model.predict_proba(X)[:3], model.predict_proba(X[:3]))
 
 
@@ -66,7 +66,7 @@ def test_counts(seed, shape, rate, alpha):
     rng = np.random.default_rng(seed)
     X = sparse.csr_array(rng.poisson(rate, shape) + np.eye(*shape))
     fit = BayesianNB(Multinomial(alpha)).fit(X, np.arange(shape[0]) % 3).fit_
-    block = fit.blocks[1]
+    block = fit.column_blocks[0]
     x = block.encode(fit.read(X))
     found = counts.log_predictive(x, block.fraction("mean")[0])
     assert_allclose(found, block.posterior.log_predictive(x), 1e-11, 1e-8)
@@ -74,13 +74,11 @@ def test_counts(seed, shape, rate, alpha):
 
 
 @given(seeds, forms)
-def test_the_array_routines_are_numpys_and_scipys(seed, form):
+def test_the_sparse_copy_is_scipys(seed, form):
     rng = np.random.default_rng(seed)
-    first, second = rng.choice([0, 1.5, -np.inf, np.nan], (2, 9, 4))
-    which = rng.random((9, 4)) < 0.5
-    assert_array_equal(either(which, first, second), np.where(which, first, second))
-    assert_array_equal(stored(form(first)).toarray(), first)
-    assert stored(first).nnz == sparse.csr_array(first).nnz
+    first = rng.choice([0, 1.5, -np.inf, np.nan], (9, 4))
+    assert_array_equal(to_sparse(form(first)).toarray(), first)
+    assert to_sparse(first).nnz == sparse.csr_array(first).nnz
 
 
 @pytest.mark.parametrize("family", [Multinomial(), Bernoulli(binarize=1), Bernoulli()])

@@ -35,7 +35,7 @@ def test_dirichlet():
 
 def test_lumping_levels_keeps_the_others_marginals():
     whole = Dirichlet(np.arange(1.0, 6), np.arange(10.0).reshape(2, 5), np.array([2, 3]))
-    small, places = whole.lump(np.array([0, 3]))
+    small, places = whole.aggregate(np.array([0, 3]))
     assert_allclose(small.marginals().var()[:, places], whole.marginals().var()[:, [0, 3]])
 
 

@@ -1,5 +1,7 @@
 """The verdict, on probabilities whose faults are known."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from scipy import stats
@@ -23,7 +25,8 @@ def evaluation(y, log_proba, naive=True, groups=False, method="test"):
     fit = BayesianNB().fit(X[1:], y[1:]).fit_
     rows = LabelledRows.of(Table.of(X), Target.of(y, None, n), groups)
     held_out = HeldOut(method, rows, find_units(rows), np.ones(n_classes), lambda _: log_proba)
-    return Evaluation.of(held_out, "predictive", fit, Loss.of(None, fit.classes), naive)
+    result = Evaluation.of(held_out, "predictive", fit, Loss.of(None, fit.classes))
+    return replace(result, suggests_semi_naive=naive)
 
 
 def logistic(n, truth=2.0, said=2.0, offset=0.0, said_offset=None, seed=0, **arguments):

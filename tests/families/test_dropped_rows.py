@@ -74,6 +74,6 @@ def test_rows_with_none_of_the_columns_are_no_loss():
 def test_a_model_saved_before_the_refusal_still_opens(tmp_path):
     table = Table.of(with_blanks(45))
     statistics = Statistics.start(table, MultivariateGaussian()).add(table, Target.of(Y, None, 150))
-    old = model()._adopt(statistics)
+    old = model()._fit_statistics(statistics)
     old.save(tmp_path / "old.nc")
     assert_same_model(load(tmp_path / "old.nc").with_params(alpha=1), old, X)

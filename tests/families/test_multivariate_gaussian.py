@@ -74,7 +74,7 @@ def test_the_mle_is_quadratic_discriminant_analysis():
 def test_a_covariances_interval_holds_scipys_draws():
     X, y = CASE.table(9, blanks=0)
     model = CASE.model().fit(X, y)
-    belief, table = model.fit_.blocks[1].posterior, model.estimates(0.9)
+    belief, table = model.fit_.column_blocks[0].posterior, model.estimates(0.9)
     draws = stats.invwishart.rvs(belief.nu[0], belief.psi[0], size=100_000, random_state=0)
     ((lower, upper),) = table.query("feature == 'r × t' and label == 'a'")[
         ["lower", "upper"]

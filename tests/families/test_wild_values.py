@@ -19,7 +19,7 @@ from bayesnb import (
     SemiNaiveNB,
     load,
 )
-from bayesnb.families.wild_values import RowSample
+from bayesnb.families.checks.wild_values import MeasuredSample
 
 
 def patients(n=300, wild=()):
@@ -148,9 +148,9 @@ def test_real_tables_get_none(load_table, route):
 
 
 def test_the_sample_is_even_over_batches_and_is_not_kept():
-    sample = RowSample(np.empty((0, 1)), 0)
+    sample = MeasuredSample(np.empty((0, 1)), 0)
     for batch in np.split(np.arange(100_000.0), 500):
-        sample = sample.merge(RowSample(batch[:, None], len(batch)))
+        sample = sample.merge(MeasuredSample(batch[:, None], len(batch)))
     assert len(sample.values) == 1000
     # Five standard errors of a count with probability ¼
     counts = np.histogram(sample.values, 4, (0, 100_000))[0]

@@ -54,7 +54,7 @@ def draws_by(model, X, monkeypatch, short_cut):
 @pytest.mark.parametrize("setup", SETUPS)
 def test_the_cumulants_are_those_of_the_exact_draws(setup):
     model, X = fitted(setup, 1, rows=2)
-    block = model.fit_.blocks[1]
+    block = model.fit_.column_blocks[0]
     x = block.encode(model.fit_.read(X))
     found = block.cumulants(x)
     both = np.stack(block.conditioner(np.random.default_rng(0), DRAWS, None)(x), axis=2)
@@ -111,7 +111,7 @@ def test_drawing_only_the_rows_levels_gives_scipys_betas():
     rng = np.random.default_rng(0)
     X, y = rng.integers(30, size=(60, 1)), np.arange(60) % 2
     model = BayesianNB(Categorical(0.5, range(30))).fit(X, y)
-    block = model.fit_.blocks[1]
+    block = model.fit_.column_blocks[0]
     assert not block.holds_draws
     both = block.conditioner(rng, 5000, None)(np.array([[X[0, 0]], [-1]]))
     for seen, logs in enumerate(both):

@@ -44,7 +44,7 @@ def fits(request):
 
 def least_effective(model):
     """The smallest effective sample size of any parameter, in its bulk or its tails."""
-    draws = [v for sample in model.fit_.solution.samples for v in sample.values()]
+    draws = [v for sample in model.fit_.solution.block_draws for v in sample.values()]
     draws = np.hstack([v.reshape(4000, -1) for v in draws]).reshape(4, 1000, -1)
     sizes = [az.ess(draws, method="bulk"), az.ess(draws, method="quantile", prob=0.025)]
     return min(np.nanmin(sizes), 4000)
@@ -67,8 +67,8 @@ def test_probabilities_match_the_closed_form(fits):
     model, exact, X = fits
     # Each column's average has a relative variance of (E[L²] / E[L]² − 1) / effective draws.
     table, variance = model.fit_.read(X), 0
-    for part in model.fit_.parts:
-        logs = part.block.log_terms_at(part.block.encode(table), part.all)
+    for posterior in model.fit_.posteriors:
+        logs = posterior.block.log_terms_at(posterior.block.encode(table), posterior.stored.all)
         variance += np.minimum(4000 * (softmax(logs, axis=3) ** 2).sum(axis=3) - 1, 40).sum(axis=2)
     gap = np.abs(model.predict_joint_log_proba(X) - exact.predict_joint_log_proba(X))
     assert (gap < Z * np.sqrt(variance * X.shape[1] / least_effective(model))).all()

@@ -93,7 +93,7 @@ def test_the_forest_puts_each_mle_on_its_own_row():
     names = [f"{row.level} | {row.label}" for row in table.itertuples()]
     assert [label.get_text() for label in ax.get_yticklabels()] == names
     assert_allclose(next(x for x in ax.lines if x.get_label() == "MLE").get_xdata(), table["mle"])
-    draws = model.fit_.size
+    draws = model.fit_.n_draws
     means = np.vstack([dots.get_offsets() for dots in ax.collections])
     assert means[:, 1].tolist() == list(range(6))
     assert_allclose(

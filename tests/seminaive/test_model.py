@@ -116,10 +116,10 @@ def test_another_prevalence_and_a_loss(model):
 def test_partial_fit_adds_to_every_term_and_keeps_the_weights():
     twice = pd.concat([X, X.assign(body_mass_g=X.body_mass_g + 200)]), [*y, *y]
     model = SemiNaiveNB().fit(X, y)
-    weights, before = model.term_weights(), model._predictor.values(model.fit_.read(X[:1]))
+    weights, before = model.term_weights(), model.fit_.values(model.fit_.read(X[:1]))
     model.partial_fit(twice[0][344:], y)
     assert model.term_weights().equals(weights)
-    assert (model._predictor.values(model.fit_.read(X[:1])) != before).any(axis=1).all()
+    assert (model.fit_.values(model.fit_.read(X[:1])) != before).any(axis=1).all()
     assert_allclose(model.naive_.predict_proba(X), BayesianNB().fit(*twice).predict_proba(X))
     late = X[:9].assign(island="Atlantis", year=np.arange(9.5, 18))
     assert model.partial_fit(late, ["Emperor"] * 9).predict(late[:1]).tolist() == ["Emperor"]
@@ -142,7 +142,7 @@ def test_dask_and_batches_count_every_row(most, monkeypatch):
     lazy, whole = dd.from_pandas(X.assign(y=y), npartitions=4), SemiNaiveNB().fit(X, y)
     batches = [(X[:100], y[:100]), (X[100:], y[100:])]
     for model in (SemiNaiveNB().fit(lazy[list(X)], lazy.y), SemiNaiveNB().fit_batches(batches)):
-        assert_array_equal(model._predictor.learned.statistics.class_count, [152, 68, 124])
+        assert_array_equal(model.fit_.learned.statistics.class_count, [152, 68, 124])
         if most > len(X):
             assert_allclose(
                 model.predict_proba(lazy[list(X)]).compute(), whole.predict_proba(X), 1e-6

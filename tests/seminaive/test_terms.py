@@ -11,9 +11,9 @@ from bayesnb import BayesianNB, SemiNaiveNB, datasets
 from bayesnb._data import Recount, Table, Target
 from bayesnb._data.labelled import LabelledRows
 from bayesnb._data.units import find_units
-from bayesnb.model.fit import Fit
+from bayesnb.model.naive import NaiveModel
 from bayesnb.seminaive import joint
-from bayesnb.seminaive.fit import Learned, WeightedFit
+from bayesnb.seminaive.fit import Learned, WeightedModel
 from bayesnb.seminaive.term import Label
 from bayesnb.seminaive.weights import Weights
 from benchmarks.truths import categoricals
@@ -70,7 +70,7 @@ def test_the_tree_finds_a_chain_and_nothing_in_noise():
 def test_the_joint_terms_are_scipys_multivariate_t(shared, monkeypatch):
     monkeypatch.setattr(joint, "RIDGES", [3.0])
     X, y = (part.to_numpy()[::3] for part in datasets.iris())
-    fit = SemiNaiveNB(terms=["joint"]).fit(X, y)._predictor
+    fit = SemiNaiveNB(terms=["joint"]).fit(X, y).fit_
     groups = [X[y == label] for label in fit.classes]
     scale = np.sqrt(sum(len(own) * own.var(axis=0) for own in groups) / (len(X) - 3))
     groups, kappa0 = (
@@ -103,20 +103,20 @@ def test_every_left_out_term_equals_a_refit_of_the_same_structure(monkeypatch):
     families = naive.families | {"twin": naive.families["u", "v"]}
     weights = np.random.default_rng(0).integers(1, 3, 45) * 1.0
     weights[3] = 1
-    fit = SemiNaiveNB(families).fit(X, y, weights)._predictor
+    fit = SemiNaiveNB(families).fit(X, y, weights).fit_
     assert {label.kind for label in fit.labels} == {"columns", "bins", "tree", "joint"}
     table, target = fit.naive.read(X), Target.of(y, weights, 45)
     left_out = fit.values(table, Recount.leaving(table, target, np.ones(45)))
     for i in range(0, 45, 3):
         others = Target(target.classes, target.codes, weights - (np.arange(45) == i))
-        refit = Fit(fit.naive.statistics.emptied().add(table, others), fit.naive.settings, 0)
+        refit = NaiveModel(fit.naive.statistics.emptied().add(table, others), fit.naive.settings, 0)
         learned = Learned(
             fit.learned.columns,
             fit.learned.statistics.emptied().add(table, others),
             fit.learned.weights,
             "rows",
         )
-        expected = WeightedFit(refit, learned).values(table.rows(slice(i, i + 1)))[0]
+        expected = WeightedModel(refit, learned).values(table.rows(slice(i, i + 1)))[0]
         assert_allclose(left_out[i], expected, rtol=1e-9, atol=1e-9)
 
 

@@ -6,7 +6,7 @@ from bayesnb._data import Target
 from bayesnb._speed.kernels import kernel, row_major
 from bayesnb._util import limits
 from bayesnb._util.arrays import Array, divide
-from bayesnb.distributions.normal_inverse_gamma import Bell
+from bayesnb.distributions.normal_inverse_gamma import DensityCoefficients
 
 TILE = 256  # rows; a tile of 50 columns stays in the second-level cache
 NEAR = 1 / 16  # up to this r, seven terms of the series for log(1 + r²) give every digit
@@ -58,17 +58,17 @@ def _sums(
 
 
 def sum_log_density(
-    x: Array, bell: Bell, plausible: tuple[Array, ...]
+    x: Array, density: DensityCoefficients, plausible: tuple[Array, ...]
 ) -> tuple[Array, Array] | None:
-    """(n, K): a `Bell`'s log density, summed over the cells that are not blank. Also (d,): which
+    """(n, K): the log density, summed over the cells that are not blank. Also (d,): which
     columns have a value that is not `Plausible`."""
-    total, odd = np.zeros((len(bell.centre), len(x))), np.zeros(x.shape[1], bool)
+    total, odd = np.zeros((len(density.centre), len(x))), np.zeros(x.shape[1], bool)
     # With this much room, r² cannot overflow.
-    room = min(limits.MAGNITUDE, 1e140 / bell.scale.max())
-    if np.abs(bell.centre).max() > room or np.isnan([bell.centre, bell.scale]).any():
+    room = min(limits.MAGNITUDE, 1e140 / density.scale.max())
+    if np.abs(density.centre).max() > room or np.isnan([density.centre, density.scale]).any():
         return None
-    arrays = (np.ascontiguousarray(each) for each in bell[:4])
-    done = _sum_log_density(x, *arrays, bell.student, room, np.stack(plausible, 1), total, odd)
+    arrays = (np.ascontiguousarray(each) for each in density[:4])
+    done = _sum_log_density(x, *arrays, density.student, room, np.stack(plausible, 1), total, odd)
     return (total.T, odd) if done else None
 
 

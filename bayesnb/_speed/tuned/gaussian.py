@@ -8,7 +8,7 @@ import numpy as np
 from bayesnb._data import Target
 from bayesnb._util import limits
 from bayesnb._util.arrays import Array, spans
-from bayesnb.distributions.normal_inverse_gamma import Bell
+from bayesnb.distributions.normal_inverse_gamma import DensityCoefficients
 
 BLOCK_CELLS = 50_000
 MOST_POWER = 1e5  # 1 + r² loses 10⁻¹⁶, which the power multiplies
@@ -47,14 +47,14 @@ def moments(x: Array, target: Target) -> tuple[Array, ...] | None:
 
 
 def sum_log_density(
-    x: Array, bell: Bell, plausible: tuple[Array, ...]
+    x: Array, density: DensityCoefficients, plausible: tuple[Array, ...]
 ) -> tuple[Array, Array] | None:
-    """(n, K): a `Bell`'s log density, summed over the columns, if no cell is blank. Also (d,):
+    """(n, K): the log density, summed over the columns, if no cell is blank. Also (d,):
     which columns may have a value that is not `Plausible`."""
-    total, odd = np.empty((len(bell.centre), len(x))), np.zeros(x.shape[1], bool)
-    (low, high, tiny), squared = plausible, bell.scale**2
+    total, odd = np.empty((len(density.centre), len(x))), np.zeros(x.shape[1], bool)
+    (low, high, tiny), squared = plausible, density.scale**2
     # Under one power, Σ log(1 + r²) is the log of a product.
-    shared = (bell.power == bell.power[:, :1]).all() and bell.power.max() < MOST_POWER
+    shared = (density.power == density.power[:, :1]).all() and density.power.max() < MOST_POWER
     for rows in _blocks(x, len(x)):
         block = np.ascontiguousarray(x[rows].T, dtype=np.float64)
         least, most, work = block.min(axis=1), block.max(axis=1), np.empty_like(block)
@@ -63,15 +63,15 @@ def sum_log_density(
         odd |= (least < low) | (most > high) | ((least < tiny) & (tiny > 0))
         with np.errstate(over="ignore"):
             for k, out in enumerate(total[:, rows]):
-                np.square(np.subtract(block, bell.centre[k, :, None], out=work), out=work)
-                if not bell.student:
-                    out[:] = (bell.power[k] * squared[k]) @ work
+                np.square(np.subtract(block, density.centre[k, :, None], out=work), out=work)
+                if not density.student:
+                    out[:] = (density.power[k] * squared[k]) @ work
                     continue
                 work *= squared[k, :, None]
                 if shared:
                     work += 1
-                    out[:] = bell.power[k, 0] * np.log(work.prod(axis=0))
+                    out[:] = density.power[k, 0] * np.log(work.prod(axis=0))
                 else:
-                    out[:] = bell.power[k] @ np.log1p(work, out=work)
-    total = bell.constant.sum(axis=1, keepdims=True) - total
+                    out[:] = density.power[k] @ np.log1p(work, out=work)
+    total = density.constant.sum(axis=1, keepdims=True) - total
     return (total.T, odd) if total.min() > -1e290 else None

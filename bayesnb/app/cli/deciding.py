@@ -14,8 +14,7 @@ from bayesnb.app.cli.recipe import read_toml
 from bayesnb.decisions import Loss, Threshold
 from bayesnb.estimators import load
 from bayesnb.estimators.base import Classifier
-from bayesnb.evaluation.held_out import class_shares
-from bayesnb.model.fit import fit_of
+from bayesnb.model.base import fit_of
 
 MOST_STATED = 12
 
@@ -84,8 +83,8 @@ def describe_deciding(model: Classifier) -> list[str]:
         ]
         rest = ["others"] if len(costs) > MOST_STATED else []
         said.append(f"The costs are {in_words(costs[:MOST_STATED] + rest, 99) or 'all 0'}.")
-    if not np.allclose(fit_of(model).emphasis(), 1):
-        shares = class_shares(fit_of(model))
+    if not np.allclose(fit_of(model).class_weights(), 1):
+        shares = fit_of(model).class_shares()
         stated = [f"{share:.3g} for {name}" for name, share in zip(names, shares, strict=True)]
         said.append(f"It assumes a prevalence of {in_words(stated, MOST_STATED)}.")
     return said
@@ -96,7 +95,7 @@ def _prevalences(model: Classifier, texts: Sequence[str]) -> Array:
     named = dict(_class_and_share("--prevalence", text, model.classes_) for text in texts)
     if len(named) < len(texts):
         raise ValueError("--prevalence names a class twice.")
-    shares, left = class_shares(fit_of(model)), 1 - sum(named.values())
+    shares, left = fit_of(model).class_shares(), 1 - sum(named.values())
     shares[list(named)] = 0
     if left < 1e-9 if shares.any() else abs(left) > 1e-5:
         need = "leave something for the other classes" if shares.any() else "sum to 1"

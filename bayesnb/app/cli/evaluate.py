@@ -11,6 +11,7 @@ import pandas as pd
 
 from bayesnb._data.sample import is_sampled
 from bayesnb._util.arrays import Array
+from bayesnb._util.errors import warnings_ignored
 from bayesnb.app.cli import say, terminal
 from bayesnb.app.cli.deciding import class_named, describe_deciding, open_model
 from bayesnb.app.cli.new_rows import NewRows
@@ -21,7 +22,6 @@ from bayesnb.decisions import Threshold
 from bayesnb.estimators.base import Classifier
 from bayesnb.evaluation.auc import area_under_curve
 from bayesnb.evaluation.evaluation import Evaluation
-from bayesnb.evaluation.held_out import warnings_ignored
 from bayesnb.evaluation.scored import Scored
 from bayesnb.evaluation.scores import with_decisions
 

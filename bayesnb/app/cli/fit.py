@@ -18,7 +18,6 @@ from bayesnb.app.reading.reader import Reader
 from bayesnb.app.reading.survey import flag
 from bayesnb.app.report.findings import Findings
 from bayesnb.estimators import BayesianNB
-from bayesnb.estimators.base import naive_of
 from bayesnb.families.categorical import Categorical
 from bayesnb.families.family import Family
 from bayesnb.families.text import Text
@@ -54,7 +53,11 @@ def run(
     findings.group = holding.group
     findings.settings = [f"The rows are from {job.path.name}."] if job.path else []
     findings.settings += describe_deciding(model)
-    findings.notes = [*reader.notes, *_family_notes(naive_of(model), reader), *_remedies(findings)]
+    findings.notes = [
+        *reader.notes,
+        *_family_notes(model.naive_estimator(), reader),
+        *_remedies(findings),
+    ]
     said = list(findings.notes)
     try:  # the verdict comes first, but the notes are given whatever happens
         if save:
@@ -64,7 +67,9 @@ def run(
             from bayesnb import plots
 
             picture = io.BytesIO()  # matplotlib's PDF writer crashes if a write fails
-            plots.forest(naive_of(model)).savefig(picture, format=plot.suffix[1:].lower(), dpi=150)
+            plots.forest(model.naive_estimator()).savefig(
+                picture, format=plot.suffix[1:].lower(), dpi=150
+            )
             with replacing(plot) as draft:
                 draft.write_bytes(picture.getvalue())
             said.append(f"Wrote {plot}.")

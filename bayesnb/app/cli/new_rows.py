@@ -23,7 +23,7 @@ from bayesnb.app.reading.survey import flag
 from bayesnb.app.report.findings import Batch
 from bayesnb.estimators.base import Classifier
 from bayesnb.evaluation.held_out import have_same_rows
-from bayesnb.model.fit import Fit, fit_of
+from bayesnb.model.base import Model, fit_of
 
 ROWS_AT_ONCE = 20_000
 
@@ -143,17 +143,14 @@ def _holding(levels: list[Any]) -> Wanted:
     return Wanted(TRUTHS if isinstance(levels[0], bool) else NUMBERS, strict=True, coded=True)
 
 
-def _wanted(fit: Fit) -> dict[str, Wanted]:
-    """A model made in Python has no record of its file, but has its families and levels."""
-    wanted: dict[str, Wanted] = {}
-    for block in (part.block for part in fit.column_parts):
-        first, names = block.parameters[0], map(str, block.context.columns)
-        if first.dim == "level":
-            levels = pd.Series(first.levels).groupby(list(map(str, first.features))).agg(list)
-            wanted |= {name: _holding(levels[name]) for name in names}
+def _wanted(fit: Model) -> dict[str, Wanted]:
+    """A model made in Python has no record of its file, but knows what its columns are."""
+    wanted = {}
+    for column in fit.columns:
+        if column.has_levels:
+            wanted[str(column.name)] = _holding(list(column.levels))
         else:
-            kind = TEXT if block.family.takes == "text" else NUMBERS
-            wanted |= dict.fromkeys(names, Wanted(kind, strict=True))
+            wanted[str(column.name)] = Wanted(TEXT if column.is_text else NUMBERS, strict=True)
     return wanted
 
 

@@ -22,7 +22,6 @@ from bayesnb.families.family import Family
 from bayesnb.families.prior import Prior
 
 FAMILIES = {name.lower(): family for name, family in families.FAMILIES.items()}
-KINDS = {"numbers": NUMBERS, "levels": EITHER, "text": TEXT}  # from `Family.takes`
 READING = [field.name for field in fields(Options) if field.name != "text"]
 MODEL = [name for name in BayesianNB().get_params() if name not in ("families", "progress")]
 OWN = ["title", "data", "dataset", "target", "families", "examples", "model", "positive"]
@@ -69,9 +68,7 @@ def load(path: Path, given: dict[str, Any]) -> Recipe:
     with suppress(KeyError, ValueError):  # "evidence" stays, and the model refuses other words
         keys["alpha"] = float(given["alpha"])
     data, target = _data(path, keys)
-    wanted = {
-        name: Wanted(KINDS[family.takes]) for names, family in chosen.items() for name in names
-    }
+    wanted = {name: _wanted_by(family) for names, family in chosen.items() for name in names}
     if target in wanted:
         raise ValueError(f"{show(target)} is the target, so it takes no family.")
     reader = Reader(data, Options(**{k: keys[k] for k in READING if k in keys}), target, wanted)
@@ -145,7 +142,7 @@ def _families(declared: Mapping[str, Any]) -> dict[tuple[str, ...], Family]:
         _check_keys(where, entry, [*known, "guess"] if hasattr(make, "from_guess") else known)
         # Columns that are simply given a joint family's name, such as multinomial, share a block.
         alike = [other for other, own in declared.items() if str(own).lower() == kind]
-        joint = name in alike and not make.separable and make.takes != "text"
+        joint = name in alike and not make.separable and not make.is_text
         columns = entry.pop("columns", alike if joint else [name])
         if not isinstance(columns, list | tuple):
             raise TypeError(f"{where} needs a list of columns, not {show(columns)}.")
@@ -162,3 +159,10 @@ def _with_priors(value: Any) -> Any:
     if isinstance(value, dict) and isinstance(value.get("prior"), str):
         return Prior(value["prior"], **{k: v for k, v in value.items() if k != "prior"})
     return value
+
+
+def _wanted_by(family: Family) -> Wanted:
+    """How to read the cells of a column that is declared to have this family."""
+    if family.is_text:
+        return Wanted(TEXT)
+    return Wanted(EITHER if family.kind == "level" else NUMBERS)

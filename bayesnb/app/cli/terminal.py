@@ -52,7 +52,7 @@ class Terminal:
 def describe_fit(findings: Findings, numbering: str, details: bool, shows_thresholds: bool) -> None:
     out, naive = Terminal(), findings.naive
     out.verdict(findings)
-    inside = "" if naive is findings.model else ", in the naive model inside"
+    inside = "" if findings.is_naive else ", in the naive model inside"
     out.section("Which columns matter", tables.ranking(findings, EVERYTHING if details else 5))
     if details and len(findings.words):
         out.section("Which words matter", tables.words(findings))
@@ -65,7 +65,7 @@ def describe_fit(findings: Findings, numbering: str, details: bool, shows_thresh
     out.section("Families and priors", tables.priors(naive, EVERYTHING if details else 5))
     estimates = tables.estimates(findings, 60 if details else 6)
     out.section(f"The MLE beside the Bayesian estimates{inside}", estimates)
-    about_naive = details or naive is findings.model
+    about_naive = details or findings.is_naive
     if about_naive:
         smoothing = tables.smoothing(findings, 12 if details else 3)
         out.section(f"Smoothing with λ = {findings.lam:.4g} is a prior", smoothing)

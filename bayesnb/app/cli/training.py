@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from bayesnb._data.sample import is_sampled
+from bayesnb._util.errors import warnings_ignored
 from bayesnb.app.cli.deciding import class_named
 from bayesnb.app.cli.holding import Holding
 from bayesnb.app.cli.progress import progress
@@ -14,7 +15,6 @@ from bayesnb.app.cli.recipe import Recipe
 from bayesnb.app.reading.reader import Reader
 from bayesnb.app.report.findings import Batch, Checked, Findings
 from bayesnb.estimators.choice import Choice, compare_models, needs_naive, semi_naive
-from bayesnb.evaluation.held_out import warnings_ignored
 
 # A larger file is read in pieces, and checked on a sample of this size.
 CHECKED_ROWS = 50_000

@@ -10,7 +10,7 @@ from bayesnb.app.cli.new_rows import NewRows
 from bayesnb.app.cli.output import check_outputs
 from bayesnb.app.cli.progress import progress
 from bayesnb.estimators import load
-from bayesnb.estimators.base import naive_of
+from bayesnb.model.base import fit_of
 
 
 def run(model: Path, data: Path, save: Path, **given: Any) -> None:
@@ -24,14 +24,14 @@ def run(model: Path, data: Path, save: Path, **given: Any) -> None:
         for batch in new.batches(new.holding.columns):
             X, y, _ = batch
             arguments: dict[str, Any] = {"sample_weight": new.reader.weights(y.index)}
-            if naive_of(fitted) is not fitted:
+            if not fit_of(fitted).is_naive:
                 arguments["groups"] = new.holding.groups(batch, new.reader)
             fitted.partial_fit(X, y, **arguments)
             advance(len(y))
     fitted.save(save)
     if added := [label for label in fitted.classes_.tolist() if label not in classes]:
         say(f"The model has gained {counted(len(added), 'class')}: {listing(added)}.")
-    if naive_of(fitted) is not fitted:
+    if not fit_of(fitted).is_naive:
         say("The bins, tree and weights are as they were. A fit to all the rows would renew them.")
     total = fitted.class_count_.sum()
     say(f"Added {counted(new.reader.rows, 'row')}, making {total:,.10g}. Wrote {save}.")

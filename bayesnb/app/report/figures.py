@@ -15,7 +15,7 @@ from bayesnb.estimators.base import Classifier
 from bayesnb.evaluation import calibration
 from bayesnb.evaluation.evaluation import Evaluation
 from bayesnb.inspection.explanation import decimal, factor_name
-from bayesnb.model.fit import fit_of
+from bayesnb.model.base import fit_of
 from bayesnb.plots.slider import class_colour
 
 TEXT_CHARACTERS = 200
@@ -200,8 +200,8 @@ def calls(model: Classifier, rows: Batch, most: int, worked: int, leading: pd.Se
         ends, caption = intervals(model, rows.X), ""
     except UndefinedError as error:
         ends, caption = np.stack([proba] * 3, axis=1), str(error)
-    blocks, found = fit_of(model).blocks, []
-    texts = [block.context.columns[0] for block in blocks if block.family.takes == "text"]
+    texts = [column.name for column in fit_of(model).columns if column.is_text]
+    found = []
     for i, row in enumerate(rows.X.iloc[[i]] for i in range(len(proba))):
         bars = []
         for k in np.argsort(-proba[i], kind="stable")[:LIKELIEST]:

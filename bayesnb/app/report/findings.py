@@ -11,17 +11,18 @@ import pandas as pd
 
 from bayesnb._data.labelled import Groups
 from bayesnb._util.arrays import WORKING_CELLS, Array, spans
+from bayesnb._util.errors import warnings_ignored
 from bayesnb._util.wording import counted, in_words, quoted
 from bayesnb.estimators import BayesianNB
-from bayesnb.estimators.base import Classifier, naive_of
+from bayesnb.estimators.base import Classifier
 from bayesnb.evaluation import diagnosis
 from bayesnb.evaluation.comparison import compare
 from bayesnb.evaluation.evaluation import Evaluation
-from bayesnb.evaluation.held_out import HeldOut, warnings_ignored
+from bayesnb.evaluation.held_out import HeldOut
 from bayesnb.evaluation.intervals import independent_rows
 from bayesnb.evaluation.ranking import rank_columns
 from bayesnb.inspection.explanation import one_row
-from bayesnb.model.fit import fit_of
+from bayesnb.model.base import fit_of
 
 LEAST_WORTH = 0.002  # a column with less is not said to matter, however many rows bear it out
 
@@ -96,14 +97,18 @@ class Findings:
 
     @property
     def naive(self) -> BayesianNB:
-        return naive_of(self.model)
+        return self.model.naive_estimator()
+
+    @property
+    def is_naive(self) -> bool:
+        return fit_of(self.model).is_naive
 
     @cached_property
     def naive_held_out(self) -> HeldOut:
-        if self.naive is self.model:
+        if self.is_naive:
             return self.held_out
         batch, weights, groups, method = self.rows
-        return naive_of(self.checked).held_out(batch.X, batch.y, weights, method, groups)
+        return self.checked.naive_estimator().held_out(batch.X, batch.y, weights, method, groups)
 
     def example_rows(self) -> Batch:
         X = pd.concat([one_row(example, self.rows.batch.X.columns) for example in self.examples])
@@ -113,7 +118,7 @@ class Findings:
     @property
     def headline(self) -> str:
         model = self.model
-        kind = "naive" if self.naive is model else "semi-naive"
+        kind = "naive" if self.is_naive else "semi-naive"
         sampled = ", by MCMC" if fit_of(model).solution.sample_stats else ""
         target = self.rows.batch.y.name
         return (
@@ -144,7 +149,7 @@ class Findings:
     @cached_property
     def ranking(self) -> pd.DataFrame:
         """With `clear` for a worth beyond chance. With more columns, that takes more."""
-        table = rank_columns(fit_of(self.checked), self.naive_held_out)
+        table = rank_columns(fit_of(self.checked).naive, self.naive_held_out)
         # The log of how much likelier the column makes the labels than the class shares do.
         n_rows = independent_rows(self.evaluation.sample)
         nats = table.worth * self.evaluation.scores.baseline_log_loss * n_rows
@@ -166,7 +171,7 @@ class Findings:
 
     @cached_property
     def diagnosis(self) -> diagnosis.Diagnosis:
-        return diagnosis.diagnose(fit_of(self.checked), self.held_out, self.naive is self.model)
+        return diagnosis.diagnose(fit_of(self.checked), self.held_out)
 
     @property
     def lam(self) -> float:

@@ -6,11 +6,11 @@ from typing import NamedTuple
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from bayesnb import __version__
+from bayesnb._util.errors import warnings_ignored
 from bayesnb._util.wording import clipped
 from bayesnb.app.report import figures, tables
 from bayesnb.app.report.findings import Batch, Findings, closest_calls
-from bayesnb.evaluation.held_out import warnings_ignored
-from bayesnb.model.fit import fit_of
+from bayesnb.model.base import fit_of
 from bayesnb.plots.slider import explorer
 from bayesnb.plots.sweep import smooths_a_column
 
@@ -35,7 +35,7 @@ class Slider(NamedTuple):
 
 def _slider(findings: Findings, closest: Batch) -> Slider:
     """On the recipe's first example, or else on the naive model's own closest call."""
-    if not smooths_a_column(fit_of(findings.naive)):
+    if not smooths_a_column(fit_of(findings.model).naive):
         return Slider(why_not="λ smooths counts of levels and words, and no column here uses it.")
     row = findings.example_rows().X[:1] if findings.examples else closest.X[:1]
     name = f"its closest call, {closest.name(0).replace('Row', 'row', 1)}"
@@ -48,7 +48,7 @@ def _slider(findings: Findings, closest: Batch) -> Slider:
 
 def render(findings: Findings, batches: Iterable[Batch], numbering: str) -> str:
     """`batches` are all the file's rows, and `numbering` says how they are numbered."""
-    inside = findings.naive is not findings.model
+    inside = not findings.is_naive
     models = [findings.model, findings.naive] if inside else [findings.model]
     with warnings_ignored():  # of test rows, they have been given already
         closest = closest_calls(models, batches, 10 * CALLS)

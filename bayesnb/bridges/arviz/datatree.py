@@ -13,17 +13,24 @@ from bayesnb._util.arguments import is_sequence
 from bayesnb._util.arrays import WORKING_CELLS, Array, spans
 from bayesnb._util.errors import nearest, show
 from bayesnb.bridges.arviz.observed import Observed
-from bayesnb.families.block import Draws, Keep
-from bayesnb.model.coordinates import as_coordinate, coordinate, coordinates, everything, row_names
-from bayesnb.model.fit import Fit, Stream
-from bayesnb.model.intervals import visit
+from bayesnb.bridges.coordinates import (
+    as_coordinate,
+    coordinate,
+    coordinates,
+    row_names,
+    select_all,
+)
+from bayesnb.families.block import Draws, Selection
+from bayesnb.model.base import Model, Stream
+from bayesnb.model.intervals import visit_draws
+from bayesnb.model.naive import NaiveModel
 
 SAMPLE_DIMS = ("chain", "draw")
 
 
-def select(fit: Fit, features: object) -> list[Keep]:
+def select(fit: NaiveModel, features: object) -> list[Selection]:
     """For each block, the places of the parameters named by column or as "column=level"."""
-    keeps, known = everything(fit.blocks), set(fit.statistics.columns)
+    keeps, known = select_all(fit.blocks), set(fit.statistics.columns)
     if features is None:
         return keeps
     wanted = set(features if is_sequence(features) else [features])
@@ -43,12 +50,12 @@ def select(fit: Fit, features: object) -> list[Keep]:
     return keeps
 
 
-def _size(keeps: list[Keep]) -> int:
+def _size(keeps: list[Selection]) -> int:
     return sum(len(places) for keep in keeps for places in keep.values())
 
 
-def probability_draws(fit: Fit, table: Table) -> xr.DataArray:
-    shape = (fit.size, len(table), len(fit.classes))
+def probability_draws(fit: Model, table: Table) -> xr.DataArray:
+    shape = (fit.n_draws, len(table), len(fit.classes))
     limits.check_drawn_values(
         np.prod(shape).item(), "The rows' draws", "Pass fewer rows, or use predict_interval."
     )
@@ -57,14 +64,14 @@ def probability_draws(fit: Fit, table: Table) -> xr.DataArray:
     def store(rows: Array, _: Array, draws: Array) -> None:
         values[:, rows] = draws.transpose(2, 0, 1)
 
-    visit(fit, table, store)
+    visit_draws(fit, table, store)
     coords = {"row": row_names(table), "class_label": as_coordinate(fit.classes)}
     return _dataset(fit, {"probability": (tuple(coords), values)}, coords)["probability"]
 
 
 def to_datatree(
-    fit: Fit,
-    keeps: list[Keep],
+    fit: NaiveModel,
+    keeps: list[Selection],
     table: Table | None = None,
     y: Array | None = None,
     joint: bool = False,
@@ -73,7 +80,7 @@ def to_datatree(
     observed = None if table is None or y is None else Observed(fit, keeps, table, y, joint)
     cells = (3 * _size(keeps) + len(table or ())) * len(fit.classes)
     limits.check_drawn_values(
-        (cells + (observed.size if observed else 0)) * fit.size,
+        (cells + (observed.size if observed else 0)) * fit.n_draws,
         "The DataTree",
         "Select some columns or words with features=[...], or use fewer rows or draws.",
     )
@@ -95,20 +102,28 @@ def to_datatree(
 
 
 def _drawn_groups(
-    fit: Fit, keeps: list[Keep], observed: Observed | None, group: str, log_prior: bool = False
+    fit: NaiveModel,
+    keeps: list[Selection],
+    observed: Observed | None,
+    group: str,
+    log_prior: bool = False,
 ) -> dict[str, xr.Dataset]:
     """The prior or the posterior, and the groups that come from its draws."""
-    prior, whole = group == "prior", _size(keeps) == _size(everything(fit.blocks))
+    prior, whole = group == "prior", _size(keeps) == _size(select_all(fit.blocks))
     # The rows' likelihood needs every parameter, whichever are exported.
-    drawn = everything(fit.blocks) if observed else keeps
+    drawn = select_all(fit.blocks) if observed else keeps
     per_draw = len(fit.classes) * (2 * _size(drawn) + (observed.size if observed else 0))
     slabs: dict[str, dict[str, list[Array]]] = defaultdict(lambda: defaultdict(list))
-    for span in spans(fit.size, 4 * WORKING_CELLS // per_draw):
+    for span in spans(fit.n_draws, 4 * WORKING_CELLS // per_draw):
         rng = fit.rng(Stream.PRIOR if prior else Stream.POSTERIOR, span.start)
-        draws, alphas = fit.draws(rng, np.arange(fit.size)[span], drawn, prior)
+        which = np.arange(fit.n_draws)[span]
+        if prior:
+            draws, alphas = fit.priors("The prior group").draws(rng, len(which), drawn)
+        else:
+            draws, alphas = fit.draws(rng, which, drawn)
         shown = [
             {
-                each.name: each.shown(
+                each.name: each.on_user_scale(
                     own[each.name][..., keep[each.name] if observed else slice(None)]
                 )
                 for each in block.unknowns
@@ -118,7 +133,7 @@ def _drawn_groups(
         ]
         slab = {group: _joined(shown) | alphas}
         if log_prior and (whole or observed):
-            terms, of_alphas = fit.log_prior(draws, alphas)
+            terms, of_alphas = fit.priors("The log_prior group").log_density(draws, alphas)
             # A selection has no coordinates for the other terms, so each parameter's are added up.
             slab["log_prior"] = of_alphas | {
                 name: own if whole else own.reshape(len(own), -1).sum(axis=1)
@@ -159,7 +174,7 @@ def _joined(blocks: list[Draws]) -> Draws:
     return {name: v[..., 0] if name == "class_prob" else v for name, v in joined.items()}
 
 
-def _dataset(fit: Fit, variables: dict[str, Any], coords: dict[str, Any]) -> xr.Dataset:
+def _dataset(fit: Model, variables: dict[str, Any], coords: dict[str, Any]) -> xr.Dataset:
     """From arrays whose first axis runs over the draws of all chains."""
     shape = fit.solution.chains, fit.solution.draws
     data = {

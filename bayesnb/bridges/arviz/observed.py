@@ -6,12 +6,12 @@ import numpy as np
 from scipy import sparse
 
 from bayesnb._data import Table
-from bayesnb._util.arrays import Array, log_softmax, log_sum_exp, pick
+from bayesnb._util.arrays import Array, draw_levels, log_softmax, log_sum_exp
+from bayesnb.bridges.coordinates import row_names, unique_names
 from bayesnb.evaluation.loo import untied
-from bayesnb.families.block import Conjugate, Draws, Encoded, Keep
-from bayesnb.families.probabilities import DirichletBlock
-from bayesnb.model.coordinates import distinct, row_names
-from bayesnb.model.fit import Fit
+from bayesnb.families.block import Block, Draws, Encoded, Selection
+from bayesnb.families.shared.dirichlet_block import DirichletBlock
+from bayesnb.model.naive import NaiveModel
 
 BLANK = -1  # in `x_code`, which holds whole numbers so that ArviZ takes it for discrete
 
@@ -23,17 +23,21 @@ class Observed:
     Words are not replicated.
     """
 
-    def __init__(self, fit: Fit, keeps: list[Keep], table: Table, y: Array, joint: bool) -> None:
+    def __init__(
+        self, fit: NaiveModel, keeps: list[Selection], table: Table, y: Array, joint: bool
+    ) -> None:
         self.fit, self.y, self.joint = fit, y, joint
         self.encoded = [block.encode(table.quiet()) for block in fit.blocks]
         self.coords = {"row": row_names(table)}
         self.data: dict[str, tuple[tuple[str, ...], Array]] = {"y": (("row",), y)}
         self.replicated: dict[str, list[tuple[int, Array]]] = defaultdict(list)
         for number, (block, keep) in enumerate(zip(fit.blocks, keeps, strict=True)):
-            first = block.parameters[0]
+            first = block.main_parameter
             columns = np.flatnonzero(block.context.columns.isin(first.features[keep[first.name]]))
-            if len(columns) and first.dim != "term" and not table.sparse:
-                self.replicated["x_code" if first.probability else "x"].append((number, columns))
+            if len(columns) and block.kind != "words" and not table.sparse:
+                self.replicated["x" if block.kind == "number" else "x_code"].append(
+                    (number, columns)
+                )
         self.cells = {
             i: _as_numbers(fit.blocks[i], self.encoded[i])
             for members in self.replicated.values()
@@ -41,7 +45,7 @@ class Observed:
         }
         for name, members in self.replicated.items():
             names = [c for i, own in members for c in fit.blocks[i].context.columns[own]]
-            self.coords[f"{name}_feature"] = distinct(map(str, names))
+            self.coords[f"{name}_feature"] = unique_names(map(str, names))
             values = np.hstack([self.cells[i][:, own] for i, own in members])
             self.data[name] = (("row", f"{name}_feature"), values)
         self.size = 3 * sum(values.size for _, values in self.data.values())
@@ -54,7 +58,7 @@ class Observed:
         log_proba = log_softmax(joint).transpose(2, 0, 1)
         size, n, _ = log_proba.shape
         draw, row = np.divmod(np.arange(size * n), n)
-        replicates: Draws = {"y": pick(rng, np.exp(log_proba), draw, row).reshape(size, n)}
+        replicates: Draws = {"y": draw_levels(rng, np.exp(log_proba), draw, row).reshape(size, n)}
         for name, members in self.replicated.items():
             pieces = []
             for i, columns in members:
@@ -82,7 +86,7 @@ class Observed:
         return np.broadcast_to(terms.transpose(2, 0, 1), (terms.shape[2], *cells.shape))
 
 
-def _as_numbers(block: Conjugate, x: Encoded) -> Array:
+def _as_numbers(block: Block, x: Encoded) -> Array:
     """Levels become their places among the column's levels."""
     if sparse.issparse(x):
         return np.nan_to_num(x.toarray(), nan=BLANK).astype(int)

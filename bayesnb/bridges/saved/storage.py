@@ -22,8 +22,8 @@ from bayesnb._util.errors import show
 from bayesnb.bridges.arviz import datatree
 from bayesnb.bridges.saved.migrations import MIGRATIONS
 from bayesnb.families.prior import Prior
-from bayesnb.model.fit import Fit
-from bayesnb.model.given import fit_from
+from bayesnb.model.given import model_from
+from bayesnb.model.naive import NaiveModel
 
 FORMAT_VERSION = 3
 GROUP = "bayesnb"
@@ -128,12 +128,12 @@ def _refuse_nul(tree: xr.DataTree) -> None:
                     )
 
 
-def write(path: PathLike, content: dict[str, object], fit: Fit) -> None:
+def write(path: PathLike, content: dict[str, object], fit: NaiveModel) -> None:
     """Save `content`, beside some of the fit's draws for ArviZ."""
-    small = sum(block.size for block in fit.blocks) * fit.size <= SAVED_DRAWS
+    small = sum(block.n_parameters for block in fit.blocks) * fit.n_draws <= SAVED_DRAWS
     if not small:
         draws = max(SAVED_DRAWS // 10 // (len(fit.classes) * fit.solution.chains), 1)
-        fit = fit_from(fit.statistics, fit.settings, fit.solution.shortened(draws))
+        fit = model_from(fit.statistics, fit.settings, fit.solution.shortened(draws))
     tree = datatree.to_datatree(fit, datatree.select(fit, None if small else []), log_prior=False)
     _refuse_nul(tree)
     arrays: list[Array] = []

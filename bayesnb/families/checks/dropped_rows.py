@@ -11,7 +11,7 @@ import numpy as np
 
 from bayesnb._data import Table, Target
 from bayesnb._util.errors import listing, show
-from bayesnb.families.joint_moments import JointMoments
+from bayesnb.families.shared.moments import MultivariateMoments
 from bayesnb.families.statistics import Layout, Statistics
 
 type Dropped = dict[tuple[int, Hashable], float]  # by place in the layout, and class label
@@ -45,8 +45,8 @@ def check_dropped(statistics: Statistics, dropped: Dropped, more_to_come: bool) 
     excused = MOST_EXCUSED_IN_A_STREAM if more_to_come else MOST_EXCUSED
     labels = statistics.classes.tolist()
     for (place, label), lost in sorted(dropped.items(), key=lambda item: -item[1]):
-        moments = statistics.parts[place]
-        assert isinstance(moments, JointMoments)
+        moments = statistics.by_family[place]
+        assert isinstance(moments, MultivariateMoments)
         kept = moments.n[labels.index(label)]
         if lost <= max(kept, excused):
             continue

@@ -7,8 +7,8 @@ import numpy as np
 from bayesnb._data import Level, Table, cells
 from bayesnb._data.unseen import UnseenCells, chance_of_unseen
 from bayesnb._util.arrays import Array, Cached
-from bayesnb.families.level_counts import LevelCounts
-from bayesnb.families.plausible import Plausible
+from bayesnb.families.checks.plausible import Plausible
+from bayesnb.families.shared.level_counts import LevelCounts
 
 
 class Lookup(Cached):

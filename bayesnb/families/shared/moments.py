@@ -1,4 +1,4 @@
-"""Count, mean, scatter and range: the statistics of Gaussian columns.
+"""Count, mean, scatter and range: the statistics of Gaussian columns, apart or together.
 
 The scatter Σ(x − mean)² is kept centred. Raw sums of squares lose every digit at an offset of 1e9.
 """
@@ -12,10 +12,10 @@ import numpy as np
 import pandas as pd
 
 from bayesnb._data import Recount, Table, Target
-from bayesnb._util.arrays import Array, divide, remove
+from bayesnb._util.arrays import Array, divide, subtract_counts
 from bayesnb._util.tags import saved
+from bayesnb.families.checks.plausible import Extent
 from bayesnb.families.family import Sufficient
-from bayesnb.families.plausible import Extent
 
 
 @saved("Moments", "n mean scatter minimum maximum")
@@ -102,7 +102,7 @@ class Moments(Sufficient):
         again. `read` gives the values of other rows."""
         n, mean, scatter = self.n[recount.k], self.mean[recount.k], self.scatter[recount.k]
         times, gap = recount.times[..., None] * ~np.isnan(x), np.nan_to_num(x - mean)
-        new_n = remove(n, -times)
+        new_n = subtract_counts(n, -times)
         step = divide(times, new_n, 0) * gap
         new = np.stack([new_n, mean + step, np.where(new_n > 0, scatter + n * step * gap, 0)])
         # If the row was nearly all of the scatter or the weight, subtraction leaves only rounding.
@@ -112,3 +112,45 @@ class Moments(Sufficient):
             exact = Moments.of(read(table)[:, columns], target)
             new[:, i, 0, columns] = exact.n[k], exact.mean[k], exact.scatter[k]
         return new[0], new[1], new[2]
+
+
+@saved("JointMoments", "n mean scatter minimum maximum")
+@dataclass(frozen=True, eq=False)
+class MultivariateMoments(Sufficient):
+    """Of columns that vary together, over the rows that have no blanks.
+
+    `n` is (K,), `scatter` is (K, d, d), and the others are (K, d).
+    """
+
+    n: Array
+    mean: Array
+    scatter: Array
+    minimum: Array
+    maximum: Array
+    empty: ClassVar[dict[str, float]] = Moments.empty
+
+    @classmethod
+    def of(cls, x: Array, target: Target) -> Self:
+        each, d = Moments.of(x, target), x.shape[1]
+        scatter = np.zeros((len(target.classes), d, d))
+        for k in np.unique(target.codes):
+            gap = x[target.codes == k] - each.mean[k]
+            scatter[k] = (target.weights[target.codes == k] * gap.T) @ gap
+        return cls(each.n[:, 0], each.mean, scatter, each.minimum, each.maximum)
+
+    def each_column(self) -> Moments:
+        n, scatter = self.n[:, None] * np.ones_like(self.mean), np.diagonal(self.scatter, 0, 1, 2)
+        return Moments(n, self.mean, scatter, self.minimum, self.maximum)
+
+    def merge(self, other: Self, columns: pd.Index) -> Self:
+        each, gap = self.each_column().merge(other.each_column(), columns), other.mean - self.mean
+        weight = divide(self.n * other.n, self.n + other.n, 0)[:, None, None]
+        scatter = self.scatter + other.scatter + weight * gap[:, :, None] * gap[:, None, :]
+        return type(self)(each.n[:, 0], each.mean, scatter, each.minimum, each.maximum)
+
+    def select(self, kept: Array) -> Self:
+        mean, minimum, maximum = self.mean[:, kept], self.minimum[:, kept], self.maximum[:, kept]
+        return type(self)(self.n, mean, self.scatter[:, kept][:, :, kept], minimum, maximum)
+
+    def matches(self, other: Self) -> bool:
+        return self.each_column().matches(other.each_column())

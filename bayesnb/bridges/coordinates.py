@@ -13,7 +13,7 @@ import pandas as pd
 from bayesnb._data import Table
 from bayesnb._util.arrays import Array
 from bayesnb._util.errors import listing
-from bayesnb.families.block import Block, Keep
+from bayesnb.families.block import Block, Selection
 from bayesnb.families.parameter import Parameter
 
 type Dims = tuple[str, ...]
@@ -27,7 +27,7 @@ def as_coordinate(values: Array) -> Array:
     return values.astype(str) if values.dtype.kind in "OT" else values
 
 
-def distinct(names: Iterable[str]) -> Array:
+def unique_names(names: Iterable[str]) -> Array:
     """Number the repeats: the columns 1 and "1" read the same."""
     seen: Counter[str] = Counter()
     result = []
@@ -37,11 +37,13 @@ def distinct(names: Iterable[str]) -> Array:
     return np.array(result, dtype=str)
 
 
-def everything(blocks: Sequence[Block]) -> list[Keep]:
+def select_all(blocks: Sequence[Block]) -> list[Selection]:
     return [{each.name: np.arange(each.width) for each in block.parameters} for block in blocks]
 
 
-def coordinates(blocks: Sequence[Block], keeps: Sequence[Keep]) -> dict[str, tuple[str, Array]]:
+def coordinates(
+    blocks: Sequence[Block], keeps: Sequence[Selection]
+) -> dict[str, tuple[str, Array]]:
     """Each coordinate's dimension and values, for the parameters `keeps` of each block."""
     labels: dict[str, list[tuple[object, object]]] = {}
     for block, keep in zip(blocks, keeps, strict=True):
@@ -51,7 +53,7 @@ def coordinates(blocks: Sequence[Block], keeps: Sequence[Keep]) -> dict[str, tup
     coords = {"class_label": ("class_label", as_coordinate(blocks[0].classes))}
     for dim, pairs in labels.items():
         if pairs:
-            coords[dim] = (dim, distinct(coordinate(*pair) for pair in pairs))
+            coords[dim] = (dim, unique_names(coordinate(*pair) for pair in pairs))
     if pairs := labels.get("level", []):
         # Each level's column. `az.summary` fails on a coordinate that only some parameters have,
         # unless it has this name, which xarray overwrites when it stacks them.
@@ -85,7 +87,7 @@ class Naming:
     """
 
     def __init__(self, blocks: Sequence[Block]) -> None:
-        coords = coordinates(blocks, everything(blocks))
+        coords = coordinates(blocks, select_all(blocks))
         self.coords = {name: v.tolist() for name, (dim, v) in coords.items() if name == dim}
         self.wholes: dict[str, Dims] = {}
         self.pieces: list[Piece] = []
@@ -100,13 +102,15 @@ class Naming:
 
     def _split(self, block: Block, each: Parameter, start: int, alone: bool) -> None:
         def add(suffix: str, places: Array, labels: dict[str, Iterable[object]]) -> None:
-            self.coords |= {k + suffix: distinct(map(str, v)).tolist() for k, v in labels.items()}
+            self.coords |= {
+                k + suffix: unique_names(map(str, v)).tolist() for k, v in labels.items()
+            }
             dims = ("class_label", *(dim + suffix for dim in labels))
             self.pieces.append(Piece(each.name + suffix, dims, each.name, block, start, places))
 
         if each.dim is None:
             return add("", np.array(0), {})
-        if each.dim != "level" or (alone and len(block.positions) == 1):
+        if block.kind not in ("level", "binary") or (alone and len(block.positions) == 1):
             labels = self.coords[each.dim][start : start + each.width]
             suffix = "" if alone else f"_{block.positions[0]}"
             return add(suffix, np.arange(each.width), {each.dim: labels})

@@ -12,15 +12,28 @@ from scipy.special import xlogy
 
 from bayesnb._data import Recount, Table
 from bayesnb._util.arguments import Alpha, ClassPrior, in_class_order, number
-from bayesnb._util.arrays import Array, log, pick
+from bayesnb._util.arrays import Array, draw_levels, log
 from bayesnb._util.errors import listing
 from bayesnb.distributions.dirichlet import Dirichlet
-from bayesnb.families.block import Builder, Conditioner, Context, Draws, Keep, RowBuilder, Tensor
+from bayesnb.families.block import (
+    Builder,
+    Conditioner,
+    Context,
+    Draws,
+    RowBuilder,
+    Selection,
+    Tensor,
+)
 from bayesnb.families.categorical import Categorical
+from bayesnb.families.factor import Factor, exactly, ratios
 from bayesnb.families.parameter import Parameter
 from bayesnb.families.prior import Prior
-from bayesnb.families.probabilities import DirichletBlock, describe_prior, log_share, summed
-from bayesnb.families.working import Factor, exactly, ratios
+from bayesnb.families.shared.dirichlet_block import (
+    DirichletBlock,
+    describe_prior,
+    log_likelihood_function,
+    log_share,
+)
 
 
 def class_block(
@@ -107,7 +120,7 @@ class ClassBlock(DirichletBlock):
     def decode(self, x: Array) -> pd.DataFrame:
         return pd.DataFrame(x)
 
-    def total(self, x: Array, values: Array) -> Array:
+    def sum_over_levels(self, x: Array, values: Array) -> Array:
         return np.broadcast_to(values, (len(x), values.shape[1]))
 
     def log_likelihood(self, x: Array, estimate: str, recount: Recount | None = None) -> Array:
@@ -123,7 +136,9 @@ class ClassBlock(DirichletBlock):
 
     def simulate(self, rng: np.random.Generator, draws: Draws, draw: Array, y: Array) -> Array:
         """The classes themselves."""
-        return pick(rng, np.exp(draws["class_prob"]).transpose(0, 2, 1), draw, np.zeros_like(draw))
+        return draw_levels(
+            rng, np.exp(draws["class_prob"]).transpose(0, 2, 1), draw, np.zeros_like(draw)
+        )
 
     def pymc_rows(self, build: RowBuilder, theta: dict[str, Tensor], x: Array, y: Array) -> None:
         if self.learned or not self.names:  # labels chosen by design say nothing of an unknown π
@@ -138,7 +153,7 @@ class FixedClassBlock(ClassBlock):
 
     def __init__(self, probabilities: list[float], context: Context) -> None:
         super().__init__(probabilities, context, learned=False)
-        self.names, self.size, self.proper, self.improper_posterior = (), 0, True, ""
+        self.names, self.n_parameters, self.proper, self.improper_posterior = (), 0, True, ""
         self.probabilities = np.array(probabilities)[:, None]
 
     def describe(self, j: int) -> str:
@@ -148,7 +163,7 @@ class FixedClassBlock(ClassBlock):
         return {"class_prob": self.probabilities}
 
     def log_likelihood(self, x: Array, estimate: str, recount: Recount | None = None) -> Array:
-        return self.total(x, log(self.probabilities.T))
+        return self.sum_over_levels(x, log(self.probabilities.T))
 
     def factors(self, table: Table, estimate: str) -> list[Factor]:
         exact = exactly(self.probabilities[:, 0])
@@ -159,12 +174,16 @@ class FixedClassBlock(ClassBlock):
         return float(xlogy(self.context.class_count, self.probabilities[:, 0]).sum())
 
     def draw(
-        self, rng: np.random.Generator, size: int, prior: bool = False, keep: Keep | None = None
+        self,
+        rng: np.random.Generator,
+        size: int,
+        prior: bool = False,
+        keep: Selection | None = None,
     ) -> Draws:
         return {"class_prob": np.tile(log(self.probabilities), (size, 1, 1))}
 
     def conditioner(self, rng: np.random.Generator, size: int, draws: Draws | None) -> Conditioner:
-        fixed = summed(self, self.draw(rng, size)["class_prob"])
+        fixed = log_likelihood_function(self, self.draw(rng, size)["class_prob"])
         return lambda x: (fixed(x), fixed(x))
 
     def pymc_prior(self, build: Builder) -> dict[str, Tensor]:

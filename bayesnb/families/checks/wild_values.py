@@ -13,8 +13,8 @@ import numpy as np
 from bayesnb._data import Table, Target, cells
 from bayesnb._util.arrays import WORKING_CELLS, Array, divide
 from bayesnb._util.errors import show, warn
-from bayesnb.families import wild
-from bayesnb.families.plausible import Extent
+from bayesnb.families.checks import wild
+from bayesnb.families.checks.plausible import Extent
 from bayesnb.families.statistics import Layout, Statistics
 
 MOST_SAMPLED = 1000
@@ -27,7 +27,7 @@ MOST_NAMED = 10
 
 
 @dataclass(frozen=True)
-class RowSample:
+class MeasuredSample:
     """An even sample of `n_rows` rows, in the columns that families measure, in layout order."""
 
     values: Array  # NaN for a blank or a label
@@ -76,7 +76,7 @@ def _numbers(table: Table, positions: Array) -> Array:
 
 
 def warn_of_wild_values(
-    statistics: Statistics, sample: RowSample, earlier: Statistics | None
+    statistics: Statistics, sample: MeasuredSample, earlier: Statistics | None
 ) -> None:
     """`sample` is of the rows that came after `earlier`, whose own values have had their turn."""
     found = sorted(_wild_values(statistics, sample, earlier)) if sample.n_rows else []
@@ -96,7 +96,7 @@ def warn_of_wild_values(
 
 
 def _wild_values(
-    statistics: Statistics, sample: RowSample, earlier: Statistics | None
+    statistics: Statistics, sample: MeasuredSample, earlier: Statistics | None
 ) -> Iterator[tuple[int, float]]:
     """The position of each column that has one, and the value."""
     start = 0
@@ -105,8 +105,8 @@ def _wild_values(
             continue
         values = sample.values[:, start : start + len(positions)]
         start += len(positions)
-        extent = family.extent(statistics.parts[place])
-        before = family.extent(earlier.parts[place]) if earlier else None
+        extent = family.extent(statistics.by_family[place])
+        before = family.extent(earlier.by_family[place]) if earlier else None
         for sign in (1, -1):
             for j in _suspects(values, extent, before, sign):
                 column = _Column(values[:, j], sample.n_rows, extent, j, sign)

@@ -7,10 +7,10 @@ from itertools import chain
 import pandas as pd
 
 from bayesnb._data import Level, cells
-from bayesnb._util.arguments import rekey
+from bayesnb._util.arguments import match_keys
 from bayesnb._util.errors import listing, show
 from bayesnb.families.block import Context
-from bayesnb.families.level_counts import LevelCounts, spread_over
+from bayesnb.families.shared.level_counts import LevelCounts, spread_over
 
 
 def with_listed_levels(
@@ -22,7 +22,7 @@ def with_listed_levels(
     not gain a level that is held only by columns with which it has no level in common.
     """
     seen = list(dict.fromkeys(chain(*statistics.levels)))
-    listed = {_as_level(key, seen) for key in rekey(dict.fromkeys(keys), seen)}
+    listed = {_as_level(key, seen) for key in match_keys(dict.fromkeys(keys), seen)}
     if listed.isdisjoint(seen) and set(map(str, listed)) == set(map(str, context.classes)):
         raise ValueError(
             f"alpha of {listing(context.columns)} is keyed by class alone. Key it by level, or by "

@@ -15,7 +15,7 @@ from bayesnb._util.errors import show
 from bayesnb._util.tags import saved
 from bayesnb.families.family import Sufficient
 
-type Column = tuple[tuple[Level, ...], Array]  # its levels, and their (K, S) counts
+type ColumnCounts = tuple[tuple[Level, ...], Array]  # its levels, and their (K, S) counts
 
 
 @saved("LevelCounts", "levels counts")
@@ -25,7 +25,7 @@ class LevelCounts(Sufficient):
     counts: Array  # (K, L), the columns end to end
 
     @classmethod
-    def join(cls, columns: list[Column], n_classes: int) -> Self:
+    def join(cls, columns: list[ColumnCounts], n_classes: int) -> Self:
         limits.check_parameters(n_classes, sum(len(levels) for levels, _ in columns))
         counts = np.hstack([np.zeros((n_classes, 0)), *(counts for _, counts in columns)])
         return cls(tuple(levels for levels, _ in columns), counts)
@@ -34,11 +34,11 @@ class LevelCounts(Sufficient):
     def sizes(self) -> Array:
         return np.array([len(levels) for levels in self.levels], dtype=np.intp)
 
-    def column(self, j: int) -> Column:
+    def column(self, j: int) -> ColumnCounts:
         start = self.sizes[:j].sum()
         return self.levels[j], self.counts[:, start : start + self.sizes[j]]
 
-    def columns(self) -> list[Column]:
+    def columns(self) -> list[ColumnCounts]:
         counts = np.split(self.counts, np.cumsum(self.sizes)[:-1], axis=1)
         return list(zip(self.levels, counts, strict=False))
 
@@ -61,7 +61,7 @@ class LevelCounts(Sufficient):
         return self.levels == other.levels and super().matches(other)
 
 
-def _merge_column(name: object, first: Column, second: Column) -> Column:
+def _merge_column(name: object, first: ColumnCounts, second: ColumnCounts) -> ColumnCounts:
     if first[0] == second[0]:
         return first[0], first[1] + second[1]
     if not (first[0] and second[0]):
@@ -72,7 +72,7 @@ def _merge_column(name: object, first: Column, second: Column) -> Column:
     return levels, spread_over(first, levels) + spread_over(second, levels)
 
 
-def spread_over(column: Column, levels: tuple[Level, ...]) -> Array:
+def spread_over(column: ColumnCounts, levels: tuple[Level, ...]) -> Array:
     """The column's counts for these levels. Its other levels are dropped."""
     own, counts = column
     places = cells.recode(np.arange(len(own)), list(own), {v: i for i, v in enumerate(levels)})
@@ -92,16 +92,16 @@ def tally(codes: Array, n_levels: int, target: Target) -> Array:
 
 def count_levels(
     table: Table, positions: Array, target: Target, most_numbers: int | None = None
-) -> list[Column | None]:
+) -> list[ColumnCounts | None]:
     """Each column's counts, or None for a numeric column with over `most_numbers` levels."""
     numeric = table.kinds[positions] == cells.NUMBER
-    found: dict[int, Column | None] = {}
+    found: dict[int, ColumnCounts | None] = {}
     if table.large and numeric.any():
         from bayesnb._speed.kernels.codes import count_codes
 
         counted = count_codes(table.unchecked_numbers(positions[numeric]), target)
         found = dict(zip(positions[numeric].tolist(), counted, strict=True))
-    columns: list[Column | None] = []
+    columns: list[ColumnCounts | None] = []
     for position, is_numeric in zip(positions.tolist(), numeric, strict=True):
         column = found.get(position)
         if column is None:

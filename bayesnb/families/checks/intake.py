@@ -8,22 +8,22 @@ from dataclasses import dataclass, replace
 from typing import Self
 
 from bayesnb._data import Table, Target
-from bayesnb.families.dropped_rows import Dropped, add_dropped, check_dropped, count_dropped
+from bayesnb.families.checks.dropped_rows import Dropped, add_dropped, check_dropped, count_dropped
+from bayesnb.families.checks.wild_values import MeasuredSample, warn_of_wild_values
 from bayesnb.families.statistics import Statistics
-from bayesnb.families.wild_values import RowSample, warn_of_wild_values
 
 
 @dataclass(frozen=True)
 class Intake:
     statistics: Statistics
-    sample: RowSample
+    sample: MeasuredSample
     dropped: Dropped
 
     @classmethod
     def of(cls, start: Statistics, table: Table, target: Target) -> Self:
         """These rows, added to the statistics `start`."""
         statistics = start.add(table, target)
-        sample = RowSample.of(start.layout, table, target)
+        sample = MeasuredSample.of(start.layout, table, target)
         return cls(statistics, sample, count_dropped(start.layout, table, target))
 
     def merge(self, other: Self) -> Self:
@@ -37,6 +37,6 @@ class Intake:
 
     def check(self, earlier: Statistics | None = None, more_to_come: bool = False) -> None:
         """`earlier` is what the model held before the call that brought the sampled rows."""
-        if self.statistics.parts:
+        if self.statistics.by_family:
             check_dropped(self.statistics, self.dropped, more_to_come)
             warn_of_wild_values(self.statistics, self.sample, earlier)

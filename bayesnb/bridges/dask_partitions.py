@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from bayesnb._data.table import Rows
-from bayesnb._data.target import Labels, Weights
+from bayesnb._data.target import Labels, SampleWeights
 
 type Lazy = Any  # a Dask collection, or one of its partitions
 
@@ -60,7 +60,7 @@ def map_reduce[T](
     merge: Callable[[T, T], T],
     X: Rows,
     y: Labels,
-    weights: Weights,
+    weights: SampleWeights,
     groups: Lazy = None,
     starts: Iterable[int] | None = None,
 ) -> T:

@@ -9,16 +9,24 @@ import pandas as pd
 from scipy.special import rel_entr
 
 from bayesnb._data import Recount, Table
-from bayesnb._util.arrays import Array, Values, by_rows, log, remove, row_generator, softmax
+from bayesnb._util.arrays import (
+    Array,
+    Values,
+    by_rows,
+    log,
+    row_generator,
+    softmax,
+    subtract_counts,
+)
 from bayesnb._util.errors import UndefinedError, show
 from bayesnb.distributions.base import Elementwise
-from bayesnb.families.block import Conditioner, Conjugate, Draws, Keep
+from bayesnb.families.block import Block, Conditioner, Draws, Selection
+from bayesnb.families.checks.plausible import Plausible
+from bayesnb.families.factor import Factor
 from bayesnb.families.parameter import Parameter
-from bayesnb.families.plausible import Plausible
-from bayesnb.families.working import Factor
 
 
-class NumbersBlock(Conjugate):
+class NumbersBlock(Block):
     """x is (n, d), with NaN for blanks. Each array in `data` is (K, d), and the first counts cells.
 
     The formulas all come from the prior, so a subclass adds little but its PyMC form.
@@ -42,14 +50,14 @@ class NumbersBlock(Conjugate):
         """`data` for the classes `recount.k`, with each row counted again."""
         pairs = zip(self.data, self.cell_data(np.nan_to_num(x)), strict=True)
         times = recount.times[..., None] * ~np.isnan(x)
-        return [remove(total[recount.k], -times * own) for total, own in pairs]
+        return [subtract_counts(total[recount.k], -times * own) for total, own in pairs]
 
     def log_density(self, x: Array, estimate: str, prior: Elementwise, *data: Array) -> Array:
         """Elementwise, with NaN where the estimate is undefined."""
         if estimate == "predictive":
             posterior = self.posterior if data[0] is self.data[0] else prior.update(*data)
             return posterior.log_predictive(x)
-        return prior.log_likelihood(x, *self.named(prior.estimate(estimate, *data)).values())
+        return prior.log_likelihood(x, *self.by_name(prior.estimate(estimate, *data)).values())
 
     @cached_property
     def parameters(self) -> list[Parameter]:
@@ -86,7 +94,7 @@ class NumbersBlock(Conjugate):
         if recount is not None:
             own = self.log_density(x, estimate, self.prior[recount.k], *self.recounted(x, recount))
             terms[np.arange(len(x))[:, None], recount.k] = own
-            rows = remove(rows, -recount.by_class(len(rows)))
+            rows = subtract_counts(rows, -recount.by_class(len(rows)))
         terms = np.where(np.isnan(x), 0, terms)
         if estimate == "predictive":
             return terms
@@ -110,10 +118,14 @@ class NumbersBlock(Conjugate):
         ]
 
     def draw(
-        self, rng: np.random.Generator, size: int, prior: bool = False, keep: Keep | None = None
+        self,
+        rng: np.random.Generator,
+        size: int,
+        prior: bool = False,
+        keep: Selection | None = None,
     ) -> Draws:
         belief = self.prior if prior else self.posterior
-        return self.named((belief[:, keep[self.names[0]]] if keep else belief).draw(rng, size))
+        return self.by_name((belief[:, keep[self.names[0]]] if keep else belief).draw(rng, size))
 
     def log_terms_at(self, x: Array, draws: Draws) -> Array:
         theta, x = (np.moveaxis(draws[name], 0, -1) for name in self.names), x[:, None, :, None]
@@ -125,7 +137,7 @@ class NumbersBlock(Conjugate):
 
         def after_seeing(value: Array, j: int) -> Array:
             belief = self.posterior[:, np.array(j)].update(*self.cell_data(value))
-            theta = self.named(belief.draw(row_generator(seed, np.array([j, value])), size))
+            theta = self.by_name(belief.draw(row_generator(seed, np.array([j, value])), size))
             return belief.log_likelihood(value, *theta.values()).T
 
         def condition(x: Array) -> tuple[Array, Array]:
@@ -133,6 +145,6 @@ class NumbersBlock(Conjugate):
             for j, column in enumerate(x.T):
                 for value in np.unique(column[~np.isnan(column)]):
                     updated[column == value] += after_seeing(value, j)
-            return Conjugate.log_likelihood_at(self, x, plain), updated
+            return Block.log_likelihood_at(self, x, plain), updated
 
         return condition

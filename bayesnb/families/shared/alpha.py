@@ -5,7 +5,7 @@ from collections.abc import Hashable, Sequence
 import numpy as np
 
 from bayesnb._data import Level
-from bayesnb._util.arguments import Alpha, in_class_order, is_keyed, is_sequence, number, rekey
+from bayesnb._util.arguments import Alpha, in_class_order, is_keyed, is_sequence, match_keys, number
 from bayesnb._util.arrays import Array
 from bayesnb._util.errors import listing, show
 from bayesnb.families.block import Context
@@ -34,7 +34,7 @@ def by_level(alpha: Alpha, levels: Sequence[Hashable], context: Context) -> Arra
         rows = in_class_order("alpha", alpha, context.classes)
         return np.stack([by_level(row, levels, context) for row in rows])
     if is_keyed(alpha):
-        keyed = rekey(alpha, levels)
+        keyed = match_keys(alpha, levels)
         if unknown := keyed.keys() - set(levels):
             raise ValueError(
                 f"alpha has an entry for {listing(unknown)}, which cannot be a level of "

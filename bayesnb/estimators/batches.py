@@ -6,11 +6,11 @@ from typing import Any
 
 import pandas as pd
 
-from bayesnb._data import partitions
 from bayesnb._data.labelled import Groups, LabelledRows
 from bayesnb._data.table import Rows, Table
-from bayesnb._data.target import Labels, Target, Weights
+from bayesnb._data.target import Labels, SampleWeights, Target
 from bayesnb._util.arrays import Array
+from bayesnb.bridges import dask_partitions
 
 type Batch = tuple[Any, ...]  # X, y, and perhaps weights and groups
 
@@ -34,11 +34,11 @@ class Reading:
     ) -> T:
         X, y, *optional = batch
         weights, groups = [*optional, None, None][:2]
-        if partitions.is_dask(X):
+        if dask_partitions.is_dask(X):
             of_piece = partial(_of_piece, work, self.columns, self.classes)
             starts = range(self.start, 1 << 62, PARTITION_ROOM)
             self.start += X.npartitions * PARTITION_ROOM
-            return partitions.map_reduce(of_piece, merge, X, y, weights, groups, starts)
+            return dask_partitions.map_reduce(of_piece, merge, X, y, weights, groups, starts)
         table = Table.of(X, self.columns)
         rows = _labelled(table, self.classes, y, weights, groups, self.start)
         self.columns = table.columns
@@ -63,7 +63,7 @@ def _of_piece[T](
     classes: Array | None,
     X: Rows,
     y: Labels,
-    weights: Weights,
+    weights: SampleWeights,
     groups: Groups,
     start: int,
 ) -> T:
@@ -71,7 +71,12 @@ def _of_piece[T](
 
 
 def _labelled(
-    table: Table, classes: Array | None, y: Labels, weights: Weights, groups: Groups, start: int
+    table: Table,
+    classes: Array | None,
+    y: Labels,
+    weights: SampleWeights,
+    groups: Groups,
+    start: int,
 ) -> LabelledRows:
     target = Target.of(y, weights, len(table))
     return LabelledRows.of(

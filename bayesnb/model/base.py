@@ -1,0 +1,124 @@
+"""`Model`: what an estimator holds as `fit_`, whether it is naive, weighted or from given draws."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterator
+from enum import IntEnum
+from functools import cached_property
+from typing import TYPE_CHECKING, ClassVar
+
+import numpy as np
+from sklearn.base import BaseEstimator
+from sklearn.utils.validation import check_is_fitted
+
+from bayesnb._data import Rows, Table
+from bayesnb._data.names import warn_if_names_differ
+from bayesnb._util.arrays import Array, Cached, divide, log_softmax
+from bayesnb.families.column import Column
+from bayesnb.families.factor import Factor
+from bayesnb.families.statistics import Statistics
+from bayesnb.model.solution import Solution
+
+if TYPE_CHECKING:
+    from bayesnb.model.naive import NaiveModel
+
+# Given a table and how many rows to take at once, a sampler yields some rows' places, their (n, K)
+# predictive probabilities, and (n, K, S) draws of those probabilities.
+type Sampler = Callable[[Table, int], Iterator[tuple[slice | Array, Array, Array]]]
+
+
+class Stream(IntEnum):
+    """Each use of random numbers has its own stream, so that none disturbs another."""
+
+    INTERVALS = 0
+    POSTERIOR = 1
+    PRIOR = 2
+
+
+class Model(Cached, ABC):
+    """A fitted classifier. Predictions, intervals, explanations and scores need nothing else.
+
+    Shapes are written with n rows, K classes and S draws. An `estimate` is "predictive", or the
+    name of a point to plug in: "mean", "map" or "mle".
+    """
+
+    is_naive: ClassVar[bool]  # whether it takes the columns to be independent within a class
+    chunk_rows: int  # how many rows it can work on at once, in bounded memory
+    keeps_draws = True  # whether its sampler draws its parameters once for all the rows
+
+    def __init__(self, statistics: Statistics, solution: Solution) -> None:
+        self.statistics = statistics
+        self.solution = solution
+        self.classes = statistics.classes
+        self.n_draws = solution.chains * solution.draws
+
+    # What it is a model of
+
+    @property
+    @abstractmethod
+    def naive(self) -> "NaiveModel":
+        """The naive model beneath it, which holds each column's parameters. That may be itself."""
+
+    @cached_property
+    def columns(self) -> list[Column]:
+        """In the table's order, without those that were constant or blank in training."""
+        columns = [column for block in self.naive.column_blocks for column in block.columns()]
+        return sorted(columns, key=lambda column: column.position)
+
+    def read(self, X: Rows) -> Table:
+        """X, with its columns matched to the model's."""
+        table = Table.of(X, self.statistics.columns)
+        warn_if_names_differ(X, table, "the model")
+        return table
+
+    # Predictions
+
+    @abstractmethod
+    def log_scores(self, table: Table, estimate: str) -> Array:
+        """(n, K): log P(y | x), up to a constant for each row."""
+
+    @abstractmethod
+    def log_joint(self, table: Table, estimate: str) -> Array:
+        """(n, K): log p(y, x). A model that says nothing of x gives log P(y | x)."""
+
+    def log_proba(self, table: Table, estimate: str) -> Array:
+        """(n, K): log P(y | x), for a table of any length."""
+        chunks = table.chunks(self.chunk_rows)
+        return np.vstack([log_softmax(self.log_scores(chunk, estimate)) for _, chunk in chunks])
+
+    @abstractmethod
+    def sampler(self) -> Sampler:
+        """A function that draws rows' class probabilities. `intervals.py` summarises the draws."""
+
+    @abstractmethod
+    def factors(self, table: Table, estimate: str) -> list[Factor]:
+        """What multiplies to the scores of the table's one row, the class probabilities first."""
+
+    def rng(self, stream: Stream, *key: int) -> np.random.Generator:
+        """Random numbers that are the same every time for the same stream and key."""
+        return np.random.default_rng([self.solution.seed, stream, len(key), *key])
+
+    # Scoring the training rows
+
+    def class_weights(self) -> Array:
+        """(K,): what brings the training rows to the mix of classes that the model expects.
+
+        They are all 1 unless the user has set the class prior.
+        """
+        class_block = self.naive.class_block
+        count = self.statistics.class_count
+        expected = count
+        if not class_block.learned:
+            expected = class_block.point("mean")["class_prob"][:, 0] * (count > 0)
+        return divide(expected * count.sum(), expected.sum() * count, 1)
+
+    def class_shares(self) -> Array:
+        """(K,): the best guess that uses no column."""
+        rows = self.statistics.class_count * self.class_weights()
+        return rows / rows.sum()
+
+
+def fit_of(estimator: BaseEstimator) -> Model:
+    """An estimator's `Model`, or scikit-learn's error if it has none yet."""
+    if not hasattr(estimator, "fit_"):
+        check_is_fitted(estimator)
+    return estimator.fit_

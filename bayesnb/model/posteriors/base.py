@@ -1,0 +1,80 @@
+"""`Posterior`: what a model believes of one block's parameters, however that was found."""
+
+from abc import ABC, abstractmethod
+from typing import ClassVar
+
+import numpy as np
+
+from bayesnb._data import Recount, Table
+from bayesnb._util.arrays import Array, Cached, by_rows
+from bayesnb._util.errors import UndefinedError
+from bayesnb.families.block import Block, Conditioner, Draws, Encoded, Selection
+from bayesnb.families.factor import Factor
+from bayesnb.model.log_term import LogTerm
+
+
+class Posterior(Cached, ABC):
+    """The block gives the likelihood. Each subclass averages it over its own form of belief."""
+
+    has_closed_form: ClassVar[bool]  # whether `block.posterior` is this distribution
+    is_sampled: ClassVar[bool]  # whether it rests on a sampler's draws
+
+    def __init__(self, block: Block) -> None:
+        self.block = block
+
+    # The parameters
+
+    @abstractmethod
+    def point(self, estimate: str) -> dict[str, Array]:
+        """(K, L): each parameter's "mle", "map" or "mean", with NaN where there is none."""
+
+    @abstractmethod
+    def interval(self, ci_prob: float) -> dict[str, Array]:
+        """(2, K, L): the ends of each parameter's credible interval."""
+
+    @abstractmethod
+    def draws(self, rng: np.random.Generator, which: Array, keep: Selection | None = None) -> Draws:
+        """The posterior draws with the numbers `which`."""
+
+    def check_proper(self) -> None:
+        """Refuse a posterior that has no draws, and so no intervals."""
+        if self.block.improper_posterior:
+            raise UndefinedError(
+                f"{self.block.improper_posterior} and a concentration of 0, so its posterior is "
+                "improper and has no intervals. Use a positive alpha and class_alpha."
+            )
+
+    # The rows
+
+    @abstractmethod
+    def log_term(self, table: Table, estimate: str, recount: Recount | None = None) -> LogTerm:
+        """The block's term in the naive sum."""
+
+    @abstractmethod
+    def column_terms(self, table: Table, recount: Recount | None = None) -> Array:
+        """(n, K, d): the log predictive of each column alone. Counts of words have one in all."""
+
+    @abstractmethod
+    def factors(self, table: Table, estimate: str) -> list[Factor]:
+        """The working for the table's one row."""
+
+    @abstractmethod
+    def left_out(self, table: Table, recount: Recount) -> Array:
+        """(n, K, S or 1): the predictive without the row, given each draw of what is not exact."""
+
+    @abstractmethod
+    def conditioner(self, rng: np.random.Generator, which: Array) -> Conditioner:
+        """As `Block.conditioner`, for the draws with the numbers `which`."""
+
+    def log_likelihood_at(self, x: Encoded, draws: Draws) -> Array:
+        """(n, K, S): log p(x | θ) at these draws."""
+        block = self.block
+        logs, first = block.log_likelihood_at(x, draws), {k: v[:1] for k, v in draws.items()}
+        plain = by_rows(lambda x: block.log_terms_at(x, first).sum(axis=2), block.n_parameters, x)
+        k = plain.argmax(axis=1, keepdims=True)  # the class with the least rounding
+        return logs + (np.take_along_axis(plain, k, 1) - np.take_along_axis(logs[..., :1], k, 1))
+
+    @property
+    def values_kept(self) -> int:
+        """How many numbers its conditioner keeps for each draw."""
+        return self.block.n_parameters if self.is_sampled or self.block.holds_draws else 0
