@@ -18,7 +18,6 @@ from bayesnb._util.arrays import Array
 from bayesnb._util.errors import listing, show
 from bayesnb._util.tags import saved
 from bayesnb.bridges import dask_partitions
-from bayesnb.bridges.coordinates import unique_names
 from bayesnb.decisions import LossTable
 from bayesnb.estimators.base import Classifier
 from bayesnb.estimators.batches import Batch, Reading, every_piece
@@ -27,14 +26,17 @@ from bayesnb.evaluation.held_out import HeldOut
 from bayesnb.families.prior import Prior
 from bayesnb.families.statistics import Families
 from bayesnb.inspection.explanation import check_one_row, one_row
-from bayesnb.model.base import Stream, fit_of
-from bayesnb.seminaive import learning, showing
-from bayesnb.seminaive.fit import Learned, WeightedModel
-from bayesnb.seminaive.term import KINDS
+from bayesnb.model.base import fit_of
+from bayesnb.seminaive import passes, showing
+from bayesnb.seminaive.learning import TermSettings, learn
+from bayesnb.seminaive.model import Learned, WeightedModel
+from bayesnb.seminaive.terms import KINDS
 from bayesnb.seminaive.validation import cross_validate
 
 if TYPE_CHECKING:
     import xarray as xr
+
+CHANGEABLE = {"loss", "class_prior", "draws", "chains", "random_state"}  # without a new fit
 
 
 @saved("SemiNaiveNB")
@@ -82,7 +84,7 @@ class SemiNaiveNB(Classifier):
         self,
         families: Families = None,
         *,
-        terms: Collection[str] = KINDS,
+        terms: Collection[str] = tuple(KINDS),
         weights: str | float = "learned",
         alpha: Alpha = 1.0,
         class_prior: ClassPrior = None,
@@ -101,28 +103,20 @@ class SemiNaiveNB(Classifier):
         self.chains = chains
         self.random_state = random_state
 
-    def settings(self) -> tuple[list[str], float | None]:
-        """The kinds of term and any fixed weight, with every argument checked."""
-        given = self.get_params(deep=False)
-        kinds = [given["terms"]] if isinstance(given["terms"], str) else given["terms"]
-        if not isinstance(kinds, Collection) or not len(kinds):
-            raise ValueError(f"terms must list some of {listing(KINDS)}, not {show(kinds)}.")
-        kinds = [check.one_of("Each of terms", kind, KINDS) for kind in kinds]
-        if isinstance(weights := given["weights"], str):
-            check.one_of("weights, unless a number,", weights, ["learned"])
-        if not isinstance(given["alpha"], str):
-            check.number("SemiNaiveNB's alpha", given["alpha"], "positive")
-        families = self._naive().settings().families
-        for family in families.values() if check.is_keyed(families) else [families]:
-            if any(isinstance(each, Prior) for each in getattr(family, "__dict__", {}).values()):
-                raise ValueError(f"SemiNaiveNB needs conjugate priors, and {family!r} has a Prior.")
-        return kinds, None if weights == "learned" else check.number(
-            "weights", weights, "non-negative"
-        )
+    def settings(self) -> TermSettings:
+        """What the arguments say of the terms. It checks every argument."""
+        kinds = _checked_kinds(self.terms)
+        fixed_weight = _checked_weight(self.weights)
+        if not isinstance(self.alpha, str):
+            check.number("SemiNaiveNB's alpha", self.alpha, "positive")
+        _check_conjugate(self._naive().settings().families)
+        return TermSettings(kinds, fixed_weight)
 
     def _naive(self) -> BayesianNB:
-        own = self.get_params(deep=False)
-        return BayesianNB(**{k: v for k, v in own.items() if k not in ("terms", "weights")})
+        """An unfitted naive model with the same arguments."""
+        arguments = self.get_params(deep=False)
+        del arguments["terms"], arguments["weights"]
+        return BayesianNB(**arguments)
 
     def fit(
         self, X: Rows, y: Labels, sample_weight: SampleWeights = None, groups: Groups = None
@@ -154,9 +148,24 @@ class SemiNaiveNB(Classifier):
         return self.fit_batches([(X, y, sample_weight, groups)])
 
     def fit_batches(self, batches: Iterable[Batch]) -> Self:
-        """Fit to batches of `(X, y)`, `(X, y, sample_weight)` or `(X, y, sample_weight, groups)`.
+        """Fit to more rows than memory holds. It goes through the batches up to three times.
 
-        It goes through them up to three times.
+        Parameters
+        ----------
+        batches
+            A list, or anything that can be iterated afresh. Each batch is `(X, y)`, which
+            `sample_weight` and then `groups` may follow.
+
+        Returns
+        -------
+        self
+
+        Examples
+        --------
+        >>> from bayesnb import SemiNaiveNB, datasets
+        >>> X, y = datasets.penguins()
+        >>> SemiNaiveNB().fit_batches([(X[:200], y[:200]), (X[200:], y[200:])]).class_count_
+        array([152.,  68., 124.])
         """
         self.settings()
         if isinstance(batches, Iterator):
@@ -184,7 +193,7 @@ class SemiNaiveNB(Classifier):
         batch = X, y, sample_weight, groups
         if not self.__sklearn_is_fitted__():
             naive = self._naive().partial_fit(X, y, classes, sample_weight)
-            sample = Reading().of_batch(batch, learning.take_sample, RowSample.merge)
+            sample = Reading().of_batch(batch, passes.take_sample, RowSample.merge)
             return self._learn(naive, [batch], sample)
         if not dask_partitions.is_dask(X):
             # So that an error names this class.
@@ -193,7 +202,7 @@ class SemiNaiveNB(Classifier):
         naive.partial_fit(X, y, classes, sample_weight)
         learned = self.fit_.learned
         new_rows = partial(every_piece, [batch], naive.fit_.statistics.columns, naive.classes_)
-        statistics = learning.add_rows(learned.statistics, new_rows)
+        statistics = passes.add_rows(learned.statistics, new_rows)
         fixed = {name: self._fitted_arguments[name] for name in ("terms", "weights")}
         metadata = self.metadata_
         self._set_fitted_from(naive, replace(learned, statistics=statistics))
@@ -208,11 +217,10 @@ class SemiNaiveNB(Classifier):
         rows = replace(sample.rows, target=sample.rows.target.recoded(fit.classes))
         every_row = partial(every_piece, batches, fit.statistics.columns, fit.classes)
         if sample.is_whole:  # so there is no need to read the batches again
-            units = find_units(rows)
-            learned = learning.learn(fit, rows, units, learning.pass_over(rows), *self.settings())
+            learned = learn(fit, rows, find_units(rows), passes.pass_over(rows), self.settings())
         else:
-            units = learning.units_of_sample(rows, every_row)
-            learned = learning.learn(fit, rows, units, every_row, *self.settings())
+            units = passes.units_of_sample(rows, every_row)
+            learned = learn(fit, rows, units, every_row, self.settings())
         return self._set_fitted_from(naive, learned)
 
     def _set_fitted_from(self, naive: BayesianNB, learned: Learned) -> Self:
@@ -231,9 +239,26 @@ class SemiNaiveNB(Classifier):
         return model
 
     def with_params(self, **changes: object) -> Self:
-        """A new model with another `loss`, `class_prior`, `draws`, `chains` or `random_state`."""
-        for name in changes.keys() - {"loss", "class_prior", "draws", "chains", "random_state"}:
-            raise ValueError(f"The weights depend on {name}, so changing it needs a new fit.")
+        """A new model of the same rows, with some arguments changed.
+
+        Parameters
+        ----------
+        **changes
+            Any of `loss`, `class_prior`, `draws`, `chains` and `random_state`. The weights depend
+            on the other arguments, so those need a new fit.
+
+        Returns
+        -------
+        SemiNaiveNB
+
+        Examples
+        --------
+        >>> from bayesnb import SemiNaiveNB, datasets
+        >>> SemiNaiveNB().fit(*datasets.iris()).with_params(class_prior="uniform")
+        SemiNaiveNB(class_prior='uniform')
+        """
+        if others := sorted(changes.keys() - CHANGEABLE):
+            raise ValueError(f"The weights depend on {others[0]}, so changing it needs a new fit.")
         fit_of(self)
         return self._derive(self.naive_.with_params(**changes), **changes)
 
@@ -242,10 +267,28 @@ class SemiNaiveNB(Classifier):
         return self._derive(self.naive_.with_class_prior(prior), class_prior=prior)
 
     def predict_joint_log_proba(self, X: Rows, estimate: str | None = None) -> Array:
-        """(rows, classes): log p(y | x), which is the same as `predict_log_proba`.
+        """The same as `predict_log_proba`.
 
         Weighted terms are no model of x, so there is no p(x) to add. For the naive model's
         log p(y, x), use `naive_.predict_joint_log_proba`.
+
+        Parameters
+        ----------
+        X
+            The rows, with the columns that the model was fitted on.
+        estimate
+            Only "predictive", which is the default.
+
+        Returns
+        -------
+        ndarray of shape (rows, classes)
+
+        Examples
+        --------
+        >>> from bayesnb import SemiNaiveNB, datasets
+        >>> X, y = datasets.iris()
+        >>> SemiNaiveNB().fit(X, y).predict_joint_log_proba(X[:2]).shape
+        (2, 3)
         """
         return self.predict_log_proba(X, estimate)
 
@@ -263,15 +306,51 @@ class SemiNaiveNB(Classifier):
         return "\n".join([naive, *showing.describe(self.fit_)])
 
     def term_weights(self, ci_prob: float = 0.95) -> pd.DataFrame:
-        """A row for each term: `term`, `feature`, `parent`, `weight`, `lower` and `upper`.
+        """How much each term counts: 1 is in full, as in naive Bayes, and 0 is not at all.
 
-        A weight of 1 counts the term in full, as naive Bayes would, and 0 leaves it out.
+        Parameters
+        ----------
+        ci_prob
+            The probability that each interval holds.
+
+        Returns
+        -------
+        DataFrame
+            A row for each term. `term` is its kind, `feature` its column, and `parent` the column
+            that an edge of the tree comes from. Then come `weight`, `lower` and `upper`.
+
+        Examples
+        --------
+        >>> from bayesnb import SemiNaiveNB, datasets
+        >>> model = SemiNaiveNB(terms=["columns"]).fit(*datasets.iris())
+        >>> model.term_weights().feature.tolist()
+        ['sepal length (cm)', 'sepal width (cm)', 'petal length (cm)', 'petal width (cm)']
         """
         fit_of(self)
         return showing.term_weights(self.fit_, check.probability("ci_prob", ci_prob))
 
     def explain(self, x: Rows, estimate: str | None = None) -> showing.WeightedExplanation:
-        """One prediction, with each column's naive factor beside its weighted one."""
+        """One prediction, with each column's naive factor beside its weighted one.
+
+        Parameters
+        ----------
+        x
+            One row: a dict, a Series or a list. Columns that a dict leaves out are unknown.
+        estimate
+            Only "predictive", which is the default.
+
+        Returns
+        -------
+        Explanation
+            Print it. `to_frame()` has the logs of the factors, and `naive` the unweighted working.
+
+        Examples
+        --------
+        >>> from bayesnb import SemiNaiveNB, datasets
+        >>> model = SemiNaiveNB().fit(*datasets.penguins())
+        >>> model.explain({"island": "Biscoe", "body_mass_g": 5600}).decision
+        'Gentoo'
+        """
         table = self._rows(one_row(x, fit_of(self).statistics.columns))
         self._estimate(estimate)
         check_one_row(table)
@@ -280,34 +359,45 @@ class SemiNaiveNB(Classifier):
     def to_datatree(
         self, X: Rows | None = None, y: Labels | None = None, features: object = None
     ) -> "xr.DataTree":
-        """`naive_`'s DataTree, whose posterior gains `weight` and `bias`.
+        """The DataTree of `naive_`, for ArviZ. Its posterior gains `weight` and `bias`.
 
-        X adds this model's `predictions`, and y `observed_data`. There is no `log_likelihood`,
-        since `az.loo` would not allow for the choice of the bins and the tree: use `evaluate`.
+        There is no `log_likelihood`, since `az.loo` would not allow for the choice of the terms.
+        Use `evaluate` instead.
+
+        Parameters
+        ----------
+        X
+            Rows whose class probabilities, by this model, become the group `predictions`.
+        y
+            Their labels, which become `observed_data`.
+        features
+            The columns whose parameters to keep. By default, all.
+
+        Returns
+        -------
+        xarray.DataTree
+
+        Examples
+        --------
+        >>> from bayesnb import SemiNaiveNB, datasets
+        >>> tree = SemiNaiveNB(draws=10).fit(*datasets.iris()).to_datatree()
+        >>> tree["posterior"]["weight"].dims
+        ('chain', 'draw', 'weighted_term')
         """
+        from bayesnb.bridges.arviz.weights import with_weights
+
         fit_of(self)
-        tree, fit = (
-            self.naive_.to_datatree(None, y if X is None else None, features),
-            self.fit_,
-        )
-        shape = fit.solution.chains, fit.solution.draws
-        turn = fit.naive.rng(Stream.POSTERIOR).integers(fit.weight_draws.shape[1], size=shape)
-        names = unique_names(
-            showing.term_name(each.kind, each.feature, each.parent) for each in fit.labels
-        )
-        tree["posterior"] = (
-            tree["posterior"]
-            .dataset.assign_coords(weighted_term=names)
-            .assign(
-                weight=(("chain", "draw", "weighted_term"), fit.weight_draws.T[turn].clip(0)),
-                bias=(("chain", "draw", "class_label"), fit.bias_draws.T[turn]),
-            )
-        )
-        if X is not None:
-            tree["predictions"] = (draws := self.predict_draws(X)).to_dataset()
-            if y is not None:
-                codes = Target.of(y, None, draws.sizes["row"]).among(self.classes_).codes
-                tree["observed_data"] = draws["row"].copy(data=codes).to_dataset(name="y")
+        if X is None and y is not None:
+            raise ValueError("y needs its rows: pass X too.")
+        tree = self.naive_.to_datatree(features=features)
+        tree["posterior"] = with_weights(tree["posterior"].to_dataset(), self.fit_)
+        if X is None:
+            return tree
+        draws = self.predict_draws(X)
+        tree["predictions"] = draws.to_dataset()
+        if y is not None:
+            codes = Target.of(y, None, draws.sizes["row"]).among(self.classes_).codes
+            tree["observed_data"] = draws["row"].copy(data=codes).to_dataset(name="y")
         return tree
 
     def _hold_out(self, rows: LabelledRows, units: Units, method: str) -> HeldOut:
@@ -317,8 +407,8 @@ class SemiNaiveNB(Classifier):
                 "The model was fitted with groups, so holding out its training rows needs them "
                 "too. Pass the same groups=, or groups=False to score single rows."
             )
-        kinds, weight = type(self)(**self._arguments()).settings()
-        return cross_validate(self.fit_.naive, fitted_on, rows, units, method, kinds, weight)
+        settings = type(self)(**self._arguments()).settings()
+        return cross_validate(self.fit_, settings, rows, units, method)
 
     def _saved(self) -> dict[str, object]:
         return self.naive_._saved() | {"learned": self.fit_.learned}
@@ -327,6 +417,27 @@ class SemiNaiveNB(Classifier):
         naive = self._naive()
         naive._restore(saved)
         self._set_fitted_from(naive, saved["learned"])
+
+
+def _checked_kinds(terms: object) -> list[str]:
+    kinds = [terms] if isinstance(terms, str) else terms
+    if not isinstance(kinds, Collection) or not len(kinds):
+        raise ValueError(f"terms must list some of {listing(KINDS)}, not {show(kinds)}.")
+    return [check.one_of("Each of terms", kind, tuple(KINDS)) for kind in kinds]
+
+
+def _checked_weight(weights: object) -> float | None:
+    if isinstance(weights, str):
+        check.one_of("weights, unless a number,", weights, ["learned"])
+        return None
+    return check.number("weights", weights, "non-negative")
+
+
+def _check_conjugate(families: Any) -> None:
+    for family in families.values() if check.is_keyed(families) else [families]:
+        arguments = getattr(family, "__dict__", {}).values()
+        if any(isinstance(argument, Prior) for argument in arguments):
+            raise ValueError(f"SemiNaiveNB needs conjugate priors, and {family!r} has a Prior.")
 
 
 class Sampling:
@@ -341,5 +452,5 @@ class Sampling:
         reading = Reading()
         for number, batch in enumerate(self.batches):
             yield batch  # first, so that the naive model's checks speak of any bad input
-            sample = reading.of_batch(batch, learning.take_sample, RowSample.merge)
+            sample = reading.of_batch(batch, passes.take_sample, RowSample.merge)
             self.sample = self.sample.merge(sample) if number else sample

@@ -6,7 +6,7 @@ from matplotlib.axes import Axes
 from bayesnb._util.arguments import whole_number
 from bayesnb.estimators import SemiNaiveNB
 from bayesnb.plots.style import CLASS_COLOURS, Canvas, Size, legend, one_panel, short, styled
-from bayesnb.seminaive.term import KINDS
+from bayesnb.seminaive.terms import KINDS
 
 
 @styled
@@ -24,7 +24,7 @@ def term_weights(
     every = model.term_weights(ci_prob)
     rank = every.groupby("term")["weight"].rank(method="first", ascending=False)
     table = every.loc[rank.sort_values(kind="stable").index[: whole_number("most", most, 1)]]
-    table = table.assign(kind=table.term.map(KINDS.index)).sort_values(
+    table = table.assign(kind=table.term.map(list(KINDS).index)).sort_values(
         ["kind", "weight"], ascending=[True, False]
     )
     canvas, ax = one_panel(ax, figsize, 1.8 + 0.22 * len(table))

@@ -1,7 +1,7 @@
-"""What a `SemiNaiveNB` learned: as a table, as text and for ArviZ; and one prediction's working."""
+"""What a `SemiNaiveNB` learned, as a table and as text; and the layout of one row's working."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -12,46 +12,61 @@ from bayesnb._data import Table
 from bayesnb._util.errors import printable
 from bayesnb.decisions import Loss
 from bayesnb.inspection.explanation import Explanation, decimal, factor_name
-from bayesnb.seminaive.fit import WeightedModel
+from bayesnb.seminaive.factors import unweighted_factors
+from bayesnb.seminaive.model import WeightedModel
 
 MOST_LINES = 40
 
+type Children = dict[Hashable, list[tuple[Hashable, float]]]  # by parent, with each edge's weight
 
-def term_weights(fit: WeightedModel, ci_prob: float) -> pd.DataFrame:
-    names = [(each.kind, each.feature, each.parent) for each in fit.labels]
-    reach = stats.norm.ppf((1 + ci_prob) / 2) * fit.weight_draws.std(axis=1)
+
+def term_weights(model: WeightedModel, ci_prob: float) -> pd.DataFrame:
+    names = [(term.kind, term.feature, term.parent) for term in model.terms.descriptions]
     table = pd.DataFrame(names, columns=["term", "feature", "parent"], dtype=object)
-    lower, upper = np.maximum(fit.weight - reach, 0), fit.weight + reach
-    return table.assign(weight=fit.weight, lower=lower, upper=upper)
+    weight = model.weights.weight
+    margin = stats.norm.ppf((1 + ci_prob) / 2) * model.weights.weight_draws.std(axis=1)
+    return table.assign(weight=weight, lower=np.maximum(weight - margin, 0), upper=weight + margin)
 
 
-def term_name(kind: str, feature: object, parent: object) -> str:
-    return f"{kind}: {feature}" + (f" given {parent}" if kind == "tree" else "")
+def term_name(kind: str, feature: Hashable, parent: Hashable) -> str:
+    if parent is None:
+        return f"{kind}: {feature}"
+    return f"{kind}: {feature} given {parent}"
 
 
-def describe(fit: WeightedModel) -> Iterator[str]:
-    """The lines that follow the naive model's."""
-    table = term_weights(fit, 0.95)
+def describe(model: WeightedModel) -> Iterator[str]:
+    """The lines that `print(model)` adds to the naive model's."""
+    table = term_weights(model, 0.95)
     yield "Weights of the terms (term_weights() lists them)"
-    for kind, own in table.groupby("term", sort=False):
-        used = f"{np.count_nonzero(own.weight):,} of {len(own):,} in use"
-        yield f"  {kind:8} {used}, with a mean weight of {own.weight.mean():.2f}"
-    edges, children = table[table.term == "tree"], defaultdict(list)
-    for child, parent, weight in zip(edges.feature, edges.parent, edges.weight, strict=True):
-        children[parent].append((child, weight))
-
-    def branch(parent: object, indent: str) -> Iterator[str]:
-        for i, (child, weight) in enumerate(children[parent], start=1):
-            last = i == len(children[parent])
-            yield f"{indent}{'└─' if last else '├─'} {printable(child)} ({weight:.2f})"
-            yield from branch(child, indent + ("   " if last else "│  "))
-
-    roots = [parent for parent in list(children) if parent not in set(edges.feature)]
-    lines = [line for root in roots for line in (f"  {printable(root)}", *branch(root, "  "))]
+    for kind, weights in table.groupby("term", sort=False)["weight"]:
+        in_use = f"{np.count_nonzero(weights):,} of {len(weights):,} in use"
+        yield f"  {kind:8} {in_use}, with a mean weight of {weights.mean():.2f}"
+    lines = _draw_tree(table[table.term == "tree"])
     yield "The tree of dependences, with each edge's weight" if lines else "The tree has no edges."
     yield from lines[:MOST_LINES]
     if len(lines) > MOST_LINES:
         yield f"  … and {len(lines) - MOST_LINES:,} more lines."
+
+
+def _draw_tree(edges: pd.DataFrame) -> list[str]:
+    children: Children = defaultdict(list)
+    for child, parent, weight in zip(edges.feature, edges.parent, edges.weight, strict=True):
+        children[parent].append((child, weight))
+    has_parent = set(edges.feature)
+    roots = [parent for parent in children if parent not in has_parent]
+    lines = []
+    for root in roots:
+        lines.append(f"  {printable(root)}")
+        lines += _draw_branches(children, root, "  ")
+    return lines
+
+
+def _draw_branches(children: Children, parent: Hashable, indent: str) -> Iterator[str]:
+    for number, (child, weight) in enumerate(children[parent], start=1):
+        is_last = number == len(children[parent])
+        joint = "└─" if is_last else "├─"
+        yield f"{indent}{joint} {printable(child)} ({weight:.2f})"
+        yield from _draw_branches(children, child, indent + ("   " if is_last else "│  "))
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -65,28 +80,32 @@ class WeightedExplanation(Explanation):
         return "Each factor as naive Bayes counts it → as it is weighted"
 
     def grid(self) -> list[list[str]]:
-        before = {
-            (each.feature, each.value): each.log_values
-            for each in self.naive.factors
-            if not each.skipped
-        }
+        counted = (factor for factor in self.naive.factors if not factor.skipped)
+        unweighted = {(factor.feature, factor.value): factor.log_values for factor in counted}
         rows = [["", *map(str, self.classes)]]
         for factor in self.telling():
-            cells = [decimal(value, 3) for value in factor.log_values]
-            if (naive := before.get((factor.feature, factor.value))) is not None:
-                cells = [f"{decimal(a, 3)} → {b}" for a, b in zip(naive, cells, strict=True)]
-            rows.append(
-                [factor_name(factor), *(["skipped"] * len(cells) if factor.skipped else cells)]
-            )
-        joint = zip(self.naive.log_joint, self.log_joint, strict=True)
-        result = zip(self.naive.probability, self.probability, strict=True)
-        rows.append(["the product", *(f"{decimal(a, 3)} → {decimal(b, 3)}" for a, b in joint)])
-        return [*rows, ["P(class | row)", *(f"{a:.5g} → {b:.5g}" for a, b in result)]]
+            before = unweighted.get((factor.feature, factor.value))
+            if factor.skipped:
+                cells = ["skipped"] * len(self.classes)
+            elif before is None:
+                cells = [decimal(value, 3) for value in factor.log_values]
+            else:
+                cells = list(map(_before_and_after, before, factor.log_values))
+            rows.append([factor_name(factor), *cells])
+        products = map(_before_and_after, self.naive.log_joint, self.log_joint)
+        rows.append(["the product", *products])
+        results = zip(self.naive.probability, self.probability, strict=True)
+        rows.append(["P(class | row)", *(f"{old:.5g} → {new:.5g}" for old, new in results)])
+        return rows
 
 
-def explain(fit: WeightedModel, loss: Loss, table: Table) -> WeightedExplanation:
-    fit.log_scores(table)  # which collects the row's warnings
+def _before_and_after(log_before: float, log_after: float) -> str:
+    return f"{decimal(log_before, 3)} → {decimal(log_after, 3)}"
+
+
+def explain(model: WeightedModel, loss: Loss, table: Table) -> WeightedExplanation:
+    model.log_scores(table)  # which collects the row's warnings
     table.give_warnings()
-    naive = Explanation.of(fit.classes, loss, "predictive", fit.unweighted_factors(table))
-    factors = fit.factors(table, "predictive")
-    return WeightedExplanation.of(fit.classes, loss, "predictive", factors, naive=naive)
+    naive = Explanation.of(model.classes, loss, "predictive", unweighted_factors(model, table))
+    factors = model.factors(table, "predictive")
+    return WeightedExplanation.of(model.classes, loss, "predictive", factors, naive=naive)

@@ -12,7 +12,7 @@ from sklearn.model_selection import GroupKFold, cross_validate
 import bayesnb
 from bayesnb import BayesianNB, Gaussian, SemiNaiveNB, choose_model, plots
 from bayesnb.estimators import choice
-from bayesnb.seminaive import learning
+from bayesnb.seminaive import learning, passes
 from tests.support import subjects
 
 both_models = pytest.mark.parametrize("kind", [BayesianNB, SemiNaiveNB])
@@ -104,7 +104,7 @@ def test_a_reliability_plot_takes_groups():
 @pytest.mark.parametrize("form", ["whole", "batches", "dask"])
 @pytest.mark.parametrize("units", ["groups", "runs", "copies"])
 def test_a_unit_leaves_with_its_rows_outside_the_sample(form, units, monkeypatch):
-    monkeypatch.setattr(learning, "MOST_ROWS", 300)
+    monkeypatch.setattr(passes, "MOST_ROWS", 300)
     X, y, ids = subjects(0, n_subjects=60, visits=30)
     if units == "copies":
         X = X[::30][ids]
@@ -147,7 +147,7 @@ def test_balancing_weights_add_no_edges():
 
 
 def test_the_samples_mix_of_classes_does_not_bias_the_model(monkeypatch):
-    monkeypatch.setattr(learning, "MOST_ROWS", 400)
+    monkeypatch.setattr(passes, "MOST_ROWS", 400)
     X, y = shifted(5000, 0.05)
     expected = SemiNaiveNB().fit(X, y).predict_proba(X)[:, 1].sum()
     assert abs(expected - y.sum()) < 4 * np.sqrt(y.sum())
@@ -248,6 +248,6 @@ def test_an_error_in_the_semi_naive_fit_is_no_choice(monkeypatch):
     def fail(*_):
         raise ValueError("broken")
 
-    monkeypatch.setattr(learning, "choose", fail)
+    monkeypatch.setattr(learning, "choose_terms", fail)
     with pytest.raises(ValueError, match="broken"):
         choose_model(*shifted(50, 0.5))

@@ -23,7 +23,8 @@ from bayesnb import (
     datasets,
     plots,
 )
-from bayesnb.seminaive import choosing, learning
+from bayesnb.seminaive import passes
+from bayesnb.seminaive.terms import sample
 from benchmarks.truths import TRUTHS, coverage
 from tests.support import Z, assert_mean, every_family
 
@@ -116,10 +117,10 @@ def test_another_prevalence_and_a_loss(model):
 def test_partial_fit_adds_to_every_term_and_keeps_the_weights():
     twice = pd.concat([X, X.assign(body_mass_g=X.body_mass_g + 200)]), [*y, *y]
     model = SemiNaiveNB().fit(X, y)
-    weights, before = model.term_weights(), model.fit_.values(model.fit_.read(X[:1]))
+    weights, before = model.term_weights(), model.fit_.terms.values(model.fit_.read(X[:1]))
     model.partial_fit(twice[0][344:], y)
     assert model.term_weights().equals(weights)
-    assert (model.fit_.values(model.fit_.read(X[:1])) != before).any(axis=1).all()
+    assert (model.fit_.terms.values(model.fit_.read(X[:1])) != before).any(axis=1).all()
     assert_allclose(model.naive_.predict_proba(X), BayesianNB().fit(*twice).predict_proba(X))
     late = X[:9].assign(island="Atlantis", year=np.arange(9.5, 18))
     assert model.partial_fit(late, ["Emperor"] * 9).predict(late[:1]).tolist() == ["Emperor"]
@@ -138,7 +139,7 @@ def test_a_saved_model_is_identical_and_holds_no_rows(tmp_path):
 
 @pytest.mark.parametrize("most", [10_000, 100])
 def test_dask_and_batches_count_every_row(most, monkeypatch):
-    monkeypatch.setattr(learning, "MOST_ROWS", most)
+    monkeypatch.setattr(passes, "MOST_ROWS", most)
     lazy, whole = dd.from_pandas(X.assign(y=y), npartitions=4), SemiNaiveNB().fit(X, y)
     batches = [(X[:100], y[:100]), (X[100:], y[100:])]
     for model in (SemiNaiveNB().fit(lazy[list(X)], lazy.y), SemiNaiveNB().fit_batches(batches)):
@@ -151,7 +152,7 @@ def test_dask_and_batches_count_every_row(most, monkeypatch):
 
 
 def test_wide_input_gives_the_telling_columns_their_own_weights(monkeypatch):
-    monkeypatch.setattr(choosing, "MOST_COLUMNS", 5)
+    monkeypatch.setattr(sample, "MOST_COLUMNS", 5)
     rng, y = np.random.default_rng(0), np.arange(300) % 2
     X = rng.normal(size=(300, 400)) + np.isin(range(400), [77, 300]) * y[:, None] * 1.5
     features = SemiNaiveNB().fit(X, y).term_weights().query("term == 'columns'")["feature"]

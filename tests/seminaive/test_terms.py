@@ -12,10 +12,12 @@ from bayesnb._data import Recount, Table, Target
 from bayesnb._data.labelled import LabelledRows
 from bayesnb._data.units import find_units
 from bayesnb.model.naive import NaiveModel
-from bayesnb.seminaive import joint
-from bayesnb.seminaive.fit import Learned, WeightedModel
-from bayesnb.seminaive.term import Label
-from bayesnb.seminaive.weights import Weights
+from bayesnb.seminaive.all_terms import AllTerms
+from bayesnb.seminaive.terms import joint
+from bayesnb.seminaive.terms.kind import Term
+from bayesnb.seminaive.weights.loss import LogLoss
+from bayesnb.seminaive.weights.posterior import WeightPosterior
+from bayesnb.seminaive.weights.prior import usual_prior
 from benchmarks.truths import categoricals
 from tests.support import every_family
 
@@ -83,7 +85,7 @@ def test_the_joint_terms_are_scipys_multivariate_t(shared, monkeypatch):
         for own, m in zip(groups, means, strict=True)
     ]
     rows = np.array([[5.5, 3, 4, 1.2], [np.nan, 3.5, np.nan, 0.4]])
-    values = fit.values(fit.naive.read(rows))[..., int(shared)]
+    values = fit.terms.values(fit.naive.read(rows))[..., int(shared)]
     for i, row in enumerate((rows - X.mean(axis=0)) / scale):
         seen = ~np.isnan(row)
         for k, own in enumerate(groups):
@@ -104,19 +106,14 @@ def test_every_left_out_term_equals_a_refit_of_the_same_structure(monkeypatch):
     weights = np.random.default_rng(0).integers(1, 3, 45) * 1.0
     weights[3] = 1
     fit = SemiNaiveNB(families).fit(X, y, weights).fit_
-    assert {label.kind for label in fit.labels} == {"columns", "bins", "tree", "joint"}
+    assert {term.kind for term in fit.terms.descriptions} == {"columns", "bins", "tree", "joint"}
     table, target = fit.naive.read(X), Target.of(y, weights, 45)
-    left_out = fit.values(table, Recount.leaving(table, target, np.ones(45)))
+    left_out = fit.terms.values(table, Recount.leaving(table, target, np.ones(45)))
     for i in range(0, 45, 3):
         others = Target(target.classes, target.codes, weights - (np.arange(45) == i))
         refit = NaiveModel(fit.naive.statistics.emptied().add(table, others), fit.naive.settings, 0)
-        learned = Learned(
-            fit.learned.columns,
-            fit.learned.statistics.emptied().add(table, others),
-            fit.learned.weights,
-            "rows",
-        )
-        expected = WeightedModel(refit, learned).values(table.rows(slice(i, i + 1)))[0]
+        statistics = fit.learned.statistics.emptied().add(table, others)
+        expected = AllTerms(refit, statistics).values(table.rows(slice(i, i + 1)))[0]
         assert_allclose(left_out[i], expected, rtol=1e-9, atol=1e-9)
 
 
@@ -124,7 +121,7 @@ def test_the_weights_mode_is_a_general_optimisers():
     rng = np.random.default_rng(0)
     terms = rng.normal(size=(300, 3, 4))
     y = rng.multinomial(1, softmax(terms @ [1, 0.3, -0.5, 0], axis=1)).argmax(axis=1)
-    labels = [Label("columns", group, j, None, 0.5) for j, group in enumerate("aabc")]
+    labels = [Term("columns", group, j, None, 0.5) for j, group in enumerate("aabc")]
     covariance = 0.25 * np.equal.outer(list("aabc"), list("aabc")) + 0.06**2 * np.eye(4)
 
     def cost(theta):
@@ -137,7 +134,9 @@ def test_the_weights_mode_is_a_general_optimisers():
     )
     target = Target(np.arange(3), y, np.ones(300))
     units = find_units(LabelledRows.of(Table.of(terms[:, 0]), target))
-    found = Weights.learn(terms, labels, target, np.zeros(3), units)
+    found = WeightPosterior.learn(
+        LogLoss(terms, target, np.zeros(3)), usual_prior(labels, 3), units, target.classes
+    )
     assert found.mode[2] == 0
     assert cost(found.mode) < best.fun + 1e-4  # where Newton's method stops
 

@@ -6,6 +6,9 @@ from typing import Any
 
 import numpy as np
 
+from bayesnb.families.statistics import Statistics
+from bayesnb.seminaive.terms.columns import Columns, NoStatistics
+
 type Migration = Callable[[str, dict[str, Any]], dict[str, Any]]
 
 
@@ -33,8 +36,18 @@ def _from_version_2(tag: str, fields: dict[str, Any]) -> dict[str, Any]:
     if tag == "Weights":
         return fields | {"inflation": np.full(len(fields["classes"]), fields["inflation"])}
     if tag == "Learned":
-        return fields | {"unit": "rows"}
+        statistics = _with_columns(fields["statistics"], fields["columns"])
+        return {"statistics": statistics, "weights": fields["weights"], "unit": "rows"}
     return fields
+
+
+def _with_columns(statistics: Statistics, columns: Columns | None) -> Statistics:
+    """Version 2 kept the columns' terms apart from the other kinds."""
+    if columns is None:
+        return statistics
+    every_position = np.arange(len(statistics.columns))
+    layout = ((columns, every_position), *statistics.layout)
+    return replace(statistics, layout=layout, by_family=(NoStatistics(), *statistics.by_family))
 
 
 # Each leads to the next version.

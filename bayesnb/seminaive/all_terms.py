@@ -1,0 +1,65 @@
+"""`AllTerms`: every kind's terms side by side, so that each has a number from 0 to T − 1."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from bayesnb._data import Recount, Table
+from bayesnb._util.arrays import WORKING_CELLS, Array
+from bayesnb.families.statistics import Statistics
+from bayesnb.model.naive import NaiveModel
+from bayesnb.seminaive.terms.columns import ColumnTerms
+from bayesnb.seminaive.terms.kind import TermSet
+from bayesnb.seminaive.weights.posterior import DRAWS
+
+
+class AllTerms:
+    """The terms that some statistics give. `descriptions` has a `Term` for each."""
+
+    def __init__(self, naive: NaiveModel, statistics: Statistics) -> None:
+        self.naive = naive
+        self.n_classes = len(naive.classes)
+        statistics = statistics.with_classes(naive.classes)
+        self.sets: list[TermSet] = []
+        for (kind, positions), counted in zip(statistics.layout, statistics.by_family, strict=True):
+            self.sets += kind.terms(counted, positions, naive)
+        self.descriptions = [term for term_set in self.sets for term in term_set.terms]
+        self.chunk_rows = max(WORKING_CELLS // (self.n_classes * max(len(self), DRAWS)), 1)
+
+    def __len__(self) -> int:
+        return len(self.descriptions)
+
+    def numbered_sets(self) -> Iterator[tuple[TermSet, slice]]:
+        """Each set, and its terms' numbers."""
+        start = 0
+        for term_set in self.sets:
+            yield term_set, slice(start, start + len(term_set.terms))
+            start += len(term_set.terms)
+
+    def values(self, table: Table, recount: Recount | None = None) -> Array:
+        """(n, K, T): every term's log predictive."""
+        self._check_cells(table)
+        values = np.empty((len(table), self.n_classes, len(self)))
+        for term_set, numbers in self.numbered_sets():
+            values[..., numbers] = term_set.values(term_set.encode(table), recount)
+        return values
+
+    def values_and_spreads(self, table: Table) -> tuple[Array, Array]:
+        """Both (n, K, T). `TermSet.spread` says what a spread is."""
+        self._check_cells(table)
+        n_rows = len(table)
+        every_class = np.broadcast_to(np.arange(self.n_classes), (n_rows, self.n_classes))
+        once_more = Recount(every_class, np.ones((n_rows, 1)), np.arange(n_rows), table)
+        values = np.empty((n_rows, self.n_classes, len(self)))
+        spreads = np.empty_like(values)
+        for term_set, numbers in self.numbered_sets():
+            x = term_set.encode(table)
+            values[..., numbers] = term_set.values(x)
+            spreads[..., numbers] = term_set.spread(x, values[..., numbers], once_more)
+        return values, spreads
+
+    def _check_cells(self, table: Table) -> None:
+        """The families refuse bad cells and warn of doubtful ones, even if they give no terms."""
+        if not any(isinstance(term_set, ColumnTerms) for term_set in self.sets):
+            for block in self.naive.column_blocks:
+                block.encode(table)

@@ -1,0 +1,84 @@
+"""One row's weighted evidence, column by column, for `explain`.
+
+Each factor after the class probabilities is scaled so that its best class has 1.
+"""
+
+from collections import defaultdict
+from collections.abc import Hashable, Iterator
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from bayesnb._data import Table
+from bayesnb._util.arrays import Array
+from bayesnb.families.factor import Factor
+from bayesnb.model.naive import NaiveModel
+from bayesnb.seminaive.terms.columns import ColumnTerms
+
+if TYPE_CHECKING:
+    from bayesnb.seminaive.model import WeightedModel
+
+
+def unweighted_factors(model: "WeightedModel", table: Table) -> list[Factor]:
+    """The columns' factors as naive Bayes counts them, to set beside the weighted ones."""
+    factors = [_scaled(factor) for factor, _ in _naive_factors(model.naive, table)]
+    return [Factor(None, None, model.log_prior), *factors]
+
+
+def weighted_factors(model: "WeightedModel", table: Table) -> list[Factor]:
+    """A column's factor includes whatever the other kinds of term credit to it."""
+    n_classes = len(model.classes)
+    column_weights = np.zeros(len(table.columns))
+    credits: dict[Hashable, Array] = defaultdict(lambda: np.zeros(n_classes))
+    for term_set, numbers in model.terms.numbered_sets():
+        weights = model.weights.weight[numbers]
+        if isinstance(term_set, ColumnTerms):  # these keep the naive lines, such as one a word
+            column_weights = term_set.column_weights(table, weights)
+            continue
+        for feature, logs in term_set.credits(table.quiet(), weights):
+            credits[feature] += logs
+
+    factors = []
+    for factor, position in _naive_factors(model.naive, table):
+        logs = column_weights[position] * factor.log_values + credits.pop(factor.feature, 0)
+        factors.append(replace(factor, log_values=logs))
+    factors += [Factor(feature, None, logs) for feature, logs in credits.items()]
+    has_bias = model.weights.has_biases and model.terms.values(table).any()
+    if has_bias:
+        factors.append(Factor("(each class's bias)", None, model.weights.bias))
+    factors = [Factor(None, None, model.log_prior), *map(_scaled, factors)]
+    if has_bias:
+        log_proba = model.log_scores(table)[0]
+        with np.errstate(invalid="ignore"):  # a class prior of zero
+            rest = log_proba - np.sum([factor.log_values for factor in factors], axis=0)
+        rest = np.nan_to_num(rest - rest[log_proba.argmax()])
+        factors.append(Factor("(uncertainty in the weights)", None, rest))
+    return factors
+
+
+def _naive_factors(naive: NaiveModel, table: Table) -> list[tuple[Factor, int]]:
+    """In the table's order: each factor, and the position of a column that has its weight."""
+    places = {column: position for position, column in enumerate(table.columns)}
+    pairs = [
+        (replace(factor, ratios=None), position) for factor, position in _by_block(naive, table)
+    ]
+    return sorted(pairs, key=lambda pair: places.get(pair[0].feature, len(places)))
+
+
+def _by_block(naive: NaiveModel, table: Table) -> Iterator[tuple[Factor, int]]:
+    for block in naive.column_blocks:
+        factors = block.factors(table, "predictive")
+        if table.sparse or not block.family.separable:  # the block's columns share a weight
+            yield from ((factor, block.positions[0]) for factor in factors)
+            continue
+        # A wide Bernoulli lists only its 1s, but each of its 0s may have a weight of its own.
+        listed = {factor.feature: factor for factor in factors}
+        by_column = block.log_terms(block.encode(table), "predictive")[0].T
+        for position, logs in zip(block.positions, by_column, strict=True):
+            name = table.columns[position]
+            yield listed.get(name, Factor(name, 0, logs)), position
+
+
+def _scaled(factor: Factor) -> Factor:
+    return replace(factor, log_values=factor.log_values - factor.log_values.max())

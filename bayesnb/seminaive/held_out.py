@@ -1,0 +1,105 @@
+"""The terms' values for the sample's rows, each from statistics that lack the row's unit.
+
+A single row and its copies are simply subtracted. Groups and runs leave a fold at a time.
+"""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from functools import partial, reduce
+from typing import Self
+
+import numpy as np
+
+from bayesnb._data import Recount, Table
+from bayesnb._data.folds import BETWEEN_FOLDS, Dealt, FoldFinder, deal_units
+from bayesnb._data.labelled import LabelledRows
+from bayesnb._util.arrays import Array
+from bayesnb.evaluation.held_out import collect
+from bayesnb.families.statistics import Statistics
+from bayesnb.seminaive.all_terms import AllTerms
+from bayesnb.seminaive.passes import Pass
+from bayesnb.seminaive.terms.sample import TrainingSample
+
+
+class HeldOutTerms(ABC):
+    """`statistics` are those of all the rows, and `terms` are what they give."""
+
+    def __init__(self, sample: TrainingSample, statistics: Statistics) -> None:
+        self.sample = sample
+        self.statistics = statistics
+        self.terms = AllTerms(sample.naive, statistics)
+
+    def values(self, table: Table, rows: Array) -> Array:
+        """(n, K, T), for a table whose rows are the sample's at the places `rows`."""
+        chunks = table.chunks(self.terms.chunk_rows)
+        return np.concatenate([self._of_chunk(chunk, rows[span]) for span, chunk in chunks])
+
+    @abstractmethod
+    def _of_chunk(self, table: Table, rows: Array) -> Array: ...
+
+
+class LeaveOneOut(HeldOutTerms):
+    def _of_chunk(self, table: Table, rows: Array) -> Array:
+        sample = self.sample
+        leaving = Recount.leaving(sample.table, sample.rows.target, sample.units.observation_weight)
+        return self.terms.values(table, leaving[rows])
+
+
+class LeaveFoldOut(HeldOutTerms):
+    def __init__(self, sample: TrainingSample, empty: Statistics, every_row: Pass) -> None:
+        """`empty` has the kinds of term, but has counted no rows yet."""
+        self.folds = deal_units(sample.units)
+        finder = FoldFinder.of(Dealt(sample.rows, sample.units, self.folds))
+        count = partial(ByFold.of, finder, sample.naive.statistics, empty)
+        by_fold = every_row(count, ByFold.merge)
+        super().__init__(sample, reduce(Statistics.merge, _in_order(by_fold.terms)))
+        self.terms_without = {}
+        for fold in np.unique(self.folds).tolist():
+            naive = sample.naive.refit(_without(by_fold.naive, fold))
+            self.terms_without[fold] = AllTerms(naive, _without(by_fold.terms, fold))
+
+    def _of_chunk(self, table: Table, rows: Array) -> Array:
+        values = np.empty((len(table), self.terms.n_classes, len(self.terms)))
+        for fold in np.unique(self.folds[rows]).tolist():
+            in_fold = self.folds[rows] == fold
+            values[in_fold] = self.terms_without[fold].values(table.rows(in_fold))
+        return values
+
+
+@dataclass(frozen=True)
+class ByFold:
+    """The statistics of each fold. They merge, so a fit without one fold needs no second pass."""
+
+    naive: dict[int, Statistics]
+    terms: dict[int, Statistics]
+
+    @classmethod
+    def of(
+        cls, finder: FoldFinder, naive: Statistics, terms: Statistics, rows: LabelledRows
+    ) -> Self:
+        folds = finder.find(rows)
+        pieces = {fold: rows[folds == fold] for fold in np.unique(folds).tolist()}
+        return cls(
+            {fold: collect(naive, piece) for fold, piece in pieces.items()},
+            {fold: collect(terms, piece) for fold, piece in pieces.items()},
+        )
+
+    def merge(self, other: Self) -> Self:
+        naive = _merge_folds(self.naive, other.naive)
+        return type(self)(naive, _merge_folds(self.terms, other.terms))
+
+
+def _merge_folds(
+    first: dict[int, Statistics], second: dict[int, Statistics]
+) -> dict[int, Statistics]:
+    in_both = {fold: first[fold].merge(second[fold]) for fold in first.keys() & second.keys()}
+    return first | second | in_both
+
+
+def _in_order(by_fold: dict[int, Statistics]) -> list[Statistics]:
+    return [by_fold[fold] for fold in sorted(by_fold)]
+
+
+def _without(by_fold: dict[int, Statistics], left_out: int) -> Statistics:
+    others = {fold: by_fold[fold] for fold in by_fold.keys() - {left_out, BETWEEN_FOLDS}}
+    return reduce(Statistics.merge, _in_order(others))

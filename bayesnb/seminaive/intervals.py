@@ -1,0 +1,44 @@
+"""Draws of a row's class probabilities, which allow for the weights' and the terms' uncertainty.
+
+The steps are those of `model/conditioning.py`: pick a class c, and draw the terms as if they had
+seen the row in c. Seeing the row moves a logit of variance v from z − v/2 to z + v/2. Such draws
+average to softmax(z), and so, over the weights' draws, to the predictive.
+"""
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from bayesnb._data import Table
+from bayesnb._util.arrays import Array, softmax, spans
+from bayesnb.model import conditioning
+
+if TYPE_CHECKING:
+    from bayesnb.seminaive.model import WeightedModel
+
+
+class LogitSampler:
+    """Every row meets the same random numbers, so its batch cannot change its interval."""
+
+    def __init__(self, model: "WeightedModel", rng: np.random.Generator) -> None:
+        self.model = model
+        self.uniform = conditioning.stratified(rng, model.n_draws)
+        self.noise = rng.normal(size=(len(model.classes), model.n_draws))
+        # The weights have fewer draws, so they take turns.
+        self.weight_draw = np.arange(model.n_draws) % model.weights.n_draws
+
+    def __call__(self, table: Table, most_rows: int) -> Iterator[tuple[slice, Array, Array]]:
+        """Some rows' places, their (n, K) predictive, and (n, K, S) draws of it."""
+        values, spreads = self.model.terms.values_and_spreads(table)
+        variances = self.model.logit_variances(values, spreads)
+        for rows in spans(len(table), most_rows):
+            logits = self.model.logits(values[rows])
+            yield rows, softmax(logits).mean(axis=2), self._draws(logits, variances[rows])
+
+    def _draws(self, logits: Array, variances: Array) -> Array:
+        z = logits[..., self.weight_draw]
+        v = variances[..., None]
+        picked = conditioning.pick_class(z, self.uniform)
+        without_row = z - v / 2 + np.sqrt(v) * self.noise
+        return conditioning.probabilities(picked, without_row, without_row + v)

@@ -1,0 +1,84 @@
+"""`WeightedModel`: the terms of a fitted `SemiNaiveNB`, and the one place that weighs them."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from bayesnb._data import Table
+from bayesnb._data.units import UnitKind
+from bayesnb._util.arrays import Array, log, log_softmax, log_sum_exp
+from bayesnb._util.tags import saved
+from bayesnb.families.factor import Factor
+from bayesnb.families.statistics import Statistics
+from bayesnb.model.base import Model, Sampler, Stream
+from bayesnb.model.naive import NaiveModel
+from bayesnb.seminaive.all_terms import AllTerms
+from bayesnb.seminaive.factors import weighted_factors
+from bayesnb.seminaive.intervals import LogitSampler
+from bayesnb.seminaive.weights.posterior import WeightPosterior
+
+
+@saved("Learned", "statistics weights unit")
+@dataclass(frozen=True, eq=False)
+class Learned:
+    """All that a `SemiNaiveNB` adds to its naive model. It holds no rows."""
+
+    statistics: Statistics  # what each kind of term chose, and what it counted
+    weights: WeightPosterior
+    unit: UnitKind  # what was held out to learn the weights
+
+
+class WeightedModel(Model):
+    """A naive model's terms and some others, each counted according to its weight."""
+
+    is_naive = False
+
+    def __init__(self, naive: NaiveModel, learned: Learned) -> None:
+        super().__init__(naive.statistics, naive.solution)
+        self._naive = naive
+        self.learned = learned
+        self.terms = AllTerms(naive, learned.statistics)
+        self.weights = learned.weights.among(self.classes)
+        self.chunk_rows = self.terms.chunk_rows
+        self.log_prior = log(naive.class_posterior.point("mean")["class_prob"][:, 0])
+
+    @property
+    def naive(self) -> NaiveModel:
+        return self._naive
+
+    def logits(self, values: Array) -> Array:
+        """(n, K, the weights' draws): log π_k + b_k + Σ_t w_t · ℓ_tk, from the terms' values."""
+        n_rows, n_classes, n_terms = values.shape
+        weighted = values.reshape(n_rows * n_classes, n_terms) @ self.weights.weight_draws
+        logits = weighted.reshape(n_rows, n_classes, -1)
+        # The biases correct the terms, so a row with no evidence has none.
+        logits[values.any(axis=(1, 2))] += self.weights.bias_draws
+        return logits + self.log_prior[:, None]
+
+    def log_scores(self, table: Table, estimate: str = "predictive") -> Array:
+        """(n, K): log P(y | x), averaged over the weights' draws."""
+        log_proba = log_softmax(self.logits(self.terms.values(table)))
+        return log_sum_exp(log_proba, axis=2)[..., 0] - np.log(log_proba.shape[2])
+
+    def log_joint(self, table: Table, estimate: str) -> Array:
+        """Weighted terms are no model of x, so there is no joint but this."""
+        return self.log_scores(table, estimate)
+
+    def logit_variances(self, values: Array, spreads: Array) -> Array:
+        """(n, K): the variance that the terms' own uncertainty gives each logit.
+
+        Copies of a column share their errors, so each spread is weighted by w, and not by w².
+        """
+        variances = np.maximum(spreads @ self.weights.weight, 0) * self.weights.inflation
+        # π is uncertain too, unless it is fixed or the biases' draws stand for that.
+        classes = self.naive.class_block
+        if classes.names:
+            has_bias = values.any(axis=(1, 2)) & classes.learned & self.weights.has_biases
+            variances[~has_bias] += np.log1p(1 / (classes.data[0] + classes.prior.alpha))[:, 0]
+        return variances
+
+    def sampler(self) -> Sampler:
+        return LogitSampler(self, self.rng(Stream.INTERVALS))
+
+    def factors(self, table: Table, estimate: str) -> list[Factor]:
+        return weighted_factors(self, table)

@@ -1,0 +1,14 @@
+"""The kinds of term, one to a file. To add a kind, subclass `TermKind` and list it here."""
+
+from bayesnb.seminaive.terms.bins import Bins
+from bayesnb.seminaive.terms.columns import Columns
+from bayesnb.seminaive.terms.joint import Joint
+from bayesnb.seminaive.terms.kind import TermKind
+from bayesnb.seminaive.terms.tree import Tree
+
+KINDS: dict[str, type[TermKind]] = {
+    "columns": Columns,
+    "bins": Bins,
+    "tree": Tree,
+    "joint": Joint,
+}

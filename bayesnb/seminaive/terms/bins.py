@@ -1,0 +1,97 @@
+"""Each numeric column again, as a categorical over its quantiles. That copes with skew."""
+
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+
+from bayesnb._data import Recount, Table, Target
+from bayesnb._util.arrays import Array
+from bayesnb._util.tags import saved
+from bayesnb.distributions.dirichlet import Dirichlet
+from bayesnb.model.naive import NaiveModel
+from bayesnb.seminaive.terms.codes import (
+    BLANK,
+    Coding,
+    Tally,
+    count_places,
+    encode_columns,
+    n_codes,
+    quantile_cuts,
+    starts_of,
+)
+from bayesnb.seminaive.terms.kind import Term, TermKind, TermSet, smoothing
+from bayesnb.seminaive.terms.sample import TrainingSample, positions_of
+
+MOST_BINS = 12
+ALPHAS = np.logspace(-1, 2, 13)  # what the evidence chooses from
+
+
+@saved("Bins", "cuts alpha")
+@dataclass(frozen=True, eq=False, repr=False)
+class Bins(TermKind[Tally]):
+    """The counts of all the columns' bins lie side by side. A bin's index there is its place."""
+
+    codings: tuple[Coding, ...]  # for each column
+    alpha: float | None = None  # their λ, if it is not the model's
+
+    @classmethod
+    def choose(cls, sample: TrainingSample) -> tuple[Self, Array] | None:
+        columns = [column for column in sample.columns if column.kind == "number"]
+        if not columns:
+            return None
+        n_bins = int(np.clip(np.sqrt(sample.rows_per_class) + 1e-9, 2, MOST_BINS))
+        weights = sample.target.weights
+        bins = cls(tuple(quantile_cuts(x, weights, n_bins) for x in sample.numbers(columns).T))
+        positions = positions_of(columns)
+        if sample.naive.settings.alpha == "evidence":  # the λ that suits the columns may not suit
+            counts = bins.collect(sample.table, positions, sample.target).counts
+            bins = replace(bins, alpha=bins.likeliest_alpha(counts))
+        return bins, positions
+
+    def likeliest_alpha(self, counts: Array) -> float:
+        """The λ that makes these counts most probable."""
+        priors = (Dirichlet(alpha, np.zeros_like(counts), self.sizes) for alpha in ALPHAS)
+        evidence = [prior.log_evidence(counts).sum() for prior in priors]
+        return float(ALPHAS[np.argmax(evidence)])
+
+    @property
+    def sizes(self) -> Array:
+        return np.array([n_codes(coding) for coding in self.codings])
+
+    def places(self, table: Table, positions: Array) -> Array:
+        """(n, d): the place of each cell's bin, or `BLANK`."""
+        codes = encode_columns(table, positions, self.codings)
+        return np.where(codes == BLANK, BLANK, codes + starts_of(self.sizes))
+
+    def collect(self, table: Table, positions: Array, target: Target) -> Tally:
+        return Tally(count_places(self.places(table, positions), self.sizes.sum(), target))
+
+    def terms(self, statistics: Tally, positions: Array, naive: NaiveModel) -> list[TermSet]:
+        return [BinTerms(self, statistics.counts, positions, naive)]
+
+
+class BinTerms(TermSet):
+    """(n + α) / (N + Sα), as for any categorical column."""
+
+    def __init__(self, bins: Bins, counts: Array, positions: Array, naive: NaiveModel) -> None:
+        self.bins = bins
+        self.positions = positions
+        self.terms = [Term("bins", "bins", name) for name in naive.statistics.columns[positions]]
+        # Both are (places, K).
+        self.numerators = counts.T + (bins.alpha or smoothing(naive))
+        column_totals = np.add.reduceat(self.numerators, starts_of(bins.sizes))
+        self.denominators = np.repeat(column_totals, bins.sizes, axis=0)
+
+    def encode(self, table: Table) -> Array:
+        return self.bins.places(table, self.positions)
+
+    def values(self, places: Array, recount: Recount | None = None) -> Array:
+        present = (places != BLANK)[..., None]
+        if recount is None:
+            logs = np.log(self.numerators / self.denominators)[places]
+        else:
+            n_classes = self.numerators.shape[1]
+            added = recount.by_class(n_classes)[:, None] * present
+            logs = np.log((self.numerators[places] + added) / (self.denominators[places] + added))
+        return (logs * present).mT  # from (n, T, K)

@@ -1,0 +1,101 @@
+"""Any column as a few numbered values, and counts of those values in each class."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from bayesnb._data import Level, Table, Target, cells
+from bayesnb._util.arrays import Array, log_rising
+from bayesnb._util.tags import saved
+from bayesnb.families.family import Sufficient
+
+BLANK = -1  # the code of a cell that is blank, or holds a level that training never saw
+PRIOR_ROWS = 5.0  # what a prior that is centred on a column's overall shares is worth
+
+type Coding = Array | tuple[Level, ...]  # the cuts between a number's bins, or a column's levels
+
+
+def quantile_cuts(values: Array, weights: Array, n_bins: int) -> Array:
+    """Cuts at the quantiles, half way between values. A value that fills a bin gets its own."""
+    present = ~np.isnan(values)
+    distinct, which = np.unique(values[present], return_inverse=True)
+    shares = np.bincount(which, weights[present]) / weights[present].sum()
+    # These are places in `distinct`. Each cut comes after one of them.
+    at_quantiles = np.searchsorted(np.cumsum(shares), np.arange(1, n_bins) / n_bins - 1e-9)
+    common = np.flatnonzero(shares >= 1 / n_bins - 1e-9)
+    places = np.unique(np.concatenate([at_quantiles, common, common - 1]))
+    places = places[(places >= 0) & (places < len(distinct) - 1)]
+    return (distinct[places] + distinct[places + 1]) / 2
+
+
+def is_cut(coding: Coding) -> bool:
+    return isinstance(coding, np.ndarray)
+
+
+def n_codes(coding: Coding) -> int:
+    return len(coding) + 1 if is_cut(coding) else len(coding)
+
+
+def level_codes(table: Table, position: int, levels: Sequence[Level]) -> Array:
+    """(n,): each cell's place among `levels`, or `BLANK`."""
+    places = {level: place for place, level in enumerate(levels)}
+    return cells.recode(*table.levels(position), places)
+
+
+def encode_columns(table: Table, positions: Array, codings: Sequence[Coding]) -> Array:
+    """(n, d): each cell's bin or level, or `BLANK`."""
+    codes = np.empty((len(table), len(codings)), dtype=np.intp, order="F")
+    binned = np.flatnonzero([is_cut(coding) for coding in codings])
+    if len(binned):
+        for j, numbers in zip(binned.tolist(), table.numbers(positions[binned]).T, strict=True):
+            codes[:, j] = np.where(np.isnan(numbers), BLANK, np.searchsorted(codings[j], numbers))
+    for j, coding in enumerate(codings):
+        if isinstance(coding, tuple):
+            codes[:, j] = level_codes(table, positions[j], coding)
+    return codes
+
+
+def starts_of(sizes: Array) -> Array:
+    """Where each piece starts, if pieces of these sizes are laid end to end."""
+    return np.cumsum(sizes) - sizes
+
+
+@saved("Tally", "counts")
+@dataclass(frozen=True, eq=False)
+class Tally(Sufficient):
+    """Statistics that are only counts."""
+
+    counts: Array  # (K, places)
+
+
+def count_places(places: Array, n_places: int, target: Target) -> Array:
+    """(K, n_places): how often each class's rows have each place. `places` is (n, m)."""
+    width = n_places + 1  # the first of each class's counts takes the blanks
+    n_classes = len(target.classes)
+    flat_places = target.codes[:, None] * width + places + 1
+    weights = np.repeat(target.weights, places.shape[1])
+    counts = np.bincount(flat_places.ravel(), weights, n_classes * width)
+    return counts.reshape(n_classes, width)[:, 1:].astype(float)
+
+
+def log_bayes_factors(counts: Array, shares: Array, starts: Array) -> Array:
+    """The evidence that each row of `counts` has chances of its own, rather than `shares`.
+
+    Its own chances have a Dirichlet prior that is centred on `shares`. The codes of several columns
+    may lie side by side, beginning at `starts`, and each column gets its own factor.
+    """
+    seen = counts > 0
+    n = counts[seen]
+    share = np.broadcast_to(shares, counts.shape)[seen]
+    by_code = np.zeros(counts.shape)
+    by_code[seen] = log_rising(PRIOR_ROWS * share, n) - n * np.log(share)
+    totals = np.add.reduceat(counts, starts, axis=1)
+    return np.add.reduceat(by_code, starts, axis=1) - log_rising(PRIOR_ROWS, totals)
+
+
+def evidence_of_class(codes: Array, size: int, target: Target) -> float:
+    """The log Bayes factor for one column's codes differing between the classes."""
+    counts = count_places(codes[:, None], size, target)
+    smoothed = counts.sum(axis=0) + 1
+    return log_bayes_factors(counts, smoothed / smoothed.sum(), np.array([0])).sum()

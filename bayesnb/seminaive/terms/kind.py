@@ -1,0 +1,90 @@
+"""What every kind of term provides. `bins.py` is the shortest example.
+
+A kind of term has three stages:
+
+1. `TermKind.choose` looks at a sample of the rows, and settles what to count.
+2. `TermKind.collect` counts it in all the rows, a piece at a time.
+3. `TermKind.terms` turns the counts into a `TermSet`, which gives the terms' values for any row.
+
+Shapes are written with n rows, K classes and T terms.
+"""
+
+from abc import ABC, abstractmethod
+from collections.abc import Hashable, Iterator
+from dataclasses import dataclass
+from typing import ClassVar, NamedTuple, Self
+
+from bayesnb._data import Recount, Table
+from bayesnb._util.arrays import Array
+from bayesnb.families.block import Encoded
+from bayesnb.families.family import Collector, Sufficient
+from bayesnb.model.naive import NaiveModel
+from bayesnb.seminaive.terms.sample import TrainingSample
+
+USUAL_WEIGHT = 0.5  # what the prior expects of a term that is likely to be of use
+
+
+class Term(NamedTuple):
+    """The description of one term, which has one weight."""
+
+    kind: str  # its name in `KINDS`
+    group: str  # the weights of a group are expected to be alike
+    feature: Hashable  # the column that it is about, or else a description in brackets
+    parent: Hashable = None  # the column that it is conditioned on, if any
+    expected_weight: float = 0.0  # the prior's mean
+
+
+class TermSet(ABC):
+    """Some terms of one kind, ready to predict."""
+
+    terms: list[Term]
+
+    @abstractmethod
+    def encode(self, table: Table) -> Encoded:
+        """The cells that the terms need, in whatever form suits `values`."""
+
+    @abstractmethod
+    def values(self, x: Encoded, recount: Recount | None = None) -> Array:
+        """(n, K, T): each term's log predictive of the row, given each class.
+
+        It must be 0 where the term's cells are blank. With `recount`, each row is predicted as if
+        the counts held it more or fewer times: that is how a training row is left out.
+        """
+
+    def spread(self, x: Encoded, values: Array, once_more: Recount) -> Array:
+        """(n, K, T): about the variance of each term's log likelihood under its posterior.
+
+        That is what `values` would gain from having seen the row once more in that class.
+        """
+        return self.values(x, once_more) - values
+
+    def credits(self, table: Table, weights: Array) -> Iterator[tuple[Hashable, Array]]:
+        """For `explain`: one row's weighted evidence, as columns' names and (K,) logs."""
+        values = self.values(self.encode(table))[0]
+        for term, weight, logs in zip(self.terms, weights, values.T, strict=True):
+            yield term.feature, weight * logs
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class TermKind[S: Sufficient](Collector[S]):
+    """What a sample of the rows chose for one kind of term, such as where the bins are cut.
+
+    Its fields are saved with the model, so a subclass needs a `@saved` tag. S is the type of its
+    statistics, and `positions` are always those that `choose` returned.
+    """
+
+    counts_rows: ClassVar[bool] = True  # false if it has no statistics, and so needs no pass
+
+    @classmethod
+    @abstractmethod
+    def choose(cls, sample: TrainingSample) -> tuple[Self, Array] | None:
+        """The choice, and the positions of the columns that it reads. None if it has no terms."""
+
+    @abstractmethod
+    def terms(self, statistics: S, positions: Array, naive: NaiveModel) -> list[TermSet]:
+        """The terms, given the statistics that `collect` gave."""
+
+
+def smoothing(naive: NaiveModel) -> float:
+    """The model's λ, as the user gave it or as the evidence chose it."""
+    return float(naive.solution.alphas.get("alpha") or naive.settings.alpha)

@@ -1,0 +1,97 @@
+"""`TrainingSample`: what every kind of term is chosen from."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from bayesnb._data import Table, Target
+from bayesnb._data.labelled import LabelledRows
+from bayesnb._data.units import Units
+from bayesnb._util.arrays import Array
+from bayesnb.families.column import Column
+from bayesnb.model.naive import NaiveModel
+from bayesnb.seminaive.terms.codes import (
+    Coding,
+    encode_columns,
+    evidence_of_class,
+    n_codes,
+    quantile_cuts,
+)
+
+MOST_COLUMNS = 100  # that get terms of their own
+
+
+@dataclass(frozen=True, eq=False)
+class TrainingSample:
+    """Some of the training rows, each only once, with the naive model of them all."""
+
+    naive: NaiveModel
+    rows: LabelledRows
+    units: Units
+    learns_weights: bool  # false if the user fixed the weights
+
+    @property
+    def table(self) -> Table:
+        return self.rows.table
+
+    @cached_property
+    def target(self) -> Target:
+        """The labels, weighted by how much each row tells: its copies add nothing."""
+        return self.rows.with_weights(self.units.evidence()).target
+
+    @property
+    def rows_per_class(self) -> float:
+        return self.target.weights.sum() / len(self.naive.classes)
+
+    @cached_property
+    def columns(self) -> list[Column]:
+        """The columns that may have terms of their own: in a wide table, the most informative.
+
+        Words and the columns of a sparse matrix are never among them.
+        """
+        if len(self._candidates) <= MOST_COLUMNS:
+            return self._candidates
+        # Ranking columns by chance differences would flatter their held-out terms. So a column
+        # must earn its rank, and those that do not are tied.
+        evidence = self._evidence_of_candidates()
+        earned = np.where(evidence > np.log(len(evidence)), evidence, 0).round(6)
+        best = np.argsort(-earned, kind="stable")[:MOST_COLUMNS]
+        return [self._candidates[j] for j in np.sort(best)]
+
+    def numbers(self, columns: Sequence[Column]) -> Array:
+        """(n, d): the cells of some numeric columns, with NaN for blanks."""
+        if not columns:
+            return np.empty((len(self.table), 0))
+        return self.table.numbers(positions_of(columns))
+
+    def coarse_codings(self, columns: Sequence[Column]) -> list[Coding]:
+        """Each column as its levels, or as two to four bins."""
+        n_bins = int(np.clip(np.sqrt(self.rows_per_class / 5) + 1e-9, 2, 4))
+        numbers = iter(self.numbers([column for column in columns if column.kind == "number"]).T)
+        codings: list[Coding] = []
+        for column in columns:
+            if column.kind == "number":
+                codings.append(quantile_cuts(next(numbers), self.target.weights, n_bins))
+            elif column.kind == "binary":
+                codings.append(np.array([column.threshold]))
+            else:
+                codings.append(column.levels)
+        return codings
+
+    @cached_property
+    def _candidates(self) -> list[Column]:
+        if self.table.sparse:
+            return []
+        return [column for column in self.naive.columns if column.kind != "words"]
+
+    def _evidence_of_candidates(self) -> Array:
+        codings = self.coarse_codings(self._candidates)
+        codes = encode_columns(self.table, positions_of(self._candidates), codings)
+        pairs = zip(codes.T, map(n_codes, codings), strict=True)
+        return np.array([evidence_of_class(column, size, self.target) for column, size in pairs])
+
+
+def positions_of(columns: Sequence[Column]) -> Array:
+    return np.array([column.position for column in columns], dtype=np.intp)

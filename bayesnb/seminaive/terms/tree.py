@@ -1,0 +1,193 @@
+"""A Chow-Liu tree of dependences. Each edge's term is log p(x_j | parent, y) − log p(x_j | y).
+
+The conditional's prior is the smoothed marginal, worth a few rows:
+
+    p(x_j | parent, y) = (n_pair + 5 · p(x_j | y)) / (n_parent + 5)
+
+With every weight at 1, the columns and these terms are tree-augmented naive Bayes. An edge must
+earn its place, so the tree may come in several pieces.
+"""
+
+from dataclasses import dataclass
+from typing import NamedTuple, Self
+
+import numpy as np
+from scipy import sparse
+from scipy.sparse import csgraph
+
+from bayesnb._data import Recount, Table, Target
+from bayesnb._util.arrays import Array, subtract_counts
+from bayesnb._util.tags import saved
+from bayesnb.model.naive import NaiveModel
+from bayesnb.seminaive.terms.codes import (
+    BLANK,
+    PRIOR_ROWS,
+    Coding,
+    Tally,
+    count_places,
+    encode_columns,
+    is_cut,
+    log_bayes_factors,
+    n_codes,
+    starts_of,
+)
+from bayesnb.seminaive.terms.kind import USUAL_WEIGHT, Term, TermKind, TermSet, smoothing
+from bayesnb.seminaive.terms.sample import TrainingSample, positions_of
+
+MOST_LEVELS = 50  # a column with more stays out of the tree
+
+
+def evidence_of_dependence(codes: Array, sizes: Array, target: Target) -> Array:
+    """(d, d): the log Bayes factor for each column's depending on each other, within classes."""
+    starts = starts_of(sizes)
+    row, column = np.nonzero(codes != BLANK)
+    place = starts[column] + codes[row, column]
+    one_hot = sparse.csr_array((np.ones(len(row)), (row, place)), (len(codes), sizes.sum()))
+    evidence = np.zeros((len(sizes), len(sizes)))
+    for k in np.unique(target.codes):
+        in_class = target.codes == k
+        rows = one_hot[in_class]
+        pair_counts = (rows.T @ (rows * target.weights[in_class, None])).toarray()
+        smoothed = pair_counts.diagonal() + 1
+        shares = smoothed / np.repeat(np.add.reduceat(smoothed, starts), sizes)
+        by_parent_value = log_bayes_factors(pair_counts, shares, starts)
+        evidence += np.add.reduceat(by_parent_value, starts)
+    return evidence
+
+
+def best_edges(evidence: Array) -> Array:
+    """(E, 2): each child and its parent, in the spanning tree with the greatest evidence."""
+    # Each edge costs log d, so that chance earns none. Rounding keeps the order of the rows from
+    # settling ties between copied columns.
+    gains = (evidence + evidence.T) / 2 - np.log(len(evidence))
+    gains = np.triu(np.maximum(gains, 0), 1).round(6)
+    spanning_tree = csgraph.minimum_spanning_tree(-gains)
+    _, piece_of_column = csgraph.connected_components(spanning_tree, directed=False)
+    _, roots = np.unique(piece_of_column, return_index=True)
+    edges = []
+    for root in roots:
+        order, parents = csgraph.breadth_first_order(spanning_tree, root, directed=False)
+        edges += [(child, parents[child]) for child in order[1:]]
+    return np.array(edges, dtype=np.intp).reshape(-1, 2)
+
+
+@saved("Tree", "nodes edges bin_alpha")
+@dataclass(frozen=True, eq=False, repr=False)
+class Tree(TermKind[Tally]):
+    """Each edge has a table of counts, and all the tables' cells lie side by side, as places.
+
+    A table has a row for each of the parent's values, one more row for a blank parent, and a column
+    for each of the child's values.
+    """
+
+    codings: tuple[Coding, ...]  # for each column
+    edges: Array  # (E, 2): each child, and its parent
+    bin_alpha: float | None = None  # the λ of a child that is a number, if it is not the model's
+
+    @classmethod
+    def choose(cls, sample: TrainingSample) -> tuple[Self, Array] | None:
+        codings = sample.coarse_codings(sample.columns)
+        sizes = np.array([n_codes(coding) for coding in codings])
+        usable = np.flatnonzero((sizes > 1) & (sizes <= MOST_LEVELS))
+        if len(usable) < 2:
+            return None
+        positions = positions_of(sample.columns)
+        codes = encode_columns(sample.table, positions[usable], [codings[j] for j in usable])
+        edges = usable[best_edges(evidence_of_dependence(codes, sizes[usable], sample.target))]
+        if not len(edges):
+            return None
+        used = np.unique(edges)
+        bin_alpha = 1.0 if sample.naive.settings.alpha == "evidence" else None
+        tree = cls(tuple(codings[j] for j in used), np.searchsorted(used, edges), bin_alpha)
+        return tree, positions[used]
+
+    @property
+    def shapes(self) -> Array:
+        """(E, 2): the shape of each edge's table."""
+        sizes = np.array([n_codes(coding) for coding in self.codings])
+        children, parents = self.edges.T
+        return np.column_stack([sizes[parents] + 1, sizes[children]])
+
+    def places(self, table: Table, positions: Array) -> Array:
+        """(n, E): the place of each row's pair of cells, or `BLANK` if the child is blank."""
+        codes = encode_columns(table, positions, self.codings)
+        child = codes[:, self.edges[:, 0]]
+        parent = codes[:, self.edges[:, 1]]
+        heights, widths = self.shapes.T
+        table_row = np.where(parent == BLANK, heights - 1, parent)
+        places = starts_of(heights * widths) + table_row * widths + child
+        return np.where(child == BLANK, BLANK, places)
+
+    def collect(self, table: Table, positions: Array, target: Target) -> Tally:
+        n_places = self.shapes.prod(axis=1).sum()
+        return Tally(count_places(self.places(table, positions), n_places, target))
+
+    def terms(self, statistics: Tally, positions: Array, naive: NaiveModel) -> list[TermSet]:
+        return [TreeTerms(self, statistics.counts, positions, naive)]
+
+
+class EdgeCounts(NamedTuple):
+    """What the formula needs at each place. Each array's last axis is the class."""
+
+    pair: Array
+    parent: Array
+    child: Array
+    smoothed_total: Array  # the child's N + Sα
+
+    @classmethod
+    def of_edge(cls, pairs: Array, alpha: float) -> Self:
+        """From one edge's (parent's values + 1, child's values, K) table."""
+        parent = pairs.sum(axis=1, keepdims=True)
+        child = pairs.sum(axis=0)
+        smoothed_total = pairs.sum(axis=(0, 1)) + len(child) * alpha
+        tables = np.broadcast_arrays(pairs, parent, child, smoothed_total)
+        return cls(*(table.reshape(-1, pairs.shape[2]) for table in tables))
+
+    def log_ratio(self, alpha: Array) -> Array:
+        marginal = (self.child + alpha) / self.smoothed_total
+        conditional = (self.pair + PRIOR_ROWS * marginal) / (self.parent + PRIOR_ROWS)
+        # A level that no row holds is no evidence, here as in the column's own term.
+        is_seen = self.child.any(axis=-1, keepdims=True)
+        return np.log(conditional / marginal) * is_seen
+
+
+class TreeTerms(TermSet):
+    """A term for each edge."""
+
+    def __init__(self, tree: Tree, counts: Array, positions: Array, naive: NaiveModel) -> None:
+        self.tree = tree
+        self.positions = positions
+        names = naive.statistics.columns[positions]
+        self.terms = [
+            Term("tree", "tree", names[child], names[parent], USUAL_WEIGHT)
+            for child, parent in tree.edges
+        ]
+        is_number = [is_cut(tree.codings[child]) for child, _ in tree.edges]
+        alphas = np.where(is_number, tree.bin_alpha or smoothing(naive), smoothing(naive))
+        sizes = tree.shapes.prod(axis=1)
+        tables = np.split(counts.T, starts_of(sizes)[1:])
+        by_edge = []
+        has_parent = []
+        for table, (height, width), alpha in zip(tables, tree.shapes, alphas, strict=True):
+            by_edge.append(EdgeCounts.of_edge(table.reshape(height, width, -1), alpha))
+            has_parent.append(np.repeat(np.arange(height) < height - 1, width))
+        # From here on, each array has a row for each place.
+        self.counts = EdgeCounts(*map(np.concatenate, zip(*by_edge, strict=True)))
+        self.has_parent = np.concatenate(has_parent)
+        self.alphas = np.repeat(alphas, sizes)[:, None]
+        self.log_ratios = self.counts.log_ratio(self.alphas)
+
+    def encode(self, table: Table) -> Array:
+        return self.tree.places(table, self.positions)
+
+    def values(self, places: Array, recount: Recount | None = None) -> Array:
+        has_child = places != BLANK
+        if recount is None:
+            logs = self.log_ratios[places]
+        else:
+            n_classes = self.log_ratios.shape[1]
+            added = recount.by_class(n_classes)[:, None] * has_child[..., None]
+            counts = EdgeCounts(*(subtract_counts(n[places], -added) for n in self.counts))
+            logs = counts.log_ratio(self.alphas[places])
+        has_both = has_child & self.has_parent[places]
+        return (logs * has_both[..., None]).mT  # from (n, T, K)

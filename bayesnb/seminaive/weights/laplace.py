@@ -1,0 +1,50 @@
+"""The Laplace approximation: a Gaussian around the mode, whose precision is the Hessian there."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from scipy import stats
+
+from bayesnb._util.arrays import Array
+from bayesnb.seminaive.weights.loss import LogLoss
+from bayesnb.seminaive.weights.newton import find_mode
+from bayesnb.seminaive.weights.prior import GaussianPrior
+
+
+@dataclass(frozen=True, eq=False)
+class Laplace:
+    loss: LogLoss
+    prior: GaussianPrior
+    mode: Array
+    hessian: Array
+
+    @classmethod
+    def fit(cls, loss: LogLoss, prior: GaussianPrior, start: Array | None = None) -> Self:
+        return cls(loss, prior, *find_mode(loss, prior, start))
+
+    @property
+    def is_free(self) -> Array:
+        """False for a weight whose mode is at zero. Its draws stay there."""
+        is_bias = np.arange(len(self.mode)) >= self.loss.n_terms
+        return is_bias | (self.mode > 1e-9)
+
+    def draws(self, noise: Array) -> Array:
+        """Draws of θ, from standard Normal noise of the same (draws, T + K) shape."""
+        free = self.is_free
+        root = np.linalg.cholesky(self.hessian[np.ix_(free, free)])
+        offsets = np.zeros_like(noise)
+        offsets[:, free] = np.linalg.solve(root.T, noise[:, free].T).T
+        return self.mode + self._shrink_poor_draws(offsets)
+
+    def _shrink_poor_draws(self, offsets: Array) -> Array:
+        """Halve each draw's offset from the mode until it fits as well as a Gaussian draw should.
+
+        When the classes separate, the loss rises far faster than the approximation assumes.
+        """
+        limit = self.loss(self.mode) + stats.chi2.ppf(0.99, self.is_free.sum()) / 2
+        poor = np.flatnonzero(self.loss.at_many(self.mode + offsets) > limit)
+        while len(poor):
+            offsets[poor] /= 2
+            poor = poor[self.loss.at_many(self.mode + offsets[poor]) > limit]
+        return offsets

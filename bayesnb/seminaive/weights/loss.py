@@ -1,0 +1,94 @@
+"""How badly some weights and biases predict the labels of held-out rows."""
+
+from copy import copy
+from typing import Self
+
+import numpy as np
+
+from bayesnb._data import Target
+from bayesnb._util.arrays import Array, by_rows, log_softmax
+
+NEGLIGIBLE = 1e-8  # a class with less probability adds nothing to the Hessian
+
+
+class LogLoss:
+    """Minus the log likelihood of the labels, as a function of θ.
+
+    Parameters
+    ----------
+    values
+        (n, K, T): the terms' held-out values.
+    target
+        The rows' labels, and how much each row counts.
+    log_shares
+        (K,): the log of each class's share of these rows, which stands in for log π.
+    """
+
+    def __init__(self, values: Array, target: Target, log_shares: Array) -> None:
+        self.n_rows, self.n_classes, self.n_terms = values.shape
+        self.labels = target.codes
+        self.row_weights = target.weights
+        self.log_shares = log_shares
+        # Only differences between classes matter. With the true class at 0, the gradient is simple.
+        of_true_class = values[np.arange(self.n_rows), self.labels]
+        self.values = values - of_true_class[:, None]
+
+    def divided(self, divisor: float) -> Self:
+        """The loss of rows that each count for less."""
+        loss = copy(self)
+        loss.row_weights = self.row_weights / divisor
+        return loss
+
+    def __call__(self, theta: Array) -> float:
+        return self.at_many(theta[None])[0]
+
+    def at_many(self, thetas: Array) -> Array:
+        """(m,): the loss at each of m values of θ."""
+
+        def at_some(thetas: Array) -> Array:
+            of_true_class = self._log_proba(thetas)[np.arange(self.n_rows), self.labels]
+            return -self.row_weights @ of_true_class
+
+        return by_rows(at_some, self.n_rows * self.n_classes, thetas)
+
+    def _log_proba(self, thetas: Array) -> Array:
+        """(n, K, m)."""
+        weights = thetas.T[: self.n_terms]
+        biases = thetas.T[self.n_terms :]
+        flat_values = self.values.reshape(self.n_rows * self.n_classes, self.n_terms)
+        weighted = (flat_values @ weights).reshape(self.n_rows, self.n_classes, len(thetas))
+        return log_softmax(weighted + biases + self.log_shares[:, None])
+
+    def _proba(self, theta: Array) -> Array:
+        return np.exp(self._log_proba(theta[None])[..., 0])
+
+    def _mean_values(self, proba: Array) -> Array:
+        """(n, T): each term's mean over the classes, which is the gradient of the row's loss."""
+        return (proba[:, None] @ self.values)[:, 0]
+
+    def row_gradients(self, theta: Array) -> Array:
+        """(n, T): the gradient of each row's loss in the weights."""
+        return self._mean_values(self._proba(theta))
+
+    def derivatives(self, theta: Array) -> tuple[Array, Array]:
+        """The gradient and the Hessian in θ.
+
+        As in any logistic regression, the Hessian adds up each row's covariance of its inputs, with
+        the class drawn from the row's probabilities. A bias's input is 1 for its class, or else 0.
+        """
+        proba = self._proba(theta)
+        weighted_proba = self.row_weights[:, None] * proba
+        means = self._mean_values(proba)
+        expected_counts = weighted_proba.sum(axis=0)
+        observed_counts = np.bincount(self.labels, self.row_weights, self.n_classes)
+        gradient = np.append(self.row_weights @ means, expected_counts - observed_counts)
+
+        row, k = np.nonzero(proba > NEGLIGIBLE)
+        centred = self.values[row, k]
+        centred -= means[row]
+        centred *= np.sqrt(weighted_proba[row, k, None])
+        of_weights = centred.T @ centred
+        class_totals = (weighted_proba.T[:, None] @ self.values.transpose(1, 0, 2))[:, 0]
+        mixed = class_totals - weighted_proba.T @ means
+        of_biases = np.diag(expected_counts) - weighted_proba.T @ proba
+        return gradient, np.block([[of_weights, mixed.T], [mixed, of_biases]])

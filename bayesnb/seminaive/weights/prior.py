@@ -1,0 +1,33 @@
+"""The prior over θ, the weights and the biases."""
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy import linalg
+
+from bayesnb._util.arrays import Array
+from bayesnb.seminaive.terms.kind import Term
+
+GROUP_SD = 0.5  # how far a group's typical weight may be from the expected one
+TERM_SD = 0.06  # how far one weight strays from its group's
+BIAS_SD = 0.5
+
+
+class GaussianPrior(NamedTuple):
+    mean: Array
+    precision: Array
+
+    def cost(self, theta: Array) -> float:
+        """Minus the log density, up to a constant."""
+        gap = theta - self.mean
+        return gap @ self.precision @ gap / 2
+
+
+def usual_prior(terms: list[Term], n_classes: int) -> GaussianPrior:
+    """The weights of a group move together, so that a few rows can teach all of them at once."""
+    groups = np.array([term.group for term in terms], dtype=str)
+    same_group = groups[:, None] == groups
+    covariance = GROUP_SD**2 * same_group + TERM_SD**2 * np.eye(len(terms))
+    precision = linalg.block_diag(np.linalg.inv(covariance), np.eye(n_classes) / BIAS_SD**2)
+    expected_weights = [term.expected_weight for term in terms]
+    return GaussianPrior(np.append(expected_weights, np.zeros(n_classes)), precision)
