@@ -13,10 +13,11 @@ LAYERS = [
     "_util",
     "_data",
     "distributions",
-    "_speed",
     "families",
     "bridges.coordinates",
+    "bridges.pymc",
     "model",
+    "_speed",
     "decisions",
     "inspection",
     "evaluation",
@@ -28,6 +29,9 @@ LAYERS = [
     "app",
     "__main__",
 ]
+# The one exception to that order. The families and the model may import this module, which imports
+# the rest of its folder only inside functions.
+DOOR = "bayesnb._speed"
 MODULES = {
     ".".join(path.relative_to(ROOT.parent).with_suffix("").parts).removesuffix(".__init__"): tree
     for path in ROOT.rglob("*.py")
@@ -45,11 +49,13 @@ def only_for_types(module):
 
 def imports(module, skipped=()):
     """The package's modules that this one imports, at the top or inside a function."""
+    found = set()
     for node in ast.walk(MODULES[module]):
         if isinstance(node, ast.ImportFrom) and node not in skipped:
-            for each in (f"{node.module}.{alias.name}" for alias in node.names):
-                if (name := each if each in MODULES else node.module) in MODULES:
-                    yield name
+            for alias in node.names:
+                submodule = f"{node.module}.{alias.name}"
+                found.add(submodule if submodule in MODULES else node.module)
+    return found & MODULES.keys()
 
 
 def layer(module):
@@ -64,14 +70,21 @@ def nodes(*layers):
 
 
 def test_a_layer_imports_only_earlier_ones():
-    assert [(a, b) for a in MODULES for b in imports(a) if layer(b) > layer(a)] == []
+    assert [(a, b) for a in MODULES for b in imports(a) - {DOOR} if layer(b) > layer(a)] == []
+
+
+def test_the_fast_paths_are_reached_only_through_their_door():
+    outside = [name for name in MODULES if not name.startswith(DOOR)]
+    assert [(a, b) for a in outside for b in imports(a) if b.startswith(f"{DOOR}.")] == []
 
 
 def test_no_imports_form_a_cycle():
-    order = TopologicalSorter(
-        {name: set(imports(name, only_for_types(name))) for name in MODULES}
-    ).static_order()
-    assert len(list(order)) == len(MODULES)
+    graph = {name: imports(name, only_for_types(name)) for name in MODULES}
+    at_the_top = MODULES[DOOR].body
+    graph[DOOR] = imports(
+        DOOR, [node for node in ast.walk(MODULES[DOOR]) if node not in at_the_top]
+    )
+    assert len(list(TopologicalSorter(graph).static_order())) == len(MODULES)
 
 
 def test_presentation_uses_no_private_member_of_another_object():

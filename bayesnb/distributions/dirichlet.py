@@ -17,7 +17,7 @@ from scipy import sparse, stats
 from scipy.special import gammaln
 from scipy.stats.distributions import rv_frozen
 
-from bayesnb._util.arrays import Array, Values, divide, log, log_gamma_draws, log_rising, row_sums
+from bayesnb._util.arrays import Array, Values, divide, log_gamma_draws, log_rising, row_sums
 from bayesnb.distributions.base import Distribution
 
 
@@ -52,6 +52,7 @@ class Dirichlet(Distribution):
         return self._shares(numerator(self.counts, self.alpha, "map"))
 
     def mean(self) -> Array:
+        """(n + α) / (N + Sα). It is also the predictive probability of each level."""
         return self._shares(self.counts + self.alpha)
 
     def log_pdf(self, logs: Array) -> Array:
@@ -88,34 +89,24 @@ class Dirichlet(Distribution):
         own = self.counts + self.alpha
         return stats.beta(own, self.total(own) - own)
 
-    def log_gain(self, rng: np.random.Generator, size: int) -> Array:
-        """log(E/T) for each group, where T is the sum of a draw's Gammas and E an Exponential.
-
-        One more sighting of a level adds E to its Gamma and to T: θ becomes (θ + E/T) / (1 + E/T).
-        """
-        concentration = self.concentration()
-        shape = (size, *concentration.shape[-2:])
-        return log(rng.standard_exponential(shape)) - log_gamma_draws(rng, concentration, shape)
-
-    def seen_again(self, rng: np.random.Generator, logs: Array) -> Array:
-        """Each level's log draws, had that level been seen once more."""
-        gain = self.log_gain(rng, len(logs))
-        return np.logaddexp(logs, self.by_level(gain)) - self.by_level(np.logaddexp(0, gain))
-
     def aggregate(self, keep: Array) -> tuple[Self, Array]:
-        """Add up the levels outside `keep`, which leaves a small Dirichlet with the same marginals.
-        Also gives the places of the kept levels in it."""
-        owners = np.repeat(np.arange(len(self.sizes)), self.sizes)[keep]
-        groups, group, kept = np.unique(owners, return_inverse=True, return_counts=True)
+        """Merge each group's levels outside `keep` into one, which leaves the same marginals.
+
+        The result is a small Dirichlet, and the places of the kept levels in it.
+        """
+        group_of_level = np.repeat(np.arange(len(self.sizes)), self.sizes)[keep]
+        groups, group, n_kept = np.unique(group_of_level, return_inverse=True, return_counts=True)
 
         def aggregated(values: Values) -> Array:
             others = np.array(np.broadcast_to(values, self.counts.shape))
-            own, others[:, keep] = others[:, keep], 0
-            return np.insert(own, np.cumsum(kept), self.by_group(others)[:, groups], axis=1)
+            kept = others[:, keep]
+            others[:, keep] = 0
+            return np.insert(kept, np.cumsum(n_kept), self.by_group(others)[:, groups], axis=1)
 
-        even = np.shape(self.alpha)[-1:] in ((), (1,))  # then α may differ from draw to draw
-        alpha = self.alpha * aggregated(1.0) if even else aggregated(self.alpha)
-        return type(self)(alpha, aggregated(self.counts), kept + 1), np.arange(len(keep)) + group
+        same_for_every_level = np.shape(self.alpha)[-1:] in ((), (1,))  # it may vary by draw
+        alpha = self.alpha * aggregated(1.0) if same_for_every_level else aggregated(self.alpha)
+        small = type(self)(alpha, aggregated(self.counts), n_kept + 1)
+        return small, np.arange(len(keep)) + group
 
     # Working on many groups at once
 
@@ -133,8 +124,6 @@ class Dirichlet(Distribution):
 
     def concentration(self) -> Array:
         """N + Sα, for each group."""
-        if np.ndim(self.alpha) == 3:  # an α for each draw, which is the same for every level
-            return self.by_group(self.counts) + self.sizes * self.alpha
         return self.by_group(self.counts + self.alpha)
 
     def normalise(self, log_weights: Array) -> Array:

@@ -8,7 +8,7 @@ The data are n values, their mean, and their scatter Σ(x − mean)².
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import ClassVar, NamedTuple
+from typing import ClassVar
 
 import numpy as np
 from scipy import stats
@@ -17,28 +17,30 @@ from scipy.stats.distributions import rv_frozen
 from bayesnb._util.arrays import Array, divide, log_rising
 from bayesnb.distributions.base import Elementwise
 
+FAR = 1e150  # a standardised distance past which its square would overflow
 
-class DensityCoefficients(NamedTuple):
-    """The log density of a Normal or a Student t: constant − power · f(r²).
 
-    Here r = (x − centre) · scale, and f(t) is t for the Normal and log(1 + t) for the Student t.
-    """
+@dataclass(frozen=True, eq=False)
+class StudentT:
+    """Student's t with ν degrees of freedom, moved and scaled."""
 
+    freedom: Array
     centre: Array
     scale: Array
-    power: Array
-    constant: Array
-    student: bool
 
-    @classmethod
-    def normal(cls, mu: Array, sigma2: Array) -> "DensityCoefficients":
-        """A variance of zero gives no density, and so NaN."""
-        sigma2 = np.where(sigma2 > 0, sigma2, np.nan)
-        return cls(mu, sigma2**-0.5, np.full_like(mu, 0.5), -np.log(2 * np.pi * sigma2) / 2, False)
+    @cached_property
+    def width(self) -> Array:
+        return self.scale * np.sqrt(self.freedom)
 
-    def log_density(self, x: Array) -> Array:
-        r2 = np.minimum(np.abs(x - self.centre) * self.scale, 1e150) ** 2
-        return self.constant - self.power * (np.log1p(r2) if self.student else r2)
+    @cached_property
+    def log_peak(self) -> Array:
+        """The density at the centre: Γ((ν + 1)/2) / (Γ(ν/2) · √π · width)."""
+        return log_rising(self.freedom / 2, 1 / 2) - np.log(np.sqrt(np.pi) * self.width)
+
+    def log_pdf(self, x: Array) -> Array:
+        """peak · (1 + r²)^(−(ν + 1)/2), where r = (x − centre) / width."""
+        r = np.minimum(np.abs(x - self.centre) / self.width, FAR)
+        return self.log_peak - (self.freedom + 1) / 2 * np.log1p(r**2)
 
 
 @dataclass(frozen=True, eq=False)
@@ -81,17 +83,19 @@ class NormalInverseGamma(Elementwise):
 
     @staticmethod
     def log_likelihood(x: Array, mu: Array, sigma2: Array) -> Array:
-        return DensityCoefficients.normal(mu, sigma2).log_density(x)
+        """The Normal. A variance of zero gives no density, and so NaN."""
+        sigma2 = np.where(sigma2 > 0, sigma2, np.nan)
+        z = np.minimum(np.abs(x - mu) / np.sqrt(sigma2), FAR)
+        return -np.log(2 * np.pi * sigma2) / 2 - z**2 / 2
 
     @cached_property
-    def student_t(self) -> DensityCoefficients:
-        """The predictive: 2a degrees of freedom, centre m and squared scale b(κ + 1) / (aκ)."""
-        width2 = 2 * self.b * (self.kappa + 1) / self.kappa
-        constant = log_rising(self.a, 1 / 2) - np.log(np.pi * width2) / 2
-        return DensityCoefficients(self.m, width2**-0.5, self.a + 1 / 2, constant, True)
+    def student_t(self) -> StudentT:
+        """The predictive. It is wider than a Normal at the estimates, since those are uncertain."""
+        scale = np.sqrt(self.b * (self.kappa + 1) / (self.a * self.kappa))
+        return StudentT(freedom=2 * self.a, centre=self.m, scale=scale)
 
     def log_predictive(self, x: Array) -> Array:
-        return self.student_t.log_density(x)
+        return self.student_t.log_pdf(x)
 
     def log_evidence(self, n: Array, mean: Array, scatter: Array) -> Array:
         after = self.update(n, mean, scatter)

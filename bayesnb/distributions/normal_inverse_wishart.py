@@ -96,6 +96,11 @@ class NormalInverseWishart(Distribution):
         noise = (root @ rng.normal(size=(size, n_classes, d, 1)))[..., 0]
         return self.m + noise / np.sqrt(self.kappa)[:, None], root @ root.mT
 
+    def marginal(self, kept: Array) -> "NormalInverseWishart":
+        """The belief about the columns where `kept` is true."""
+        nu = self.nu - np.count_nonzero(~kept)
+        return NormalInverseWishart(self.m[:, kept], self.kappa, nu, self.psi[:, kept][:, :, kept])
+
     def each_column(self) -> NormalInverseGamma:
         """The belief about each column alone."""
         ones, variances = np.ones_like(self.m), np.diagonal(self.psi, axis1=1, axis2=2)

@@ -431,22 +431,25 @@ class BayesianNB(Classifier):
                 tree = pm.sample()
             model.with_posterior(tree).predict_interval(X)
         """
-        from bayesnb.model.textbook import textbook_model
+        from bayesnb.bridges.pymc.textbook import textbook_model
 
         if self.__sklearn_is_fitted__():
-            statistics, blocks = self.fit_.statistics, self.fit_.blocks
+            statistics = self.fit_.statistics
+            class_block = self.fit_.class_block
+            column_blocks = self.fit_.column_blocks
         else:
             intake = self._collect(X, y, None, None)
             intake.check()
             statistics = intake.statistics
             column_blocks = build_column_blocks(statistics, self.settings())
-            blocks = [build_class_block(statistics, self.settings()), *column_blocks]
-            alphas = chosen_alphas(blocks)
-            blocks = [with_alpha(block, alphas) for block in blocks]
+            class_block = build_class_block(statistics, self.settings())
+            alphas = chosen_alphas([class_block, *column_blocks])
+            class_block = with_alpha(class_block, alphas)
+            column_blocks = [with_alpha(block, alphas) for block in column_blocks]
         table = self._table(X, statistics.columns)
         codes = Target.of(y, None, len(table)).among(statistics.classes).codes
         others = None if unlabelled is None else self._table(unlabelled, statistics.columns)
-        return textbook_model(blocks, table, codes, others, into)
+        return textbook_model(class_block, column_blocks, table, codes, others, into)
 
     def sample(
         self, n: int, *, prior: bool = False, one_draw: bool = False, random_state: Seed = None

@@ -27,7 +27,9 @@ from bayesnb._util.arrays import (
 )
 from bayesnb._util.wording import class_name, quoted
 from bayesnb.evaluation.held_out import HeldOut
+from bayesnb.evaluation.intervals import independent_rows
 from bayesnb.evaluation.scored import WORST_LOSS
+from bayesnb.evaluation.scores import Scores
 from bayesnb.families.block import Block
 from bayesnb.model.naive import NaiveModel
 from bayesnb.model.posteriors import Posterior
@@ -38,6 +40,7 @@ STRENGTHS = (1, 0.5, 0.2, 0.05)
 MOST_TERMS = 10_000_000  # past so many, a sample of the rows is scored
 LEAST_ROWS = 500
 MOST_BINS = 10
+LEAST_WORTH = 0.002  # a column with less is not said to matter, however many rows bear it out
 
 # From the places of some scored rows to their (n, K, d) held-out log likelihoods.
 type ColumnTerms = Callable[[Array], Array]
@@ -89,6 +92,14 @@ def rank_columns(fit: NaiveModel, held_out: HeldOut) -> pd.DataFrame:
     found += [(name, 0.0, 0.0, "") for name in fit.unused_columns()]
     ranking = pd.DataFrame(found, columns=["feature", "worth", "error", "direction"])
     return ranking.sort_values("worth", ascending=False, kind="stable", ignore_index=True)
+
+
+def is_beyond_chance(ranking: pd.DataFrame, result: Scores) -> pd.Series:
+    """For each ranked column, whether its worth is more than luck. More columns need more proof."""
+    # The log of how much likelier the column makes the labels than the class shares do.
+    nats = ranking.worth * result.scores.baseline_log_loss * independent_rows(result.sample)
+    is_steady = ranking.worth > np.maximum(2 * ranking.error, LEAST_WORTH)
+    return is_steady & (nats > np.log(100 * len(ranking)))
 
 
 def _term_positions(block: Block) -> Array:

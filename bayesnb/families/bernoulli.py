@@ -26,7 +26,7 @@ from bayesnb._util.arrays import (
 )
 from bayesnb._util.tags import saved
 from bayesnb.distributions.dirichlet import Dirichlet
-from bayesnb.families.block import Context, Draws, RowBuilder, Tensor, rectangles
+from bayesnb.families.block import Context, Draws
 from bayesnb.families.categorical import LEVEL_PROB
 from bayesnb.families.column import Column, Kind
 from bayesnb.families.factor import Factor, ratios
@@ -190,19 +190,3 @@ class BernoulliBlock(DirichletBlock):
             chance = present[draw[rows], y[rows]]
             pieces.append(sparse.csr_array(rng.random(chance.shape) < chance, dtype=np.int64))
         return sparse.vstack(pieces, format="csr")
-
-    def pymc_rows(
-        self, build: RowBuilder, theta: dict[str, Tensor], x: sparse.csr_array, y: Array
-    ) -> None:
-        absent, present = theta["level_prob"][:, 0::2], theta["level_prob"][:, 1::2]
-        if np.prod(x.shape) <= WORKING_CELLS:  # PyMC's distributions need every cell
-            dense = x.toarray()
-            for rows, columns in rectangles(~np.isnan(dense)):
-                chance = build.math.exp(present[:, columns])[y[rows]]
-                values = dense[np.ix_(rows, columns)].astype(int)
-                build.observe("x_binary", "Bernoulli", values, rows, columns, p=chance)
-        else:
-            row, column = x.tocoo().coords
-            change = np.nan_to_num(x.data) * present[y[row], column] - absent[y[row], column]
-            terms = build.math.concatenate([absent.sum(axis=1)[y], change])
-            build.potential("x_binary", terms, np.append(np.arange(len(y)), row))

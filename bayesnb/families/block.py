@@ -4,12 +4,10 @@ Shapes are written with n rows, K classes, d columns, L parameters in each class
 """
 
 from abc import ABC, abstractmethod
-from collections import defaultdict
-from collections.abc import Callable, Hashable, Iterable, Sequence
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
-from types import ModuleType
-from typing import Any, ClassVar, NamedTuple, Protocol
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -18,19 +16,16 @@ from scipy.special import rel_entr
 
 from bayesnb._data import Recount, Table
 from bayesnb._util.arguments import Alpha
-from bayesnb._util.arrays import Array, Cached, Values, by_rows
+from bayesnb._util.arrays import Array, Cached, by_rows
 from bayesnb.distributions.base import Distribution, PerParameter
 from bayesnb.families.column import Column, Kind
 from bayesnb.families.factor import Factor
 from bayesnb.families.parameter import Parameter
-from bayesnb.families.prior import Prior
 
 type Encoded = Any  # rows as a block's `encode` gives them: an array or a sparse matrix
-type Tensor = Any  # a PyMC expression
 type Draws = dict[str, Array]  # for each parameter, (S, K, L)
 type Selection = dict[str, Array]  # for each parameter, the places that are wanted
 type Conditioner = Callable[[Encoded], tuple[Array, Array]]
-type Cumulants = Callable[[Encoded], Array]  # to (n, K, 2, 4)
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,62 +44,6 @@ class Context:
         return replace(self, positions=self.positions[kept], columns=self.columns[kept])
 
 
-class Builder(Protocol):
-    """Writes a block's prior in PyMC. One builds a model to read, and another a model to sample."""
-
-    math: ModuleType  # pm.math
-
-    def data(self, values: Values) -> Tensor:
-        """A (K, L) array of known numbers."""
-
-    def variable(self, name: str, prior: Prior, guess: Array, spread: Tensor) -> Tensor:
-        """A (K, L) unknown, whose posterior lies roughly within `guess` ± `spread`."""
-
-    def derive(self, name: str, value: Tensor, log_jacobian: Tensor) -> Tensor:
-        """A parameter that is a function of an unknown."""
-
-    def dirichlet(self, block: Any) -> Tensor:
-        """The logs of the block's (K, L) probabilities."""
-
-
-class RowBuilder(Protocol):
-    """Writes a block's likelihood in PyMC, for rows with a label or with the class summed out."""
-
-    math: ModuleType
-
-    def probabilities(self, block: Any, places: Array) -> Tensor:
-        """(K, columns, levels): the probabilities at these places, of columns with the same levels.
-        Unlike a slice of `theta`, this depends on no other column's variable."""
-
-    def observe(
-        self,
-        name: str,
-        distribution: str,
-        observed: Array,
-        rows: Array,
-        columns: Array | None = None,
-        **parameters: Tensor,
-    ) -> None:
-        """Add the cells at these rows and columns, from the PyMC distribution of this name.
-
-        Without `columns`, each row is one value, or has a count for each of the L parameters.
-        """
-
-    def potential(self, name: str, log_density: Tensor, rows: Array) -> None:
-        """Add terms that no PyMC distribution has, each belonging to the row beside it."""
-
-
-def rectangles(known: Array, kinds: Sequence[Hashable] = ()) -> list[tuple[Array, Array]]:
-    """Cover the (n, d) known cells with (rows, columns), each for columns of one kind.
-
-    Blanks must be left out: PyMC would make each one an unknown, and NUTS can't sample a level.
-    """
-    alike = defaultdict(list)
-    for j in np.flatnonzero(known.any(axis=0)).tolist():
-        alike[known[:, j].tobytes(), kinds[j] if kinds else None].append(j)
-    return [(np.flatnonzero(known[:, own[0]]), np.array(own)) for own in alike.values()]
-
-
 class LearnedAlpha(NamedTuple):
     """A Dirichlet's λ that is not fixed. Blocks that give the same name share one λ."""
 
@@ -121,7 +60,6 @@ class Block(Cached, ABC):
     """Some columns of one family: a conjugate `prior`, and the statistics `data` that update it."""
 
     unknowns: ClassVar[tuple[Parameter, ...]]  # as `parameters`, without the labels
-    holds_draws = True  # whether its conditioner keeps a draw of every parameter
 
     # Only a block of probabilities or rates needs to change these.
     predictive_is_mean = False  # whether the predictive is the likelihood at the posterior mean
@@ -263,24 +201,3 @@ class Block(Cached, ABC):
     @abstractmethod
     def simulate(self, rng: np.random.Generator, draws: Draws, draw: Array, y: Array) -> Encoded:
         """An x whose row i comes from class y[i], under the parameters of draw number draw[i]."""
-
-    def fast(self, table: Table, estimate: str) -> Array | None:
-        """The log likelihood from `_speed/`, or None to leave it to the plain formula."""
-        return None
-
-    @cached_property
-    def cumulants(self) -> Cumulants | None:
-        """Optional, and only to speed up intervals: see distributions/cumulants.py."""
-        return None
-
-    @abstractmethod
-    def pymc_prior(self, build: Builder) -> dict[str, Tensor]:
-        """Each parameter as a PyMC expression. Below, `theta` is this."""
-
-    @abstractmethod
-    def pymc_rows(self, build: RowBuilder, theta: dict[str, Tensor], x: Encoded, y: Array) -> None:
-        """Add the likelihood as a textbook writes it, with a term for each cell."""
-
-    @abstractmethod
-    def pymc_statistics(self, build: Builder, theta: dict[str, Tensor]) -> Tensor:
-        """(K, L): the same log likelihood, up to a constant, from the sufficient statistics."""

@@ -26,8 +26,7 @@ from bayesnb._util.arrays import Array, draw_levels, subtract_counts
 from bayesnb._util.errors import listing, show
 from bayesnb._util.tags import saved
 from bayesnb.distributions.dirichlet import Dirichlet
-from bayesnb.families import level_draws
-from bayesnb.families.block import Conditioner, Context, Draws, RowBuilder, Tensor, rectangles
+from bayesnb.families.block import Context, Draws
 from bayesnb.families.column import Column, Kind
 from bayesnb.families.factor import Factor, ratios
 from bayesnb.families.family import Family
@@ -40,7 +39,6 @@ from bayesnb.families.shared.listed_levels import with_listed_levels
 
 LEVEL_PROB = Parameter("level_prob", "level", "share", "likelihood ratio", probability=True)
 FEW_LEVELS = 8  # in the average column
-FEW_UNSEEN = 0.05  # of the rows
 
 
 @saved("Categorical")
@@ -119,7 +117,6 @@ class CategoricalBlock(DirichletBlock):
     def __init__(self, family: Categorical, context: Context, lookup: Lookup) -> None:
         self.lookup, self.levels, self.starts = lookup, lookup.seen.levels, lookup.starts
         super().__init__(family, context, Dirichlet(0.0, lookup.seen.counts, lookup.seen.sizes))
-        self.holds_draws = bool(lookup.seen.sizes.mean() <= FEW_LEVELS)
 
     def columns(self) -> list[Column]:
         pairs = zip(super().columns(), self.levels, strict=True)
@@ -156,9 +153,10 @@ class CategoricalBlock(DirichletBlock):
         return (one_hot.toarray() if dense else one_hot) @ values
 
     def log_terms(self, x: Array, estimate: str, recount: Recount | None = None) -> Array:
-        tops, bottoms, logs = self.fraction(estimate)
         if recount is None:
-            return np.where(x[..., None] >= 0, logs[x], 0.0).transpose(0, 2, 1)
+            logs = self.log_probabilities(estimate)[x]
+            return np.where(x[..., None] >= 0, logs, 0.0).transpose(0, 2, 1)
+        tops, bottoms = self.fraction(estimate)
         top, held = self.recounted(x, recount.by_class(len(self.classes))[:, None], estimate)
         # An undeclared level that no other row holds leaves with the row, which meets it as unseen.
         stays = held | self._declared[x, None] | recount.categories(self.positions)[:, None]
@@ -174,29 +172,6 @@ class CategoricalBlock(DirichletBlock):
     @cached_property
     def _declared(self) -> Array:
         return np.concatenate([self.family.declares(own, j) for j, own in enumerate(self.levels)])
-
-    @cached_property
-    def _windows(self) -> tuple[Array, ...] | None:
-        from bayesnb._speed.kernels.codes import windows
-
-        return windows(self.levels)
-
-    def fast(self, table: Table, estimate: str) -> Array | None:
-        if (
-            not table.large
-            or (table.kinds[self.positions] != cells.NUMBER).any()
-            or self._windows is None
-        ):
-            return None
-        from bayesnb._speed.kernels.codes import sum_codes
-
-        x = table.unchecked_numbers(self.positions)
-        found = sum_codes(x, self._windows, self.fraction(estimate)[2])
-        # The kernel takes an unseen number as no evidence, which is not right for these columns.
-        if found is None or found[1][self.lookup.ordered | self.family.truncates].any():
-            return None
-        # The plain path counts unseen cells for the warning, which a few could not raise.
-        return None if found[1].max() > FEW_UNSEEN * len(table) else found[0]
 
     def factors(self, table: Table, estimate: str) -> list[Factor]:
         x, factors = self.encode(table), []
@@ -216,20 +191,8 @@ class CategoricalBlock(DirichletBlock):
             factors.append(Factor(column, value, logs, ratios(self.posterior, place, estimate)))
         return factors
 
-    def conditioner(self, rng: np.random.Generator, size: int, draws: Draws | None) -> Conditioner:
-        if self.holds_draws or draws or np.ndim(self.prior.alpha) == 3:
-            return super().conditioner(rng, size, draws)
-        return level_draws.conditioner(*self.fraction("mean")[:2], int(rng.integers(2**63)), size)
-
     def simulate(self, rng: np.random.Generator, draws: Draws, draw: Array, y: Array) -> Array:
         chances = (
             np.exp(draws["level_prob"][..., self.lookup.span(j)]) for j in range(len(self.levels))
         )
         return np.column_stack([draw_levels(rng, each, draw, y) for each in chances]) + self.starts
-
-    def pymc_rows(self, build: RowBuilder, theta: dict[str, Tensor], x: Array, y: Array) -> None:
-        for rows, columns in rectangles((x >= 0) & (self.prior.sizes > 1), self.levels):
-            starts, size = self.starts[columns], self.prior.sizes[columns[0]]
-            chance = build.probabilities(self, starts[:, None] + np.arange(size))
-            codes = x[np.ix_(rows, columns)] - starts
-            build.observe("x_code", "Categorical", codes, rows, columns, p=chance[y[rows]])

@@ -12,17 +12,14 @@ from scipy.special import xlogy
 
 from bayesnb._data import Recount, Table
 from bayesnb._util.arguments import Alpha, ClassPrior, in_class_order, number
-from bayesnb._util.arrays import Array, draw_levels, log
+from bayesnb._util.arrays import Array, draw_levels, log, log_gamma_draws
 from bayesnb._util.errors import listing
 from bayesnb.distributions.dirichlet import Dirichlet
 from bayesnb.families.block import (
-    Builder,
     Conditioner,
     Context,
     Draws,
-    RowBuilder,
     Selection,
-    Tensor,
 )
 from bayesnb.families.categorical import Categorical
 from bayesnb.families.factor import Factor, exactly, ratios
@@ -31,7 +28,6 @@ from bayesnb.families.prior import Prior
 from bayesnb.families.shared.dirichlet_block import (
     DirichletBlock,
     describe_prior,
-    log_likelihood_function,
     log_share,
 )
 
@@ -74,10 +70,6 @@ class AcrossClasses(Dirichlet):
 
     def by_level(self, values: Array) -> Array:
         return np.repeat(values, self.sizes[0], axis=-2)
-
-    def seen_again(self, rng: np.random.Generator, logs: Array) -> Array:
-        # The other classes keep their plain draws, so the common divisor is left to Bayes' rule.
-        return np.logaddexp(logs, self.log_gain(rng, len(logs)))
 
 
 class ClassBlock(DirichletBlock):
@@ -134,16 +126,23 @@ class ClassBlock(DirichletBlock):
         logs = self.log_likelihood(self.encode(table), estimate)[0]
         return [Factor(None, None, logs, ratios(self.posterior, 0, self._defined(estimate)))]
 
+    def conditioner(self, rng: np.random.Generator, size: int, draws: Draws | None) -> Conditioner:
+        """π is Gammas over their total T, and a row of class k adds an Exponential E to k's Gamma.
+
+        So πₖ gains E/T against the other classes. Bayes' rule cancels the change in the total.
+        """
+        logs = (draws or self.draw(rng, size))["class_prob"]
+        log_exponential = log(rng.standard_exponential((size, 1, 1)))
+        log_total = log_gamma_draws(rng, self.posterior.concentration(), (size, 1, 1))
+        plain = self.log_likelihood_function(logs)
+        updated = self.log_likelihood_function(np.logaddexp(logs, log_exponential - log_total))
+        return lambda x: (plain(x), updated(x))
+
     def simulate(self, rng: np.random.Generator, draws: Draws, draw: Array, y: Array) -> Array:
         """The classes themselves."""
         return draw_levels(
             rng, np.exp(draws["class_prob"]).transpose(0, 2, 1), draw, np.zeros_like(draw)
         )
-
-    def pymc_rows(self, build: RowBuilder, theta: dict[str, Tensor], x: Array, y: Array) -> None:
-        if self.learned or not self.names:  # labels chosen by design say nothing of an unknown π
-            chance = build.math.exp(theta["class_prob"][:, 0])
-            build.observe("y", "Categorical", y, np.arange(len(y)), p=chance)
 
 
 class FixedClassBlock(ClassBlock):
@@ -183,8 +182,5 @@ class FixedClassBlock(ClassBlock):
         return {"class_prob": np.tile(log(self.probabilities), (size, 1, 1))}
 
     def conditioner(self, rng: np.random.Generator, size: int, draws: Draws | None) -> Conditioner:
-        fixed = log_likelihood_function(self, self.draw(rng, size)["class_prob"])
+        fixed = self.log_likelihood_function(self.draw(rng, size)["class_prob"])
         return lambda x: (fixed(x), fixed(x))
-
-    def pymc_prior(self, build: Builder) -> dict[str, Tensor]:
-        return {"class_prob": log(self.probabilities)}

@@ -9,31 +9,22 @@ the heavier its tails. `distributions/normal_inverse_gamma.py` has the formulas.
 from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import KW_ONLY, astuple, dataclass
 from functools import cached_property
-from importlib import import_module
-from types import ModuleType
 from typing import ClassVar, Self
 
 import numpy as np
 
+from bayesnb import _speed
 from bayesnb._data import Recount, Table, Target
 from bayesnb._util import limits
 from bayesnb._util.arguments import ByClass, Sign, by_class, is_keyed, number, per_class_text
-from bayesnb._util.arrays import Array, divide
+from bayesnb._util.arrays import Array, Values, divide
 from bayesnb._util.errors import show
 from bayesnb._util.tags import saved
 from bayesnb.distributions.base import Elementwise
-from bayesnb.distributions.cumulants import OfGaussians
-from bayesnb.distributions.normal_inverse_gamma import DensityCoefficients, NormalInverseGamma
-from bayesnb.families import quadratic
+from bayesnb.distributions.normal_inverse_gamma import NormalInverseGamma
 from bayesnb.families.block import (
-    Builder,
-    Conditioner,
     Context,
     Draws,
-    RowBuilder,
-    Selection,
-    Tensor,
-    rectangles,
 )
 from bayesnb.families.checks.plausible import Extent, Plausible
 from bayesnb.families.family import Family
@@ -95,7 +86,7 @@ class Gaussian(Family[Moments]):
 
     def collect(self, table: Table, positions: Array, target: Target) -> Moments:
         limits.check_parameters(len(target.classes), 2 * len(positions))
-        fields = _fast(table).moments(self.read(table, positions, checked=False), target)
+        fields = _speed.moments(self.read(table, positions, checked=False), target, table.large)
         return Moments(*fields) if fields else Moments.of(self.read(table, positions), target)
 
     def extent(self, statistics: Moments) -> Extent:
@@ -147,10 +138,6 @@ class Gaussian(Family[Moments]):
         return NormalInverseGamma(given("mu0", mean, ""), kappa0, a0, b0)
 
 
-def _fast(table: Table) -> ModuleType:
-    return import_module(f"bayesnb._speed.{'kernels' if table.large else 'tuned'}.gaussian")
-
-
 def default_b0(moments: Moments, a0: float) -> Array:
     """The scale that the evidence favours for each column, pulled lightly to the pooled variance.
 
@@ -179,7 +166,7 @@ class GaussianBlock(NumbersBlock):
     )
     prior: NormalInverseGamma
     posterior: NormalInverseGamma
-    lacks, pymc_name = "no spread", "Normal"
+    lacks = "no spread"
 
     def __init__(
         self, family: Gaussian, context: Context, moments: Moments, epsilon: float
@@ -214,6 +201,9 @@ class GaussianBlock(NumbersBlock):
         overall = (share * (sigma2 + (mu - (share * mu).sum(axis=0)) ** 2)).sum(axis=0)
         return 0.5 * (share * np.log(overall / sigma2)).sum(axis=0)
 
+    def cell_data(self, x: Array) -> Sequence[Values]:
+        return 1.0, x, 0.0
+
     def recounted(self, x: Array, recount: Recount) -> Sequence[Array]:
         n, mean, scatter = self.moments.recounted(
             x, recount, lambda rows: self.family.read(rows, self.positions)
@@ -223,85 +213,5 @@ class GaussianBlock(NumbersBlock):
     def log_density(self, x: Array, estimate: str, prior: Elementwise, *data: Array) -> Array:
         return super().log_density(x, estimate, prior, *self._with_ddof(estimate, *data))
 
-    def fast(self, table: Table, estimate: str) -> Array | None:
-        predictive = estimate == "predictive"
-        density = (
-            self.posterior.student_t
-            if predictive
-            else DensityCoefficients.normal(*self.point(estimate).values())
-        )
-        x = self.family.read(table, self.positions, checked=False)
-        if (found := _fast(table).sum_log_density(x, density, self.plausible)) is None:
-            return None
-        total, odd = found
-        self.plausible.select(odd).check(table, self.positions[odd], x[:, odd])
-        return total
-
-    def draw(
-        self,
-        rng: np.random.Generator,
-        size: int,
-        prior: bool = False,
-        keep: Selection | None = None,
-    ) -> Draws:
-        draws = super().draw(rng, size, prior, keep)
-        shape = size, self.classes, draws["mu"].shape[2]
-        if self.family.sigma:
-            draws["sigma2"] = self.family.sigma.draw(rng, *shape) ** 2
-            own = self.prior[:, keep["mu"]] if keep else self.prior
-            draws["mu"] = rng.normal(own.m, np.sqrt(draws["sigma2"] / own.kappa))
-        if self.family.mu:
-            draws["mu"] = self.family.mu.draw(rng, *shape)
-        return draws
-
-    def log_prior(self, draws: Draws) -> Draws:
-        terms = super().log_prior(draws)
-        if self.family.mu:
-            terms["mu"] = self.family.mu.log_pdf(draws["mu"], self.classes)
-        if self.family.sigma:  # the density as the user stated it, which is σ's
-            terms["sigma2"] = self.family.sigma.log_pdf(np.sqrt(draws["sigma2"]), self.classes)
-        return terms
-
-    def log_likelihood_at(self, x: Array, draws: Draws) -> Array:
-        total = quadratic.Quadratic(*quadratic.standardise(self.posterior, draws))
-        return total(x[:, None] - self.posterior.m, self.posterior.b)
-
-    def conditioner(self, rng: np.random.Generator, size: int, draws: Draws | None) -> Conditioner:
-        return quadratic.conditioner(self.posterior, rng, draws or self.draw(rng, size))
-
-    @cached_property
-    def cumulants(self) -> OfGaussians:
-        return OfGaussians(self.posterior)
-
     def simulate(self, rng: np.random.Generator, draws: Draws, draw: Array, y: Array) -> Array:
         return rng.normal(draws["mu"][draw, y], np.sqrt(draws["sigma2"][draw, y]))
-
-    def pymc_prior(self, build: Builder) -> dict[str, Tensor]:
-        (mu0, kappa0, a0, b0), (centre, kappa, a, b) = astuple(self.prior), astuple(self.posterior)
-        if self.family.sigma:
-            guess = np.sqrt(b / a)
-            sigma = build.variable("sigma", self.family.sigma, guess, guess / np.sqrt(4 * a))
-            sigma2 = build.derive("sigma2", sigma**2, build.math.log(2 * sigma))
-        else:
-            prior = Prior("InverseGamma", alpha=a0, beta=b0)
-            sigma2 = build.variable("sigma2", prior, b / a, b / a**1.5)
-        sigma = build.math.sqrt(sigma2)
-        prior = self.family.mu or Prior("Normal", mu=mu0, sigma=sigma / build.data(np.sqrt(kappa0)))
-        mu = build.variable("mu", prior, centre, sigma / build.data(np.sqrt(kappa)))
-        return {"mu": mu, "sigma2": sigma2}
-
-    def pymc_rows(self, build: RowBuilder, theta: dict[str, Tensor], x: Array, y: Array) -> None:
-        for rows, columns in rectangles(~np.isnan(x)):
-            mu, sigma2 = (theta[name][:, columns][y[rows]] for name in self.names)
-            values, sigma = (
-                self.decode(x[np.ix_(rows, columns)]).to_numpy(),
-                build.math.sqrt(sigma2),
-            )
-            build.observe("x", self.pymc_name, values, rows, columns, mu=mu, sigma=sigma)
-            if self.epsilon:
-                build.potential("var_smoothing", -(self.epsilon / (2 * sigma2)).sum(axis=1), rows)
-
-    def pymc_statistics(self, build: Builder, theta: dict[str, Tensor]) -> Tensor:
-        n, mean, scatter = map(build.data, self.data)
-        squares = scatter + n * (mean - theta["mu"]) ** 2
-        return -n / 2 * build.math.log(theta["sigma2"]) - squares / (2 * theta["sigma2"])

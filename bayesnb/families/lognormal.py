@@ -61,7 +61,6 @@ class LogNormalBlock(GaussianBlock):
         replace(GaussianBlock.unknowns[0], scale="log ", contrast="difference in mean logarithms"),
         replace(GaussianBlock.unknowns[1], scale="log "),
     )
-    pymc_name = "LogNormal"
 
     def columns(self) -> list[Column]:
         return [column._replace(scale="log") for column in super().columns()]
@@ -86,7 +85,3 @@ class LogNormalBlock(GaussianBlock):
 
     def log_terms_at(self, x: Array, draws: Draws) -> Array:
         return super().log_terms_at(x, draws) - np.nan_to_num(x)[:, None, :, None]
-
-    def fast(self, table: Table, estimate: str) -> Array | None:
-        total, x = super().fast(table, estimate), self.family.read(table, self.positions)
-        return None if total is None else total - np.nansum(x, axis=1, keepdims=True)

@@ -11,18 +11,16 @@ coefficient is the same for every class, and is left out, as in scikit-learn.
 """
 
 from dataclasses import dataclass, field
-from functools import cached_property, partial
 from typing import ClassVar
 
 import numpy as np
 from scipy import sparse
 
+from bayesnb import _speed
 from bayesnb._data import Recount, Table, Target
-from bayesnb._speed.tuned import counts as tuned
 from bayesnb._util import limits
 from bayesnb._util.arguments import Alpha, is_keyed, is_sequence, match_keys
 from bayesnb._util.arrays import (
-    WORKING_CELLS,
     Array,
     by_rows,
     divide,
@@ -34,10 +32,8 @@ from bayesnb._util.arrays import (
 )
 from bayesnb._util.errors import nearest, show
 from bayesnb._util.tags import saved
-from bayesnb.distributions.cumulants import of_words
 from bayesnb.distributions.dirichlet import Dirichlet
-from bayesnb.families import word_draws
-from bayesnb.families.block import Conditioner, Context, Cumulants, Draws, RowBuilder, Tensor
+from bayesnb.families.block import Context, Draws
 from bayesnb.families.column import Kind
 from bayesnb.families.factor import Factor, ratios
 from bayesnb.families.family import Family, Sufficient
@@ -71,13 +67,10 @@ class Multinomial(Family[TermCounts]):
 
     def collect(self, table: Table, positions: Array, target: Target) -> TermCounts:
         limits.check_parameters(len(target.classes), len(positions))
-        if table.large:
-            from bayesnb._speed.kernels.counts import count_terms
-
-            counts = count_terms(table.unchecked_sparse(positions), target)
-            if counts is not None:
-                return TermCounts(counts)
-        return TermCounts(target.totals(read_counts(table, positions)))
+        counts = _speed.count_terms(table, positions, target)
+        if counts is None:
+            counts = target.totals(read_counts(table, positions))
+        return TermCounts(counts)
 
     def blocks(self, statistics: TermCounts, context: Context) -> list["MultinomialBlock"]:
         columns = context.columns
@@ -104,7 +97,7 @@ class MultinomialBlock(DirichletBlock):
     """x is sparse (n, L), with sorted columns and no stored zero."""
 
     unknowns = (Parameter("term_prob", "term", "share", "likelihood ratio", probability=True),)
-    predictive_is_mean = holds_draws = False
+    predictive_is_mean = False
 
     def __init__(
         self, family: Family, context: Context, counts: Array, used: Array, listed: Array
@@ -139,7 +132,7 @@ class MultinomialBlock(DirichletBlock):
     def _word_terms(self, x: sparse.csr_array, estimate: str, change: Array | None = None) -> Array:
         """(stored cells, K): each word's part in its row's log likelihood, when training counts
         the row `change` (n, K) more times."""
-        (row, word), (tops, bottoms, _) = x.tocoo().coords, self.fraction(estimate)
+        (row, word), (tops, bottoms) = x.tocoo().coords, self.fraction(estimate)
         count, top, bottom, size = x.data[:, None], tops[word], bottoms[0], len(self.used)
         if change is not None:  # a word that no other row holds leaves the vocabulary with the row
             top, held = self.recounted(word, change[row] * count, estimate)
@@ -169,22 +162,6 @@ class MultinomialBlock(DirichletBlock):
 
         return by_rows(some_rows, len(self.classes) * (1 + x.nnz // max(x.shape[0], 1)), x, recount)
 
-    @cached_property
-    def _concentrations(self) -> Array:
-        return (self.data[0] + self.prior.alpha).T.copy()
-
-    def fast(self, table: Table, estimate: str) -> Array | None:
-        if estimate != "predictive" or not self.proper:
-            return None
-        if not table.large or self.family.is_text:
-            found = tuned.log_predictive(x := self.encode(table), self._concentrations)
-            return self.log_likelihood(x, estimate) if found is None else found
-        from bayesnb._speed.kernels.counts import log_predictive
-
-        whole = len(self.used) == len(self.positions)
-        x = table.unchecked_sparse(self.positions) if whole else self.encode(table)
-        return log_predictive(x, self._concentrations)
-
     def factors(self, table: Table, estimate: str) -> list[Factor]:
         x, (columns, words), factors = self.encode(table := table.quiet()), self.labels(), []
         for term, times, logs in zip(x.indices, x.data, self._word_terms(x, estimate), strict=True):
@@ -195,14 +172,6 @@ class MultinomialBlock(DirichletBlock):
         unseen, nothing = table.columns[table.count_unseen() > 0], np.zeros(len(self.classes))
         return factors + [Factor(column, None, nothing, None, "unseen", True) for column in unseen]
 
-    def conditioner(self, rng: np.random.Generator, size: int, draws: Draws | None) -> Conditioner:
-        sampled = None if draws is None else draws["term_prob"]
-        return word_draws.conditioner(self.posterior, int(rng.integers(2**63)), size, sampled)
-
-    @cached_property
-    def cumulants(self) -> Cumulants:
-        return partial(of_words, a=self._concentrations, total=self._concentrations.sum(axis=0))
-
     def simulate(
         self, rng: np.random.Generator, draws: Draws, draw: Array, y: Array
     ) -> sparse.csr_array:
@@ -212,14 +181,3 @@ class MultinomialBlock(DirichletBlock):
         row = np.repeat(np.arange(len(y)), lengths)
         word = draw_levels(rng, np.exp(draws["term_prob"]), draw[row], y[row])
         return sparse.csr_array((np.ones_like(row), (row, word)), shape=(len(y), len(self.used)))
-
-    def pymc_rows(
-        self, build: RowBuilder, theta: dict[str, Tensor], x: sparse.csr_array, y: Array
-    ) -> None:
-        if np.prod(x.shape) <= WORKING_CELLS and np.all(x.data % 1 == 0):
-            dense, chance = x.toarray().astype(int), build.math.exp(theta["term_prob"][y])
-            rows = np.arange(len(y))
-            build.observe("x_terms", "Multinomial", dense, rows, n=dense.sum(axis=1), p=chance)
-        else:
-            row, word = x.tocoo().coords
-            build.potential("x_terms", x.data * theta["term_prob"][y[row], word], row)

@@ -17,22 +17,26 @@ from numpy.typing import ArrayLike
 from bayesnb._data import Recount, Table, Target
 from bayesnb._util import limits
 from bayesnb._util.arguments import ByClass, by_class, per_class_text
-from bayesnb._util.arrays import WORKING_CELLS, Array, divide, spans, subtract_counts
+from bayesnb._util.arrays import (
+    WORKING_CELLS,
+    Array,
+    by_rows,
+    divide,
+    row_generator,
+    spans,
+    subtract_counts,
+)
 from bayesnb._util.errors import UndefinedError, listing, show
 from bayesnb._util.tags import saved
 from bayesnb.distributions.base import PerParameter
 from bayesnb.distributions.ellipsoid import Ellipsoid
 from bayesnb.distributions.normal_inverse_wishart import NormalInverseWishart, log_student_t
-from bayesnb.families import covariance_draws, covariance_pymc
 from bayesnb.families.block import (
     Block,
-    Builder,
     Conditioner,
     Context,
     Draws,
-    RowBuilder,
     Selection,
-    Tensor,
 )
 from bayesnb.families.checks.plausible import Extent
 from bayesnb.families.factor import Factor
@@ -174,9 +178,6 @@ class MultivariateGaussianBlock(Block):
     unknowns = (*GaussianBlock.unknowns, Parameter("covariance", "pair", "covariance"))
     prior: NormalInverseWishart
     posterior: NormalInverseWishart
-    holds_draws = False
-    # Its matrix algebra takes minutes to compile, so under MCMC it keeps its exact draws.
-    pymc_statistics = None  # type: ignore[assignment]
 
     def __init__(
         self,
@@ -278,24 +279,70 @@ class MultivariateGaussianBlock(Block):
 
     def log_prior(self, draws: Draws) -> Draws:
         """The density is joint, so the means share their part equally, and the variances theirs."""
-        both = self.prior.log_pdf(draws["mu"], covariance_draws.matrices(draws))
+        both = self.prior.log_pdf(draws["mu"], _covariances(draws))
         mu, sigma2 = (each[..., None] / len(self.positions) + 0 * draws["mu"] for each in both)
         return {"mu": mu, "sigma2": sigma2, "covariance": 0 * draws["covariance"]}
 
     def log_terms_at(self, x: Array, draws: Draws) -> Array:
-        return covariance_draws.log_likelihood(x, draws)[:, :, None]
+        return _log_likelihood(x, draws["mu"], _covariances(draws))[:, :, None]
 
     def conditioner(self, rng: np.random.Generator, size: int, draws: Draws | None) -> Conditioner:
-        return covariance_draws.conditioner(self.posterior, rng, size)
+        """Each row updates the belief about the columns that it has, and has its own seed."""
+        plain = draws or self.draw(rng, size)
+        seed = int(rng.integers(2**63))
+        one_row = np.ones(len(self.classes))
+
+        def after_seeing(row: Array) -> Array:
+            present = ~np.isnan(row)
+            if not present.any():
+                return np.zeros((1, len(self.classes), size))
+            values = row[None, present]
+            belief = self.posterior.marginal(present).update(one_row, values, np.zeros(1))
+            return _log_likelihood(values, *belief.draw(row_generator(seed, values), size))
+
+        def condition(x: Array) -> tuple[Array, Array]:
+            return self.log_likelihood_at(x, plain), np.concatenate(
+                [after_seeing(row) for row in x]
+            )
+
+        return condition
 
     def simulate(self, rng: np.random.Generator, draws: Draws, draw: Array, y: Array) -> Array:
-        return covariance_draws.simulate(rng, draws, draw, y)
+        ellipsoids = _ellipsoids(draws["mu"], _covariances(draws))
 
-    def pymc_prior(self, build: Builder) -> dict[str, Tensor]:
-        return covariance_pymc.prior(build, self.prior)
+        def some_rows(which: Array) -> Array:
+            noise = rng.normal(size=(len(which), len(self.positions), 1))
+            return ellipsoids.centre[which] + (ellipsoids.root[which] @ noise)[..., 0]
 
-    def pymc_rows(self, build: RowBuilder, theta: dict[str, Tensor], x: Array, y: Array) -> None:
-        covariance_pymc.rows(build, theta, x, y)
+        return by_rows(some_rows, ellipsoids.root[0].size, draw * len(self.classes) + y)
+
+
+def _covariances(draws: Draws) -> Array:
+    """(S, K, d, d): Σ, from the draws of its diagonal and of the entries above that."""
+    d = draws["mu"].shape[2]
+    i, j = np.triu_indices(d, 1)
+    sigma = draws["sigma2"][..., None] * np.eye(d)
+    sigma[..., i, j] = draws["covariance"]
+    sigma[..., j, i] = draws["covariance"]
+    return sigma
+
+
+def _ellipsoids(mu: Array, sigma: Array) -> Ellipsoid:
+    """One for each draw and class, end to end."""
+    d = mu.shape[2]
+    return Ellipsoid(mu.reshape(-1, d), sigma.reshape(-1, d, d))
+
+
+def _log_likelihood(x: Array, mu: Array, sigma: Array) -> Array:
+    """(n, K, S): the multivariate Normal's log density, at draws of μ and Σ."""
+    size, n_classes, _ = mu.shape
+    ellipsoids = _ellipsoids(mu, sigma)
+
+    def some_rows(x: Array) -> Array:
+        q, log_det, cells = ellipsoids.distance(x)
+        return -(cells * np.log(2 * np.pi) + log_det + q) / 2
+
+    return by_rows(some_rows, ellipsoids.precision.size, x).reshape(-1, size, n_classes).mT
 
 
 def _log_density(

@@ -21,13 +21,8 @@ from bayesnb._util.tags import saved
 from bayesnb.distributions.base import Elementwise
 from bayesnb.distributions.gamma import Gamma
 from bayesnb.families.block import (
-    Builder,
     Context,
     Draws,
-    RowBuilder,
-    Selection,
-    Tensor,
-    rectangles,
 )
 from bayesnb.families.checks.plausible import Extent, Plausible
 from bayesnb.families.column import Column
@@ -144,41 +139,5 @@ class PoissonBlock(NumbersBlock):
             return Gamma.log_likelihood(x, rate)
         return super().log_density(x, estimate, prior, *data)
 
-    def draw(
-        self,
-        rng: np.random.Generator,
-        size: int,
-        prior: bool = False,
-        keep: Selection | None = None,
-    ) -> Draws:
-        if not self.family.stated_priors():
-            return super().draw(rng, size, prior, keep)
-        columns = len(keep["rate"] if keep else self.positions)
-        return {"rate": self.family.rate.draw(rng, size, self.classes, columns)}
-
-    def log_prior(self, draws: Draws) -> Draws:
-        if not self.family.stated_priors():
-            return super().log_prior(draws)
-        return {"rate": self.family.rate.log_pdf(draws["rate"], self.classes)}
-
     def simulate(self, rng: np.random.Generator, draws: Draws, draw: Array, y: Array) -> Array:
         return rng.poisson(draws["rate"][draw, y])
-
-    def pymc_prior(self, build: Builder) -> dict[str, Tensor]:
-        gamma, after = Prior("Gamma", alpha=self.prior.a, beta=self.prior.b), self.posterior
-        prior = self.family.stated_priors().get("rate", gamma)
-        return {"rate": build.variable("rate", prior, after.mean(), np.sqrt(after.a) / after.b)}
-
-    def pymc_rows(self, build: RowBuilder, theta: dict[str, Tensor], x: Array, y: Array) -> None:
-        for rows, columns in rectangles(~np.isnan(x)):
-            counts, rate = x[np.ix_(rows, columns)], theta["rate"][:, columns][y[rows]]
-            if np.all(counts % 1 == 0):
-                build.observe("x_events", "Poisson", counts.astype(int), rows, columns, mu=rate)
-            else:
-                build.potential(
-                    "x_events", (counts * build.math.log(rate) - rate).sum(axis=1), rows
-                )
-
-    def pymc_statistics(self, build: Builder, theta: dict[str, Tensor]) -> Tensor:
-        n, total = map(build.data, self.data)
-        return total * build.math.log(theta["rate"]) - n * theta["rate"]

@@ -10,9 +10,12 @@ mixture over the row's unknown class, so each draw takes three steps:
 Skipping the update is the usual recipe. With 200 columns its 90% intervals cover 15%.
 """
 
+from collections.abc import Iterator
+
 import numpy as np
 
-from bayesnb._util.arrays import Array, softmax
+from bayesnb._util.arrays import Array, softmax, spans
+from bayesnb.families.block import Conditioner, Encoded
 
 
 def stratified(rng: np.random.Generator, size: int) -> Array:
@@ -32,6 +35,22 @@ def pick_class(joint: Array, uniform: Array) -> Array:
     return picked
 
 
+def log_joint_draws(
+    conditioners: list[Conditioner], encoded: list[Encoded], most: int
+) -> Iterator[tuple[slice, Array]]:
+    """Step 2, for at most `most` rows at a time: the naive sum of each block's two terms.
+
+    The result is (2, n, K, S): the log joint at plain draws, and at draws updated with the row.
+    """
+    for rows in spans(encoded[0].shape[0], most):
+        terms = (condition(x[rows]) for condition, x in zip(conditioners, encoded, strict=True))
+        both = np.array(next(terms))
+        for plain, updated in terms:
+            both[0] += plain
+            both[1] += updated
+        yield rows, both
+
+
 def probabilities(picked: Array, plain: Array, updated: Array) -> Array:
-    """Steps 2 and 3, from the log joints at plain draws and at draws updated with the row."""
+    """Step 3. The picked class takes its updated draws, and the others their plain ones."""
     return softmax(np.where(picked, updated, plain))

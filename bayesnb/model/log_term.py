@@ -59,7 +59,7 @@ class LogTerm:
         table.note(ALL_ZERO, np.count_nonzero(ruled_out.all(axis=1)))
         return vanishing.limit(logs, self.zeros)
 
-    def at_alpha_draws(self, rows: Array) -> Array:
+    def at_alpha_draws(self, rows: Array | slice) -> Array:
         """(n, K, S): some rows' logs given each draw of λ, or (n, K, 1) if no λ was drawn."""
         total = self.logs[rows, :, None]
         for alpha, logs in self.by_alpha.items():

@@ -14,6 +14,7 @@ from itertools import zip_longest
 import numpy as np
 import pandas as pd
 
+from bayesnb import _speed
 from bayesnb._data import Recount, Table
 from bayesnb._util.arrays import (
     KEPT_DRAWS,
@@ -33,7 +34,6 @@ from bayesnb.model import conditioning
 from bayesnb.model.alpha_draws import AlphaDraws
 from bayesnb.model.base import Model, Sampler, Stream
 from bayesnb.model.evidence import with_alpha
-from bayesnb.model.joint_draws import LogJointDraws
 from bayesnb.model.log_term import LogTerm
 from bayesnb.model.posteriors import ClosedForm, OverAlpha, Posterior, Sampled, SampledConjugate
 from bayesnb.model.priors import Priors
@@ -132,7 +132,7 @@ class NaiveModel(Model):
     def log_joint_at(self, encoded: list[Encoded], draws: list[Draws]) -> Array:
         """(n, K, S): log p(y, x | θ), from the rows and the draws of each of `blocks`."""
         triples = zip(self.posteriors, encoded, draws, strict=True)
-        terms = (posterior.log_likelihood_at(x, theta) for posterior, x, theta in triples)
+        terms = (posterior.fast.log_likelihood_at(x, theta) for posterior, x, theta in triples)
         return np.asarray(sum(terms))
 
     def sampler(self) -> Sampler:
@@ -141,9 +141,15 @@ class NaiveModel(Model):
             posterior.check_proper()
         rng = partial(self.rng, Stream.INTERVALS)
         uniform = conditioning.stratified(rng(), self.n_draws)
-        log_joint_draws = LogJointDraws(self.posteriors, self.n_draws, self.keeps_draws, rng)
+        log_joint_draws = _speed.log_joint_draws(self, rng)
+        if log_joint_draws is None:
+            conditioners = [
+                posterior.conditioner(rng(number, 0), np.arange(self.n_draws))
+                for number, posterior in enumerate(self.posteriors)
+            ]
+            log_joint_draws = partial(conditioning.log_joint_draws, conditioners)
 
-        def sample(table: Table, most: int) -> Iterator[tuple[Array, Array, Array]]:
+        def sample(table: Table, most: int) -> Iterator[tuple[Array | slice, Array, Array]]:
             total = self.naive_sum(table, "predictive")
             predictive = softmax(total.value(table))
             encoded = [block.encode(table.quiet()) for block in self.blocks]

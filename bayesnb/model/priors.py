@@ -7,8 +7,10 @@ import numpy as np
 
 from bayesnb._util.arrays import Array, Values
 from bayesnb._util.errors import UndefinedError
+from bayesnb.bridges.pymc import priors as pymc_priors
+from bayesnb.bridges.pymc.forms import form_of
 from bayesnb.families.block import Block, Draws, Selection, alpha_rules
-from bayesnb.families.prior import ALL, Prior
+from bayesnb.families.prior import Prior
 from bayesnb.families.statistics import Statistics
 from bayesnb.model.evidence import with_alpha
 
@@ -41,9 +43,12 @@ class Priors:
         for block, keep in zip_longest(self.blocks, keeps or ()):
             name, rule = block.learned_alpha or ("", None)
             if isinstance(rule, Prior) and name not in alphas:
-                alphas[name] = np.maximum(rule.draw(rng, size).ravel(), 1e-300)
+                alphas[name] = np.maximum(pymc_priors.draw(rule, rng, size).ravel(), 1e-300)
             block = with_alpha(block, _for_each_draw(alphas))
-            draws.append(block.draw(rng, size, prior=True, keep=keep))
+            if block.family.stated_priors():
+                draws.append(form_of(block).draw_prior(rng, size, keep))
+            else:
+                draws.append(block.draw(rng, size, prior=True, keep=keep))
         return draws, alphas
 
     def log_density(
@@ -53,9 +58,14 @@ class Priors:
         of_blocks = []
         for block, theta in zip(self.blocks, draws, strict=True):
             block = with_alpha(block, _for_each_draw(alphas))
-            of_blocks.append(block.log_prior(theta) if block.names else {})
+            if block.family.stated_priors():
+                of_blocks.append(form_of(block).log_prior(theta))
+            else:
+                of_blocks.append(block.log_prior(theta) if block.names else {})
         of_alphas = {
-            name: self.on_alphas[name].log_pdf(values[:, None, None], ALL).ravel()
+            name: pymc_priors.log_pdf(
+                self.on_alphas[name], values[:, None, None], pymc_priors.ALL
+            ).ravel()
             for name, values in alphas.items()
         }
         return of_blocks, of_alphas

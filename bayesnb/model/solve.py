@@ -42,7 +42,7 @@ def solve(blocks: list[Block], settings: Settings, seed: int) -> Solution:
         )
     alphas = chosen_alphas(blocks)
     if settings.inference == "mcmc":
-        from bayesnb.model.nuts import sample
+        from bayesnb.model.mcmc import sample
 
         return sample(blocks, alphas, settings, seed)
     for name, rule in alpha_rules(blocks).items():

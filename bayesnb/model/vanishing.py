@@ -5,11 +5,12 @@ to zero. Each likelihood is then c·εᵐ, and the classes with the least m surv
 meets a zero: it is asked twice, with two tiny floors for ε, which gives m and c.
 """
 
-from collections.abc import Callable
 from copy import copy
 
 import numpy as np
 
+from bayesnb import _speed
+from bayesnb._data import Recount, Table
 from bayesnb._util.arrays import Array, Values
 from bayesnb.families.block import Block
 
@@ -19,9 +20,10 @@ ROUNDING = 1e-9  # in m
 
 class Vanishing:
     def __init__(self, block: Block) -> None:
-        self.block, self.has_zero = block, dict[str, bool]()
-        self.floored = copy(block), copy(block)
-        self.floored[0].floor, self.floored[1].floor = EPSILON, EPSILON**2
+        self.block = block
+        self.has_zero: dict[str, bool] = {}
+        self.floored = [_with_floor(block, EPSILON), _with_floor(block, EPSILON**2)]
+        self.fast = [_speed.paths_for(floored) for floored in self.floored]
 
     def applies(self, estimate: str, recounted: bool) -> bool:
         """Taking a row out can leave a zero where there was none."""
@@ -32,13 +34,24 @@ class Vanishing:
             self.has_zero[estimate] = not all(np.all(values > 0) for values in point.values())
         return recounted or self.has_zero[estimate]
 
-    def split(self, log_likelihood: Callable[[Block], Array]) -> tuple[Array, Array]:
-        """log c and m."""
-        first, second = map(log_likelihood, self.floored)
+    def split(self, table: Table, estimate: str, recount: Recount | None) -> tuple[Array, Array]:
+        """(n, K) each: log c and m."""
+        first = second = None
+        if recount is None:
+            first, second = (fast.log_likelihood(table, estimate) for fast in self.fast)
+        if first is None or second is None:
+            x = self.block.encode(table)
+            first, second = (block.log_likelihood(x, estimate, recount) for block in self.floored)
         with np.errstate(invalid="ignore"):  # −inf in both is no limit, but an impossible class
             order = (second - first) / np.log(EPSILON)
         order = np.where(order > ROUNDING, order, 0)
         return first - order * np.log(EPSILON), order
+
+
+def _with_floor(block: Block, floor: float) -> Block:
+    floored = copy(block)
+    floored.floor = floor
+    return floored
 
 
 def limit(logs: Array, order: Values) -> Array:

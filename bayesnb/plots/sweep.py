@@ -6,7 +6,6 @@ from numbers import Real
 from typing import NamedTuple
 
 import numpy as np
-from scipy import sparse
 
 from bayesnb._data import Rows, Table
 from bayesnb._util.arrays import Array, log
@@ -45,8 +44,8 @@ def _smoothed(
         own = block.main_parameter
         light, heavy = (log(block.with_alpha(lam).posterior.mean()[pair]) for lam in (LEAST, MOST))
         moved = light - heavy  # (2, L): how far λ moves each log probability
-        held = block.sum_over_levels(block.encode(row), sparse.eye_array(own.width, format="csr"))
-        size = np.ptp(moved, axis=0) * (sparse.csr_array(held).toarray()[0] if level is None else 1)
+        in_row = block.level_counts(block.encode(row))[0]
+        size = np.ptp(moved, axis=0) * (in_row if level is None else 1)
         for values, wanted in ((own.features, feature), (own.levels, level)):
             size *= wanted is None or np.array([value == wanted for value in values])
         if size[j := int(size.argmax())] > most:
@@ -86,7 +85,10 @@ def sweep(
     steps = np.outer([0.01, 0.1, 1, 10], [1, 1.5, 2, 3, 5, 7]).round(3)
     grid = np.union1d(np.append(steps, [least, MOST]), current)
     # A wide model or a long text gets fewer draws, as a figure needs many λs.
-    words = sum(block.encode(row).size for block in fit.blocks if not block.holds_draws)
+    drawn_by_row = [
+        posterior.block for posterior in fit.posteriors if not posterior.fast.holds_draws
+    ]
+    words = sum(block.encode(row).size for block in drawn_by_row)
     settings = replace(fit.settings, inference="conjugate", alpha=current)
     posteriors = NaiveModel(fit.statistics, settings, 0).posteriors
     drawn = sum(posterior.values_kept for posterior in posteriors) + 4 * words * len(fit.classes)

@@ -12,6 +12,7 @@ from scipy import sparse
 
 from bayesnb import BayesianNB, Bernoulli, Gaussian, Multinomial
 from bayesnb._data import Target
+from bayesnb._speed import paths_for
 from bayesnb._speed.tuned import counts, gaussian
 from bayesnb._util.arrays import to_sparse
 from bayesnb.families.shared.moments import Moments
@@ -47,7 +48,7 @@ def test_gaussian_log_density(seed, shape, offset, blanks, weight):
     block = fit.column_blocks[0]
     for estimate in ESTIMATES:
         with small_blocks:
-            found = block.fast(fit.read(X), estimate)
+            found = paths_for(block).log_likelihood(fit.read(X), estimate)
         assert_allclose(found, block.log_likelihood(X, estimate), 1e-11, 1e-9)
 
 
@@ -57,7 +58,10 @@ def test_a_blank_or_an_overflow_is_left_to_the_plain_formula(value):
     X = np.random.default_rng(0).normal(size=(100, 5))
     model = BayesianNB().fit(X, np.arange(100) % 2)
     X[0] = value
-    assert model.fit_.column_blocks[0].fast(model.fit_.read(X), "predictive") is None
+    assert (
+        model.fit_.column_posteriors[0].fast.log_likelihood(model.fit_.read(X), "predictive")
+        is None
+    )
     assert_allclose(model.predict_proba(X)[:3], model.predict_proba(X[:3]))
 
 

@@ -58,7 +58,7 @@ def test_a_row_of_blanks_gets_the_class_probabilities(case, estimate):
 @pytest.mark.parametrize("weighted", [False, True])
 @pytest.mark.filterwarnings("ignore:.*every class has probability zero")
 def test_leave_one_out_matches_refitting(case, weighted):
-    X, y = case.table(24)
+    X, y = case.table(24, seed=1)
     weights = np.random.default_rng(1).uniform(0.5, 3, 24) if weighted else np.ones(24)
     model = case.model(alpha=1.5).fit(X, y, weights)
     refits = [case.model(alpha=1.5).fit(X, y, weights * (np.arange(24) != i)) for i in range(24)]
@@ -71,6 +71,7 @@ def test_leave_one_out_matches_refitting(case, weighted):
     }
     assert_allclose(model.loo(X, y, weights).elpd_i, logs["predictive"], rtol=0, atol=1e-8)
     if not weighted:
+        assert not model.held_out(X, y, None, "loo").units.has_copies.any()  # which leave together
         losses = [-np.mean(logs[estimate]) for estimate in ESTIMATES]
         assert_allclose(model.compare_estimates(X, y)["log_loss"], losses, rtol=1e-8)
 

@@ -210,3 +210,55 @@ def test_a_named_models_draws_are_found(melons):
     assert_allclose(exact.with_posterior(as_tree(nested)).predict_proba(X), expected)
     with pytest.raises(ValueError, match="'mine::mu', 'yours::mu', from different models"):
         exact.with_posterior(as_tree(named.assign({"yours::mu": posterior["mu"]})))
+
+
+@pytest.mark.parametrize("case", CASES.values(), ids=CASES)
+def test_the_columns_are_ranked_by_the_given_draws(case):
+    X, y = case.table(300)
+    exact = case.model(draws=100).fit(X[:200], y[:200])
+    posterior = exact.to_datatree()["posterior"].to_dataset()
+    best = exact.with_posterior(as_tree(posterior)).rank_columns(X[200:], y[200:], method="test")
+    assert best.worth[0] > 0.02
+
+    # Draws in which every class is like the first leave no column any worth.
+    alike = posterior.drop_vars("class_prob").isel(class_label=[0, 0, 0])
+    alike = alike.assign_coords(class_label=exact.classes_).assign(class_prob=posterior.class_prob)
+    ranking = exact.with_posterior(as_tree(alike)).rank_columns(X[200:], y[200:], method="test")
+    assert set(ranking.feature) == set(best.feature)
+    assert_allclose(ranking.worth, 0, atol=1e-9)
+
+
+def test_a_columns_terms_are_its_likelihood_averaged_over_the_draws(melons):
+    exact, tree, X, _ = melons
+    fit = exact.with_posterior(tree).fit_
+    levels, numbers = (posterior.column_terms(fit.read(X)) for posterior in fit.column_posteriors)
+    draws = tree["posterior"].to_dataset().stack(sample=["chain", "draw"])
+    values = X[["density", "sugar"]].to_numpy()[:, None, :, None]
+    densities = stats.norm.pdf(values, draws.mu, np.sqrt(draws.sigma2))
+    assert_allclose(np.exp(numbers), densities.mean(axis=-1))
+    chances = draws.level_prob.mean("sample").sel(level=[f"color={color}" for color in X.color])
+    assert_allclose(np.exp(levels[..., 0]), chances.T)
+
+
+def test_ranking_the_training_rows_is_refused(melons):
+    exact, tree, X, y = melons
+    with pytest.raises(UndefinedError, match=r"only draws.*method='test'"):
+        exact.with_posterior(tree).rank_columns(X, y)
+
+
+def test_the_commands_take_a_model_of_given_draws(melons, run, tmp_path):
+    exact, tree, X, y = melons
+    exact.with_posterior(tree).save(tmp_path / "given.nc")
+    X.assign(ripe=y)[1:].to_csv(tmp_path / "rows.csv", index=False)
+    labelled = ["given.nc", "rows.csv", "--target", "ripe"]
+    status, out, _ = run(
+        "evaluate", *labelled, "--details", "--report", "r.html", "--json", "r.json"
+    )
+    assert status == 0
+    assert "Which columns matter" in out
+    assert "with_posterior has only draws" in (tmp_path / "r.html").read_text(encoding="utf-8")
+    assert run("predict", "given.nc", "rows.csv")[0] == 0
+    assert run("explain", "given.nc", "rows.csv", "--row", "2")[0] == 0
+    status, _, messages = run("update", *labelled, "--save", "updated.nc")
+    assert status != 0
+    assert "only draws" in " ".join(messages.split())

@@ -3,10 +3,10 @@
 import numpy as np
 
 from bayesnb._data import Target
+from bayesnb._speed.density import DensityCoefficients
 from bayesnb._speed.kernels import kernel, row_major
 from bayesnb._util import limits
 from bayesnb._util.arrays import Array, divide
-from bayesnb.distributions.normal_inverse_gamma import DensityCoefficients
 
 TILE = 256  # rows; a tile of 50 columns stays in the second-level cache
 NEAR = 1 / 16  # up to this r, seven terms of the series for log(1 + r²) give every digit

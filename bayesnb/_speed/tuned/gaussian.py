@@ -6,9 +6,9 @@ NumPy pays for each pass of its inner loop, so that loop should run down the row
 import numpy as np
 
 from bayesnb._data import Target
+from bayesnb._speed.density import DensityCoefficients
 from bayesnb._util import limits
 from bayesnb._util.arrays import Array, spans
-from bayesnb.distributions.normal_inverse_gamma import DensityCoefficients
 
 BLOCK_CELLS = 50_000
 MOST_POWER = 1e5  # 1 + r² loses 10⁻¹⁶, which the power multiplies

@@ -2,15 +2,14 @@
 
 import json
 from collections.abc import Hashable
-from dataclasses import asdict, replace
+from dataclasses import asdict
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from bayesnb._data.sample import is_sampled
-from bayesnb._util.arrays import Array
 from bayesnb._util.errors import warnings_ignored
 from bayesnb.app.cli import say, terminal
 from bayesnb.app.cli.deciding import class_named, describe_deciding, open_model
@@ -20,12 +19,7 @@ from bayesnb.app.cli.training import checked_rows
 from bayesnb.app.report.findings import Batch, Checked, Findings
 from bayesnb.decisions import Threshold
 from bayesnb.estimators.base import Classifier
-from bayesnb.evaluation.auc import area_under_curve
-from bayesnb.evaluation.evaluation import Evaluation
-from bayesnb.evaluation.scored import Scored
-from bayesnb.evaluation.scores import with_decisions
-
-AUC_CELLS = 10_000_000  # past so many probabilities, the AUC is that of a sample
+from bayesnb.evaluation.batches import BatchScores, with_every_row
 
 
 def run(
@@ -79,60 +73,35 @@ def _positive(model: Classifier, typed: str | None) -> Hashable:
     return None if typed is None else class_named("--positive", typed, model.classes_)
 
 
-class Part(NamedTuple):
-    """What is kept of one batch."""
-
-    rows: pd.DataFrame  # the scores of every row
-    expected: Array
-    auc_rows: pd.DataFrame
-    auc_proba: Array
-    for_checks: Batch
-
-
 def _evaluate(new: NewRows, title: str, pos_label: Hashable) -> Findings:
     """The scores are those of every row. The verdict's tests go by a sample that fits in memory."""
     model = new.model
     reader = new.reader
-    auc_share = AUC_CELLS / len(model.classes_) / reader.rows
     checked_share = checked_rows(reader) / reader.rows
 
-    def score(batch: Batch) -> Part:
+    def score(batch: Batch) -> tuple[BatchScores, Batch]:
+        """The batch's scores, and its rows for the sample."""
         weights = reader.weights(batch.y.index)
         held_out = model.held_out(batch.X, batch.y, weights, "test", False, model.estimate)
-        scored = with_decisions(Scored.of(held_out, model.estimate), model.loss_)
         numbers = np.asarray(batch.y.index)
-        for_auc = scored[is_sampled(numbers, auc_share)]
-        for_checks = batch.rows(is_sampled(numbers, checked_share))
-        return Part(
-            scored.rows, scored.weights @ scored.proba, for_auc.rows, for_auc.proba, for_checks
-        )
+        scores = BatchScores.of(held_out, model.estimate, model.loss_, numbers, reader.rows)
+        return scores, batch.rows(is_sampled(numbers, checked_share))
 
     verbatim = list(dict.fromkeys([*new.identifiers[:1], *new.holding.columns]))
-    parts = list(new.each("Scoring", score, verbatim))
-    batch = new.holding.in_order(Batch.join(part.for_checks for part in parts), reader)
+    scores, sampled = zip(*new.each("Scoring", score, verbatim), strict=True)
+    batch = new.holding.in_order(Batch.join(sampled), reader)
     rows = Checked(batch, reader.weights(batch.y.index), new.holding.groups(batch, reader), "test")
     with warnings_ignored():  # they were given above, for the whole file
         held_out = model.held_out(batch.X, batch.y, rows.weights, "test", rows.groups)
         evaluation = model.evaluate_held_out(held_out, pos_label)
     if checked_share < 1:
-        evaluation = _of_every_row(evaluation, parts).given(
+        evaluation = with_every_row(evaluation, scores).given(
             are_training_rows=new.are_training_rows()
         )
     findings = Findings(title, model, model, rows, held_out, evaluation)
     if checked_share < 1:
         findings.sampled = f"The tests and intervals go by a sample of {len(batch.y):,} rows."
     return findings
-
-
-def _of_every_row(of_sample: Evaluation, parts: list[Part]) -> Evaluation:
-    for_auc = pd.concat([part.auc_rows for part in parts])
-    proba = np.concatenate([part.auc_proba for part in parts])
-    return replace(
-        of_sample,
-        rows=pd.concat([part.rows for part in parts]),
-        expected=np.sum([part.expected for part in parts], axis=0),
-        auc=area_under_curve(for_auc.label.to_numpy(), for_auc.weight.to_numpy(), proba),
-    )
 
 
 def _as_json(findings: Findings) -> str:

@@ -22,7 +22,7 @@ from bayesnb.app.reading.reader import Reader
 from bayesnb.app.reading.survey import flag
 from bayesnb.app.report.findings import Batch
 from bayesnb.estimators.base import Classifier
-from bayesnb.evaluation.held_out import have_same_rows
+from bayesnb.evaluation.batches import are_training_batches
 from bayesnb.model.base import Model, fit_of
 
 ROWS_AT_ONCE = 20_000
@@ -127,13 +127,11 @@ class NewRows:
         weighted = self.reader.file.raw.weights is not None
         if not weighted and self.reader.rows != trained.class_count.sum():
             return False
-        found = trained.emptied()
-        for X, y, _ in self.batches():
-            target = Target.of(y, self.reader.weights(y.index), len(y))
-            found = found.add(Table.of(X, trained.columns), target)
-        if found.classes.tolist() != trained.classes.tolist():
-            return False
-        return have_same_rows(trained, found)
+        batches = (
+            (Table.of(X, trained.columns), Target.of(y, self.reader.weights(y.index), len(y)))
+            for X, y, _ in self.batches()
+        )
+        return are_training_batches(trained, batches)
 
 
 def _holding(levels: list[Any]) -> Wanted:

@@ -19,12 +19,9 @@ from bayesnb.evaluation import diagnosis
 from bayesnb.evaluation.comparison import compare
 from bayesnb.evaluation.evaluation import Evaluation
 from bayesnb.evaluation.held_out import HeldOut
-from bayesnb.evaluation.intervals import independent_rows
-from bayesnb.evaluation.ranking import rank_columns
+from bayesnb.evaluation.ranking import is_beyond_chance, rank_columns
 from bayesnb.inspection.explanation import one_row
 from bayesnb.model.base import fit_of
-
-LEAST_WORTH = 0.002  # a column with less is not said to matter, however many rows bear it out
 
 
 class Batch(NamedTuple):
@@ -103,6 +100,11 @@ class Findings:
     def is_naive(self) -> bool:
         return fit_of(self.model).is_naive
 
+    @property
+    def has_priors(self) -> bool:
+        """A model made by `with_posterior` has only draws, and so no λ."""
+        return not fit_of(self.model).solution.given
+
     @cached_property
     def naive_held_out(self) -> HeldOut:
         if self.is_naive:
@@ -148,13 +150,9 @@ class Findings:
 
     @cached_property
     def ranking(self) -> pd.DataFrame:
-        """With `clear` for a worth beyond chance. With more columns, that takes more."""
+        """With `clear` for a worth beyond chance."""
         table = rank_columns(fit_of(self.checked).naive, self.naive_held_out)
-        # The log of how much likelier the column makes the labels than the class shares do.
-        n_rows = independent_rows(self.evaluation.sample)
-        nats = table.worth * self.evaluation.scores.baseline_log_loss * n_rows
-        steady = table.worth > np.maximum(2 * table.error, LEAST_WORTH)
-        return table.assign(clear=steady & (nats > np.log(100 * len(table))))
+        return table.assign(clear=is_beyond_chance(table, self.evaluation))
 
     @cached_property
     def words(self) -> pd.DataFrame:

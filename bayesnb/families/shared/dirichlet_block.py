@@ -4,28 +4,25 @@ from abc import abstractmethod
 from collections.abc import Callable, Iterable
 from copy import copy
 from dataclasses import replace
-from functools import cache, cached_property
+from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
+from scipy import sparse
 
 from bayesnb._data import Recount
 from bayesnb._util.arguments import Alpha, is_keyed, is_sequence
-from bayesnb._util.arrays import Array, Values, divide, log, subtract_counts
+from bayesnb._util.arrays import Array, Values, divide, log, row_generator, subtract_counts
 from bayesnb._util.errors import listing, show
-from bayesnb.distributions.cumulants import of_levels
 from bayesnb.distributions.dirichlet import Dirichlet, numerator
 from bayesnb.families.block import (
     Block,
-    Builder,
     Conditioner,
     Context,
-    Cumulants,
     Draws,
     Encoded,
     LearnedAlpha,
     Selection,
-    Tensor,
 )
 from bayesnb.families.parameter import Parameter
 from bayesnb.families.prior import Prior
@@ -72,6 +69,11 @@ class DirichletBlock(Block):
     def sum_over_levels(self, x: Encoded, values: Array) -> Array:
         """(n, m): for each row, the sum of the (L, m) `values` over the levels that it holds."""
 
+    def level_counts(self, x: Encoded) -> Array:
+        """(n, L): how many times each row holds each level."""
+        identity = sparse.eye_array(self.data[0].shape[1], format="csr")
+        return sparse.csr_array(self.sum_over_levels(x, identity)).toarray()
+
     def with_alpha(self, lam: Values) -> Self:
         """The block under another λ, or under (S, 1, 1) of them, one for each draw."""
         other = copy(self)
@@ -84,19 +86,36 @@ class DirichletBlock(Block):
         labelled = replace(self.unknowns[0], features=features, levels=levels)
         return [replace(labelled, count=count, n=total(count), certain=total(1.0) == 1)]
 
-    @cached_property
-    def fraction(self) -> Callable[[str], tuple[Array, Array, Array]]:
-        """From an estimate to each probability's top, its bottom and the log of their ratio, each
-        (L, K). For the predictive, that is (n + α) / (N + Sα)."""
+    def log_probabilities(self, estimate: str) -> Array:
+        """(L, K): each level's log probability in each class."""
+        if estimate not in self._log_probabilities:
+            self._log_probabilities[estimate] = self._find_log_probabilities(estimate)
+        return self._log_probabilities[estimate]
 
-        @cache
-        def worked_out(estimate: str) -> tuple[Array, Array, Array]:
+    def _find_log_probabilities(self, estimate: str) -> Array:
+        if estimate == "predictive":
+            probabilities = self.posterior.mean()
+        else:
+            probabilities = self.prior.estimate(estimate, *self.data)
+        if probabilities.min() > 0:
+            return np.log(probabilities).T.copy()
+        # Some are zero, or 0/0, and need the rules of `log_share`.
+        return log_share(*self.fraction(estimate), self.prior.total(1.0).T, self.floor).copy()
+
+    def fraction(self, estimate: str) -> tuple[Array, Array]:
+        """(L, K) each: every probability's top and bottom, such as n + α and N + Sα."""
+        if estimate not in self._fractions:
             top = numerator(self.data[0], self.prior.alpha, estimate)
-            bottom = self.prior.total(top)
-            logs = log_share(top, bottom, self.prior.total(1.0), self.floor)
-            return top.T, bottom.T, logs.T.copy()
+            self._fractions[estimate] = top.T, self.prior.total(top).T
+        return self._fractions[estimate]
 
-        return worked_out
+    @cached_property
+    def _log_probabilities(self) -> dict[str, Array]:
+        return {}
+
+    @cached_property
+    def _fractions(self) -> dict[str, tuple[Array, Array]]:
+        return {}
 
     def recounted(self, level: Array, change: Array, estimate: str) -> tuple[Array, Array]:
         """The tops (…, K) after adding `change` to these levels' counts; and, (…, 1), whether any
@@ -110,7 +129,7 @@ class DirichletBlock(Block):
 
     def log_likelihood(self, x: Encoded, estimate: str, recount: Recount | None = None) -> Array:
         if recount is None:
-            return self.sum_over_levels(x, self.fraction(estimate)[2])
+            return self.sum_over_levels(x, self.log_probabilities(estimate))
         return super().log_likelihood(x, estimate, recount)
 
     def draw(
@@ -127,42 +146,37 @@ class DirichletBlock(Block):
         return {name: small.draw(rng, size)[..., places]}
 
     def log_likelihood_at(self, x: Encoded, draws: Draws) -> Array:
-        return log_likelihood_function(self, draws[self.unknowns[0].name])(x)
+        return self.log_likelihood_function(draws[self.unknowns[0].name])(x)
+
+    def log_likelihood_function(self, logs: Array) -> Callable[[Encoded], Array]:
+        """A function from x to its (n, K, S) log likelihood, under (S, K, L) draws of log θ."""
+        size, n_classes, width = logs.shape
+        values = np.ascontiguousarray(logs.T).reshape(width, -1)
+        return lambda x: self.sum_over_levels(x, values).reshape(-1, n_classes, size)
 
     def log_terms_at(self, x: Encoded, draws: Draws) -> Array:
         return self.log_likelihood_at(x, draws)[:, :, None]
 
     def conditioner(self, rng: np.random.Generator, size: int, draws: Draws | None) -> Conditioner:
-        """A row holds one level of each group, so a level's updated draw serves every row."""
-        logs = (draws or self.draw(rng, size))[self.unknowns[0].name]
-        plain, updated = (
-            log_likelihood_function(self, logs),
-            log_likelihood_function(self, self.posterior.seen_again(rng, logs)),
-        )
-        return lambda x: (plain(x), updated(x))
+        """Each row updates the posterior with its own counts, and has its own seed."""
+        plain = draws or self.draw(rng, size)
+        seed = int(rng.integers(2**63))
 
-    @cached_property
-    def cumulants(self) -> Cumulants:
-        each = of_levels(*self.fraction("mean")[:2]).reshape(self.data[0].shape[1], -1)
-        return lambda x: self.sum_over_levels(x, each).reshape(x.shape[0], -1, 2, 4)
+        def after_seeing(row: Encoded) -> Array:
+            counts = self.level_counts(row)
+            logs = self.posterior.update(counts).draw(row_generator(seed, counts), size)
+            return self.log_likelihood_function(logs)(row)
 
-    def pymc_prior(self, build: Builder) -> dict[str, Tensor]:
-        return {self.names[0]: build.dirichlet(self)}
+        def condition(x: Encoded) -> tuple[Array, Array]:
+            updated = np.concatenate([after_seeing(x[[i]]) for i in range(x.shape[0])])
+            return self.log_likelihood_at(x, plain), updated
 
-    def pymc_statistics(self, build: Builder, theta: dict[str, Tensor]) -> Tensor:
-        return build.data(self.data[0]) * theta[self.unknowns[0].name]
+        return condition
 
 
 def log_share(top: Array, bottom: Array, n_levels: Values, floor: float | None) -> Array:
     """log(top / bottom). A class with neither cells nor a prior has no preference, and gets 1/S."""
     return log(np.where(bottom > 0, divide(np.maximum(top, floor or 0), bottom), 1 / n_levels))
-
-
-def log_likelihood_function(block: DirichletBlock, logs: Array) -> Callable[[Encoded], Array]:
-    """A function from rows to their (n, K, S) log likelihood under these (S, K, L) draws."""
-    size, n_classes, width = logs.shape
-    values = np.ascontiguousarray(logs.T).reshape(width, -1)
-    return lambda x: block.sum_over_levels(x, values).reshape(-1, n_classes, size)
 
 
 def describe_prior(block: DirichletBlock, levels: slice = slice(None)) -> str:

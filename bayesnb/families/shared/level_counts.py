@@ -8,6 +8,7 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
+from bayesnb import _speed
 from bayesnb._data import Level, Table, Target, cells
 from bayesnb._util import limits
 from bayesnb._util.arrays import Array
@@ -95,12 +96,7 @@ def count_levels(
 ) -> list[ColumnCounts | None]:
     """Each column's counts, or None for a numeric column with over `most_numbers` levels."""
     numeric = table.kinds[positions] == cells.NUMBER
-    found: dict[int, ColumnCounts | None] = {}
-    if table.large and numeric.any():
-        from bayesnb._speed.kernels.codes import count_codes
-
-        counted = count_codes(table.unchecked_numbers(positions[numeric]), target)
-        found = dict(zip(positions[numeric].tolist(), counted, strict=True))
+    found = _speed.count_codes(table, positions, target)
     columns: list[ColumnCounts | None] = []
     for position, is_numeric in zip(positions.tolist(), numeric, strict=True):
         column = found.get(position)

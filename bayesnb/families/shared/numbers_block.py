@@ -29,7 +29,7 @@ from bayesnb.families.parameter import Parameter
 class NumbersBlock(Block):
     """x is (n, d), with NaN for blanks. Each array in `data` is (K, d), and the first counts cells.
 
-    The formulas all come from the prior, so a subclass adds little but its PyMC form.
+    The formulas all come from the prior, so a subclass adds little.
     """
 
     prior: Elementwise
@@ -43,7 +43,7 @@ class NumbersBlock(Block):
         return None
 
     def cell_data(self, x: Array) -> Sequence[Values]:
-        """What one value adds to each array in `data`. By default those are a count and a sum."""
+        """`data` for one value alone. By default that is a count and a sum."""
         return 1.0, x
 
     def recounted(self, x: Array, recount: Recount) -> Sequence[Array]:
@@ -128,12 +128,21 @@ class NumbersBlock(Block):
         return self.by_name((belief[:, keep[self.names[0]]] if keep else belief).draw(rng, size))
 
     def log_terms_at(self, x: Array, draws: Draws) -> Array:
-        theta, x = (np.moveaxis(draws[name], 0, -1) for name in self.names), x[:, None, :, None]
+        return self._log_densities_at(x, draws)
+
+    def _log_densities_at(self, x: Array, draws: Draws) -> Array:
+        """Of x itself, which may be a function of the cells, such as their logarithm."""
+        theta = [np.moveaxis(draws[name], 0, -1) for name in self.names]
+        x = x[:, None, :, None]
         return np.where(np.isnan(x), 0, self.prior.log_likelihood(x, *theta))
 
     def conditioner(self, rng: np.random.Generator, size: int, draws: Draws | None) -> Conditioner:
         """Each value in each column gets its own updated posterior, and its own seed."""
-        plain, seed = draws or self.draw(rng, size), int(rng.integers(2**63))
+        plain = draws or self.draw(rng, size)
+        seed = int(rng.integers(2**63))
+
+        def at_plain_draws(x: Array) -> Array:
+            return self._log_densities_at(x, plain).sum(axis=2)
 
         def after_seeing(value: Array, j: int) -> Array:
             belief = self.posterior[:, np.array(j)].update(*self.cell_data(value))
@@ -145,6 +154,6 @@ class NumbersBlock(Block):
             for j, column in enumerate(x.T):
                 for value in np.unique(column[~np.isnan(column)]):
                     updated[column == value] += after_seeing(value, j)
-            return Block.log_likelihood_at(self, x, plain), updated
+            return by_rows(at_plain_draws, self.n_parameters * size, x), updated
 
         return condition

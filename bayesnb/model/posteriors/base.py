@@ -1,14 +1,16 @@
 """`Posterior`: what a model believes of one block's parameters, however that was found."""
 
 from abc import ABC, abstractmethod
+from functools import cached_property
 from typing import ClassVar
 
 import numpy as np
 
+from bayesnb import _speed
 from bayesnb._data import Recount, Table
-from bayesnb._util.arrays import Array, Cached, by_rows
+from bayesnb._util.arrays import Array, Cached
 from bayesnb._util.errors import UndefinedError
-from bayesnb.families.block import Block, Conditioner, Draws, Encoded, Selection
+from bayesnb.families.block import Block, Conditioner, Draws, Selection
 from bayesnb.families.factor import Factor
 from bayesnb.model.log_term import LogTerm
 
@@ -66,15 +68,14 @@ class Posterior(Cached, ABC):
     def conditioner(self, rng: np.random.Generator, which: Array) -> Conditioner:
         """As `Block.conditioner`, for the draws with the numbers `which`."""
 
-    def log_likelihood_at(self, x: Encoded, draws: Draws) -> Array:
-        """(n, K, S): log p(x | θ) at these draws."""
-        block = self.block
-        logs, first = block.log_likelihood_at(x, draws), {k: v[:1] for k, v in draws.items()}
-        plain = by_rows(lambda x: block.log_terms_at(x, first).sum(axis=2), block.n_parameters, x)
-        k = plain.argmax(axis=1, keepdims=True)  # the class with the least rounding
-        return logs + (np.take_along_axis(plain, k, 1) - np.take_along_axis(logs[..., :1], k, 1))
+    # Speed
+
+    @cached_property
+    def fast(self) -> _speed.FastPaths:
+        """Quicker ways to some of the block's results. By default they are the block's own."""
+        return _speed.paths_for(self.block)
 
     @property
     def values_kept(self) -> int:
         """How many numbers its conditioner keeps for each draw."""
-        return self.block.n_parameters if self.is_sampled or self.block.holds_draws else 0
+        return self.block.n_parameters if self.is_sampled or self.fast.holds_draws else 0

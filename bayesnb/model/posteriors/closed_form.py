@@ -1,6 +1,6 @@
 """The posterior of a conjugate prior, which the block's own formulas give exactly."""
 
-from functools import cache, cached_property
+from functools import cached_property
 
 import numpy as np
 
@@ -9,13 +9,11 @@ from bayesnb._util.arrays import (
     Array,
     equal_tails,
 )
-from bayesnb.families.block import Block, Conditioner, Draws, Selection
+from bayesnb.families.block import Conditioner, Draws, Selection
 from bayesnb.families.factor import Factor
 from bayesnb.model.log_term import LogTerm
 from bayesnb.model.posteriors.base import Posterior
 from bayesnb.model.vanishing import Vanishing
-
-FEW_ROWS = 30  # the plain formulas are the quickest for so few
 
 
 class ClosedForm(Posterior):
@@ -38,17 +36,12 @@ class ClosedForm(Posterior):
         return self.block.draw(rng, len(which), keep=keep)
 
     def log_term(self, table: Table, estimate: str, recount: Recount | None = None) -> LogTerm:
-        x = cache(lambda: self.block.encode(table))
-
-        def log_likelihood(block: Block) -> Array:
-            fast = (
-                block.fast(table, estimate) if len(table) > FEW_ROWS and recount is None else None
-            )
-            return block.log_likelihood(x(), estimate, recount) if fast is None else fast
-
         if self._vanishing.applies(estimate, recount is not None):
-            return LogTerm(*self._vanishing.split(log_likelihood))
-        return LogTerm(log_likelihood(self.block))
+            return LogTerm(*self._vanishing.split(table, estimate, recount))
+        logs = self.fast.log_likelihood(table, estimate) if recount is None else None
+        if logs is None:
+            logs = self.block.log_likelihood(self.block.encode(table), estimate, recount)
+        return LogTerm(logs)
 
     @cached_property
     def _vanishing(self) -> Vanishing:
@@ -65,4 +58,4 @@ class ClosedForm(Posterior):
         return self.log_term(table, "predictive", recount).logs[..., None]
 
     def conditioner(self, rng: np.random.Generator, which: Array) -> Conditioner:
-        return self.block.conditioner(rng, len(which), None)
+        return self.fast.conditioner(rng, len(which), None)

@@ -59,7 +59,7 @@ class Given(Posterior):
         """At a point. The predictive is no sum of terms, so `GivenModel` does not ask for it."""
         if estimate == "mle":
             return self.closed_form.log_term(table, estimate, recount)
-        return LogTerm(self.log_likelihood_at(self.block.encode(table), self.at_mean)[..., 0])
+        return LogTerm(self.fast.log_likelihood_at(self.block.encode(table), self.at_mean)[..., 0])
 
     def column_terms(self, table: Table, recount: Recount | None = None) -> Array:
         if recount is not None:
@@ -97,7 +97,7 @@ class Given(Posterior):
         return self.stored.mean()
 
     def left_out(self, table: Table, recount: Recount) -> Array:
-        return self.log_likelihood_at(self.block.encode(table), self.stored.all)
+        return self.fast.log_likelihood_at(self.block.encode(table), self.stored.all)
 
     def conditioner(self, rng: np.random.Generator, which: Array) -> Conditioner:
         return self.stored.conditioner(which)

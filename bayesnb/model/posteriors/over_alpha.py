@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from bayesnb import _speed
 from bayesnb._data import Recount, Table
 from bayesnb._util.arrays import (
     WORKING_CELLS,
@@ -87,4 +88,4 @@ class OverAlpha(Posterior):
 
     def conditioner(self, rng: np.random.Generator, which: Array) -> Conditioner:
         block = self.block.with_alpha(self.alpha.nodes[self.alpha.node[which], None, None])
-        return block.conditioner(rng, len(which), None)
+        return _speed.paths_for(block).conditioner(rng, len(which), None)

@@ -81,7 +81,7 @@ class Sampled(Posterior):
         return [replace(factor, log_values=logs) for factor, logs in pairs]
 
     def left_out(self, table: Table, recount: Recount) -> Array:
-        return self.log_likelihood_at(self.block.encode(table), self.stored.all)
+        return self.fast.log_likelihood_at(self.block.encode(table), self.stored.all)
 
     def conditioner(self, rng: np.random.Generator, which: Array) -> Conditioner:
         return self.stored.conditioner(which)
@@ -142,7 +142,7 @@ class SampledConjugate(Posterior):
         return self.closed_form.left_out(table, recount)
 
     def conditioner(self, rng: np.random.Generator, which: Array) -> Conditioner:
-        return self.block.conditioner(rng, len(which), self.draws(rng, which))
+        return self.fast.conditioner(rng, len(which), self.draws(rng, which))
 
 
 def _store(block: Block, draws: Draws) -> StoredDraws:

@@ -13,53 +13,43 @@ from pytensor.graph.traversal import ancestors
 
 from bayesnb._data import Table
 from bayesnb._util.arrays import Array
-from bayesnb._util.errors import UndefinedError, listing, warn
+from bayesnb._util.errors import listing, warn
 from bayesnb.bridges.coordinates import Dims, Naming, check_dims, places_of, row_names
-from bayesnb.families.block import Block, Tensor, alpha_rules
-from bayesnb.families.prior import ALL, Prior
+from bayesnb.bridges.pymc.forms import form_of
+from bayesnb.bridges.pymc.forms.base import Tensor, Theta
+from bayesnb.bridges.pymc.likelihood import LabelledWriter, Written, sum_out_class
+from bayesnb.bridges.pymc.priors import check_samplable, parameter_arrays
+from bayesnb.families.block import Block
+from bayesnb.families.prior import Prior
 from bayesnb.families.shared.dirichlet_block import DirichletBlock
-from bayesnb.model.likelihood import LabelledWriter, Written, sum_out_class
-
-
-def check_samplable(blocks: Sequence[Block]) -> None:
-    for block in blocks:
-        if not block.proper:
-            raise UndefinedError(
-                "A concentration of 0 is no proper prior, so PyMC has nothing to sample. Use a "
-                "positive alpha and class_alpha, or inference='conjugate'."
-            )
-    for block in blocks:
-        for name, prior in vars(block.family).items():
-            if isinstance(prior, Prior) and name != "alpha":
-                prior.check(name, block.classes, positive=name != "mu")
-    for name, rule in alpha_rules(blocks).items():
-        if isinstance(rule, Prior):
-            rule.check(name, ALL, positive=True)
 
 
 def textbook_model(
-    blocks: Sequence[Block],
+    class_block: Block,
+    column_blocks: Sequence[Block],
     table: Table,
     y: Array,
     unlabelled: Table | None = None,
     into: pm.Model | None = None,
 ) -> pm.Model:
     """Each block's prior, and the likelihood of the rows, in a new model or added to `into`."""
+    blocks = [class_block, *column_blocks]
     check_samplable(blocks)
+    forms = [form_of(block) for block in blocks]
     if not isinstance(into, pm.Model | None):
         raise TypeError(f"into must be a pm.Model, not a {type(into).__name__}.")
     encoded = [block.encode(table) for block in blocks]
-    others = [block.encode(unlabelled) for block in blocks] if unlabelled else []
+    others = {block: block.encode(unlabelled) for block in column_blocks} if unlabelled else {}
     with pm.Model(model=None) if into is None else into as model:
         theirs, build = list(model.free_RVs), Textbook(model, blocks)
         thetas, labelled = build.priors(), LabelledWriter(build.written, model, row_names(table))
-        for block, theta, x in zip(blocks, thetas, encoded, strict=True):
-            labelled.block = block
-            block.pymc_rows(labelled, theta, x, y)
+        for form, x in zip(forms, encoded, strict=True):
+            labelled.block = form.block
+            form.rows(labelled, thetas[form.block], x, y)
         labelled.finish(build.naming)
         if unlabelled:
             model.add_coord("unlabelled_row", row_names(unlabelled))
-            logs = sum_out_class(blocks, thetas, others, build.written)
+            logs = sum_out_class(class_block, others, len(unlabelled), thetas, build.written)
             pm.Potential("unlabelled", logs, dims="unlabelled_row")
     used = set(ancestors([*model.observed_RVs, *model.potentials, *build.given.values()]))
     if idle := [variable.name for variable in theirs if variable not in used]:
@@ -94,12 +84,12 @@ class Textbook:
         self.given = {name: self._ours(name, dims) for name, dims in variables if name in model}
         model.add_coords({k: v for k, v in self.naming.coords.items() if k not in model.coords})
 
-    def priors(self) -> list[dict[str, Tensor]]:
+    def priors(self) -> dict[Block, Theta]:
         """Each block's `theta`."""
-        thetas = []
+        thetas = {}
         for block in self.blocks:
             self.block = block
-            thetas.append(block.pymc_prior(self))
+            thetas[block] = form_of(block).prior(self)
         for name, dims in self.naming.wholes.items():
             if name not in self.model:
                 self._join(name, dims)
@@ -158,7 +148,9 @@ class Textbook:
         return np.asarray(values)
 
     def variable(self, name: str, prior: Prior, guess: Array, spread: Tensor) -> Tensor:
-        return self._add(name, prior.name, **prior.arrays(self.block.classes, guess.shape[1]))
+        return self._add(
+            name, prior.name, **parameter_arrays(prior, self.block.classes, guess.shape[1])
+        )
 
     def derive(self, name: str, value: Tensor, log_jacobian: Tensor) -> Tensor:
         return self._add(name, "Deterministic", var=value)

@@ -5,18 +5,26 @@ standard Normal. Every number enters through `pm.Data`, so one compilation serve
 (K, L) array is flattened, and all share one `pm.Data`: nutpie compiles a wrapper for every input.
 """
 
-from typing import cast
+from typing import Any, NamedTuple
 
 import numpy as np
 import pymc as pm
 import pytensor.tensor as pt
 
 from bayesnb._util.arrays import Array
+from bayesnb.bridges.pymc.forms.base import SampledForm, Tensor
+from bayesnb.bridges.pymc.priors import ALL, parameter_arrays
 from bayesnb.distributions.dirichlet import Dirichlet
-from bayesnb.families.block import Block, Draws, Tensor
-from bayesnb.families.prior import ALL, Prior
+from bayesnb.families.block import Draws
+from bayesnb.families.prior import Prior
 from bayesnb.families.shared.dirichlet_block import DirichletBlock
-from bayesnb.model.evidence import evidence_terms
+
+
+class UnknownAlpha(NamedTuple):
+    """A λ to sample."""
+
+    prior: Prior
+    evidence_terms: Array  # its likelihood, as model/evidence.py gives it
 
 
 class SamplerModel:
@@ -25,8 +33,10 @@ class SamplerModel:
     math = pm.math
     density: list[Tensor]  # the terms of the current block's prior, which the MAP maximises
 
-    def __init__(self, blocks: dict[int, Block], learned: dict[str, list[DirichletBlock]]) -> None:
-        self.blocks, self.values = blocks, np.empty(0)
+    def __init__(self, forms: dict[int, SampledForm[Any]], alphas: dict[str, UnknownAlpha]) -> None:
+        """`forms` are those of the blocks to sample, by the blocks' numbers."""
+        self.forms = forms
+        self.values = np.empty(0)
         self.structure: list[object] = []
         self.outputs: dict[
             str, tuple[int | str, str]
@@ -34,33 +44,32 @@ class SamplerModel:
         self.terms: list[Tensor] = []  # of the log posterior, over the sampler's coordinates
         with pm.Model(model=None) as self.model:
             self.inputs = pm.Data("inputs", self.values)
-            for number, block in blocks.items():
-                self._add_block(number, block)
-            for name, group in learned.items():
-                self._add_alpha(name, group)
+            for number, form in forms.items():
+                self._add_block(number, form)
+            for name, alpha in alphas.items():
+                self._add_alpha(name, alpha)
             pm.Potential("log_density", sum(term.sum() for term in self.terms))
         self.inputs.set_value(self.values)
 
-    def _add_block(self, number: int, block: Block) -> None:
+    def _add_block(self, number: int, form: SampledForm[Any]) -> None:
+        block = form.block
         self.classes, self.density = block.classes, []
         self.structure.append(type(block))
-        theta = block.pymc_prior(self)
-        likelihood = block.pymc_statistics(self, theta)
+        theta = form.prior(self)
+        likelihood = form.statistics(self, theta)
         self.terms.append(likelihood)
         if block.family.stated_priors():  # the best draw stands in for the MAP
             theta = {**theta, "log_density": sum(self.density, likelihood)}
         for name, value in theta.items():
             self._output(number, name, value)
 
-    def _add_alpha(self, name: str, blocks: list[DirichletBlock]) -> None:
+    def _add_alpha(self, name: str, alpha: UnknownAlpha) -> None:
         """With the Dirichlets summed out, λ is the only unknown. Its likelihood is the evidence."""
         self.classes, self.density = ALL, []
         one = np.ones((1, 1))
-        lam = self.variable(
-            name, cast(tuple[str, Prior], blocks[0].learned_alpha)[1], one, one / 2
-        )[0]
+        lam = self.variable(name, alpha.prior, one, one / 2)[0]
         # The number of terms depends on the data, so they cannot be a fixed slice of the inputs.
-        terms = pm.Data(f"{name}_evidence", evidence_terms(blocks))
+        terms = pm.Data(f"{name}_evidence", alpha.evidence_terms)
         times, size, count = terms[0], terms[1], terms[2]
         evidence = times * (pt.gammaln(size * lam + count) - pt.gammaln(size * lam))
         self.terms.append(evidence)
@@ -84,7 +93,10 @@ class SamplerModel:
 
     def variable(self, name: str, prior: Prior, guess: Array, spread: Tensor) -> Tensor:
         self.structure.append((name, prior.name, *prior.parameters))
-        z, arrays = self._unknown(guess.shape), prior.arrays(self.classes, guess.shape[1])
+        z, arrays = (
+            self._unknown(guess.shape),
+            parameter_arrays(prior, self.classes, guess.shape[1]),
+        )
         parameters = {key: self.data(value) for key, value in arrays.items()}
         guess, spread = self.data(guess), self.data(spread)
         with pm.Model(model=None) as scratch:
@@ -129,7 +141,7 @@ class SamplerModel:
 
     def finish(self, number: int, draws: Draws) -> Draws:
         """A block's draws, with any such weights divided by their total."""
-        prior = self.blocks[number].prior
+        prior = self.forms[number].block.prior
         return {
             n: prior.normalise(v) if isinstance(prior, Dirichlet) else v for n, v in draws.items()
         }

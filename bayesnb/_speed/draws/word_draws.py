@@ -23,8 +23,10 @@ def conditioner(posterior: Dirichlet, seed: int, size: int, sampled: Array | Non
     # Words come first and draws last, so that each step runs along long rows of memory.
     counts, n_classes = posterior.counts.T[..., None], len(posterior.counts)
     alpha = np.array(posterior.alpha, ndmin=3).T
+    total_alpha = alpha.sum(axis=0) * (len(counts) // len(alpha))
     alpha = np.broadcast_to(alpha, (len(counts), *alpha.shape[1:]))
-    concentration = posterior.concentration().reshape(-1, n_classes).T
+    # (K, S or 1). Summing the two apart avoids an array of every word in every draw.
+    concentration = counts.sum(axis=0) + total_alpha
 
     def one_row(words: Array, times: Array) -> Array:
         rng, rest = row_generator(seed, words, times), concentration

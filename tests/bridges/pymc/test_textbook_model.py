@@ -11,7 +11,8 @@ from scipy import stats
 from scipy.special import logsumexp
 
 from bayesnb import BayesianNB, BayesNBWarning, Gaussian, Prior, datasets
-from bayesnb.model.textbook import Textbook
+from bayesnb.bridges.pymc.forms import form_of
+from bayesnb.bridges.pymc.textbook import Textbook
 from tests.support import CASES, every_family
 
 MU = ("class_label", "feature")
@@ -39,8 +40,8 @@ def test_rows_and_statistics_differ_by_a_constant():
     rows = model.fit(X, y).pymc_model(X, y)
     build = Textbook(pm.Model(), model.fit_.blocks)
     with build.model as sums:
-        pairs = zip(model.fit_.blocks, build.priors(), strict=True)
-        total = sum(block.pymc_statistics(build, theta).sum() for block, theta in pairs)
+        pairs = build.priors().items()
+        total = sum(form_of(block).statistics(build, theta).sum() for block, theta in pairs)
     first, second = at_random_points(rows, [rows.datalogp]), at_random_points(sums, [total])
     assert np.ptp(first) > 1
     assert np.ptp(np.subtract(first, second)) < 1e-8

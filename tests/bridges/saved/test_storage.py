@@ -13,7 +13,7 @@ import bayesnb
 from bayesnb import BayesianNB, Categorical, CategoricalNB, Text, datasets
 from tests.support import assert_same_model
 
-FIXTURES = Path(__file__).parents[1] / "fixtures"
+FIXTURES = Path(__file__).parents[2] / "fixtures"
 
 
 @pytest.fixture

@@ -1,46 +1,19 @@
-"""A multivariate Gaussian at draws of its parameters."""
+"""The fast path of columns that vary together."""
 
 import numpy as np
 
-from bayesnb._util.arrays import Array, by_rows
-from bayesnb.distributions.ellipsoid import Distance, Ellipsoid
+from bayesnb._speed import FastPaths
+from bayesnb._util.arrays import Array
+from bayesnb.distributions.ellipsoid import Distance
 from bayesnb.distributions.normal_inverse_wishart import NormalInverseWishart
 from bayesnb.families.block import Conditioner, Draws
 
 
-def matrices(draws: Draws) -> Array:
-    """(S, K, d, d): Σ."""
-    d = draws["mu"].shape[2]
-    sigma, (i, j) = draws["sigma2"][..., None] * np.eye(d), np.triu_indices(d, 1)
-    sigma[..., i, j] = sigma[..., j, i] = draws["covariance"]
-    return sigma
+class MultivariateGaussianPaths(FastPaths):
+    holds_draws = False
 
-
-def _ellipsoids(draws: Draws) -> Ellipsoid:
-    """One for each draw and class, end to end."""
-    d = draws["mu"].shape[2]
-    return Ellipsoid(draws["mu"].reshape(-1, d), matrices(draws).reshape(-1, d, d))
-
-
-def log_likelihood(x: Array, draws: Draws) -> Array:
-    """(n, K, S)."""
-    ellipsoids, (size, n_classes, _) = _ellipsoids(draws), draws["mu"].shape
-
-    def some_rows(x: Array) -> Array:
-        q, log_det, cells = ellipsoids.distance(x)
-        return -(cells * np.log(2 * np.pi) + log_det + q) / 2
-
-    return by_rows(some_rows, ellipsoids.precision.size, x).reshape(-1, size, n_classes).mT
-
-
-def simulate(rng: np.random.Generator, draws: Draws, draw: Array, y: Array) -> Array:
-    ellipsoids = _ellipsoids(draws)
-
-    def some_rows(which: Array) -> Array:
-        noise = rng.normal(size=(len(which), draws["mu"].shape[2], 1))
-        return ellipsoids.centre[which] + (ellipsoids.root[which] @ noise)[..., 0]
-
-    return by_rows(some_rows, ellipsoids.root[0].size, draw * draws["mu"].shape[1] + y)
+    def conditioner(self, rng: np.random.Generator, size: int, draws: Draws | None) -> Conditioner:
+        return conditioner(self.block.posterior, rng, size)
 
 
 def conditioner(

@@ -1,5 +1,7 @@
 """The short cuts for intervals, against draws of every parameter."""
 
+import copy
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -7,8 +9,8 @@ from numpy.testing import assert_allclose
 from scipy import sparse, stats
 
 from bayesnb import BayesianNB, Bernoulli, Categorical, Gaussian, LogNormal, Multinomial
-from bayesnb.families import categorical
-from bayesnb.model import direct, joint_draws
+from bayesnb._speed import dirichlet, paths_for
+from bayesnb._speed.draws import direct, joint_draws
 
 DRAWS = 100_000
 
@@ -47,7 +49,8 @@ def fitted(setup, draws, rows=6):
 def draws_by(model, X, monkeypatch, short_cut):
     monkeypatch.setattr(joint_draws, "FEW_PARAMETERS", 0)
     monkeypatch.setattr(direct, "AT_DRAWS", DRAWS if short_cut else 0)
-    monkeypatch.setattr(categorical, "FEW_LEVELS", 100)
+    monkeypatch.setattr(dirichlet, "FEW_LEVELS", 100)
+    model = copy.deepcopy(model)  # which forgets the fast paths that were chosen
     return model.predict_draws(X).to_numpy()[0]
 
 
@@ -56,8 +59,8 @@ def test_the_cumulants_are_those_of_the_exact_draws(setup):
     model, X = fitted(setup, 1, rows=2)
     block = model.fit_.column_blocks[0]
     x = block.encode(model.fit_.read(X))
-    found = block.cumulants(x)
-    both = np.stack(block.conditioner(np.random.default_rng(0), DRAWS, None)(x), axis=2)
+    found = paths_for(block).cumulants(x)
+    both = np.stack(paths_for(block).conditioner(np.random.default_rng(0), DRAWS, None)(x), axis=2)
     # The standard error of each moment comes from the draws themselves.
     powers = (both - found[..., :1]) ** np.arange(1, 5)[:, None, None, None, None]
     moments = [
@@ -112,8 +115,8 @@ def test_drawing_only_the_rows_levels_gives_scipys_betas():
     X, y = rng.integers(30, size=(60, 1)), np.arange(60) % 2
     model = BayesianNB(Categorical(0.5, range(30))).fit(X, y)
     block = model.fit_.column_blocks[0]
-    assert not block.holds_draws
-    both = block.conditioner(rng, 5000, None)(np.array([[X[0, 0]], [-1]]))
+    assert not paths_for(block).holds_draws
+    both = paths_for(block).conditioner(rng, 5000, None)(np.array([[X[0, 0]], [-1]]))
     for seen, logs in enumerate(both):
         assert not logs[1].any()
         for k in (0, 1):

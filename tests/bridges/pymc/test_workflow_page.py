@@ -5,7 +5,7 @@ import numpy as np
 import pymc as pm
 import pytest
 
-from tests.bridges.test_datatree import assert_labels_match
+from tests.bridges.arviz.test_datatree import assert_labels_match
 from tests.test_docs import blocks
 
 

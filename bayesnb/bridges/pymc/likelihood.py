@@ -1,7 +1,6 @@
 """The rows' likelihood in PyMC: two `RowBuilder`s, for rows with a label and rows without."""
 
 from collections import Counter
-from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -10,7 +9,9 @@ import pytensor.tensor as pt
 
 from bayesnb._util.arrays import Array
 from bayesnb.bridges.coordinates import Naming, Piece, unique_names
-from bayesnb.families.block import Block, Encoded, Tensor
+from bayesnb.bridges.pymc.forms import form_of
+from bayesnb.bridges.pymc.forms.base import Tensor, Theta
+from bayesnb.families.block import Block, Encoded
 
 type Written = list[tuple[Piece, Tensor]]  # each piece of a parameter, in the fit's order
 
@@ -106,15 +107,17 @@ class SummedWriter(RowWriter):
 
 
 def sum_out_class(
-    blocks: Sequence[Block],
-    thetas: list[dict[str, Tensor]],
-    encoded: list[Encoded],
+    class_block: Block,
+    encoded: dict[Block, Encoded],
+    n_rows: int,
+    thetas: dict[Block, Theta],
     written: Written,
 ) -> Tensor:
-    """(n,): log Σₖ πₖ p(x | θₖ). Each row is tried in every class."""
-    n, n_classes = encoded[0].shape[0], len(blocks[0].classes)
-    row, k = np.divmod(np.arange(n * n_classes), n_classes)
+    """(n,): log Σₖ πₖ p(x | θₖ), from each column block's x. Each row is tried in every class."""
+    n_classes = len(class_block.classes)
+    row, k = np.divmod(np.arange(n_rows * n_classes), n_classes)
     summed = SummedWriter(written, len(row))
-    for block, theta, x in zip(blocks[1:], thetas[1:], encoded[1:], strict=True):
-        block.pymc_rows(summed, theta, x[row], k)
-    return pt.logsumexp(summed.total.reshape((n, n_classes)) + thetas[0]["class_prob"].T, axis=1)
+    for block, x in encoded.items():
+        form_of(block).rows(summed, thetas[block], x[row], k)
+    log_likelihood = summed.total.reshape((n_rows, n_classes))
+    return pt.logsumexp(log_likelihood + thetas[class_block]["class_prob"].T, axis=1)

@@ -14,7 +14,7 @@ from sklearn.model_selection import GridSearchCV
 
 import bayesnb
 from bayesnb import BayesianNB, BayesNBWarning, ConvergenceError, datasets
-from bayesnb.model import nuts
+from bayesnb.bridges.pymc import nuts
 from tests.support import Z, assert_mean, assert_share, every_family
 
 
