@@ -71,7 +71,7 @@ def _join(first: LabelledRows, second: LabelledRows) -> LabelledRows:
         raise ValueError("Some batches have groups and others do not. Give them alike to all.")
     classes = class_union(first.target.classes, second.target.classes)
     codes = [
-        class_places(part.target.classes, classes)[part.target.codes] for part in (first, second)
+        class_places(rows.target.classes, classes)[rows.target.codes] for rows in (first, second)
     ]
     weights = np.append(first.target.weights, second.target.weights)
     groups = None

@@ -123,7 +123,7 @@ def log_gamma_draws(rng: np.random.Generator, shape: Any, size: tuple[int, ...])
 
 def row_generator(seed: int, *row: Array) -> np.random.Generator:
     """Random numbers fixed by a row's content, so that its batch cannot change them."""
-    content = b"".join((part + 0.0).astype("<f8").tobytes() for part in row)
+    content = b"".join((values + 0.0).astype("<f8").tobytes() for values in row)
     return np.random.default_rng([seed, int.from_bytes(hashlib.sha256(content).digest()[:16])])
 
 

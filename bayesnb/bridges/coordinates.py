@@ -95,7 +95,7 @@ class Naming:
         starts: Counter[str] = Counter()
         for block in blocks:
             for each in (each for each in block.parameters if each.name in block.names):
-                self.wholes[each.name] = ("class_label", each.dim) if each.dim else ("class_label",)
+                self.wholes[each.name] = each.dims
                 self._split(block, each, starts[each.name], owners[each.name] == 1)
                 starts[each.name] += each.width
         self.variables = self.wholes | {piece.name: piece.dims for piece in self.pieces}

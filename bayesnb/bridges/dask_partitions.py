@@ -36,17 +36,17 @@ def _alongside(X: Lazy, values: Lazy, name: str) -> list[Lazy]:
     """y, the weights or the groups, cut to match X's partitions."""
     import dask
 
-    parts, lengths = _partitions(X), _known_lengths(X)
+    partitions, lengths = _partitions(X), _known_lengths(X)
     if values is None or np.isscalar(values):
-        return [values] * len(parts)
+        return [values] * len(partitions)
     if is_dask(values) and not _known_lengths(values):
-        if len(own := _partitions(values)) != len(parts):
+        if len(own := _partitions(values)) != len(partitions):
             raise ValueError(
-                f"X has {len(parts)} partitions but {name} has {len(own)}. Take both from one "
+                f"X has {len(partitions)} partitions but {name} has {len(own)}. Take both from one "
                 "Dask DataFrame, or repartition them alike."
             )
         return own
-    lengths = lengths or dask.compute(*(dask.delayed(len)(part) for part in parts))
+    lengths = lengths or dask.compute(*(dask.delayed(len)(partition) for partition in partitions))
     if len(values) != sum(lengths):
         raise ValueError(f"X has {sum(lengths):,} rows but {name} has {len(values):,}.")
     if is_dask(values):
@@ -91,17 +91,18 @@ def lazily(predict: Callable[[Rows], Lazy], X: Lazy) -> Lazy:
     no_rows = X._meta if not hasattr(X, "chunks") else np.empty((0, X.shape[1]))
     empty, lengths = predict(no_rows), _known_lengths(X)
     function = dask.delayed(predict, traverse=False)
-    parts = [function(part) for part in _partitions(X)]
+    partitions = [function(partition) for partition in _partitions(X)]
     if isinstance(empty, pd.DataFrame):
         if lengths:  # number an array's rows across partitions
             ends = np.cumsum(lengths)
-            parts = [
+            partitions = [
                 p.set_axis(pd.RangeIndex(e - n, e))
-                for p, e, n in zip(parts, ends, lengths, strict=True)
+                for p, e, n in zip(partitions, ends, lengths, strict=True)
             ]
-        return dd.from_delayed(parts, empty, getattr(X, "divisions", None), verify_meta=False)
-    shapes = [(n, *empty.shape[1:]) for n in lengths or [np.nan] * len(parts)]
+        return dd.from_delayed(partitions, empty, getattr(X, "divisions", None), verify_meta=False)
+    shapes = [(n, *empty.shape[1:]) for n in lengths or [np.nan] * len(partitions)]
     arrays = [
-        da.from_delayed(part, shape, empty.dtype) for part, shape in zip(parts, shapes, strict=True)
+        da.from_delayed(partition, shape, empty.dtype)
+        for partition, shape in zip(partitions, shapes, strict=True)
     ]
     return da.concatenate(arrays)

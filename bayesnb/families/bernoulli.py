@@ -77,7 +77,9 @@ class Bernoulli(Family[BinaryCounts]):
 
     def collect(self, table: Table, positions: Array, target: Target) -> BinaryCounts:
         limits.check_parameters(len(target.classes), 2 * len(positions))
-        ones, blanks = (target.totals(part) for part in _split(self.read(table, positions)))
+        ones, blanks = (
+            target.totals(indicators) for indicators in _split(self.read(table, positions))
+        )
         return BinaryCounts(subtract_counts(target.class_count()[:, None], ones + blanks), ones)
 
     def blocks(self, statistics: BinaryCounts, context: Context) -> list["BernoulliBlock"]:

@@ -31,6 +31,11 @@ class Parameter:
     def width(self) -> int:
         return len(self.features)
 
+    @property
+    def dims(self) -> tuple[str, ...]:
+        """The names of its axes in ArviZ and PyMC."""
+        return ("class_label", self.dim) if self.dim else ("class_label",)
+
     def on_user_scale(self, draws: Array) -> Array:
         """Draws on the scale that users see."""
         with np.errstate(over="ignore"):

@@ -146,9 +146,7 @@ def _drawn_groups(
             for key, values in variables.items():
                 slabs[name][key].append(values)
     dims: dict[str, tuple[str, ...]] = {
-        each.name: ("class_label", each.dim) if each.dim else ("class_label",)
-        for block in fit.blocks
-        for each in block.unknowns
+        each.name: each.dims for block in fit.blocks for each in block.unknowns
     }
     coords: dict[str, Any] = coordinates(fit.blocks, keeps)
     if observed:

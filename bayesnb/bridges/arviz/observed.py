@@ -10,7 +10,6 @@ from bayesnb._util.arrays import Array, draw_levels, log_softmax, log_sum_exp
 from bayesnb.bridges.coordinates import row_names, unique_names
 from bayesnb.evaluation.loo import untied
 from bayesnb.families.block import Block, Draws, Encoded, Selection
-from bayesnb.families.shared.dirichlet_block import DirichletBlock
 from bayesnb.model.naive import NaiveModel
 
 BLANK = -1  # in `x_code`, which holds whole numbers so that ArviZ takes it for discrete
@@ -79,8 +78,9 @@ class Observed:
     def _cell_logs(self, number: int, draws: Draws) -> Array:
         """(S, n, d): log p(cell | its row's class, θ). Inseparable columns share their term."""
         block, cells = self.fit.blocks[number], self.cells[number]
-        if isinstance(block, DirichletBlock):
-            places = np.cumsum(block.prior.sizes) - block.prior.sizes + cells
+        if block.kind != "number":
+            sizes = [len(column.levels) for column in block.columns()]
+            places = np.cumsum(sizes) - sizes + cells
             return np.where(cells == BLANK, 0, draws[block.names[0]][:, self.y[:, None], places])
         terms = block.log_terms_at(self.encoded[number], draws)[np.arange(len(self.y)), self.y]
         return np.broadcast_to(terms.transpose(2, 0, 1), (terms.shape[2], *cells.shape))
