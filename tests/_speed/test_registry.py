@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 
 from bayesnb._speed import FastPaths, paths_for, registry
-from tests.support import CASES, ESTIMATES, assert_share
+from tests.support import CASES, ESTIMATES, assert_mean, assert_share
 
 pytestmark = pytest.mark.filterwarnings("ignore::bayesnb.BayesNBWarning")
 every_case = pytest.mark.parametrize("case", CASES.values(), ids=CASES)
@@ -63,3 +63,16 @@ def test_intervals_are_those_of_updating_the_posterior_with_each_row(case, monke
     assert (plain != fast).any() or type(case.family).__name__ == "Poisson"  # which has only one
     for name, share in (("lower", 0.1), ("upper", 0.9)):
         assert_share((plain < ends[name].to_numpy()).mean(axis=0), share, 10_000)
+
+
+@every_case
+def test_seeing_the_row_raises_its_likelihood_by_as_much(case):
+    """With few columns that hardly moves an interval, so it is compared by itself."""
+    fit = case.model().fit(*case.table(12, blanks=0)).fit_
+    (block,) = fit.column_blocks
+    x = block.encode(fit.read(case.table(6, seed=1, blanks=0.2)[0]))
+    rng = np.random.default_rng(0)
+    plain, updated = block.conditioner(rng, 20_000, None)(x)
+    fast_plain, fast_updated = paths_for(block).conditioner(rng, 20_000, None)(x)
+    difference = (updated - plain) - (fast_updated - fast_plain)
+    assert_mean(np.moveaxis(difference, -1, 0), 0)
