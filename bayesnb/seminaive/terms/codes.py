@@ -11,6 +11,7 @@ from bayesnb._util.tags import saved
 from bayesnb.families.family import Sufficient
 
 BLANK = -1  # the code of a cell that is blank, or holds a level that training never saw
+LEAST_ROWS_IN_A_BIN = 5
 PRIOR_ROWS = 5.0  # what a prior that is centred on a column's overall shares is worth
 
 type Coding = Array | tuple[Level, ...]  # the cuts between a number's bins, or a column's levels
@@ -20,10 +21,16 @@ def quantile_cuts(values: Array, weights: Array, n_bins: int) -> Array:
     """Cuts at the quantiles, half way between values. A value that fills a bin gets its own."""
     present = ~np.isnan(values)
     distinct, which = np.unique(values[present], return_inverse=True)
-    shares = np.bincount(which, weights[present]) / weights[present].sum()
+    totals = np.bincount(which, weights[present])
+    is_common = totals >= totals.sum() / n_bins * (1 - 1e-9)
+    # The other bins go to the other values, however few rows hold them.
+    others = np.where(is_common, 0, totals)
+    n_other_bins = min(n_bins - is_common.sum(), others.sum() / LEAST_ROWS_IN_A_BIN + 1e-9)
+    n_other_bins = max(int(n_other_bins), 1 if is_common.any() else n_bins)
+    quantiles = others.sum() * (np.arange(1, n_other_bins) / n_other_bins - 1e-9)
     # These are places in `distinct`. Each cut comes after one of them.
-    at_quantiles = np.searchsorted(np.cumsum(shares), np.arange(1, n_bins) / n_bins - 1e-9)
-    common = np.flatnonzero(shares >= 1 / n_bins - 1e-9)
+    at_quantiles = np.searchsorted(np.cumsum(others), quantiles)
+    common = np.flatnonzero(is_common)
     places = np.unique(np.concatenate([at_quantiles, common, common - 1]))
     places = places[(places >= 0) & (places < len(distinct) - 1)]
     return (distinct[places] + distinct[places + 1]) / 2
