@@ -16,3 +16,20 @@ def test_bins_are_spent_on_the_values_that_are_not_zero():
     rows_in_a_bin = 6000 * 0.08 / 11
     error = np.sqrt(0.95 * 0.05 / rows_in_a_bin)
     assert_allclose(model.predict_proba([[1.5], [2.5], [3.5]])[:, 1], rates[1:], atol=Z * error)
+
+
+def grades(rng, n):
+    ranks = rng.integers(35, size=n)
+    names = rng.permutation([f"grade {number}" for number in range(35)])
+    column = pd.Categorical.from_codes(ranks, names, ordered=True)
+    return pd.DataFrame({"grade": column}), ranks, rng.random(n) < 0.15 + 0.7 * ranks / 34
+
+
+def test_an_ordered_category_is_ranked_nearly_as_well_as_its_codes():
+    X, ranks, y = grades(np.random.default_rng(0), 5400)
+    scores = []
+    for table in (X, X.astype(str)):
+        proba = SemiNaiveNB().fit(table[:400], y[:400]).predict_proba(X.astype(str)[400:])
+        scores.append(roc_auc_score(y[400:], proba[:, 1]))
+    best = roc_auc_score(y[400:], ranks[400:])
+    assert best - scores[0] < (best - scores[1]) / 2

@@ -1,4 +1,4 @@
-"""Each numeric column again, as a categorical over its quantiles. That copes with skew."""
+"""Each numeric or ordered column again, as a categorical over its quantiles."""
 
 from dataclasses import dataclass, replace
 from typing import Self
@@ -17,7 +17,6 @@ from bayesnb.seminaive.terms.codes import (
     count_places,
     encode_columns,
     n_codes,
-    quantile_cuts,
     starts_of,
 )
 from bayesnb.seminaive.terms.kind import Term, TermKind, TermSet, smoothing
@@ -37,12 +36,11 @@ class Bins(TermKind[Tally]):
 
     @classmethod
     def choose(cls, sample: TrainingSample) -> tuple[Self, Array] | None:
-        columns = [column for column in sample.columns if column.kind == "number"]
+        columns = [column for column in sample.columns if sample.can_be_cut(column)]
         if not columns:
             return None
         n_bins = int(np.clip(np.sqrt(sample.rows_per_class) + 1e-9, 2, MOST_BINS))
-        weights = sample.target.weights
-        bins = cls(tuple(quantile_cuts(x, weights, n_bins) for x in sample.numbers(columns).T))
+        bins = cls(tuple(sample.codings(columns, n_bins)))
         positions = positions_of(columns)
         if sample.naive.settings.alpha == "evidence":  # the λ that suits the columns may not suit
             counts = bins.collect(sample.table, positions, sample.target).counts

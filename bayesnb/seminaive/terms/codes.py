@@ -14,7 +14,18 @@ BLANK = -1  # the code of a cell that is blank, or holds a level that training n
 LEAST_ROWS_IN_A_BIN = 5
 PRIOR_ROWS = 5.0  # what a prior that is centred on a column's overall shares is worth
 
-type Coding = Array | tuple[Level, ...]  # the cuts between a number's bins, or a column's levels
+
+@saved("OrderedCuts", "levels cuts")
+@dataclass(frozen=True, eq=False)
+class OrderedCuts:
+    """Bins of neighbouring levels, such as grades. The cuts lie between the levels' ranks."""
+
+    levels: tuple[Level, ...]
+    cuts: Array
+
+
+# The cuts between a number's bins, a column's levels, or bins of ordered levels.
+type Coding = Array | tuple[Level, ...] | OrderedCuts
 
 
 def quantile_cuts(values: Array, weights: Array, n_bins: int) -> Array:
@@ -37,10 +48,12 @@ def quantile_cuts(values: Array, weights: Array, n_bins: int) -> Array:
 
 
 def is_cut(coding: Coding) -> bool:
-    return isinstance(coding, np.ndarray)
+    return not isinstance(coding, tuple)
 
 
 def n_codes(coding: Coding) -> int:
+    if isinstance(coding, OrderedCuts):
+        return len(coding.cuts) + 1
     return len(coding) + 1 if is_cut(coding) else len(coding)
 
 
@@ -50,17 +63,29 @@ def level_codes(table: Table, position: int, levels: Sequence[Level]) -> Array:
     return cells.recode(*table.levels(position), places)
 
 
+def level_ranks(table: Table, position: int, levels: Sequence[Level]) -> Array:
+    """(n,): the same as numbers, with NaN for a blank."""
+    codes = level_codes(table, position, levels)
+    return np.where(codes == BLANK, np.nan, codes)
+
+
 def encode_columns(table: Table, positions: Array, codings: Sequence[Coding]) -> Array:
     """(n, d): each cell's bin or level, or `BLANK`."""
+    is_number = np.array([isinstance(coding, np.ndarray) for coding in codings])
+    numbers = iter(table.numbers(positions[is_number]).T if is_number.any() else ())
     codes = np.empty((len(table), len(codings)), dtype=np.intp, order="F")
-    binned = np.flatnonzero([is_cut(coding) for coding in codings])
-    if len(binned):
-        for j, numbers in zip(binned.tolist(), table.numbers(positions[binned]).T, strict=True):
-            codes[:, j] = np.where(np.isnan(numbers), BLANK, np.searchsorted(codings[j], numbers))
     for j, coding in enumerate(codings):
         if isinstance(coding, tuple):
             codes[:, j] = level_codes(table, positions[j], coding)
+        elif isinstance(coding, OrderedCuts):
+            codes[:, j] = _bins_of(level_ranks(table, positions[j], coding.levels), coding.cuts)
+        else:
+            codes[:, j] = _bins_of(next(numbers), coding)
     return codes
+
+
+def _bins_of(numbers: Array, cuts: Array) -> Array:
+    return np.where(np.isnan(numbers), BLANK, np.searchsorted(cuts, numbers))
 
 
 def starts_of(sizes: Array) -> Array:

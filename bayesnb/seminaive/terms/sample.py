@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from bayesnb._data import Table, Target
+from bayesnb._data import Level, Table, Target
 from bayesnb._data.labelled import LabelledRows
 from bayesnb._data.units import Units
 from bayesnb._util.arrays import Array
@@ -14,13 +14,16 @@ from bayesnb.families.column import Column
 from bayesnb.model.naive import NaiveModel
 from bayesnb.seminaive.terms.codes import (
     Coding,
+    OrderedCuts,
     encode_columns,
     evidence_of_class,
+    level_ranks,
     n_codes,
     quantile_cuts,
 )
 
 MOST_COLUMNS = 100  # that get terms of their own
+MOST_COARSE_BINS = 4
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,19 +69,39 @@ class TrainingSample:
             return np.empty((len(self.table), 0))
         return self.table.numbers(positions_of(columns))
 
-    def coarse_codings(self, columns: Sequence[Column]) -> list[Coding]:
-        """Each column as its levels, or as two to four bins."""
-        n_bins = int(np.clip(np.sqrt(self.rows_per_class / 5) + 1e-9, 2, 4))
+    def ordered_levels(self, column: Column) -> tuple[Level, ...]:
+        """The levels of an ordered `category`, in their order. Other columns have none."""
+        dtype = self.table.values(column.position).dtype
+        if column.kind != "level" or not getattr(dtype, "ordered", False):
+            return ()
+        _, levels = self.table.levels(column.position)
+        return tuple(level for level in levels if level in column.levels)
+
+    def can_be_cut(self, column: Column) -> bool:
+        return column.kind == "number" or len(self.ordered_levels(column)) > MOST_COARSE_BINS
+
+    def codings(self, columns: Sequence[Column], n_bins: int) -> list[Coding]:
+        """Each column as quantile bins if it can be cut, and otherwise as its levels."""
+        weights = self.target.weights
         numbers = iter(self.numbers([column for column in columns if column.kind == "number"]).T)
         codings: list[Coding] = []
         for column in columns:
             if column.kind == "number":
-                codings.append(quantile_cuts(next(numbers), self.target.weights, n_bins))
+                codings.append(quantile_cuts(next(numbers), weights, n_bins))
             elif column.kind == "binary":
                 codings.append(np.array([column.threshold]))
+            elif self.can_be_cut(column):
+                levels = self.ordered_levels(column)
+                ranks = level_ranks(self.table, column.position, levels)
+                codings.append(OrderedCuts(levels, quantile_cuts(ranks, weights, n_bins)))
             else:
                 codings.append(column.levels)
         return codings
+
+    def coarse_codings(self, columns: Sequence[Column]) -> list[Coding]:
+        """With bins so few that pairs of them can be counted."""
+        n_bins = int(np.clip(np.sqrt(self.rows_per_class / 5) + 1e-9, 2, MOST_COARSE_BINS))
+        return self.codings(columns, n_bins)
 
     @cached_property
     def _candidates(self) -> list[Column]:
