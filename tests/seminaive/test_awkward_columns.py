@@ -33,3 +33,12 @@ def test_an_ordered_category_is_ranked_nearly_as_well_as_its_codes():
         scores.append(roc_auc_score(y[400:], proba[:, 1]))
     best = roc_auc_score(y[400:], ranks[400:])
     assert best - scores[0] < (best - scores[1]) / 2
+
+
+@pytest.mark.parametrize("dataset", [datasets.penguins, datasets.watermelon, datasets.iris])
+def test_the_order_of_the_columns_and_rows_does_not_matter(dataset):
+    X, y = dataset()
+    shuffled = np.random.default_rng(0).permutation(len(X))
+    rearranged = X.iloc[shuffled, ::-1], y.iloc[shuffled]
+    models = [SemiNaiveNB().fit(*rows, groups=False) for rows in ((X, y), rearranged)]
+    assert_allclose(*(model.predict_proba(X) for model in models), atol=1e-6)

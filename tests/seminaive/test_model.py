@@ -156,7 +156,8 @@ def test_wide_input_gives_the_telling_columns_their_own_weights(monkeypatch):
     rng, y = np.random.default_rng(0), np.arange(300) % 2
     X = rng.normal(size=(300, 400)) + np.isin(range(400), [77, 300]) * y[:, None] * 1.5
     features = SemiNaiveNB().fit(X, y).term_weights().query("term == 'columns'")["feature"]
-    assert features.tolist() == [0, 1, 2, 77, 300, "(395 other Gaussian columns)"]
+    assert len(features) == 6
+    assert {77, 300, "(395 other Gaussian columns)"} <= set(features)
 
 
 rng = np.random.default_rng(0)

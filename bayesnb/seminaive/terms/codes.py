@@ -71,7 +71,7 @@ def level_ranks(table: Table, position: int, levels: Sequence[Level]) -> Array:
 
 def encode_columns(table: Table, positions: Array, codings: Sequence[Coding]) -> Array:
     """(n, d): each cell's bin or level, or `BLANK`."""
-    is_number = np.array([isinstance(coding, np.ndarray) for coding in codings])
+    is_number = np.array([isinstance(coding, np.ndarray) for coding in codings], dtype=bool)
     numbers = iter(table.numbers(positions[is_number]).T if is_number.any() else ())
     codes = np.empty((len(table), len(codings)), dtype=np.intp, order="F")
     for j, coding in enumerate(codings):

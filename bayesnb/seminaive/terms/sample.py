@@ -7,6 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from bayesnb._data import Level, Table, Target
+from bayesnb._data.fingerprints import scramble
 from bayesnb._data.labelled import LabelledRows
 from bayesnb._data.units import Units
 from bayesnb._util.arrays import Array
@@ -58,10 +59,31 @@ class TrainingSample:
             return self._candidates
         # Ranking columns by chance differences would flatter their held-out terms. So a column
         # must earn its rank, and those that do not are tied.
-        evidence = self._evidence_of_candidates()
+        codes, sizes = self._coarse_codes
+        pairs = zip(codes.T, sizes, strict=True)
+        evidence = np.array([evidence_of_class(*pair, self.target) for pair in pairs])
         earned = np.where(evidence > np.log(len(evidence)), evidence, 0).round(6)
-        best = np.argsort(-earned, kind="stable")[:MOST_COLUMNS]
+        order = self.column_order(positions_of(self._candidates))
+        best = order[np.argsort(-earned[order], kind="stable")[:MOST_COLUMNS]]
         return [self._candidates[j] for j in np.sort(best)]
+
+    def column_order(self, positions: Array) -> Array:
+        """An order for these columns that goes by their cells, and not by where they stand.
+
+        Ties and random choices follow it, so that rearranging a table leaves its model the same.
+        """
+        names = self.table.columns[positions].astype(str).to_numpy(dtype=str)
+        return np.lexsort((names, self._column_hashes[positions]))
+
+    @cached_property
+    def row_order(self) -> Array:
+        """The same for the rows."""
+        positions = positions_of(self.columns)
+        is_number = np.array([column.kind == "number" for column in self.columns], dtype=bool)
+        codes, _ = self._coarse_codes
+        cells = codes[:, np.isin(positions_of(self._candidates), positions)].astype(float)
+        cells[:, is_number] = self.numbers([c for c in self.columns if c.kind == "number"])
+        return np.lexsort((*cells.T[self.column_order(positions)], self.units.labels))
 
     def numbers(self, columns: Sequence[Column]) -> Array:
         """(n, d): the cells of some numeric columns, with NaN for blanks."""
@@ -109,11 +131,26 @@ class TrainingSample:
             return []
         return [column for column in self.naive.columns if column.kind != "words"]
 
-    def _evidence_of_candidates(self) -> Array:
+    @cached_property
+    def _coarse_codes(self) -> tuple[Array, list[int]]:
+        """The candidates' (n, d) codes, and how many codes each has."""
         codings = self.coarse_codings(self._candidates)
         codes = encode_columns(self.table, positions_of(self._candidates), codings)
-        pairs = zip(codes.T, map(n_codes, codings), strict=True)
-        return np.array([evidence_of_class(column, size, self.target) for column, size in pairs])
+        return codes, [n_codes(coding) for coding in codings]
+
+    @cached_property
+    def _column_hashes(self) -> Array:
+        """By position: a sum over the rows of a hash of the cell and the rest of its row."""
+        codes, _ = self._coarse_codes
+        cells = scramble(codes + 2)
+        of_rows = scramble(self.units.labels + 1)
+        # Two columns may have the same counts in each class, so a second round looks at the rows.
+        for _ in range(2):
+            of_columns = scramble(cells + of_rows[:, None]).sum(axis=0)
+            of_rows = of_rows + scramble(cells + of_columns).sum(axis=1)
+        hashes = np.zeros(len(self.table.columns), dtype=np.uint64)
+        hashes[positions_of(self._candidates)] = of_columns
+        return hashes
 
 
 def positions_of(columns: Sequence[Column]) -> Array:

@@ -93,7 +93,9 @@ class Tree(TermKind[Tally]):
             return None
         positions = positions_of(sample.columns)
         codes = encode_columns(sample.table, positions[usable], [codings[j] for j in usable])
-        edges = usable[best_edges(evidence_of_dependence(codes, sizes[usable], sample.target))]
+        evidence = evidence_of_dependence(codes, sizes[usable], sample.target)
+        order = sample.column_order(positions[usable])  # which settles ties, and picks the roots
+        edges = usable[order[best_edges(evidence[np.ix_(order, order)])]]
         if not len(edges):
             return None
         used = np.unique(edges)

@@ -31,10 +31,14 @@ class Laplace:
 
     def draws(self, noise: Array) -> Array:
         """Draws of θ, from standard Normal noise of the same (draws, T + K) shape."""
-        free = self.is_free
+        # In an order that does not depend on that of the table's columns.
+        n_terms = self.loss.n_terms
+        order = np.argsort(self.hessian.diagonal()[:n_terms].round(6), kind="stable")
+        order = np.append(order, np.arange(n_terms, len(self.mode)))
+        free = order[self.is_free[order]]
         root = np.linalg.cholesky(self.hessian[np.ix_(free, free)])
         offsets = np.zeros_like(noise)
-        offsets[:, free] = np.linalg.solve(root.T, noise[:, free].T).T
+        offsets[:, free] = np.linalg.solve(root.T, noise[:, : len(free)].T).T
         return self.mode + self._shrink_poor_draws(offsets)
 
     def _shrink_poor_draws(self, offsets: Array) -> Array:
