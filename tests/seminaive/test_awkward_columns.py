@@ -4,6 +4,8 @@ import numpy as np
 from numpy.testing import assert_allclose
 
 from bayesnb import SemiNaiveNB
+from bayesnb._data import Target
+from bayesnb.seminaive.terms.filling import expected_moments
 from tests.support import Z
 
 
@@ -42,3 +44,30 @@ def test_the_order_of_the_columns_and_rows_does_not_matter(dataset):
     rearranged = X.iloc[shuffled, ::-1], y.iloc[shuffled]
     models = [SemiNaiveNB().fit(*rows, groups=False) for rows in ((X, y), rearranged)]
     assert_allclose(*(model.predict_proba(X) for model in models), atol=1e-6)
+
+
+def test_blanks_in_correlated_numbers_cost_little():
+    rng = np.random.default_rng(0)
+    y = np.arange(6000) % 2
+    X = 3 * rng.normal(size=(6000, 1)) + rng.normal(size=(6000, 8)) + np.outer(y, [1, -1] * 4)
+    holed = np.where(rng.random((1000, 8)) < 0.25, np.nan, X[:1000])
+    losses = [
+        log_loss(y[1000:], SemiNaiveNB().fit(rows, y[:1000]).predict_proba(X[1000:]))
+        for rows in (X[:1000], holed)
+    ]
+    assert losses[1] < 1.1 * losses[0]
+
+
+def test_filled_moments_are_those_of_the_conditional_gaussian():
+    rng = np.random.default_rng(0)
+    root = rng.normal(size=(4, 4))
+    covariance = root @ root.T
+    mean = rng.normal(size=4)
+    row = np.array([np.nan, 1.0, np.nan, -2.0])
+    blank = np.isnan(row)
+    slope = covariance[np.ix_(blank, ~blank)] @ np.linalg.inv(covariance[np.ix_(~blank, ~blank)])
+    left = covariance[np.ix_(blank, blank)] - slope @ covariance[np.ix_(~blank, blank)]
+    target = Target(np.array([0]), np.array([0]), np.array([2.0]))
+    moments = expected_moments(row[None], target, mean[None], np.linalg.inv(covariance))
+    assert_allclose(moments.mean[0, blank], mean[blank] + slope @ (row - mean)[~blank])
+    assert_allclose(moments.scatter[0][np.ix_(blank, blank)], 2 * left)

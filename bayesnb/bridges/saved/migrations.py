@@ -35,6 +35,8 @@ def _from_version_2(tag: str, fields: dict[str, Any]) -> dict[str, Any]:
     """A semi-naive model keeps its terms and weights, and so predicts as it did."""
     if tag == "Weights":
         return fields | {"inflation": np.full(len(fields["classes"]), fields["inflation"])}
+    if tag == "Joint":
+        return fields | {"precision": np.eye(len(fields["scale"]))}
     if tag == "Learned":
         statistics = _with_columns(fields["statistics"], fields["columns"])
         return {"statistics": statistics, "weights": fields["weights"], "unit": "rows"}

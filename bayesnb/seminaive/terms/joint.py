@@ -19,18 +19,21 @@ from bayesnb.distributions.ellipsoid import FLAT, Distance
 from bayesnb.distributions.normal_inverse_wishart import NormalInverseWishart, log_student_t
 from bayesnb.families.shared.moments import Moments, MultivariateMoments
 from bayesnb.model.naive import NaiveModel
+from bayesnb.seminaive.terms.filling import expected_moments
 from bayesnb.seminaive.terms.kind import Term, TermKind, TermSet
 from bayesnb.seminaive.terms.sample import TrainingSample, positions_of
 
-LEAST_PRESENT = 0.7  # filling more of a column's blanks would let the label leak into it
+LEAST_PRESENT = 0.6  # filling more of a column's blanks would let the label leak into it
+EM_STEPS = 8
+MOST_EM_ROWS = 2_000
 MOST_COVARIANCES = 20_000_000  # classes × columns²
 RIDGES = np.logspace(-1, 4, 11)  # the choices of r
 
 
-@saved("Joint", "logged centre scale classes fill kappa")
+@saved("Joint", "logged centre scale classes fill kappa precision")
 @dataclass(frozen=True, eq=False, repr=False)
 class Joint(TermKind[MultivariateMoments]):
-    """Training fills a blank with its class's mean, so that the rest of the row is not lost."""
+    """Training fills a blank from its class and the rest of its row, so that those are not lost."""
 
     is_logged: Array  # (d,): which columns enter as logarithms
     centre: Array
@@ -38,6 +41,7 @@ class Joint(TermKind[MultivariateMoments]):
     classes: Array
     class_means: Array  # (K, d), on the new scale
     kappa: float  # how many rows the prior on the means is worth
+    precision: Array  # (d, d) within classes, by which blanks are filled
 
     @classmethod
     def choose(cls, sample: TrainingSample) -> tuple[Self, Array] | None:
@@ -51,7 +55,9 @@ class Joint(TermKind[MultivariateMoments]):
         if len(used) < 2:
             return None
         is_logged = np.array([columns[j].scale == "log" for j in used])
-        return cls._scaled_to(x[:, used], is_logged, sample.target), positions_of(columns)[used]
+        joint = cls._scaled_to(x[:, used], is_logged, sample.target)
+        positions = positions_of(columns)[used]
+        return joint._with_precision(sample, positions), positions
 
     @classmethod
     def _scaled_to(cls, x: Array, is_logged: Array, target: Target) -> Self:
@@ -62,15 +68,28 @@ class Joint(TermKind[MultivariateMoments]):
         scale = np.sqrt(np.where(within_classes > 1e-12 * variance, within_classes, variance))
         class_means = np.where(moments.n > 0, moments.mean - centre, 0) / scale
         kappa = min(1, 1 / np.mean(variance / scale**2))
-        return cls(is_logged, centre, scale, target.classes, class_means, kappa)
+        return cls(is_logged, centre, scale, target.classes, class_means, kappa, np.eye(len(scale)))
+
+    def _with_precision(self, sample: TrainingSample, positions: Array) -> Self:
+        """With one covariance for all classes, which the EM algorithm finds in spite of blanks."""
+        rows = sample.row_order[:: 1 + len(sample.table) // MOST_EM_ROWS]
+        x = self.scaled(sample.table.rows(rows), positions)
+        target = sample.target[rows]
+        d = len(positions)
+        precision = self.precision
+        for _ in range(EM_STEPS if np.isnan(x).any() else 1):
+            moments = expected_moments(x, target, self.class_means, precision)
+            # A prior of independence, worth d rows, keeps it well conditioned.
+            covariance = (moments.scatter.sum(axis=0) + d * np.eye(d)) / (moments.n.sum() + d)
+            precision = np.linalg.inv(covariance)
+        return replace(self, precision=precision)
 
     def scaled(self, table: Table, positions: Array) -> Array:
         return (_take_logs(table.numbers(positions), self.is_logged) - self.centre) / self.scale
 
     def collect(self, table: Table, positions: Array, target: Target) -> MultivariateMoments:
         x = self.scaled(table, positions)
-        means = self._means_of(target.classes)[target.codes]
-        return MultivariateMoments.of(np.where(np.isnan(x), means, x), target)
+        return expected_moments(x, target, self._means_of(target.classes), self.precision)
 
     def _means_of(self, classes: Array) -> Array:
         """(K, d). A class that the sample lacked gets the centre."""
