@@ -25,7 +25,6 @@ from bayesnb.seminaive.terms import KINDS
 from bayesnb.seminaive.terms.sample import TrainingSample
 from bayesnb.seminaive.weights.loss import LogLoss
 from bayesnb.seminaive.weights.posterior import WeightPosterior
-from bayesnb.seminaive.weights.prior import usual_prior
 
 MOST_VALUES = 10_000_000  # rows × classes × terms, for learning the weights
 
@@ -90,8 +89,7 @@ def learn_weights(held_out: HeldOutTerms) -> WeightPosterior:
     log_shares = np.log(target.class_count() + 1)
     has_evidence = values.any(axis=(1, 2))
     loss = LogLoss(values, replace(target, weights=target.weights * has_evidence), log_shares)
-    prior = usual_prior(held_out.terms.descriptions, len(classes))
-    weights = WeightPosterior.learn(loss, prior, sample.units[rows], classes)
+    weights = WeightPosterior.learn(loss, held_out.terms.descriptions, sample.units[rows], classes)
     return replace(weights, inflation=weights.inflation * _copies(sample.units, len(classes)))
 
 

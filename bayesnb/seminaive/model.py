@@ -69,7 +69,7 @@ class WeightedModel(Model):
 
         Copies of a column share their errors, so each spread is weighted by w, and not by w².
         """
-        variances = np.maximum(spreads @ self.weights.weight, 0) * self.weights.inflation
+        variances = np.maximum(spreads @ self.weights.spread_weight, 0) * self.weights.inflation
         # π is uncertain too, unless it is fixed or the biases' draws stand for that.
         classes = self.naive.class_block
         if classes.names:

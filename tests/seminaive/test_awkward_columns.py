@@ -1,9 +1,12 @@
 """Columns that are mostly zero, ordered, blank or rearranged."""
 
 import numpy as np
+import pandas as pd
+import pytest
 from numpy.testing import assert_allclose
+from sklearn.metrics import log_loss, roc_auc_score
 
-from bayesnb import SemiNaiveNB
+from bayesnb import SemiNaiveNB, datasets
 from bayesnb._data import Target
 from bayesnb.seminaive.terms.filling import expected_moments
 from tests.support import Z

@@ -17,7 +17,6 @@ from bayesnb.seminaive.terms import joint
 from bayesnb.seminaive.terms.kind import Term
 from bayesnb.seminaive.weights.loss import LogLoss
 from bayesnb.seminaive.weights.posterior import WeightPosterior
-from bayesnb.seminaive.weights.prior import usual_prior
 from benchmarks.truths import categoricals
 from tests.support import every_family
 
@@ -135,7 +134,7 @@ def test_the_weights_mode_is_a_general_optimisers():
     target = Target(np.arange(3), y, np.ones(300))
     units = find_units(LabelledRows.of(Table.of(terms[:, 0]), target))
     found = WeightPosterior.learn(
-        LogLoss(terms, target, np.zeros(3)), usual_prior(labels, 3), units, target.classes
+        LogLoss(terms, target, np.zeros(3)), labels, units, target.classes
     )
     assert found.mode[2] == 0
     assert cost(found.mode) < best.fun + 1e-4  # where Newton's method stops

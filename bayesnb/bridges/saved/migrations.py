@@ -34,7 +34,9 @@ def _from_version_1(tag: str, fields: dict[str, Any]) -> dict[str, Any]:
 def _from_version_2(tag: str, fields: dict[str, Any]) -> dict[str, Any]:
     """A semi-naive model keeps its terms and weights, and so predicts as it did."""
     if tag == "Weights":
-        return fields | {"inflation": np.full(len(fields["classes"]), fields["inflation"])}
+        n_classes = len(fields["classes"])
+        inflation = np.full(n_classes, fields["inflation"])
+        return fields | {"inflation": inflation, "spread_weight": fields["mode"][:-n_classes]}
     if tag == "Joint":
         return fields | {"precision": np.eye(len(fields["scale"]))}
     if tag == "Learned":

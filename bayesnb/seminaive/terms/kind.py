@@ -21,7 +21,7 @@ from bayesnb.families.family import Collector, Sufficient
 from bayesnb.model.naive import NaiveModel
 from bayesnb.seminaive.terms.sample import TrainingSample
 
-USUAL_WEIGHT = 0.5  # what the prior expects of a term that is likely to be of use
+USUAL_WEIGHT = 0.3  # what the prior expects of a term that is likely to be of use
 
 
 class Term(NamedTuple):

@@ -29,8 +29,18 @@ class Laplace:
         is_bias = np.arange(len(self.mode)) >= self.loss.n_terms
         return is_bias | (self.mode > 1e-9)
 
+    @property
+    def log_evidence(self) -> float:
+        """The log probability of the labels under the prior, by the same approximation."""
+        _, log_det_prior = np.linalg.slogdet(self.prior.precision)
+        _, log_det_posterior = np.linalg.slogdet(self.hessian)
+        at_mode = -self.loss(self.mode) - self.prior.cost(self.mode)
+        return at_mode + (log_det_prior - log_det_posterior) / 2
+
     def draws(self, noise: Array) -> Array:
         """Draws of θ, from standard Normal noise of the same (draws, T + K) shape."""
+        if not len(noise):
+            return noise
         # In an order that does not depend on that of the table's columns.
         n_terms = self.loss.n_terms
         order = np.argsort(self.hessian.diagonal()[:n_terms].round(6), kind="stable")

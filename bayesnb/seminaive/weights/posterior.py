@@ -4,45 +4,55 @@ from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
+from scipy.special import expit
 
 from bayesnb._data.target import class_places
 from bayesnb._data.units import Units
 from bayesnb._util.arrays import Array
 from bayesnb._util.tags import saved
+from bayesnb.seminaive.terms.kind import Term
 from bayesnb.seminaive.weights.laplace import Laplace
 from bayesnb.seminaive.weights.loss import LogLoss
-from bayesnb.seminaive.weights.prior import GaussianPrior
+from bayesnb.seminaive.weights.prior import SHRINKAGE, prior_of
 
 DRAWS = 128
+FEW_ROWS = 40
+MANY_ROWS = 1_000  # with more, the choice between the two priors no longer matters
 
 
-@saved("Weights", "mode draws classes inflation")
+@saved("Weights", "mode draws classes inflation spread_weight")
 @dataclass(frozen=True, eq=False)
 class WeightPosterior:
     mode: Array  # (T + K,)
     draws: Array  # (T + K, draws)
     classes: Array  # whose biases these are
     inflation: Array  # (K,) of the terms' spread, since the rows tell less than their counts say
+    spread_weight: Array  # (T,): what each term's spread is weighted by, in the intervals
 
     @classmethod
     def fixed(cls, weight: float, n_terms: int, classes: Array) -> Self:
         """Every weight is certain, and there are no biases."""
         mode = np.append(np.full(n_terms, weight), np.zeros(len(classes)))
-        return cls(mode, mode[:, None], classes, np.ones(len(classes)))
+        return cls(mode, mode[:, None], classes, np.ones(len(classes)), mode[:n_terms])
 
     @classmethod
-    def learn(cls, loss: LogLoss, prior: GaussianPrior, units: Units, classes: Array) -> Self:
+    def learn(cls, loss: LogLoss, terms: list[Term], units: Units, classes: Array) -> Self:
         """`units` are those of the loss's rows."""
-        laplace = Laplace.fit(loss, prior)
+        usual = Laplace.fit(loss, prior_of(terms, len(classes)))
         design_effect = 1.0
         if units.kind != "rows":  # a unit's rows tell less than as many independent ones would
-            design_effect = _design_effect(laplace, units)
-            laplace = Laplace.fit(loss.divided(design_effect), prior, start=laplace.mode)
-        draws = laplace.draws(_paired_noise(len(prior.mean)))
+            design_effect = _design_effect(usual, units)
+            usual = Laplace.fit(loss.divided(design_effect), usual.prior, start=usual.mode)
+        mode, draws = _with_doubt(usual, terms)
+
+        n_rows = usual.loss.row_weights.sum()
         # Akaike's correction: each fitted weight flatters the fit by about one row's worth.
-        n_in_use = laplace.is_free[: loss.n_terms].sum()
-        inflation = design_effect * (1 + n_in_use / max(laplace.loss.row_weights.sum(), 1))
-        return cls(laplace.mode, draws.T, classes, np.full(len(classes), inflation))
+        n_in_use = usual.is_free[: len(terms)].sum()
+        inflation = np.full(len(classes), design_effect * (1 + n_in_use / max(n_rows, 1)))
+        # With few rows a weight may be small by chance, which must not narrow the intervals.
+        expected = usual.prior.mean[: len(terms)]
+        least = 3 * expected * FEW_ROWS / (FEW_ROWS + n_rows)
+        return cls(mode, draws.T, classes, inflation, np.maximum(usual.mode[: len(terms)], least))
 
     @property
     def n_terms(self) -> int:
@@ -88,6 +98,23 @@ class WeightPosterior:
             classes=classes,
             inflation=placed(self.inflation, 1.0),
         )
+
+
+def _with_doubt(usual: Laplace, terms: list[Term]) -> tuple[Array, Array]:
+    """The mode and (DRAWS, T + K) draws, when half of the prior doubts that the columns tell much.
+
+    The usual prior alone would find a pattern in any ten rows. Each half gets its own Laplace
+    approximation, and they share the draws in proportion to their evidence.
+    """
+    loss = usual.loss
+    noise = _paired_noise(len(usual.mode))
+    if loss.row_weights.sum() > MANY_ROWS:
+        return usual.mode, usual.draws(noise)
+    doubtful = Laplace.fit(loss, prior_of(terms, loss.n_classes, SHRINKAGE))
+    n_doubtful = 2 * round(DRAWS / 2 * expit(doubtful.log_evidence - usual.log_evidence))
+    draws = np.vstack([doubtful.draws(noise[:n_doubtful]), usual.draws(noise[n_doubtful:])])
+    share = n_doubtful / DRAWS
+    return share * doubtful.mode + (1 - share) * usual.mode, draws
 
 
 def _paired_noise(size: int) -> Array:

@@ -11,6 +11,7 @@ from bayesnb.seminaive.terms.kind import Term
 GROUP_SD = 0.5  # how far a group's typical weight may be from the expected one
 TERM_SD = 0.06  # how far one weight strays from its group's
 BIAS_SD = 0.5
+SHRINKAGE = 0.15  # the size of the doubtful prior, as a share of the usual one's
 
 
 class GaussianPrior(NamedTuple):
@@ -23,11 +24,15 @@ class GaussianPrior(NamedTuple):
         return gap @ self.precision @ gap / 2
 
 
-def usual_prior(terms: list[Term], n_classes: int) -> GaussianPrior:
-    """The weights of a group move together, so that a few rows can teach all of them at once."""
+def prior_of(terms: list[Term], n_classes: int, size: float = 1.0) -> GaussianPrior:
+    """The weights of a group move together, so that a few rows can teach all of them at once.
+
+    `size` multiplies the weights' means and standard deviations.
+    """
     groups = np.array([term.group for term in terms], dtype=str)
     same_group = groups[:, None] == groups
     covariance = GROUP_SD**2 * same_group + TERM_SD**2 * np.eye(len(terms))
+    covariance *= size**2
     precision = linalg.block_diag(np.linalg.inv(covariance), np.eye(n_classes) / BIAS_SD**2)
-    expected_weights = [term.expected_weight for term in terms]
+    expected_weights = [size * term.expected_weight for term in terms]
     return GaussianPrior(np.append(expected_weights, np.zeros(n_classes)), precision)
