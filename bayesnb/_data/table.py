@@ -153,6 +153,10 @@ class Table:
         column = self.data.iloc[:, position]
         return column.to_numpy() if isinstance(column.dtype, np.dtype) else column.array
 
+    def blanks(self) -> Array:
+        """(rows, columns): which cells of a dense table are blank."""
+        return np.asarray(pd.isna(self.data))
+
     def levels(self, position: int) -> tuple[Array, list[Any]]:
         return cells.factorize(self.values(position), self.name(position))
 

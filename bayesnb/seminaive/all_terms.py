@@ -9,7 +9,7 @@ from bayesnb._util.arrays import WORKING_CELLS, Array
 from bayesnb.families.statistics import Statistics
 from bayesnb.model.naive import NaiveModel
 from bayesnb.seminaive.terms.columns import ColumnTerms
-from bayesnb.seminaive.terms.kind import TermSet
+from bayesnb.seminaive.terms.kind import UNTESTED, TermSet
 from bayesnb.seminaive.weights.posterior import DRAWS
 
 
@@ -28,6 +28,11 @@ class AllTerms:
 
     def __len__(self) -> int:
         return len(self.descriptions)
+
+    def has_evidence(self, values: Array) -> Array:
+        """(n,): whether any term that the weights were learned on says something of the row."""
+        is_tested = [term.group != UNTESTED for term in self.descriptions]
+        return values.any(axis=1)[:, is_tested].any(axis=1)
 
     def numbered_sets(self) -> Iterator[tuple[TermSet, slice]]:
         """Each set, and its terms' numbers."""

@@ -44,7 +44,7 @@ def weighted_factors(model: "WeightedModel", table: Table) -> list[Factor]:
         logs = column_weights[position] * factor.log_values + credits.pop(factor.feature, 0)
         factors.append(replace(factor, log_values=logs))
     factors += [Factor(feature, None, logs) for feature, logs in credits.items()]
-    has_bias = model.weights.has_biases and model.terms.values(table).any()
+    has_bias = model.weights.has_biases and model.terms.has_evidence(model.terms.values(table))[0]
     if has_bias:
         factors.append(Factor("(each class's bias)", None, model.weights.bias))
     factors = [Factor(None, None, model.log_prior), *map(_scaled, factors)]

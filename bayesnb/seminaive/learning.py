@@ -87,7 +87,7 @@ def learn_weights(held_out: HeldOutTerms) -> WeightPosterior:
     target = sample.target[rows]
     # The sample takes more of small classes than their share, so its own shares stand in for π.
     log_shares = np.log(target.class_count() + 1)
-    has_evidence = values.any(axis=(1, 2))
+    has_evidence = held_out.terms.has_evidence(values)
     loss = LogLoss(values, replace(target, weights=target.weights * has_evidence), log_shares)
     weights = WeightPosterior.learn(loss, held_out.terms.descriptions, sample.units[rows], classes)
     return replace(weights, inflation=weights.inflation * _copies(sample.units, len(classes)))

@@ -52,7 +52,7 @@ class WeightedModel(Model):
         weighted = values.reshape(n_rows * n_classes, n_terms) @ self.weights.weight_draws
         logits = weighted.reshape(n_rows, n_classes, -1)
         # The biases correct the terms, so a row with no evidence has none.
-        logits[values.any(axis=(1, 2))] += self.weights.bias_draws
+        logits[self.terms.has_evidence(values)] += self.weights.bias_draws
         return logits + self.log_prior[:, None]
 
     def log_scores(self, table: Table, estimate: str = "predictive") -> Array:
@@ -73,7 +73,7 @@ class WeightedModel(Model):
         # π is uncertain too, unless it is fixed or the biases' draws stand for that.
         classes = self.naive.class_block
         if classes.names:
-            has_bias = values.any(axis=(1, 2)) & classes.learned & self.weights.has_biases
+            has_bias = self.terms.has_evidence(values) & classes.learned & self.weights.has_biases
             variances[~has_bias] += np.log1p(1 / (classes.data[0] + classes.prior.alpha))[:, 0]
         return variances
 

@@ -6,7 +6,7 @@ import pytest
 from numpy.testing import assert_allclose
 from sklearn.metrics import log_loss, roc_auc_score
 
-from bayesnb import SemiNaiveNB, datasets
+from bayesnb import Categorical, SemiNaiveNB, datasets
 from bayesnb._data import Target
 from bayesnb.seminaive.terms.filling import expected_moments
 from tests.support import Z
@@ -74,3 +74,13 @@ def test_filled_moments_are_those_of_the_conditional_gaussian():
     moments = expected_moments(row[None], target, mean[None], np.linalg.inv(covariance))
     assert_allclose(moments.mean[0, blank], mean[blank] + slope @ (row - mean)[~blank])
     assert_allclose(moments.scatter[0][np.ix_(blank, blank)], 2 * left)
+
+
+def test_a_column_with_a_prior_and_no_data_counts_in_full():
+    X, y = datasets.iris()
+    X, y = X[50:].assign(test=None), y[50:]
+    published = {"versicolor": {"yes": 92, "no": 8}, "virginica": {"yes": 9, "no": 91}}
+    model = SemiNaiveNB({"test": Categorical(alpha=published)}).fit(X, y)
+    row = pd.DataFrame([dict.fromkeys(X) | {"test": "no"}])
+    first, second = model.predict_proba(row)[0]
+    assert first / second == pytest.approx(8 / 91, rel=1e-4)

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from typing import ClassVar, Self
 
 import numpy as np
+import pandas as pd
 
 from bayesnb._data import Recount, Table, Target
 from bayesnb._util.arrays import Array, by_rows, divide
@@ -16,7 +17,7 @@ from bayesnb._util.tags import saved
 from bayesnb.families.block import Block, Encoded
 from bayesnb.families.family import Sufficient
 from bayesnb.model.naive import NaiveModel
-from bayesnb.seminaive.terms.kind import USUAL_WEIGHT, Term, TermKind, TermSet
+from bayesnb.seminaive.terms.kind import UNTESTED, USUAL_WEIGHT, Term, TermKind, TermSet
 from bayesnb.seminaive.terms.sample import TrainingSample, positions_of
 
 NO_TERM = -1
@@ -50,15 +51,22 @@ class Columns(TermKind[NoStatistics]):
             term_of_column[block.positions[alone]] = len(terms) + np.arange(alone.sum())
             for name in block.context.columns[alone]:
                 terms.append(Term("columns", family, name, None, USUAL_WEIGHT))
-            if alone.all():
+            is_empty = sample.is_empty[block.positions]
+            pooled = ~alone & ~(is_empty & (block.family.separable or is_empty.all()))
+            if not pooled.any():
                 continue
             number = len(terms)
-            term_of_column[block.positions[~alone]] = number
-            terms.append(_pooled_term(block, ~alone, sample.table.sparse))
+            term_of_column[block.positions[pooled]] = number
+            terms.append(_pooled_term(block, pooled, sample.table.sparse))
             if block.kind == "words" and sample.learns_weights:
                 scaled_terms[number] = len(terms), _median_length(block, sample)
                 name = f"{terms[number].feature} (scaled by length)"
                 terms.append(Term("columns", "scaled words", name))
+        # A column with no cells may have a prior of the user's, or gain cells later.
+        untested = sample.is_empty & (term_of_column == NO_TERM)
+        if untested.any():
+            term_of_column[untested] = len(terms)
+            terms.append(_untested_term(sample.table.columns[untested]))
         if not terms:
             return None
         return cls(term_of_column, scaled_terms, tuple(terms)), np.arange(len(term_of_column))
@@ -84,6 +92,11 @@ def _pooled_term(block: Block, pooled: Array, is_sparse: bool) -> Term:
     were_passed_over = block.family.separable and not is_sparse
     expected_weight = 0.0 if were_passed_over else USUAL_WEIGHT
     return Term("columns", f"pooled {family}", name, None, expected_weight)
+
+
+def _untested_term(names: pd.Index) -> Term:
+    name = names[0] if len(names) == 1 else f"({len(names):,} columns that were blank)"
+    return Term("columns", UNTESTED, name, None, 1.0)
 
 
 def _median_length(block: Block, sample: TrainingSample) -> float:

@@ -22,6 +22,7 @@ from bayesnb.model.naive import NaiveModel
 from bayesnb.seminaive.terms.sample import TrainingSample
 
 USUAL_WEIGHT = 0.3  # what the prior expects of a term that is likely to be of use
+UNTESTED = "untested"  # the group of terms that training had no cells for, which count in full
 
 
 class Term(NamedTuple):

@@ -126,10 +126,18 @@ class TrainingSample:
         return self.codings(columns, n_bins)
 
     @cached_property
+    def is_empty(self) -> Array:
+        """By position: whether a column is blank in every row."""
+        if self.table.sparse:
+            return np.zeros(len(self.table.columns), dtype=bool)
+        return self.table.blanks().all(axis=0)
+
+    @cached_property
     def _candidates(self) -> list[Column]:
         if self.table.sparse:
             return []
-        return [column for column in self.naive.columns if column.kind != "words"]
+        columns = [column for column in self.naive.columns if column.kind != "words"]
+        return [column for column in columns if not self.is_empty[column.position]]
 
     @cached_property
     def _coarse_codes(self) -> tuple[Array, list[int]]:

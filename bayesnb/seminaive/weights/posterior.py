@@ -10,7 +10,7 @@ from bayesnb._data.target import class_places
 from bayesnb._data.units import Units
 from bayesnb._util.arrays import Array
 from bayesnb._util.tags import saved
-from bayesnb.seminaive.terms.kind import Term
+from bayesnb.seminaive.terms.kind import UNTESTED, Term
 from bayesnb.seminaive.weights.laplace import Laplace
 from bayesnb.seminaive.weights.loss import LogLoss
 from bayesnb.seminaive.weights.prior import SHRINKAGE, prior_of
@@ -52,6 +52,7 @@ class WeightPosterior:
         # With few rows a weight may be small by chance, which must not narrow the intervals.
         expected = usual.prior.mean[: len(terms)]
         least = 3 * expected * FEW_ROWS / (FEW_ROWS + n_rows)
+        least[[term.group == UNTESTED for term in terms]] = 0
         return cls(mode, draws.T, classes, inflation, np.maximum(usual.mode[: len(terms)], least))
 
     @property

@@ -6,11 +6,12 @@ import numpy as np
 from scipy import linalg
 
 from bayesnb._util.arrays import Array
-from bayesnb.seminaive.terms.kind import Term
+from bayesnb.seminaive.terms.kind import UNTESTED, Term
 
 GROUP_SD = 0.5  # how far a group's typical weight may be from the expected one
 TERM_SD = 0.06  # how far one weight strays from its group's
 BIAS_SD = 0.5
+CERTAIN_SD = 1e-4  # for a weight that is not to be learned
 SHRINKAGE = 0.15  # the size of the doubtful prior, as a share of the usual one's
 
 
@@ -31,8 +32,10 @@ def prior_of(terms: list[Term], n_classes: int, size: float = 1.0) -> GaussianPr
     """
     groups = np.array([term.group for term in terms], dtype=str)
     same_group = groups[:, None] == groups
-    covariance = GROUP_SD**2 * same_group + TERM_SD**2 * np.eye(len(terms))
-    covariance *= size**2
+    covariance = size**2 * (GROUP_SD**2 * same_group + TERM_SD**2 * np.eye(len(terms)))
+    expected_weights = np.array([term.expected_weight for term in terms])
+    untested = groups == UNTESTED
+    expected_weights[~untested] *= size
+    covariance[untested, untested] = CERTAIN_SD**2
     precision = linalg.block_diag(np.linalg.inv(covariance), np.eye(n_classes) / BIAS_SD**2)
-    expected_weights = [size * term.expected_weight for term in terms]
     return GaussianPrior(np.append(expected_weights, np.zeros(n_classes)), precision)
