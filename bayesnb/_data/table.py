@@ -1,7 +1,7 @@
 """`Table`: one view of a DataFrame, an array, a sparse matrix or a list of rows."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from importlib.util import find_spec
 from typing import Any
@@ -38,11 +38,14 @@ class Table:
         default_factory=list
     )  # where, how many
     unseen_cells: list[UnseenCells] = field(default_factory=list)
+    unknown: Array | None = None  # (rows, columns): blanks that were left out, and not left empty
 
     @classmethod
     def of(cls, X: Any, columns: pd.Index | None = None, model: str = "BayesianNB") -> "Table":
         """Wrap X. With a fitted model's `columns`, match X's to them."""
         data = _as_data(X)
+        if columns is not None and _is_dicts(X) and data.columns.isin(columns).all():
+            data = data.reindex(columns=columns)  # no key is mistyped, so the rest are unknown
         if columns is not None:
             data = _match(data, columns, model)
         elif isinstance(data, pd.DataFrame):
@@ -51,7 +54,24 @@ class Table:
             columns = pd.RangeIndex(data.shape[1])
         size = data.nnz if issparse(data) else data.size
         large = size >= LARGE_CELLS and find_spec("numba") is not None
-        return cls(data, columns, _kinds(data, columns), large)
+        table = cls(data, columns, _kinds(data, columns), large)
+        return table.given_as(X) if _is_dicts(X) else table
+
+    def given_as(self, dicts: Sequence[Mapping]) -> "Table":
+        """The same table, knowing that its rows were dicts, which may leave columns out."""
+        names = self.columns.tolist()
+        return replace(
+            self, unknown=np.array([[name not in row for name in names] for row in dicts])
+        )
+
+    def without_cells(self, hidden: Array) -> "Table":
+        """The same dense table, with the cells where `hidden` is true made unknown."""
+        if isinstance(self.data, pd.DataFrame):
+            data = self.data.mask(hidden)
+        else:
+            data = np.where(hidden, np.nan, self.data)
+        unknown = hidden if self.unknown is None else hidden | self.unknown
+        return replace(self, data=data, kinds=_kinds(data, self.columns), unknown=unknown)
 
     def __len__(self) -> int:
         return self.data.shape[0]
@@ -73,10 +93,13 @@ class Table:
 
     def rows(self, which: slice | Array) -> "Table":
         if isinstance(self.data, pd.DataFrame):
-            return replace(self, data=self.data.iloc[which])
-        if self.sparse and isinstance(which, slice):
-            return replace(self, data=_sparse_view(self.data, which))
-        return replace(self, data=self.data[which])
+            data = self.data.iloc[which]
+        elif self.sparse and isinstance(which, slice):
+            data = _sparse_view(self.data, which)
+        else:
+            data = self.data[which]
+        unknown = None if self.unknown is None else self.unknown[which]
+        return replace(self, data=data, unknown=unknown)
 
     def quiet(self) -> "Table":
         """For a second look at rows whose warnings have been counted."""
@@ -208,10 +231,14 @@ _TOO_LARGE = (
 )
 
 
+def _is_dicts(X: Any) -> bool:
+    return isinstance(X, list | tuple) and len(X) > 0 and isinstance(X[0], Mapping)
+
+
 def _as_data(X: Any) -> Any:
     if hasattr(X, "to_pandas"):  # Arrow and Polars
         X = X.to_pandas()
-    if isinstance(X, list | tuple) and X and isinstance(X[0], Mapping):
+    if _is_dicts(X):
         X = pd.DataFrame(X)
     if isinstance(X, pd.DataFrame):
         if not X.columns.is_unique:

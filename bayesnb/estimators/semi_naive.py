@@ -1,6 +1,6 @@
 """`SemiNaiveNB`: the model to act on."""
 
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from copy import copy
 from dataclasses import replace
 from functools import partial
@@ -354,6 +354,8 @@ class SemiNaiveNB(Classifier):
         table = self._rows(one_row(x, fit_of(self).statistics.columns))
         self._estimate(estimate)
         check_one_row(table)
+        if isinstance(x, Mapping):
+            table = table.given_as([x])
         return showing.explain(self.fit_, self.loss_, table)
 
     def to_datatree(

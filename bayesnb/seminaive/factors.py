@@ -9,6 +9,7 @@ from dataclasses import replace
 from typing import TYPE_CHECKING
 
 import numpy as np
+import pandas as pd
 
 from bayesnb._data import Table
 from bayesnb._util.arrays import Array
@@ -18,6 +19,8 @@ from bayesnb.seminaive.terms.columns import ColumnTerms
 
 if TYPE_CHECKING:
     from bayesnb.seminaive.model import WeightedModel
+
+NEGLIGIBLE = 1e-12
 
 
 def unweighted_factors(model: "WeightedModel", table: Table) -> list[Factor]:
@@ -41,9 +44,12 @@ def weighted_factors(model: "WeightedModel", table: Table) -> list[Factor]:
 
     factors = []
     for factor, position in _naive_factors(model.naive, table):
-        logs = column_weights[position] * factor.log_values + credits.pop(factor.feature, 0)
+        credit = credits.pop(factor.feature, np.zeros(n_classes))
+        logs = column_weights[position] * factor.log_values + credit
+        if factor.skipped and np.ptp(credit) > NEGLIGIBLE:  # its being blank, or not, is evidence
+            factor = Factor(factor.feature, _cell(table, factor.feature), logs)
         factors.append(replace(factor, log_values=logs))
-    factors += [Factor(feature, None, logs) for feature, logs in credits.items()]
+    factors += [Factor(feature, _cell(table, feature), logs) for feature, logs in credits.items()]
     has_bias = model.weights.has_biases and model.terms.has_evidence(model.terms.values(table))[0]
     if has_bias:
         factors.append(Factor("(each class's bias)", None, model.weights.bias))
@@ -55,6 +61,17 @@ def weighted_factors(model: "WeightedModel", table: Table) -> list[Factor]:
         rest = np.nan_to_num(rest - rest[log_proba.argmax()])
         factors.append(Factor("(uncertainty in the weights)", None, rest))
     return factors
+
+
+def _cell(table: Table, feature: Hashable) -> object:
+    """The row's cell, to show beside its factor. A term of several columns has none."""
+    if feature not in table.columns:
+        return None
+    position = table.columns.get_loc(feature)
+    if table.unknown is not None and table.unknown[0, position]:
+        return "(unknown)"
+    cell = table.values(position)[0]
+    return "(blank)" if pd.isna(cell) else cell
 
 
 def _naive_factors(naive: NaiveModel, table: Table) -> list[tuple[Factor, int]]:

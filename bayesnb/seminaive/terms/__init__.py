@@ -1,6 +1,7 @@
 """The kinds of term, one to a file. To add a kind, subclass `TermKind` and list it here."""
 
 from bayesnb.seminaive.terms.bins import Bins
+from bayesnb.seminaive.terms.blanks import Blanks
 from bayesnb.seminaive.terms.columns import Columns
 from bayesnb.seminaive.terms.joint import Joint
 from bayesnb.seminaive.terms.kind import TermKind
@@ -11,4 +12,5 @@ KINDS: dict[str, type[TermKind]] = {
     "bins": Bins,
     "tree": Tree,
     "joint": Joint,
+    "blanks": Blanks,
 }

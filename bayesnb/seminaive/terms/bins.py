@@ -5,7 +5,7 @@ from typing import Self
 
 import numpy as np
 
-from bayesnb._data import Recount, Table, Target
+from bayesnb._data import Table, Target
 from bayesnb._util.arrays import Array
 from bayesnb._util.tags import saved
 from bayesnb.distributions.dirichlet import Dirichlet
@@ -19,7 +19,7 @@ from bayesnb.seminaive.terms.codes import (
     n_codes,
     starts_of,
 )
-from bayesnb.seminaive.terms.kind import Term, TermKind, TermSet, smoothing
+from bayesnb.seminaive.terms.kind import CountedTerms, Term, TermKind, TermSet, smoothing
 from bayesnb.seminaive.terms.sample import TrainingSample, positions_of
 
 MOST_BINS = 12
@@ -69,27 +69,12 @@ class Bins(TermKind[Tally]):
         return [BinTerms(self, statistics.counts, positions, naive)]
 
 
-class BinTerms(TermSet):
-    """(n + α) / (N + Sα), as for any categorical column."""
-
+class BinTerms(CountedTerms):
     def __init__(self, bins: Bins, counts: Array, positions: Array, naive: NaiveModel) -> None:
+        super().__init__(counts, bins.sizes, bins.alpha or smoothing(naive))
         self.bins = bins
         self.positions = positions
         self.terms = [Term("bins", "bins", name) for name in naive.statistics.columns[positions]]
-        # Both are (places, K).
-        self.numerators = counts.T + (bins.alpha or smoothing(naive))
-        column_totals = np.add.reduceat(self.numerators, starts_of(bins.sizes))
-        self.denominators = np.repeat(column_totals, bins.sizes, axis=0)
 
     def encode(self, table: Table) -> Array:
         return self.bins.places(table, self.positions)
-
-    def values(self, places: Array, recount: Recount | None = None) -> Array:
-        present = (places != BLANK)[..., None]
-        if recount is None:
-            logs = np.log(self.numerators / self.denominators)[places]
-        else:
-            n_classes = self.numerators.shape[1]
-            added = recount.by_class(n_classes)[:, None] * present
-            logs = np.log((self.numerators[places] + added) / (self.denominators[places] + added))
-        return (logs * present).mT  # from (n, T, K)

@@ -14,11 +14,14 @@ from collections.abc import Hashable, Iterator
 from dataclasses import dataclass
 from typing import ClassVar, NamedTuple, Self
 
+import numpy as np
+
 from bayesnb._data import Recount, Table
 from bayesnb._util.arrays import Array
 from bayesnb.families.block import Encoded
 from bayesnb.families.family import Collector, Sufficient
 from bayesnb.model.naive import NaiveModel
+from bayesnb.seminaive.terms.codes import BLANK, starts_of
 from bayesnb.seminaive.terms.sample import TrainingSample
 
 USUAL_WEIGHT = 0.3  # what the prior expects of a term that is likely to be of use
@@ -64,6 +67,30 @@ class TermSet(ABC):
         values = self.values(self.encode(table))[0]
         for term, weight, logs in zip(self.terms, weights, values.T, strict=True):
             yield term.feature, weight * logs
+
+
+class CountedTerms(TermSet):
+    """Terms that are each a categorical: (n + α) / (N + Sα).
+
+    Their (K, places) counts lie side by side, and `sizes` says how many places each term has. A
+    subclass's `encode` gives each row's (n, T) places, or `BLANK`.
+    """
+
+    def __init__(self, counts: Array, sizes: Array, alpha: float) -> None:
+        # Both are (places, K).
+        self.numerators = counts.T + alpha
+        totals = np.add.reduceat(self.numerators, starts_of(sizes))
+        self.denominators = np.repeat(totals, sizes, axis=0)
+
+    def values(self, places: Array, recount: Recount | None = None) -> Array:
+        present = (places != BLANK)[..., None]
+        if recount is None:
+            logs = np.log(self.numerators / self.denominators)[places]
+        else:
+            n_classes = self.numerators.shape[1]
+            added = recount.by_class(n_classes)[:, None] * present
+            logs = np.log((self.numerators[places] + added) / (self.denominators[places] + added))
+        return (logs * present).mT  # from (n, T, K)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
