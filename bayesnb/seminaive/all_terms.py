@@ -1,6 +1,6 @@
 """`AllTerms`: every kind's terms side by side, so that each has a number from 0 to T − 1."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 
 import numpy as np
 
@@ -9,7 +9,7 @@ from bayesnb._util.arrays import WORKING_CELLS, Array
 from bayesnb.families.statistics import Statistics
 from bayesnb.model.naive import NaiveModel
 from bayesnb.seminaive.terms.columns import ColumnTerms
-from bayesnb.seminaive.terms.kind import UNTESTED, TermSet
+from bayesnb.seminaive.terms.kind import UNTESTED, TermKind, TermSet
 from bayesnb.seminaive.weights.posterior import DRAWS
 
 
@@ -21,8 +21,11 @@ class AllTerms:
         self.n_classes = len(naive.classes)
         statistics = statistics.with_classes(naive.classes)
         self.sets: list[TermSet] = []
+        self.kind_of_set: dict[TermSet, type[TermKind]] = {}
         for (kind, positions), counted in zip(statistics.layout, statistics.by_family, strict=True):
-            self.sets += kind.terms(counted, positions, naive)
+            for term_set in kind.terms(counted, positions, naive):
+                self.sets.append(term_set)
+                self.kind_of_set[term_set] = type(kind)
         self.descriptions = [term for term_set in self.sets for term in term_set.terms]
         self.chunk_rows = max(WORKING_CELLS // (self.n_classes * max(len(self), DRAWS)), 1)
 
@@ -41,13 +44,21 @@ class AllTerms:
             yield term_set, slice(start, start + len(term_set.terms))
             start += len(term_set.terms)
 
-    def values(self, table: Table, recount: Recount | None = None) -> Array:
-        """(n, K, T): every term's log predictive."""
+    def values(
+        self, table: Table, recount: Recount | None = None, skip: Collection[type[TermKind]] = ()
+    ) -> Array:
+        """(n, K, T): every term's log predictive. The kinds in `skip` are left at 0."""
         self._check_cells(table)
-        values = np.empty((len(table), self.n_classes, len(self)))
+        values = np.zeros((len(table), self.n_classes, len(self)))
         for term_set, numbers in self.numbered_sets():
-            values[..., numbers] = term_set.values(term_set.encode(table), recount)
+            if self.kind_of_set[term_set] not in skip:
+                values[..., numbers] = term_set.values(term_set.encode(table), recount)
         return values
+
+    def are_of(self, kind: type[TermKind]) -> Array:
+        """(T,): true for the terms of this kind."""
+        is_of_kind = [self.kind_of_set[term_set] is kind for term_set in self.sets]
+        return np.repeat(is_of_kind, [len(term_set.terms) for term_set in self.sets])
 
     def values_and_spreads(self, table: Table) -> tuple[Array, Array]:
         """Both (n, K, T). `TermSet.spread` says what a spread is."""

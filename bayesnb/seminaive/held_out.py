@@ -18,6 +18,7 @@ from bayesnb.evaluation.held_out import collect
 from bayesnb.families.statistics import Statistics
 from bayesnb.seminaive.all_terms import AllTerms
 from bayesnb.seminaive.passes import Pass
+from bayesnb.seminaive.terms.kind import HeldOutValues, TermKind
 from bayesnb.seminaive.terms.sample import TrainingSample
 
 
@@ -28,11 +29,19 @@ class HeldOutTerms(ABC):
         self.sample = sample
         self.statistics = statistics
         self.terms = AllTerms(sample.naive, statistics)
+        self.own_ways: dict[type[TermKind], HeldOutValues] = {}
+        class_count = statistics.with_classes(sample.naive.classes).class_count
+        for kind, _ in statistics.layout:
+            if own_way := kind.held_out_values(sample, class_count):
+                self.own_ways[type(kind)] = own_way
 
     def values(self, table: Table, rows: Array) -> Array:
         """(n, K, T), for a table whose rows are the sample's at the places `rows`."""
         chunks = table.chunks(self.terms.chunk_rows)
-        return np.concatenate([self._of_chunk(chunk, rows[span]) for span, chunk in chunks])
+        values = np.concatenate([self._of_chunk(chunk, rows[span]) for span, chunk in chunks])
+        for kind, own_way in self.own_ways.items():
+            values[..., self.terms.are_of(kind)] = own_way(table, rows)
+        return values
 
     @abstractmethod
     def _of_chunk(self, table: Table, rows: Array) -> Array: ...
@@ -42,7 +51,7 @@ class LeaveOneOut(HeldOutTerms):
     def _of_chunk(self, table: Table, rows: Array) -> Array:
         sample = self.sample
         leaving = Recount.leaving(sample.table, sample.rows.target, sample.units.observation_weight)
-        return self.terms.values(table, leaving[rows])
+        return self.terms.values(table, leaving[rows], skip=self.own_ways)
 
 
 class LeaveFoldOut(HeldOutTerms):
@@ -62,7 +71,8 @@ class LeaveFoldOut(HeldOutTerms):
         values = np.empty((len(table), self.terms.n_classes, len(self.terms)))
         for fold in np.unique(self.folds[rows]).tolist():
             in_fold = self.folds[rows] == fold
-            values[in_fold] = self.terms_without[fold].values(table.rows(in_fold))
+            terms = self.terms_without[fold]
+            values[in_fold] = terms.values(table.rows(in_fold), skip=self.own_ways)
         return values
 
 

@@ -41,7 +41,7 @@ def learn(
 ) -> Learned:
     """`rows` and `units` are a sample of the rows that `every_row` passes over."""
     sample = training_sample(naive, rows, units, settings)
-    empty = choose_terms(sample, settings.kinds)
+    empty = choose_terms(sample)
     if settings.fixed_weight is not None:
         statistics = _count(empty, sample, every_row)
         n_terms = len(AllTerms(naive, statistics))
@@ -62,12 +62,12 @@ def training_sample(
     if units.count() < 2:  # one group cannot be held out, so its rows must be
         units = units.as_single_rows()
     rows, units = gather(replace(rows, table=rows.table.quiet()), units)
-    return TrainingSample(naive, rows, units, learns_weights=settings.fixed_weight is None)
+    return TrainingSample(naive, rows, units, settings.kinds, settings.fixed_weight is None)
 
 
-def choose_terms(sample: TrainingSample, kinds: Collection[str]) -> Statistics:
+def choose_terms(sample: TrainingSample) -> Statistics:
     """What each kind of term chooses, as statistics that have counted no row yet."""
-    choices = [kind.choose(sample) for name, kind in KINDS.items() if name in kinds]
+    choices = [kind.choose(sample) for name, kind in KINDS.items() if name in sample.kinds]
     layout = tuple(choice for choice in choices if choice is not None)
     return replace(sample.naive.statistics.emptied(), layout=layout)
 

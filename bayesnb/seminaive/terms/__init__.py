@@ -3,6 +3,7 @@
 from bayesnb.seminaive.terms.bins import Bins
 from bayesnb.seminaive.terms.blanks import Blanks
 from bayesnb.seminaive.terms.columns import Columns
+from bayesnb.seminaive.terms.forest import Forest
 from bayesnb.seminaive.terms.joint import Joint
 from bayesnb.seminaive.terms.kind import TermKind
 from bayesnb.seminaive.terms.tree import Tree
@@ -12,5 +13,6 @@ KINDS: dict[str, type[TermKind]] = {
     "bins": Bins,
     "tree": Tree,
     "joint": Joint,
+    "forest": Forest,
     "blanks": Blanks,
 }

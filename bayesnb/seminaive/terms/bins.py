@@ -40,7 +40,9 @@ class Bins(TermKind[Tally]):
         if not columns:
             return None
         n_bins = int(np.clip(np.sqrt(sample.rows_per_class) + 1e-9, 2, MOST_BINS))
-        bins = cls(tuple(sample.codings(columns, n_bins)))
+        # Ordered levels are finely counted by their own term already, so their bins are wide.
+        sizes = [n_bins if column.kind == "number" else max(n_bins // 2, 2) for column in columns]
+        bins = cls(tuple(sample.codings(columns, sizes)))
         positions = positions_of(columns)
         if sample.naive.settings.alpha == "evidence":  # the λ that suits the columns may not suit
             counts = bins.collect(sample.table, positions, sample.target).counts

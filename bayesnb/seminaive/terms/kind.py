@@ -10,7 +10,7 @@ Shapes are written with n rows, K classes and T terms.
 """
 
 from abc import ABC, abstractmethod
-from collections.abc import Hashable, Iterator
+from collections.abc import Callable, Hashable, Iterator
 from dataclasses import dataclass
 from typing import ClassVar, NamedTuple, Self
 
@@ -26,6 +26,9 @@ from bayesnb.seminaive.terms.sample import TrainingSample
 
 USUAL_WEIGHT = 0.3  # what the prior expects of a term that is likely to be of use
 UNTESTED = "untested"  # the group of terms that training had no cells for, which count in full
+
+# From a table, and its rows' places in the sample, to (n, K, T) values.
+type HeldOutValues = Callable[[Table, Array], Array]
 
 
 class Term(NamedTuple):
@@ -111,6 +114,14 @@ class TermKind[S: Sufficient](Collector[S]):
     @abstractmethod
     def terms(self, statistics: S, positions: Array, naive: NaiveModel) -> list[TermSet]:
         """The terms, given the statistics that `collect` gave."""
+
+    def held_out_values(self, sample: TrainingSample, class_count: Array) -> HeldOutValues | None:
+        """How to leave out a row of the sample, if taking it out of the counts is not enough.
+
+        It is not enough when `choose` fits the labels closely. `class_count` is that of the rows
+        in the statistics.
+        """
+        return None
 
 
 def smoothing(naive: NaiveModel) -> float:

@@ -1,6 +1,6 @@
 """`TrainingSample`: what every kind of term is chosen from."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -34,6 +34,7 @@ class TrainingSample:
     naive: NaiveModel
     rows: LabelledRows
     units: Units
+    kinds: Collection[str]  # of term, that the user asked for
     learns_weights: bool  # false if the user fixed the weights
 
     @property
@@ -102,12 +103,12 @@ class TrainingSample:
     def can_be_cut(self, column: Column) -> bool:
         return column.kind == "number" or len(self.ordered_levels(column)) > MOST_COARSE_BINS
 
-    def codings(self, columns: Sequence[Column], n_bins: int) -> list[Coding]:
+    def codings(self, columns: Sequence[Column], bin_counts: Sequence[int]) -> list[Coding]:
         """Each column as quantile bins if it can be cut, and otherwise as its levels."""
         weights = self.target.weights
         numbers = iter(self.numbers([column for column in columns if column.kind == "number"]).T)
         codings: list[Coding] = []
-        for column in columns:
+        for column, n_bins in zip(columns, bin_counts, strict=True):
             if column.kind == "number":
                 codings.append(quantile_cuts(next(numbers), weights, n_bins))
             elif column.kind == "binary":
@@ -123,7 +124,7 @@ class TrainingSample:
     def coarse_codings(self, columns: Sequence[Column]) -> list[Coding]:
         """With bins so few that pairs of them can be counted."""
         n_bins = int(np.clip(np.sqrt(self.rows_per_class / 5) + 1e-9, 2, MOST_COARSE_BINS))
-        return self.codings(columns, n_bins)
+        return self.codings(columns, [n_bins] * len(columns))
 
     @cached_property
     def is_empty(self) -> Array:

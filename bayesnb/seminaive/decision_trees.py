@@ -1,0 +1,166 @@
+"""Decision trees as plain arrays: how they are grown, and how a row finds its leaves.
+
+They know nothing of priors. `terms/forest.py` puts counts in their nodes.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple, Self
+
+import numpy as np
+from scipy import sparse, stats
+from sklearn import config_context
+from sklearn.tree import ExtraTreeClassifier
+
+from bayesnb._util.arrays import Array, Cached
+from bayesnb._util.tags import saved
+
+LEAF = 0  # as a node's left child, since node 0 is a root and so nobody's child
+SHARE_OF_INPUTS = 0.5  # that a split may choose from
+LEAST_SHARE = 1 / 16  # a path that carries less of its row stops at the next blank
+
+
+class Paths(NamedTuple):
+    """Rows on their way down. A blank splits a path in two, which each carry a share of the row."""
+
+    rows: Array
+    nodes: Array
+    shares: Array
+
+    def where(self, chosen: Array) -> "Paths":
+        return Paths(self.rows[chosen], self.nodes[chosen], self.shares[chosen])
+
+    @classmethod
+    def join(cls, pieces: Sequence["Paths"]) -> "Paths":
+        return cls(*map(np.concatenate, zip(*pieces, strict=True)))
+
+    def matrix(self, n_rows: int, n_nodes: int) -> sparse.coo_array:
+        """(rows, nodes): the share of each row that is at each node."""
+        return sparse.coo_array((self.shares, (self.rows, self.nodes)), (n_rows, n_nodes))
+
+
+@saved("DecisionTrees", "roots input threshold left left_share")
+@dataclass(frozen=True, eq=False)
+class DecisionTrees(Cached):
+    """The trees' nodes lie end to end. Every array but `roots` has an entry for each node."""
+
+    roots: Array
+    input: Array  # the column of x that the node splits on
+    threshold: Array  # a greater value goes right. It is NaN in a leaf.
+    left: Array  # the left child, which the right one follows; or `LEAF`
+    left_share: Array  # of the rows that grew the node, how many went left
+
+    @property
+    def n_nodes(self) -> int:
+        return len(self.left)
+
+    @cached_property
+    def tree_of_node(self) -> Array:
+        return np.searchsorted(self.roots, np.arange(self.n_nodes), side="right") - 1
+
+    @cached_property
+    def splits_by_depth(self) -> list[Array]:
+        """The nodes that have children, from the roots down."""
+        layers = []
+        nodes = self.roots
+        while len(splits := nodes[self.left[nodes] != LEAF]):
+            layers.append(splits)
+            nodes = np.append(self.left[splits], self.left[splits] + 1)
+        return layers
+
+    @cached_property
+    def parent(self) -> Array:
+        """A root is its own."""
+        parent = np.arange(self.n_nodes)
+        splits = np.flatnonzero(self.left != LEAF)
+        parent[self.left[splits]] = splits
+        parent[self.left[splits] + 1] = splits
+        return parent
+
+    def walk_every_tree(self, x: Array) -> Paths:
+        rows = np.repeat(np.arange(len(x)), len(self.roots))
+        return self.walk(x, Paths(rows, np.tile(self.roots, len(x)), np.ones(len(rows))))
+
+    def walk(self, x: Array, paths: Paths) -> Paths:
+        """Where the paths end. At a blank, a row goes down both branches, as in C4.5."""
+        ended = []
+        while True:
+            paths = paths._replace(nodes=self.descend(x, paths.rows, paths.nodes))
+            forks = (self.left[paths.nodes] != LEAF) & (paths.shares >= LEAST_SHARE)
+            if not forks.any():
+                return Paths.join([*ended, paths])
+            ended.append(paths.where(~forks))
+            rows, nodes, shares = paths.where(forks)
+            to_left = Paths(rows, self.left[nodes], shares * self.left_share[nodes])
+            to_right = Paths(rows, to_left.nodes + 1, shares - to_left.shares)
+            paths = Paths.join([to_left, to_right])
+
+    def descend(self, x: Array, rows: Array, nodes: Array) -> Array:
+        """Take each row down from its node, until it meets a leaf or a blank."""
+        cells = x.ravel()
+        row_starts = rows * x.shape[1]
+        nodes = nodes.astype(np.intp)
+        moving = np.arange(len(nodes))
+        while len(moving):
+            here = nodes[moving]
+            gaps = cells[row_starts[moving] + self.input[here]] - self.threshold[here]
+            nodes_below = self.left[here] + (gaps > 0)
+            goes_on = np.flatnonzero(~np.isnan(gaps))
+            moving = moving[goes_on]
+            nodes[moving] = nodes_below[goes_on]
+        return nodes
+
+    @classmethod
+    def grow(cls, x: Array, labels: Array, weights: Array, most_leaves: int) -> Self:
+        """Extremely randomised trees: one for each row of the (trees, n) `weights`.
+
+        They are grown on the ranks of x, so that a random threshold is as likely to fall between
+        any two rows, however skewed the column.
+        """
+        ranks = stats.rankdata(x, axis=0, nan_policy="omit").astype(np.float32)
+        filled = _fill_at_random(ranks)
+        grown = []
+        with config_context(skip_parameter_validation=True):
+            for seed, tree_weights in enumerate(weights):
+                tree = ExtraTreeClassifier(
+                    max_features=int(np.ceil(SHARE_OF_INPUTS * x.shape[1])),
+                    min_samples_split=3 if tree_weights.max() <= 1 else 2,
+                    max_leaf_nodes=most_leaves,
+                    random_state=seed,
+                )
+                grown.append(tree.fit(filled, labels, tree_weights, check_input=False).tree_)
+
+        sizes = np.array([tree.node_count for tree in grown])
+        roots = np.cumsum(sizes) - sizes
+        # With a limit on the leaves, scikit-learn numbers a right child straight after the left.
+        left = np.concatenate([tree.children_left for tree in grown])
+        is_split = left > 0
+        left = np.where(is_split, left + np.repeat(roots, sizes), LEAF)
+        inputs = np.where(is_split, np.concatenate([tree.feature for tree in grown]), 0)
+        counts = np.concatenate([tree.weighted_n_node_samples for tree in grown])
+        left_share = np.where(is_split, counts[left] / counts, 0)
+        at_rank = np.where(is_split, np.concatenate([tree.threshold for tree in grown]), np.nan)
+        thresholds = _in_own_units(at_rank, inputs, x, ranks)
+        return cls(roots, inputs.astype(np.int32), thresholds, left.astype(np.int32), left_share)
+
+
+def _fill_at_random(ranks: Array) -> Array:
+    """Give each blank another row's value, so that no split is drawn to the blanks."""
+    rng = np.random.default_rng(0)
+    filled = np.array(ranks, order="F")
+    for column in filled.T:
+        is_blank = np.isnan(column)
+        column[is_blank] = rng.choice(column[~is_blank], is_blank.sum())
+    return filled
+
+
+def _in_own_units(at_rank: Array, inputs: Array, x: Array, ranks: Array) -> Array:
+    """Thresholds between ranks, as thresholds between the values that have those ranks."""
+    thresholds = at_rank.copy()
+    for j in np.unique(inputs):
+        present = ~np.isnan(x[:, j])
+        values, firsts = np.unique(x[present, j], return_index=True)
+        nodes = (inputs == j) & ~np.isnan(at_rank)
+        thresholds[nodes] = np.interp(at_rank[nodes], ranks[present, j][firsts], values)
+    return thresholds

@@ -1,0 +1,313 @@
+"""A forest of randomised trees, for what no pair of columns or straight line can see.
+
+Each node holds the class counts of the rows that reach it. Its prior is its parent's predictive,
+worth one row, which is Laplace smoothing again at every level:
+
+    p_k(node) = (n_k + p_k(parent)) / (n + 1)
+
+The term is log(the trees' mean of p_k(leaf) / p_k(root) + K / 2N), for N training rows. The last
+part keeps a class that no leaf has seen from being ruled out.
+
+Each tree is grown without a fifth of the sample's units. A training row's held-out value comes from
+the trees that never saw it.
+"""
+
+from collections.abc import Callable, Hashable, Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Literal, NamedTuple, Self
+
+import numpy as np
+from scipy import sparse
+
+from bayesnb._data import Level, Recount, Table, Target
+from bayesnb._data.folds import FOLDS, deal
+from bayesnb._util.arrays import Array, Cached, by_rows, divide, spans
+from bayesnb._util.tags import saved
+from bayesnb.families.column import Column
+from bayesnb.model.naive import NaiveModel
+from bayesnb.seminaive.decision_trees import DecisionTrees, Paths
+from bayesnb.seminaive.terms.blanks import Blanks
+from bayesnb.seminaive.terms.codes import BLANK, Tally, level_codes, level_ranks
+from bayesnb.seminaive.terms.kind import HeldOutValues, Term, TermKind, TermSet
+from bayesnb.seminaive.terms.sample import TrainingSample
+
+TREES = 100
+MOST_LEAVES = 256
+LEAST_LEAVES = 8
+MOST_COUNTS = 3_000_000  # nodes × classes
+MOST_LEVELS = 20  # of one column, that a split can single out
+EXPECTED_WEIGHT = 0.5
+ROWS_AT_ONCE = 500  # so that their paths stay in the processor's cache
+CELLS_OF_A_ROW = 1_000  # roughly, in the paths of a row with many blanks
+ROUNDING = 1e-12
+NAME = "(the columns in combination)"
+
+
+@saved("ForestSource", "position form levels")
+@dataclass(frozen=True)
+class Source:
+    """How one column becomes numbers that a tree can split on.
+
+    It enters as its "number", as the "rank" of an ordered level, as "indicators" of its commonest
+    levels, or as whether it is "blank".
+    """
+
+    position: int
+    form: Literal["number", "rank", "indicators", "blank"]
+    levels: tuple[Level, ...] = ()
+
+    @classmethod
+    def of(cls, column: Column, sample: TrainingSample) -> Self:
+        if column.kind != "level":
+            return cls(column.position, "number")
+        if ordered := sample.ordered_levels(column):
+            return cls(column.position, "rank", ordered)
+        if not any(isinstance(level, str) for level in column.levels):
+            return cls(column.position, "rank", tuple(sorted(column.levels)))
+        codes = level_codes(sample.table, column.position, column.levels)
+        counts = np.bincount(codes + 1, sample.target.weights, len(column.levels) + 1)[1:]
+        commonest = np.argsort(-counts.round(6), kind="stable")[: np.count_nonzero(counts)]
+        return cls(column.position, "indicators", tuple(column.levels[i] for i in commonest))
+
+    @property
+    def width(self) -> int:
+        if self.form == "indicators" and len(self.levels) > 2:
+            return min(len(self.levels), MOST_LEVELS)
+        return 1
+
+
+class Inputs(NamedTuple):
+    """What the trees see of a table."""
+
+    sources: tuple[Source, ...]
+    blanks: Blanks | None
+
+    def matrix(self, table: Table) -> Array:
+        """(n, inputs), with NaN for what is not known."""
+        ready = self._by_position("number", table.numbers)
+        if self.blanks is not None:
+            ready |= self._by_position("blank", lambda positions: self._blanks(table, positions))
+        pieces = []
+        for source in self.sources:
+            if source.form in ("number", "blank"):
+                pieces.append(ready[source.form, source.position])
+                continue
+            ranks = level_ranks(table, source.position, source.levels)[:, None]
+            if source.form == "indicators":
+                ranks = np.where(np.isnan(ranks), np.nan, ranks == np.arange(source.width))
+            pieces.append(ranks)
+        return np.ascontiguousarray(np.column_stack(pieces))
+
+    def _by_position(
+        self, form: str, read: Callable[[Array], Array]
+    ) -> dict[tuple[str, int], Array]:
+        """All the columns of one form are read together, which is far quicker."""
+        positions = sorted(source.position for source in self.sources if source.form == form)
+        columns = read(np.array(positions)).T if positions else []
+        return {(form, position): x for position, x in zip(positions, columns, strict=True)}
+
+    def _blanks(self, table: Table, positions: Array) -> Array:
+        assert self.blanks is not None
+        codes = self.blanks.codes(table, positions)
+        return np.where(codes == BLANK, np.nan, codes)
+
+    @property
+    def position_of_input(self) -> Array:
+        positions = [source.position for source in self.sources]
+        return np.repeat(positions, [source.width for source in self.sources])
+
+
+@saved("Forest", "sources blanks trees row_weight")
+@dataclass(frozen=True, eq=False, repr=False)
+class Forest(TermKind[Tally]):
+    """The sample chooses the splits. The counts say where rows end, and merge like any others."""
+
+    sources: tuple[Source, ...]
+    blanks: Blanks | None
+    trees: DecisionTrees
+    row_weight: float  # of one observation with all its copies, which is what the priors are worth
+
+    @classmethod
+    def choose(cls, sample: TrainingSample) -> tuple[Self, Array] | None:
+        most_leaves = min(MOST_COUNTS // (2 * TREES * len(sample.naive.classes)), MOST_LEAVES)
+        inputs = _choose_inputs(sample)
+        has_classes = len(np.unique(sample.units.labels)) > 1
+        if not (inputs.sources and has_classes and most_leaves >= LEAST_LEAVES):
+            return None
+        order = sample.row_order
+        weights = sample.target.weights * (1 - _held_out_shares(sample))
+        x = inputs.matrix(sample.table)
+        trees = DecisionTrees.grow(
+            x[order], sample.units.labels[order], weights[:, order], most_leaves
+        )
+        row_weight = sample.rows.target.weights.sum() / sample.target.weights.sum()
+        forest = cls(inputs.sources, inputs.blanks, trees, row_weight)
+        return forest, np.unique(inputs.position_of_input)
+
+    @property
+    def inputs(self) -> Inputs:
+        return Inputs(self.sources, self.blanks)
+
+    def collect(self, table: Table, positions: Array, target: Target) -> Tally:
+        return Tally(self.count(self.inputs.matrix(table), target))
+
+    def count(self, x: Array, target: Target, shares: Array | None = None) -> Array:
+        """(K, nodes): how many rows end at each node. Each tree may count its `shares` of them."""
+        counts = np.zeros((len(target.classes), self.trees.n_nodes))
+        for span in spans(len(x), ROWS_AT_ONCE):
+            ends = self.trees.walk_every_tree(x[span])
+            rows = span.start + ends.rows
+            weights = target.weights[rows] * ends.shares
+            if shares is not None:
+                weights *= shares[self.trees.tree_of_node[ends.nodes], rows]
+            np.add.at(counts.ravel(), target.codes[rows] * self.trees.n_nodes + ends.nodes, weights)
+        return counts
+
+    def terms(self, statistics: Tally, positions: Array, naive: NaiveModel) -> list[TermSet]:
+        return [ForestTerm(self, statistics.counts)]
+
+    def held_out_values(self, sample: TrainingSample, class_count: Array) -> HeldOutValues:
+        """Each tree counts only the rows that grew it, and predicts only the others."""
+        held_out = _held_out_shares(sample)
+        # A sample takes more of small classes than their share, which the real counts will not.
+        target = sample.rows.target
+        wanted = class_count * target.weights.sum() / class_count.sum()
+        weights = target.weights * divide(wanted, target.class_count(), 0)[target.codes]
+        x = self.inputs.matrix(sample.table)
+        term = ForestTerm(self, self.count(x, replace(target, weights=weights), 1 - held_out))
+
+        def values(table: Table, rows: Array) -> Array:
+            x = self.inputs.matrix(table)
+            return by_rows(term.values_from_some_trees, CELLS_OF_A_ROW, x, held_out[:, rows].T)
+
+        return values
+
+
+def _choose_inputs(sample: TrainingSample) -> Inputs:
+    sources = [Source.of(column, sample) for column in sample.columns]
+    sources = [source for source in sources if source.form == "number" or len(source.levels) > 1]
+    blanks = None
+    if "blanks" in sample.kinds and (choice := Blanks.choose(sample)):
+        blanks, positions = choice
+        sources += [Source(position, "blank") for position in positions.tolist()]
+    order = sample.column_order(np.array([source.position for source in sources], dtype=np.intp))
+    return Inputs(tuple(sources[j] for j in order), blanks)
+
+
+def _held_out_shares(sample: TrainingSample) -> Array:
+    """(trees, n): how much of each row a tree is grown without. Every five trees have a new deal.
+
+    The share is 0 or 1, unless the row stands for several observations that are alike by chance.
+    """
+    order = sample.row_order
+    rows = replace(sample.rows[order], positions=order)
+    shares = np.zeros((TREES, len(order)))
+    for first in range(0, TREES, FOLDS):
+        dealt = deal(rows, sample.units[order], seed=1 + first)
+        places = dealt.rows.positions
+        whole = sample.rows.target.weights[places]
+        shares[first + dealt.folds, places] = dealt.rows.target.weights / whole
+    return shares
+
+
+class ForestTerm(Cached, TermSet):
+    """The forest's one term. `counts` is (K, nodes), as `Forest.count` gives it."""
+
+    def __init__(self, forest: Forest, counts: Array) -> None:
+        self.terms = [Term("forest", "forest", NAME, None, EXPECTED_WEIGHT)]
+        self.inputs = forest.inputs
+        self.trees = forest.trees
+        self.counts = counts
+        self.row_weight = forest.row_weight
+        n_rows = counts.sum() / forest.row_weight / len(self.trees.roots)
+        self.floor = len(counts) / (2 * max(n_rows, 1))
+
+    @cached_property
+    def excess(self) -> Array:
+        """(nodes, K): p_k(node) / p_k(root) − 1."""
+        return self._excess(added=0)
+
+    @cached_property
+    def excess_once_more(self) -> Array:
+        """The same, had one more row of class k come down to the node."""
+        return self._excess(added=1)
+
+    def _excess(self, added: int) -> Array:
+        trees = self.trees
+        counts = np.ascontiguousarray(self.counts.T) / self.row_weight
+        for splits in reversed(trees.splits_by_depth):
+            counts[splits] += counts[trees.left[splits]] + counts[trees.left[splits] + 1]
+        totals = counts.sum(axis=1, keepdims=True)
+
+        p = (counts + added + 1) / (totals + added + counts.shape[1])  # Laplace's rule, for roots
+        for splits in trees.splits_by_depth:
+            for children in (trees.left[splits], trees.left[splits] + 1):
+                n_k = counts[children] + added
+                n = totals[children] + added
+                p[children] = (n_k + p[splits]) / (n + 1)
+
+        # A node is now given the mean of its leaves, which is what a row would get from there if
+        # its other cells were blank. So a blank is no evidence, exactly.
+        for splits in reversed(trees.splits_by_depth):
+            share = trees.left_share[splits, None]
+            p[splits] = share * p[trees.left[splits]] + (1 - share) * p[trees.left[splits] + 1]
+        root = trees.roots[trees.tree_of_node]
+        # Nothing is known of a class that the tree has no rows of.
+        return np.where(counts[root] > 0, p / p[root] - 1, 0)
+
+    def _log(self, mean_excess: Array) -> Array:
+        """(n, K, 1): the term, less a constant that makes it 0 for a row that tells nothing."""
+        logs = np.log1p(mean_excess / (1 + self.floor))
+        return np.where(np.abs(logs) < ROUNDING, 0, logs)[..., None]
+
+    def encode(self, table: Table) -> sparse.coo_array:
+        """(n, nodes): where each row ends, in shares that add up to 1."""
+        x = self.inputs.matrix(table)
+        pieces = []
+        for span in spans(len(x), ROWS_AT_ONCE):
+            ends = self.trees.walk_every_tree(x[span])
+            pieces.append(ends._replace(rows=span.start + ends.rows))
+        ends = Paths.join(pieces)
+        ends = ends._replace(shares=ends.shares / len(self.trees.roots))
+        return ends.matrix(len(x), self.trees.n_nodes)
+
+    def values(self, ends: sparse.coo_array, recount: Recount | None = None) -> Array:
+        assert recount is None, "a row is held out by Forest.held_out_values"
+        return self._log(_product(ends, self.excess))
+
+    def spread(self, ends: sparse.coo_array, values: Array, once_more: Recount) -> Array:
+        return self._log(_product(ends, self.excess_once_more)) - values
+
+    def values_from_some_trees(self, x: Array, tree_shares: Array) -> Array:
+        """(n, K, 1), where each row's mean over the trees is weighted by its (n, trees) shares."""
+        rows, trees = np.nonzero(tree_shares)
+        ends = self.trees.walk(x, Paths(rows, self.trees.roots[trees], np.ones(len(rows))))
+        tree_shares = tree_shares / tree_shares.sum(axis=1, keepdims=True)
+        shares = ends.shares * tree_shares[ends.rows, self.trees.tree_of_node[ends.nodes]]
+        return self.values(ends._replace(shares=shares).matrix(len(x), self.trees.n_nodes))
+
+    def credits(self, table: Table, weights: Array) -> Iterator[tuple[Hashable, Array]]:
+        """Each step down a tree changes the excess, and is credited to the column of its split.
+
+        The steps add up to the excess. The term is its logarithm, and is shared in proportion.
+        """
+        ends = self.encode(table)
+        position_of_node = self.inputs.position_of_input[self.trees.input]
+        by_column = np.zeros((len(table.columns), len(self.counts)))
+        nodes = ends.col
+        for _ in self.trees.splits_by_depth:
+            parents = self.trees.parent[nodes]
+            steps = ends.data[:, None] * (self.excess[nodes] - self.excess[parents])
+            np.add.at(by_column, position_of_node[parents], steps)
+            nodes = parents
+        total = by_column.sum(axis=0)
+        term = np.log1p(total / (1 + self.floor))
+        scale = weights[0] * divide(term, total, 1 / (1 + self.floor))
+        for position in np.unique(self.inputs.position_of_input):
+            yield table.columns[position], scale * by_column[position]
+
+
+def _product(ends: sparse.coo_array, by_node: Array) -> Array:
+    """(n, K). SciPy drops the axes of a product that has one row or one column."""
+    return np.reshape(ends @ by_node, (ends.shape[0], by_node.shape[1]))
