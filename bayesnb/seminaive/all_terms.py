@@ -1,8 +1,10 @@
 """`AllTerms`: every kind's terms side by side, so that each has a number from 0 to T − 1."""
 
 from collections.abc import Collection, Iterator
+from functools import cached_property
 
 import numpy as np
+import pandas as pd
 
 from bayesnb._data import Recount, Table
 from bayesnb._util.arrays import WORKING_CELLS, Array
@@ -36,6 +38,20 @@ class AllTerms:
         """(n,): whether any term that the weights were learned on says something of the row."""
         is_tested = [term.group != UNTESTED for term in self.descriptions]
         return values.any(axis=1)[:, is_tested].any(axis=1)
+
+    def fullness(self, values: Array) -> Array:
+        """(n,): how many columns give each row some evidence."""
+        speaks = values.any(axis=1)
+        return np.count_nonzero(speaks.astype(np.float32) @ self._column_of_term, axis=1)
+
+    @cached_property
+    def _column_of_term(self) -> Array:
+        """(T, columns): 1 where a term that the weights were learned on is about one column."""
+        names = self.naive.statistics.columns
+        features = pd.Index([term.feature for term in self.descriptions], tupleize_cols=False)
+        positions = names.get_indexer(features.astype(object))
+        positions[[term.group == UNTESTED for term in self.descriptions]] = -1
+        return (positions[:, None] == np.unique(positions[positions >= 0])).astype(np.float32)
 
     def numbered_sets(self) -> Iterator[tuple[TermSet, slice]]:
         """Each set, and its terms' numbers."""

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
+from scipy.special import logsumexp
 
 from bayesnb._data import Table
 from bayesnb._util.arrays import Array
@@ -32,10 +33,12 @@ def unweighted_factors(model: "WeightedModel", table: Table) -> list[Factor]:
 def weighted_factors(model: "WeightedModel", table: Table) -> list[Factor]:
     """A column's factor includes whatever the other kinds of term credit to it."""
     n_classes = len(model.classes)
+    values = model.terms.values(table.quiet())
+    weight, bias = _mode_for_row(model, values)
     column_weights = np.zeros(len(table.columns))
     credits: dict[Hashable, Array] = defaultdict(lambda: np.zeros(n_classes))
     for term_set, numbers in model.terms.numbered_sets():
-        weights = model.weights.weight[numbers]
+        weights = weight[numbers]
         if isinstance(term_set, ColumnTerms):  # these keep the naive lines, such as one a word
             column_weights = term_set.column_weights(table, weights)
             continue
@@ -50,17 +53,36 @@ def weighted_factors(model: "WeightedModel", table: Table) -> list[Factor]:
             factor = Factor(factor.feature, _cell(table, factor.feature), logs)
         factors.append(replace(factor, log_values=logs))
     factors += [Factor(feature, _cell(table, feature), logs) for feature, logs in credits.items()]
-    has_bias = model.weights.has_biases and model.terms.has_evidence(model.terms.values(table))[0]
+    has_bias = model.weights.has_biases and model.terms.has_evidence(values)[0]
     if has_bias:
-        factors.append(Factor("(each class's bias)", None, model.weights.bias))
+        factors.append(Factor("(each class's bias)", None, bias))
     factors = [Factor(None, None, model.log_prior), *map(_scaled, factors)]
     if has_bias:
-        log_proba = model.log_scores(table)[0]
-        with np.errstate(invalid="ignore"):  # a class prior of zero
-            rest = log_proba - np.sum([factor.log_values for factor in factors], axis=0)
-        rest = np.nan_to_num(rest - rest[log_proba.argmax()])
-        factors.append(Factor("(uncertainty in the weights)", None, rest))
+        averaging = _averaging(model, values, values[0] @ weight + bias)
+        factors.append(Factor("(uncertainty in the weights)", None, averaging))
     return factors
+
+
+def _mode_for_row(model: "WeightedModel", values: Array) -> tuple[Array, Array]:
+    """The weights and the biases for one row, which depend on how full it is."""
+    blend = model.weights_by_fullness.blend(model.terms.fullness(values))
+    mode = np.sum([shares[0] * posterior.mode for posterior, _, shares in blend], axis=0)
+    return mode[: len(model.terms)], mode[len(model.terms) :]
+
+
+def _averaging(model: "WeightedModel", values: Array, at_mode: Array) -> Array:
+    """(K,): what averaging over the weights' draws does to each class, against using their mode.
+
+    At a draw, a class's probability is exp(its logit at the mode) × exp(the change) / Z. This is
+    the log of the mean of that second part.
+    """
+    logits = model.logits(values)[0]
+    possible = np.isfinite(model.log_prior)
+    changes = logits[possible] - (model.log_prior + at_mode)[possible, None]
+    averaging = np.zeros(len(possible))
+    averaging[possible] = logsumexp(changes - logsumexp(logits, axis=0), axis=1)
+    leader = np.argmax(model.log_prior + at_mode)
+    return np.where(possible, averaging - averaging[leader], 0)
 
 
 def _cell(table: Table, feature: Hashable) -> object:

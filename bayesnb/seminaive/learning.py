@@ -23,10 +23,12 @@ from bayesnb.seminaive.model import Learned
 from bayesnb.seminaive.passes import Pass, add_rows, pass_over
 from bayesnb.seminaive.terms import KINDS
 from bayesnb.seminaive.terms.sample import TrainingSample
+from bayesnb.seminaive.thinning import WeightsByFullness, thinned_tables, widened
 from bayesnb.seminaive.weights.loss import LogLoss
 from bayesnb.seminaive.weights.posterior import WeightPosterior
 
 MOST_VALUES = 10_000_000  # rows × classes × terms, for learning the weights
+LEAST_GAP = 0.1  # between the log fullness of one set of weights and the next
 
 
 class TermSettings(NamedTuple):
@@ -34,6 +36,7 @@ class TermSettings(NamedTuple):
 
     kinds: Collection[str]
     fixed_weight: float | None  # None to learn the weights
+    expects_blanks: bool = True  # false if the rows that it will predict are known to have none
 
 
 def learn(
@@ -46,14 +49,15 @@ def learn(
         statistics = _count(empty, sample, every_row)
         n_terms = len(AllTerms(naive, statistics))
         weights = WeightPosterior.fixed(settings.fixed_weight, n_terms, naive.classes)
-        return Learned(statistics, weights, sample.units.kind)
+        return Learned(statistics, WeightsByFullness.for_any_row(weights), sample.units.kind)
 
     held_out: HeldOutTerms
     if sample.units.kind == "rows":
         held_out = LeaveOneOut(sample, _count(empty, sample, every_row))
     else:
         held_out = LeaveFoldOut(sample, empty, every_row)
-    return Learned(held_out.statistics, learn_weights(held_out), sample.units.kind)
+    by_fullness = learn_weights(held_out, settings.expects_blanks)
+    return Learned(held_out.statistics, by_fullness, sample.units.kind)
 
 
 def training_sample(
@@ -77,20 +81,55 @@ def _count(empty: Statistics, sample: TrainingSample, every_row: Pass) -> Statis
     return add_rows(empty, every_row if needs_pass else pass_over(sample.rows))
 
 
-def learn_weights(held_out: HeldOutTerms) -> WeightPosterior:
+def learn_weights(held_out: HeldOutTerms, expects_blanks: bool) -> WeightsByFullness:
+    """The weights for the rows as they are, and then for ever thinner copies of them."""
     sample = held_out.sample
-    classes = sample.naive.classes
-    most_rows = max(MOST_VALUES // (len(classes) * max(len(held_out.terms), 1)), len(classes))
-    rows = choose_evenly(sample.units.labels, sample.rows.positions, most_rows)
+    terms = held_out.terms
+    rows = rows_for_weights(sample, len(terms))
     values = held_out.values(sample.table.rows(rows), rows)
+    posteriors = [_posterior(sample, terms, values, rows)]
+    log_fullness = [_mean_log_fullness(terms, values)]
+    thinned = list(thinned_tables(sample)) if expects_blanks else []
+    for table, rows in reversed(thinned):
+        values = held_out.values(table, rows)
+        thinner = _mean_log_fullness(terms, values)
+        if thinner < log_fullness[0] - LEAST_GAP:
+            posteriors.insert(0, widened(_posterior(sample, terms, values, rows)))
+            log_fullness.insert(0, thinner)
+    return WeightsByFullness(np.array(log_fullness), tuple(posteriors))
 
+
+def rows_for_weights(sample: TrainingSample, n_terms: int) -> Array:
+    """The places of as many rows as memory allows, taken evenly from the classes."""
+    n_classes = len(sample.naive.classes)
+    most = max(MOST_VALUES // (n_classes * max(n_terms, 1)), n_classes)
+    return choose_evenly(sample.units.labels, sample.rows.positions, most)
+
+
+def log_loss_of(sample: TrainingSample, terms: AllTerms, values: Array, rows: Array) -> LogLoss:
+    """From the held-out values of the sample's rows at these places, which may repeat."""
     target = sample.target[rows]
+    target = replace(target, weights=target.weights / np.bincount(rows)[rows])
     # The sample takes more of small classes than their share, so its own shares stand in for π.
     log_shares = np.log(target.class_count() + 1)
-    has_evidence = held_out.terms.has_evidence(values)
-    loss = LogLoss(values, replace(target, weights=target.weights * has_evidence), log_shares)
-    weights = WeightPosterior.learn(loss, held_out.terms.descriptions, sample.units[rows], classes)
+    weights = target.weights * terms.has_evidence(values)
+    return LogLoss(values, replace(target, weights=weights), log_shares)
+
+
+def _posterior(
+    sample: TrainingSample, terms: AllTerms, values: Array, rows: Array
+) -> WeightPosterior:
+    classes = sample.naive.classes
+    loss = log_loss_of(sample, terms, values, rows)
+    weights = WeightPosterior.learn(loss, terms.descriptions, sample.units[rows], classes)
     return replace(weights, inflation=weights.inflation * _copies(sample.units, len(classes)))
+
+
+def _mean_log_fullness(terms: AllTerms, values: Array) -> float:
+    fullness = terms.fullness(values)
+    if not fullness.any():
+        return 0.0
+    return float(np.log(fullness[fullness > 0]).mean()) - 1e-9  # so that rounding spares full rows
 
 
 def _copies(units: Units, n_classes: int) -> Array:

@@ -15,7 +15,7 @@ from bayesnb.model.naive import NaiveModel
 from bayesnb.seminaive.all_terms import AllTerms
 from bayesnb.seminaive.factors import weighted_factors
 from bayesnb.seminaive.intervals import LogitSampler
-from bayesnb.seminaive.weights.posterior import WeightPosterior
+from bayesnb.seminaive.thinning import WeightsByFullness
 
 
 @saved("Learned", "statistics weights unit")
@@ -24,7 +24,7 @@ class Learned:
     """All that a `SemiNaiveNB` adds to its naive model. It holds no rows."""
 
     statistics: Statistics  # what each kind of term chose, and what it counted
-    weights: WeightPosterior
+    weights: WeightsByFullness
     unit: UnitKind  # what was held out to learn the weights
 
 
@@ -38,7 +38,8 @@ class WeightedModel(Model):
         self._naive = naive
         self.learned = learned
         self.terms = AllTerms(naive, learned.statistics)
-        self.weights = learned.weights.among(self.classes)
+        self.weights_by_fullness = learned.weights.among(self.classes)
+        self.weights = self.weights_by_fullness.usual
         self.chunk_rows = self.terms.chunk_rows
         self.log_prior = log(naive.class_posterior.point("mean")["class_prob"][:, 0])
 
@@ -48,12 +49,13 @@ class WeightedModel(Model):
 
     def logits(self, values: Array) -> Array:
         """(n, K, the weights' draws): log π_k + b_k + Σ_t w_t · ℓ_tk, from the terms' values."""
-        n_rows, n_classes, n_terms = values.shape
-        weighted = values.reshape(n_rows * n_classes, n_terms) @ self.weights.weight_draws
-        logits = weighted.reshape(n_rows, n_classes, -1)
         # The biases correct the terms, so a row with no evidence has none.
-        logits[self.terms.has_evidence(values)] += self.weights.bias_draws
-        return logits + self.log_prior[:, None]
+        has_bias = self.terms.has_evidence(values)
+        logits = np.zeros((*values.shape[:2], self.weights.n_draws))
+        for weights, rows, shares in self.weights_by_fullness.blend(self.terms.fullness(values)):
+            logits[rows] += weights.weigh(values[rows], has_bias[rows], shares)
+        logits += self.log_prior[:, None]
+        return logits
 
     def log_scores(self, table: Table, estimate: str = "predictive") -> Array:
         """(n, K): log P(y | x), averaged over the weights' draws."""
@@ -69,7 +71,10 @@ class WeightedModel(Model):
 
         Copies of a column share their errors, so each spread is weighted by w, and not by w².
         """
-        variances = np.maximum(spreads @ self.weights.spread_weight, 0) * self.weights.inflation
+        variances = np.zeros(values.shape[:2])
+        for weights, rows, shares in self.weights_by_fullness.blend(self.terms.fullness(values)):
+            weighted = np.maximum(spreads[rows] @ weights.spread_weight, 0)
+            variances[rows] += shares[:, None] * weighted * weights.inflation
         # π is uncertain too, unless it is fixed or the biases' draws stand for that.
         classes = self.naive.class_block
         if classes.names:

@@ -83,6 +83,14 @@ class WeightPosterior:
     def has_biases(self) -> bool:
         return bool(self.bias_draws.any())
 
+    def weigh(self, values: Array, has_bias: Array, shares: Array) -> Array:
+        """(n, K, draws): b_k + Σ_t w_t · ℓ_tk at each draw, times each row's share."""
+        n_rows, n_classes, n_terms = values.shape
+        flat_values = (shares[:, None, None] * values).reshape(n_rows * n_classes, n_terms)
+        weighted = (flat_values @ self.weight_draws).reshape(n_rows, n_classes, self.n_draws)
+        weighted += (shares * has_bias)[:, None, None] * self.bias_draws
+        return weighted
+
     def among(self, classes: Array) -> Self:
         """The same, for more classes. One that came after the weights were learned has no bias."""
         places = class_places(self.classes, classes)

@@ -1,0 +1,96 @@
+"""Weights for rows that have fewer columns filled than the training rows had.
+
+Five copies of a column share one weight, so a row that has only one of them would get a fifth of
+its evidence. So the weights are learned again with most of the sample's cells hidden, and a row
+gets a blend of the sets of weights that were learned on rows about as full as itself.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+
+from bayesnb._data import Table
+from bayesnb._data.sample import choose_evenly
+from bayesnb._util.arrays import Array
+from bayesnb._util.tags import saved
+from bayesnb.seminaive.terms.sample import TrainingSample
+from bayesnb.seminaive.weights.posterior import WeightPosterior
+
+SHARES_KEPT = (0.03, 0.1, 0.3, 0.6)
+LEAST_ROWS = 400  # a smaller sample's rows are used several times, with other cells hidden
+MOST_ROWS = 1_500
+MOST_CELLS = 1_000_000
+MOST_REPEATS = 8
+PATTERN_SD = 0.2  # how far the right weights for one pattern of blanks are from those for all
+
+
+@saved("WeightsByFullness", "log_fullness posteriors")
+@dataclass(frozen=True, eq=False)
+class WeightsByFullness:
+    """A row's fullness is how many of its columns give evidence."""
+
+    log_fullness: Array  # the mean among the rows that each posterior was learned on, rising
+    posteriors: tuple[WeightPosterior, ...]
+
+    @classmethod
+    def for_any_row(cls, posterior: WeightPosterior) -> Self:
+        return cls(np.zeros(1), (posterior,))
+
+    @property
+    def usual(self) -> WeightPosterior:
+        """The weights for rows that are as full as the training rows."""
+        return self.posteriors[-1]
+
+    def among(self, classes: Array) -> Self:
+        return replace(self, posteriors=tuple(p.among(classes) for p in self.posteriors))
+
+    def blend(self, fullness: Array) -> Iterator[tuple[WeightPosterior, Array, Array]]:
+        """Each posterior that some rows need, those rows' places, and its share in each.
+
+        The shares are those of linear interpolation in the log of the fullness.
+        """
+        log_fullness = np.log(np.maximum(fullness, 1))
+        one_hots = np.eye(len(self.posteriors))
+        for posterior, one_hot in zip(self.posteriors, one_hots, strict=True):
+            shares = np.interp(log_fullness, self.log_fullness, one_hot)
+            rows = np.flatnonzero(shares)
+            if len(rows):
+                yield posterior, rows, shares[rows]
+
+
+def thinned_tables(sample: TrainingSample) -> Iterator[tuple[Table, Array]]:
+    """Some of the sample's rows with ever more cells kept: each table, and its rows' places."""
+    if sample.table.sparse:
+        return
+    # One word's count is not a cell that people leave out.
+    counts = [c.position for c in sample.naive.columns if c.kind == "words" and not c.is_text]
+    positions = np.setdiff1d(np.flatnonzero(~sample.is_empty), counts)
+    positions = positions[sample.column_order(positions)]
+    rng = np.random.default_rng(0)
+    rows = _rows_to_thin(sample, rng)
+    table = sample.table.rows(rows)
+    turn_of_cell = rng.random((len(rows), len(positions))).argsort(axis=1)
+    for n_kept in sorted({max(round(share * len(positions)), 1) for share in SHARES_KEPT}):
+        if n_kept < len(positions):
+            hidden = np.zeros((len(rows), len(table.columns)), dtype=bool)
+            hidden[:, positions] = turn_of_cell >= n_kept
+            yield table.without_cells(hidden), rows
+
+
+def _rows_to_thin(sample: TrainingSample, rng: np.random.Generator) -> Array:
+    order = sample.row_order
+    if len(order) < LEAST_ROWS:
+        return np.tile(order, min(LEAST_ROWS // len(order) + 1, MOST_REPEATS))
+    most = int(np.clip(MOST_CELLS // len(sample.table.columns), LEAST_ROWS, MOST_ROWS))
+    return order[choose_evenly(sample.units.labels[order], np.arange(len(order)), most)]
+
+
+def widened(posterior: WeightPosterior) -> WeightPosterior:
+    """With more doubt, since which columns a row has matters as well as how many."""
+    # Each ± pair of draws gets opposite changes, so that their mean stays the same.
+    noise = np.kron(np.random.default_rng(1).normal(size=posterior.n_draws // 2), [1, -1])
+    changes = np.outer(posterior.weight, PATTERN_SD * noise)
+    draws = np.concatenate([posterior.weight_draws + changes, posterior.bias_draws])
+    return replace(posterior, draws=draws)
