@@ -31,6 +31,7 @@ from bayesnb.seminaive import passes, showing
 from bayesnb.seminaive.learning import TermSettings, learn
 from bayesnb.seminaive.model import Learned, WeightedModel
 from bayesnb.seminaive.terms import KINDS
+from bayesnb.seminaive.updating import Memory, sample_to_keep
 from bayesnb.seminaive.validation import cross_validate
 
 if TYPE_CHECKING:
@@ -43,16 +44,16 @@ CHANGEABLE = {"loss", "class_prior", "draws", "chains", "random_state"}  # witho
 class SemiNaiveNB(Classifier):
     """Naive Bayes that allows for dependent columns, so that its intervals can be trusted.
 
-    It weighs the evidence of each column, of its bins, of a tree of dependences and of a joint
-    Gaussian. The weights are learned from leave-one-out values, so five copies of a column share
-    the weight of one.
+    It weighs the evidence of each column, of its bins and its blanks, of a tree of dependences, of
+    a joint Gaussian and of a forest. The weights are learned on held-out rows, so five copies of a
+    column share the weight of one.
 
     Parameters
     ----------
     families
         As for `BayesianNB`. Their priors must be conjugate.
     terms
-        The kinds of term to use, from "columns", "bins", "tree" and "joint".
+        The kinds of term to use, from "columns", "bins", "tree", "joint", "forest" and "blanks".
     weights
         "learned", or a number, which fixes every weight and drops the classes' biases.
     alpha
@@ -76,6 +77,7 @@ class SemiNaiveNB(Classifier):
 
     estimate = "predictive"
     fit_: WeightedModel
+    _memory: Memory | None = None
     # Under scikit-learn's metadata routing, groups that a splitter is given reach the fit too.
     __metadata_request__fit: ClassVar = {"groups": True}
     __metadata_request__partial_fit: ClassVar = {"groups": True}
@@ -184,36 +186,80 @@ class SemiNaiveNB(Classifier):
         sample_weight: SampleWeights = None,
         groups: Groups = None,
     ) -> Self:
-        """Add rows to every term's statistics. The bins, the tree and the weights stay as they are.
+        """Add rows, and learn again whenever they have grown or changed enough.
 
-        On an unfitted model it is `fit`, so the first rows choose those. `classes` is as for
-        `BayesianNB`.
+        It holds up to 50,000 of its rows in memory, though never in a file or a pickle. So a model
+        that only `partial_fit` has fitted stays close to one `fit` to all the rows. After `fit` or
+        `load`, the new rows update the counts and the weights, and choose the terms afresh once
+        they are twice as many as the earlier ones.
+
+        Parameters
+        ----------
+        X, y, sample_weight, groups
+            As for `fit`.
+        classes
+            Declares every class for good. Without it, a new label adds a class.
+
+        Returns
+        -------
+        self
+
+        Examples
+        --------
+        >>> from bayesnb import SemiNaiveNB, datasets
+        >>> X, y = datasets.iris()
+        >>> model = SemiNaiveNB().partial_fit(X[:50], y[:50]).partial_fit(X[50:], y[50:])
+        >>> model.score(X, y) > 0.95
+        True
         """
         self.settings()
+        is_fitted = self.__sklearn_is_fitted__()
+        naive = self._naive_to_update(X).partial_fit(X, y, classes, sample_weight)
+        _check_proper(naive)
         batch = X, y, sample_weight, groups
-        if not self.__sklearn_is_fitted__():
-            naive = self._naive().partial_fit(X, y, classes, sample_weight)
-            sample = Reading().of_batch(batch, passes.take_sample, RowSample.merge)
-            return self._learn(naive, [batch], sample)
-        if not dask_partitions.is_dask(X):
-            # So that an error names this class.
-            Table.of(X, self.fit_.statistics.columns, type(self).__name__)
-        naive = copy(self.naive_).set_params(**self._naive().get_params(deep=False))
-        naive.partial_fit(X, y, classes, sample_weight)
-        learned = self.fit_.learned
-        new_rows = partial(every_piece, [batch], naive.fit_.statistics.columns, naive.classes_)
-        statistics = passes.add_rows(learned.statistics, new_rows)
-        fixed = {name: self._fitted_arguments[name] for name in ("terms", "weights")}
-        metadata = self.metadata_
-        self._set_fitted_from(naive, replace(learned, statistics=statistics))
+        memory = self._remember(batch, naive)
+        # The terms and the weights are those of the first fit, whatever has been set since.
+        arguments = self._arguments() if is_fitted else self.get_params(deep=False)
+        fixed = {name: arguments[name] for name in ("terms", "weights")}
+
+        learned = None
+        if is_fitted:
+            new_rows = partial(every_piece, [batch], naive.fit_.statistics.columns, naive.classes_)
+            statistics = passes.add_rows(self.fit_.learned.statistics, new_rows)
+            learned = replace(self.fit_.learned, statistics=statistics)
+        if learned is None or memory.is_due(naive.fit_):
+            learned, memory = memory.learn(naive.fit_, learned, SemiNaiveNB(**fixed).settings())
+
+        metadata = self.metadata_ if is_fitted else {}
+        self._set_fitted_from(naive, learned, memory)
         self._fitted_arguments |= fixed
         self.metadata_ = metadata
         return self
 
+    def _naive_to_update(self, X: Rows) -> BayesianNB:
+        """A copy, so that an error leaves this model as it was."""
+        if not self.__sklearn_is_fitted__():
+            return self._naive()
+        if not dask_partitions.is_dask(X):  # so that an error names this class
+            Table.of(X, self.fit_.statistics.columns, type(self).__name__)
+        return copy(self.naive_).set_params(**self._naive().get_params(deep=False))
+
+    def _remember(self, batch: Batch, naive: BayesianNB) -> Memory:
+        reading = Reading(naive.fit_.statistics.columns)
+        if self._memory is not None:
+            reading.start = self._memory.next_position
+        sample = reading.of_batch(batch, sample_to_keep, RowSample.merge)
+        if self._memory is not None:
+            return self._memory.add(sample, reading.start)
+        return Memory.start(sample, reading.start, getattr(self, "fit_", None))
+
+    def __getstate__(self) -> dict[str, object]:
+        """A pickle holds no rows."""
+        return {name: value for name, value in super().__getstate__().items() if name != "_memory"}
+
     def _learn(self, naive: BayesianNB, batches: Iterable[Batch], sample: RowSample) -> Self:
         fit = naive.fit_
-        if not all(block.proper for block in fit.blocks):
-            raise ValueError("SemiNaiveNB needs every alpha to be positive.")
+        _check_proper(naive)
         rows = replace(sample.rows, target=sample.rows.target.recoded(fit.classes))
         every_row = partial(every_piece, batches, fit.statistics.columns, fit.classes)
         if sample.is_whole:  # so there is no need to read the batches again
@@ -223,9 +269,12 @@ class SemiNaiveNB(Classifier):
             learned = learn(fit, rows, units, every_row, self.settings())
         return self._set_fitted_from(naive, learned)
 
-    def _set_fitted_from(self, naive: BayesianNB, learned: Learned) -> Self:
+    def _set_fitted_from(
+        self, naive: BayesianNB, learned: Learned, memory: Memory | None = None
+    ) -> Self:
         self._set_fitted(WeightedModel(naive.fit_, learned), naive.loss_)
         self.naive_ = naive
+        self._memory = memory
         return self
 
     def naive_estimator(self) -> BayesianNB:
@@ -234,7 +283,7 @@ class SemiNaiveNB(Classifier):
 
     def _derive(self, naive: BayesianNB, **changes: object) -> Self:
         arguments: dict[str, Any] = self._arguments() | changes
-        model = type(self)(**arguments)._set_fitted_from(naive, self.fit_.learned)
+        model = type(self)(**arguments)._set_fitted_from(naive, self.fit_.learned, self._memory)
         model.metadata_ = dict(self.metadata_)
         return model
 
@@ -433,6 +482,11 @@ def _checked_weight(weights: object) -> float | None:
         check.one_of("weights, unless a number,", weights, ["learned"])
         return None
     return check.number("weights", weights, "non-negative")
+
+
+def _check_proper(naive: BayesianNB) -> None:
+    if not all(block.proper for block in naive.fit_.blocks):
+        raise ValueError("SemiNaiveNB needs every alpha to be positive.")
 
 
 def _check_conjugate(families: Any) -> None:

@@ -18,7 +18,7 @@ from bayesnb._util.tags import saved
 
 LEAF = 0  # as a node's left child, since node 0 is a root and so nobody's child
 SHARE_OF_INPUTS = 0.5  # that a split may choose from
-LEAST_SHARE = 1 / 16  # a path that carries less of its row stops at the next blank
+LEAST_SHARE = 1 / 8  # a path that carries less of its row stops at the next blank
 
 
 class Paths(NamedTuple):

@@ -38,10 +38,12 @@ def add_rows(statistics: Statistics, every_row: Pass) -> Statistics:
     return statistics.merge(every_row(partial(collect, statistics), Statistics.merge))
 
 
-def sample_size(table: Table) -> int:
+def sample_size(table: Table, most_rows: int | None = None) -> int:
+    """By default, that of the sample that chooses the terms."""
+    most_rows = most_rows or MOST_ROWS
     if table.sparse:
-        return MOST_ROWS
-    return min(MOST_CELLS // len(table.columns), MOST_ROWS)
+        return most_rows
+    return min(MOST_CELLS // len(table.columns), most_rows)
 
 
 def take_sample(rows: LabelledRows) -> RowSample:

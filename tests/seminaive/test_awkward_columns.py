@@ -31,13 +31,14 @@ def grades(rng, n):
 
 
 def test_an_ordered_category_is_ranked_nearly_as_well_as_its_codes():
-    X, ranks, y = grades(np.random.default_rng(0), 5400)
     scores = []
-    for table in (X, X.astype(str)):
-        proba = SemiNaiveNB().fit(table[:400], y[:400]).predict_proba(X.astype(str)[400:])
-        scores.append(roc_auc_score(y[400:], proba[:, 1]))
-    best = roc_auc_score(y[400:], ranks[400:])
-    assert best - scores[0] < (best - scores[1]) / 2
+    for seed in range(4):
+        X, ranks, y = grades(np.random.default_rng(seed), 2400)
+        for table in (X, X.astype(str), ranks[:, None]):
+            proba = SemiNaiveNB().fit(table[:400], y[:400]).predict_proba(table[400:])
+            scores.append(roc_auc_score(y[400:], proba[:, 1]))
+    ordered, unordered, codes = np.reshape(scores, (4, 3)).mean(axis=0)
+    assert codes - ordered < (codes - unordered) / 2
 
 
 @pytest.mark.parametrize("dataset", [datasets.penguins, datasets.watermelon, datasets.iris])

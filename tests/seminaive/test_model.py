@@ -114,18 +114,6 @@ def test_another_prevalence_and_a_loss(model):
     assert model.with_params(loss=loss).predict(X[3:4]).tolist() == ["ask"]
 
 
-def test_partial_fit_adds_to_every_term_and_keeps_the_weights():
-    twice = pd.concat([X, X.assign(body_mass_g=X.body_mass_g + 200)]), [*y, *y]
-    model = SemiNaiveNB().fit(X, y)
-    weights, before = model.term_weights(), model.fit_.terms.values(model.fit_.read(X[:1]))
-    model.partial_fit(twice[0][344:], y)
-    assert model.term_weights().equals(weights)
-    assert (model.fit_.terms.values(model.fit_.read(X[:1])) != before).any(axis=1).all()
-    assert_allclose(model.naive_.predict_proba(X), BayesianNB().fit(*twice).predict_proba(X))
-    late = X[:9].assign(island="Atlantis", year=np.arange(9.5, 18))
-    assert model.partial_fit(late, ["Emperor"] * 9).predict(late[:1]).tolist() == ["Emperor"]
-
-
 def test_a_saved_model_is_identical_and_holds_no_rows(tmp_path):
     naive, X, y = every_family(60)
     model = SemiNaiveNB(naive.families, draws=5, random_state=0).fit(X.assign(copy=X.colour), y)

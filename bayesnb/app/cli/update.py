@@ -32,6 +32,6 @@ def run(model: Path, data: Path, save: Path, **given: Any) -> None:
     if added := [label for label in fitted.classes_.tolist() if label not in classes]:
         say(f"The model has gained {counted(len(added), 'class')}: {listing(added)}.")
     if not fit_of(fitted).is_naive:
-        say("The bins, tree and weights are as they were. A fit to all the rows would renew them.")
+        say("The model keeps no earlier rows, so a fit to all of them may do a little better.")
     total = fitted.class_count_.sum()
     say(f"Added {counted(new.reader.rows, 'row')}, making {total:,.10g}. Wrote {save}.")

@@ -13,7 +13,14 @@ from bayesnb._util.tags import saved
 from bayesnb.seminaive.terms.kind import UNTESTED, Term
 from bayesnb.seminaive.weights.laplace import Laplace
 from bayesnb.seminaive.weights.loss import LogLoss
-from bayesnb.seminaive.weights.prior import SHRINKAGE, prior_of
+from bayesnb.seminaive.weights.prior import (
+    CERTAIN_SD,
+    GROUP_SD,
+    SHRINKAGE,
+    TERM_SD,
+    GaussianPrior,
+    prior_of,
+)
 
 DRAWS = 128
 FEW_ROWS = 40
@@ -54,6 +61,21 @@ class WeightPosterior:
         least = 3 * expected * FEW_ROWS / (FEW_ROWS + n_rows)
         least[[term.group == UNTESTED for term in terms]] = 0
         return cls(mode, draws.T, classes, inflation, np.maximum(usual.mode[: len(terms)], least))
+
+    def updated(self, loss: LogLoss, terms: list[Term], frozen: Array) -> Self:
+        """After more rows, with this posterior as the prior. `frozen` weights stay as they are."""
+        covariance = np.cov(self.draws)
+        # The draws are too few to span every direction, and have no spread where a weight is 0.
+        extra = np.full(len(self.mode), TERM_SD**2 / 4)
+        extra[np.flatnonzero([term.group == UNTESTED for term in terms])] = GROUP_SD**2
+        covariance += np.diag(extra)
+        places = np.flatnonzero(frozen)
+        covariance[places] = covariance[:, places] = 0
+        covariance[places, places] = CERTAIN_SD**2
+        laplace = Laplace.fit(loss, GaussianPrior(self.mode, np.linalg.inv(covariance)))
+        draws = laplace.draws(_paired_noise(len(self.mode)))
+        spread_weight = np.maximum(self.spread_weight, laplace.mode[: self.n_terms])
+        return replace(self, mode=laplace.mode, draws=draws.T, spread_weight=spread_weight)
 
     @property
     def n_terms(self) -> int:

@@ -1,0 +1,141 @@
+"""`partial_fit`: add rows to a fitted model, and learn again when they have changed enough.
+
+New rows always join the terms' counts. A bounded sample of them is kept in memory as well, and
+whenever it has grown by about a tenth, one of two things happens:
+
+- If it stands for nearly all that the model has seen, the terms are chosen afresh from it.
+- Otherwise the terms stay, and the weights learn from it, with their old posterior as the prior.
+"""
+
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+import pandas as pd
+
+from bayesnb._data import Target
+from bayesnb._data.labelled import LabelledRows
+from bayesnb._data.sample import RowSample, choose_evenly
+from bayesnb._data.units import find_units
+from bayesnb._util.arrays import Array, divide
+from bayesnb.evaluation.held_out import are_training_rows
+from bayesnb.model.naive import NaiveModel
+from bayesnb.seminaive import passes
+from bayesnb.seminaive.learning import (
+    TermSettings,
+    learn,
+    log_loss_of,
+    rows_for_weights,
+    training_sample,
+)
+from bayesnb.seminaive.model import Learned, WeightedModel
+from bayesnb.seminaive.terms.forest import Forest
+
+MOST_ROWS = 50_000  # in memory
+USUAL_GROWTH = 0.1  # the classes' mean share of new rows, at which it learns again
+MOST_GROWTH = 1 / 3  # the same for any one class, or one column's cells
+OUTNUMBERING = 2  # choosing afresh loses the earlier rows' counts, so they must be few
+
+
+def sample_to_keep(rows: LabelledRows) -> RowSample:
+    size = passes.sample_size(rows.table, MOST_ROWS)
+    # A copy, since the caller may fill the same array with the next batch.
+    return RowSample.of(rows[np.arange(len(rows))], size)
+
+
+@dataclass(frozen=True)
+class Memory:
+    """What `partial_fit` holds between calls. It is never saved or pickled, since it has rows."""
+
+    sample: RowSample
+    next_position: int  # of the next batch's first row
+    earlier: WeightedModel | None  # the model of the rows before the sample's, if they still count
+    filled: Array  # how many cells each column has had
+    # The same two, as they were when it last learned.
+    class_count_then: pd.Series
+    filled_then: Array
+
+    @classmethod
+    def start(cls, sample: RowSample, next_position: int, earlier: WeightedModel | None) -> Self:
+        filled = _count_filled(sample)
+        class_count = pd.Series(dtype=float) if earlier is None else _class_count(earlier.naive)
+        return cls(sample, next_position, earlier, filled, class_count, np.zeros_like(filled))
+
+    def add(self, sample: RowSample, next_position: int) -> Self:
+        filled = self.filled + _count_filled(sample)
+        merged = self.sample.merge(sample)
+        return replace(self, sample=merged, next_position=next_position, filled=filled)
+
+    def is_due(self, naive: NaiveModel) -> bool:
+        now = _class_count(naive)
+        then = self.class_count_then.reindex(now.index, fill_value=0)
+        new_rows = divide((now - then).to_numpy(), now.to_numpy(), 0)
+        new_cells = divide(self.filled - self.filled_then, self.filled, 0)
+        return new_rows.mean() > USUAL_GROWTH or max(*new_rows, *new_cells) > MOST_GROWTH
+
+    def learn(
+        self, naive: NaiveModel, so_far: Learned | None, settings: TermSettings
+    ) -> tuple[Learned, Self]:
+        """`naive` and the counts of `so_far` include every row."""
+        rows = self.sample.rows
+        rows = replace(rows, target=rows.target.recoded(naive.classes))
+        memory = replace(self, class_count_then=_class_count(naive), filled_then=self.filled)
+        if so_far is None or self.earlier is None or _outnumbers(naive, self.earlier.naive):
+            return _learn_afresh(naive, rows, settings), replace(memory, earlier=None)
+        if settings.fixed_weight is not None:
+            return so_far, memory
+        return _with_updated_weights(so_far, self.earlier, self.sample.rows, settings), memory
+
+
+def _class_count(naive: NaiveModel) -> pd.Series:
+    return pd.Series(naive.statistics.class_count, naive.classes)
+
+
+def _count_filled(sample: RowSample) -> Array:
+    table = sample.rows.table
+    if table.sparse:
+        return np.zeros(len(table.columns))
+    return (~table.blanks()).sum(axis=0)
+
+
+def _outnumbers(naive: NaiveModel, earlier: NaiveModel) -> bool:
+    """Whether the new rows can stand in for the earlier ones, in every class."""
+    old = _class_count(earlier)
+    new = _class_count(naive).sub(old, fill_value=0)
+    return new.sum() >= OUTNUMBERING * old.sum() and (new[old.index] >= old / 2).all()
+
+
+def _learn_afresh(naive: NaiveModel, rows: LabelledRows, settings: TermSettings) -> Learned:
+    every_row = passes.pass_over(rows)
+    size = passes.sample_size(rows.table)
+    if len(rows) <= size:
+        return learn(naive, rows, find_units(rows), every_row, settings)
+    sample = rows[choose_evenly(rows.target.codes, rows.positions, size)]
+    return learn(naive, sample, passes.units_of_sample(sample, every_row), every_row, settings)
+
+
+def _with_updated_weights(
+    so_far: Learned, earlier: WeightedModel, rows: LabelledRows, settings: TermSettings
+) -> Learned:
+    """The earlier model has not seen the new rows, so its terms' values for them are held out."""
+    codes = pd.Index(earlier.classes).get_indexer(rows.target.classes)[rows.target.codes]
+    rows = replace(rows, target=Target(earlier.classes, codes, rows.target.weights))[codes >= 0]
+    if len(np.unique(rows.target.codes)) < 2:  # one class says nothing of how to tell them apart
+        return so_far
+    units = find_units(rows)
+    # Rows from the same subjects, or the very same rows, would not be new to the earlier model.
+    may_be_known = units.kind != "rows" or earlier.learned.unit != "rows"
+    if may_be_known or are_training_rows(earlier.statistics, rows.table, rows.target):
+        return so_far
+
+    sample = training_sample(earlier.naive, rows, units, settings)
+    terms = earlier.terms
+    places = rows_for_weights(sample, len(terms))
+    chunks = sample.table.rows(places).chunks(terms.chunk_rows)
+    values = np.concatenate([terms.values(chunk) for _, chunk in chunks])
+    loss = log_loss_of(sample, terms, values, places)
+    # Some rows may be known all the same, and the forest would be rewarded for remembering them.
+    usual = earlier.weights.updated(loss, terms.descriptions, frozen=terms.are_of(Forest))
+    by_fullness = earlier.weights_by_fullness
+    posteriors = (*by_fullness.posteriors[:-1], usual)
+    return replace(so_far, weights=replace(by_fullness, posteriors=posteriors))
