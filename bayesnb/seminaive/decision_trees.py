@@ -84,7 +84,7 @@ class DecisionTrees(Cached):
 
     def walk(self, x: Array, paths: Paths) -> Paths:
         """Where the paths end. At a blank, a row goes down both branches, as in C4.5."""
-        ended = []
+        ended: list[Paths] = []
         while True:
             paths = paths._replace(nodes=self.descend(x, paths.rows, paths.nodes))
             forks = (self.left[paths.nodes] != LEAF) & (paths.shares >= LEAST_SHARE)

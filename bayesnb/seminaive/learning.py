@@ -94,7 +94,8 @@ def learn_weights(held_out: HeldOutTerms, expects_blanks: bool) -> WeightsByFull
         values = held_out.values(table, rows)
         thinner = _mean_log_fullness(terms, values)
         if thinner < log_fullness[0] - LEAST_GAP:
-            posteriors.insert(0, widened(_posterior(sample, terms, values, rows)))
+            posterior = _posterior(sample, terms, values, rows)
+            posteriors.insert(0, widened(posterior, terms.descriptions))
             log_fullness.insert(0, thinner)
     return WeightsByFullness(np.array(log_fullness), tuple(posteriors))
 

@@ -38,9 +38,10 @@ OUTNUMBERING = 2  # choosing afresh loses the earlier rows' counts, so they must
 
 
 def sample_to_keep(rows: LabelledRows) -> RowSample:
-    size = passes.sample_size(rows.table, MOST_ROWS)
+    sample = RowSample.of(rows, passes.sample_size(rows.table, MOST_ROWS))
     # A copy, since the caller may fill the same array with the next batch.
-    return RowSample.of(rows[np.arange(len(rows))], size)
+    table = replace(sample.rows.table, data=sample.rows.table.data.copy())
+    return replace(sample, rows=replace(sample.rows, table=table))
 
 
 @dataclass(frozen=True)
@@ -71,7 +72,7 @@ class Memory:
         then = self.class_count_then.reindex(now.index, fill_value=0)
         new_rows = divide((now - then).to_numpy(), now.to_numpy(), 0)
         new_cells = divide(self.filled - self.filled_then, self.filled, 0)
-        return new_rows.mean() > USUAL_GROWTH or max(*new_rows, *new_cells) > MOST_GROWTH
+        return bool(new_rows.mean() > USUAL_GROWTH or max(*new_rows, *new_cells) > MOST_GROWTH)
 
     def learn(
         self, naive: NaiveModel, so_far: Learned | None, settings: TermSettings

@@ -22,7 +22,8 @@ def cross_validate(
     chosen = choose_at_random(rows.positions, MOST_ROWS)
     dealt = deal_for(method, rows[chosen], units[chosen])
     inner_units = dealt.units.as_single_rows() if model.learned.unit == "rows" else dealt.units
-    settings = settings._replace(expects_blanks=not rows.table.sparse and rows.table.blanks().any())
+    has_blanks = not rows.table.sparse and bool(rows.table.blanks().any())
+    settings = settings._replace(expects_blanks=has_blanks)
     models: list[Model] = [
         _refit(model.naive, settings, dealt.rows[train], inner_units[train])
         for train, _ in dealt.splits()

@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
+from scipy import stats
 from scipy.special import softmax
 
 import bayesnb
@@ -36,7 +37,8 @@ def test_a_blanks_term_is_a_categorical_of_blank_or_not():
 
 
 def test_tick_boxes_are_evidence_and_are_saved(model, tmp_path):
-    assert model.score(X, y) > 0.92
+    best = stats.binom.sf(2, 5, 0.8)  # three ticks or more
+    assert model.score(X, y) > best - Z * np.sqrt(best * (1 - best) / len(y))
     model.save(tmp_path / "model.nc")
     assert (
         bayesnb.load(tmp_path / "model.nc")

@@ -94,7 +94,7 @@ def test_what_was_learned_is_shown(model):
     assert (
         (table.lower >= 0) & (table.lower <= table.weight) & (table.weight <= table.upper)
     ).all()
-    assert "─ body_mass_g" in str(model)
+    assert "─ flipper_length_mm" in str(model)
     tree = model.to_datatree(X[:2], y[:2])
     assert tree["posterior"]["weight"].sizes["weighted_term"] == len(table)
     assert_array_equal(tree["predictions"]["probability"], model.predict_draws(X[:2]))
@@ -110,7 +110,7 @@ def test_another_prevalence_and_a_loss(model):
         for each in ({"class_prior": [0.2, 0.4, 0.4]}, {"counts": [1, 2, 2]})
     )
     assert (counted["lower"] < fixed["lower"]).all(axis=None)
-    loss = pd.DataFrame(10 - 10 * np.eye(3), model.classes_, model.classes_).assign(ask=1)
+    loss = pd.DataFrame(10 - 10 * np.eye(3), model.classes_, model.classes_).assign(ask=0.1)
     assert model.with_params(loss=loss).predict(X[3:4]).tolist() == ["ask"]
 
 

@@ -13,7 +13,7 @@ from bayesnb._data.labelled import LabelledRows
 from bayesnb._data.units import find_units
 from bayesnb.model.naive import NaiveModel
 from bayesnb.seminaive.all_terms import AllTerms
-from bayesnb.seminaive.terms import joint
+from bayesnb.seminaive.terms import KINDS, joint
 from bayesnb.seminaive.terms.kind import Term
 from bayesnb.seminaive.weights.loss import LogLoss
 from bayesnb.seminaive.weights.posterior import WeightPosterior
@@ -104,7 +104,7 @@ def test_every_left_out_term_equals_a_refit_of_the_same_structure(monkeypatch):
     families = naive.families | {"twin": naive.families["u", "v"]}
     weights = np.random.default_rng(0).integers(1, 3, 45) * 1.0
     weights[3] = 1
-    fit = SemiNaiveNB(families).fit(X, y, weights).fit_
+    fit = SemiNaiveNB(families, terms=list(KINDS.keys() - {"forest"})).fit(X, y, weights).fit_
     assert {term.kind for term in fit.terms.descriptions} == {"columns", "bins", "tree", "joint"}
     table, target = fit.naive.read(X), Target.of(y, weights, 45)
     left_out = fit.terms.values(table, Recount.leaving(table, target, np.ones(45)))

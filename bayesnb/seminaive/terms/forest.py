@@ -12,7 +12,7 @@ Each tree is grown without a fifth of the sample's units. A training row's held-
 the trees that never saw it.
 """
 
-from collections.abc import Callable, Hashable, Iterator
+from collections.abc import Callable, Hashable, Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Literal, NamedTuple, Self
@@ -104,7 +104,7 @@ class Inputs(NamedTuple):
     ) -> dict[tuple[str, int], Array]:
         """All the columns of one form are read together, which is far quicker."""
         positions = sorted(source.position for source in self.sources if source.form == form)
-        columns = read(np.array(positions)).T if positions else []
+        columns: Iterable[Array] = read(np.array(positions)).T if positions else []
         return {(form, position): x for position, x in zip(positions, columns, strict=True)}
 
     def _blanks(self, table: Table, positions: Array) -> Array:
@@ -303,9 +303,10 @@ class ForestTerm(Cached, TermSet):
             nodes = parents
         total = by_column.sum(axis=0)
         term = np.log1p(total / (1 + self.floor))
-        scale = weights[0] * divide(term, total, 1 / (1 + self.floor))
+        scale = np.full(len(total), 1 / (1 + self.floor))  # the limit, as the total goes to 0
+        np.divide(term, total, out=scale, where=total != 0)
         for position in np.unique(self.inputs.position_of_input):
-            yield table.columns[position], scale * by_column[position]
+            yield table.columns[position], weights[0] * scale * by_column[position]
 
 
 def _product(ends: sparse.coo_array, by_node: Array) -> Array:
