@@ -54,13 +54,15 @@ def deal_units(units: Units, seed: int = 0) -> Array:
 
 
 def _deal_observations(rows: LabelledRows, units: Units, seed: int) -> Dealt:
-    """A row that stands for several observations is shared out, as they would be one by one."""
-    counts = np.maximum(np.rint(units.observations), 1)
+    """A row that stands for several observations is shared out, as they would be one by one.
+
+    Its first takes a turn with the other rows', and the rest fall at random. Even shares would make
+    every fold a small copy of the others, and so reward a model for memorising them.
+    """
+    counts = np.clip(np.rint(units.observations), 1, 2**53).astype(np.int64)
     order = np.lexsort((scramble(np.arange(len(rows)) + (seed << 32)), units.labels))
-    ends = np.empty(len(rows))
-    ends[order] = np.cumsum(counts[order])
-    turns = ends[:, None] - np.arange(FOLDS)
-    shares = np.ceil(turns / FOLDS) - np.ceil((turns - counts[:, None]) / FOLDS)
+    shares = np.random.default_rng(seed).multinomial(counts - 1, np.full(FOLDS, 1 / FOLDS))
+    shares[order, np.arange(len(rows)) % FOLDS] += 1
     row, folds = np.nonzero(shares)
     fraction = shares[row, folds] / counts[row]
     shared_rows = rows[row].with_weights(rows.target.weights[row] * fraction)

@@ -10,6 +10,7 @@ from sklearn.metrics import log_loss
 from bayesnb import SemiNaiveNB
 from bayesnb.seminaive import decision_trees
 from bayesnb.seminaive.terms import forest as forest_module
+from tests.support import Z
 
 
 def parity(n, seed=0, blanks=0.0):
@@ -122,3 +123,13 @@ def test_its_evidence_is_credited_to_the_columns_that_matter():
     strength = logs[1] - logs[0]
     assert strength[["a = 1", "b = 100", "c = green"]].sum() > 10 * abs(strength["noise = 0.3"])
     assert not model.explain(row | {"a": None}).to_frame().loc["a"].round(9).any()
+
+
+def test_it_does_not_memorise_rows_that_are_alike_by_chance():
+    rng = np.random.default_rng(0)
+    X = rng.choice(list("abc"), (4000, 5))
+    y = rng.integers(2, size=4000)
+    model = SemiNaiveNB(terms=["forest"]).fit(X[:2000], y[:2000])
+    assert log_loss(y[2000:], model.predict_proba(X[2000:])) < np.log(2) + 0.01
+    held_out = model.evaluate(X[:2000], y[:2000], method="loo").scores["accuracy"]
+    assert held_out < 0.5 + Z * 0.5 / np.sqrt(2000)
