@@ -23,7 +23,8 @@ from bayesnb.seminaive.weights.prior import (
 )
 
 DRAWS = 128
-FEW_ROWS = 40
+CAUTION = 3.5  # with no rows, the spreads count as if the weights were this many times the expected
+FEW_ROWS = 40  # which halve that
 MANY_ROWS = 1_000  # with more, the choice between the two priors no longer matters
 
 
@@ -58,7 +59,7 @@ class WeightPosterior:
         inflation = np.full(len(classes), design_effect * (1 + n_in_use / max(n_rows, 1)))
         # With few rows a weight may be small by chance, which must not narrow the intervals.
         expected = usual.prior.mean[: len(terms)]
-        least = 3 * expected * FEW_ROWS / (FEW_ROWS + n_rows)
+        least = CAUTION * expected * FEW_ROWS / (FEW_ROWS + n_rows)
         least[[term.group == UNTESTED for term in terms]] = 0
         return cls(mode, draws.T, classes, inflation, np.maximum(usual.mode[: len(terms)], least))
 
