@@ -1,33 +1,34 @@
 """SemiNaiveNB on public data, and on made-up truths.
 
-Usage: python benchmarks/semi_naive.py FOLDER [PART ...] [--cache FILE]
+Usage: python benchmarks/semi_naive.py FOLDER [PART ...] [--cache FILE] [--splits N]
 
-The parts are tables, intervals, text and speed. FOLDER is as for accuracy.py. FILE keeps logistic
-regression's losses between runs, since they take most of the time.
+FOLDER is as public.py describes. FILE keeps the rivals' scores between runs, since they take most
+of the time. The part `catboost` needs `pip install catboost`.
 """
 
 import argparse
-import json
-import timeit
+import pickle
 import warnings
-from functools import partial
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from public import read_tables
+from public import read_all_tables, read_tables
+from rivals import (
+    Rivals,
+    boosting,
+    catboost,
+    log_loss,
+    logistic_regression,
+    loss_and_seconds,
+    split,
+)
 from scipy.stats import gmean
-from sklearn.compose import make_column_transformer
-from sklearn.ensemble import HistGradientBoostingClassifier
-from sklearn.impute import SimpleImputer
-from sklearn.linear_model import LogisticRegressionCV
-from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import OneHotEncoder, StandardScaler
 from truths import TRUTHS, coverage
 
 from bayesnb import BayesianNB, BayesNBWarning, SemiNaiveNB, Text
 
-SPLITS, PROBLEMS, FLOOR = 5, 20, 1e-15
+PROBLEMS = 20
 PADDING = 0.02  # added to each loss on a table, so that no easy one dominates the ratios
 SIZES = {"5 a class": 5, "25 a class": 25, "70%": None}
 CORPORA = {  # each file's text and label
@@ -40,138 +41,185 @@ CORPORA = {  # each file's text and label
 }
 
 
-def models(families=None):
-    return [each(families, draws=250, random_state=0) for each in (BayesianNB, SemiNaiveNB)]
+def both_models(families=None):
+    return [model(families, draws=250, random_state=0) for model in (BayesianNB, SemiNaiveNB)]
 
 
-def logistic_regression(X):
-    numbers = X.select_dtypes("number").columns
-    columns = make_column_transformer(
-        (make_pipeline(SimpleImputer(), StandardScaler()), numbers),
-        remainder=OneHotEncoder(handle_unknown="ignore", sparse_output=False),
+def loss_ratios(records):
+    """By table: the mean `loss` over the mean of the `rival`'s."""
+    means = pd.DataFrame(records).groupby("table")[["loss", "rival"]].mean() + PADDING
+    return means["loss"] / means["rival"]
+
+
+def summary(ratios):
+    return (
+        f"{gmean(ratios):.3f} on {len(ratios)} tables; below 1 on {(ratios < 1).sum()}; "
+        f"the worst is {ratios.idxmax()}, at {ratios.max():.2f}"
     )
-    tuned = LogisticRegressionCV(
-        Cs=np.logspace(-2, 2, 7), cv=3, scoring="neg_log_loss", max_iter=1000
-    )
-    return make_pipeline(columns, tuned)
-
-
-def split(y, seed, each=None):
-    """To train, `each` rows a class, or 2,000 in all; never over 70% of a class. 1,000 to test."""
-    order = np.random.default_rng(seed).permutation(len(y))
-    groups = pd.Series(y[order]).groupby(y[order])
-    size = groups.transform("size")
-    wanted = each or np.maximum(size * 2000 // len(y), 3)
-    chosen = groups.cumcount() < np.minimum(wanted, np.maximum(size * 7 // 10, 1))
-    return order[chosen], order[~chosen][:1000]
-
-
-def log_loss(proba, classes, y):
-    return -np.log(np.maximum(np.asarray(proba)[y[:, None] == classes], FLOOR)).mean()
-
-
-def held_out_loss(model, X, y, train, test):
-    model.fit(X.iloc[train], y[train])
-    return log_loss(model.predict_proba(X.iloc[test]), model.classes_, y[test])
 
 
 def held_out_scores(model, X, y, train, test):
-    """The loss, and the shares of rows that are sure, and that are sure but wrong."""
+    """The loss, and how many rows are sure, and how many are sure but wrong."""
     bounds = model.fit(X.iloc[train], y[train]).predict_interval(X.iloc[test])
     sure = bounds["lower"].to_numpy() > 0.99
     return {
         "loss": log_loss(bounds["probability"], model.classes_, y[test]),
-        "sure": sure.any(axis=1).mean(),
-        "wrong": (sure & (y[test, None] != model.classes_)).any(axis=1).mean(),
+        "sure": sure.any(axis=1).sum(),
+        "wrong": (sure & (y[test, None] != model.classes_)).any(axis=1).sum(),
         "rows": len(test),
     }
 
 
-def tables(folder, cache):
-    known = json.loads(cache.read_text()) if cache and cache.exists() else {}
-    for size, each in SIZES.items():
-        records = []
-        for name, X, y in read_tables(folder):
-            for seed in range(SPLITS):
-                job, key = (X, y, *split(y, seed, each)), f"{name}, {size}, {seed}"
-                if key not in known:
-                    known[key] = held_out_loss(logistic_regression(X), *job)
-                for model in models():
-                    about = {"table": name, "model": type(model).__name__, "rival": known[key]}
-                    records.append(about | held_out_scores(model, *job))
-        if cache:
-            cache.write_text(json.dumps(known, indent=1))
-        report(size, pd.DataFrame(records))
+def tables(folder, seeds, rivals):
+    print("\nLog loss over logistic regression's. A sure row has a lower bound above 0.99.")
+    for size, per_class in SIZES.items():
+        for part in (folder, folder / "more"):
+            for model in both_models():
+                records = []
+                for name, X, y in read_tables(part):
+                    for seed in seeds:
+                        job = X, y, *split(y, seed, per_class)
+                        rival, _ = rivals.score(
+                            logistic_regression, f"{name}, {size}, {seed}", *job
+                        )
+                        records.append(
+                            {"table": name, "rival": rival} | held_out_scores(model, *job)
+                        )
+                sure, wrong, rows = pd.DataFrame(records)[["sure", "wrong", "rows"]].sum()
+                print(f"{size}, {type(model).__name__}: {summary(loss_ratios(records))}")
+                print(f"    {sure / rows:.1%} are sure; {wrong} of those {sure} are wrong")
 
 
-def report(size, records):
-    losses = records.groupby(["table", "model"])[["loss", "rival"]].mean() + PADDING
-    ratios = (losses["loss"] / losses["rival"]).unstack()
-    print(f"\nLog loss over logistic regression's, training on {size}\n{ratios.round(2)}")
-    for model, runs in records.groupby("model"):
-        sure, wrong = np.average(runs[["sure", "wrong"]], axis=0, weights=runs["rows"])
-        print(
-            f"{model}: geometric mean {gmean(ratios[model]):.3f}. {sure:.1%} of rows have a lower "
-            f"bound above 0.99, and {wrong / max(sure, FLOOR):.2%} of those are wrong."
-        )
+def against(rival, size, total, chosen, seeds, rivals):
+    records = []
+    for name, X, y in chosen:
+        for seed in seeds:
+            job = X, y, *split(y, seed, total=total)
+            their_loss, their_seconds = rivals.score(rival, f"{name}, {size}, {seed}", *job)
+            loss, seconds = loss_and_seconds(SemiNaiveNB(), *job)
+            time_ratio = seconds / their_seconds
+            records.append({"table": name, "loss": loss, "rival": their_loss, "time": time_ratio})
+    print(f"\nLog loss over {rival.__name__}'s: {summary(loss_ratios(records))}")
+    print(f"Processor time to fit, over its: {gmean([record['time'] for record in records]):.3f}")
 
 
-def intervals():
-    for model in models():
+def against_catboost(folder, seeds, rivals):
+    chosen = [table for table in read_all_tables(folder) if not is_slow_for_catboost(*table[1:])]
+    against(catboost, "70%", 2000, chosen, seeds, rivals)
+
+
+def is_slow_for_catboost(X, y):
+    """With several classes and many categorical columns, one fit can take a quarter of an hour."""
+    return len(set(y)) > 2 and X.select_dtypes(exclude="number").shape[1] > 7
+
+
+def against_boosting(folder, seeds, rivals):
+    chosen = [table for table in read_all_tables(folder) if len(table[2]) >= 10_000]
+    against(boosting, "10000", 10_000, chosen, seeds, rivals)
+
+
+def thinned(folder, seeds, rivals):
+    print("\nWith a share of the columns known: log loss over that of a refit to those columns")
+    records = {0.1: [], 0.3: [], 0.7: []}
+    for name, X, y in read_all_tables(folder):
+        for seed in seeds:
+            train, test = split(y, seed)
+            model = SemiNaiveNB().fit(X.iloc[train], y[train])
+            rng = np.random.default_rng(seed)
+            for share, of_share in records.items():
+                known = X[rng.permutation(X.columns)[: max(round(share * X.shape[1]), 1)]]
+                proba = model.predict_proba(known.iloc[test].to_dict("records"))
+                loss = log_loss(proba, model.classes_, y[test])
+                refit, _ = loss_and_seconds(SemiNaiveNB(), known, y, train, test)
+                of_share.append({"table": name, "loss": loss, "rival": refit})
+    for share, of_share in records.items():
+        print(f"  {share:.0%}: {summary(loss_ratios(of_share))}")
+
+
+def batches(folder, seeds, rivals):
+    print("\npartial_fit's log loss over one fit's, on every fourth table")
+    records = {"seven batches": [], "sorted by class": [], "100 rows, pickled, and the rest": []}
+    for name, X, y in list(read_all_tables(folder))[::4]:
+        for seed in seeds:
+            train, test = split(y, seed)
+            one_fit, _ = loss_and_seconds(SemiNaiveNB(), X, y, train, test)
+            by_class = train[np.argsort(y[train], kind="stable")]
+            ways = np.array_split(train, 7), np.array_split(by_class, 7), np.split(train, [100])
+            for (way, of_way), pieces in zip(records.items(), ways, strict=True):
+                model = SemiNaiveNB()
+                for rows in filter(len, pieces):
+                    model.partial_fit(X.iloc[rows], y[rows])
+                    if "pickled" in way:
+                        model = pickle.loads(pickle.dumps(model))
+                loss = log_loss(model.predict_proba(X.iloc[test]), model.classes_, y[test])
+                of_way.append({"table": name, "loss": loss, "rival": one_fit})
+    for way, of_way in records.items():
+        print(f"  {way}: {summary(loss_ratios(of_way))}")
+
+
+def intervals(folder, seeds, rivals):
+    for model in both_models():
         print(f"\n{type(model).__name__}: coverage (width) of 90% intervals; 40, 200, 2,000 rows")
         for name, truth in TRUTHS.items():
             means = [coverage(model, truth, n, PROBLEMS).mean(axis=0) for n in (40, 200, 2000)]
             print(f"  {name:34}", *(f"{held:.2f} ({width:.2f}) " for held, width in means))
 
 
-def text(folder):
+def text(folder, seeds, rivals):
     print("\nLog loss on text: BayesianNB, SemiNaiveNB, and their ratio")
     ratios = []
     for name, (words, label) in CORPORA.items():
         read = pd.read_excel if name.endswith(".xlsx") else pd.read_csv
         frame = read(folder / name, keep_default_na=False)
-        X, y = frame[[words]].astype(str), frame[label].to_numpy()
+        X = frame[[words]].astype(str)
+        y = frame[label].to_numpy()
         naive, semi = (
-            np.mean([held_out_loss(model, X, y, *split(y, seed)) for seed in range(SPLITS)])
-            for model in models(Text())
+            np.mean([loss_and_seconds(model, X, y, *split(y, seed))[0] for seed in seeds])
+            for model in both_models(Text())
         )
         ratios.append(semi / naive)
         print(f"  {Path(name).stem:22} {naive:.3f} {semi:.3f} {ratios[-1]:.2f}")
     print(f"Geometric mean: {gmean(ratios):.3f}")
 
 
-def speed(folder):
-    print("\nSeconds to fit, the best of three: SemiNaiveNB, boosting, logistic regression")
-    for name, X, y in read_tables(folder):
-        if name in ("adult", "spambase", "satellite"):
-            X = X.astype(dict.fromkeys(X.select_dtypes(exclude="number"), "category"))
-            rivals = [
-                HistGradientBoostingClassifier(),
-                *[logistic_regression(X)] * (name == "adult"),
-            ]
-            times = [
-                min(timeit.repeat(partial(model.fit, X, y), number=1, repeat=3))
-                for model in (SemiNaiveNB(), *rivals)
-            ]
-            print(f"  {name:10}", *(f"{each:.2f}" for each in times))
+def noise(folder, seeds, rivals):
+    print("\nLog loss on 10 numbers and 10 levels of pure noise. A coin's is 0.693.")
+    for n_rows in (10, 50, 200, 1000):
+        losses = []
+        for seed in range(PROBLEMS // 2):
+            rng = np.random.default_rng(seed)
+            size = n_rows + 500, 10
+            X = pd.DataFrame(np.hstack([rng.normal(size=size), rng.integers(3, size=size)]))
+            y = np.arange(len(X)) % 2
+            job = X, y, *np.split(np.arange(len(X)), [n_rows])
+            losses.append(loss_and_seconds(SemiNaiveNB(), *job)[0])
+        print(f"  {n_rows:5,} rows: {np.mean(losses):.3f}")
+
+
+PARTS = {
+    "tables": tables,
+    "catboost": against_catboost,
+    "boosting": against_boosting,
+    "thinned": thinned,
+    "batches": batches,
+    "intervals": intervals,
+    "text": text,
+    "noise": noise,
+}
 
 
 def main():
     parser = argparse.ArgumentParser()
     parser.add_argument("folder", type=Path)
-    parser.add_argument("parts", nargs="*", choices=["tables", "intervals", "text", "speed"])
+    parser.add_argument("parts", nargs="*", choices=list(PARTS))
     parser.add_argument("--cache", type=Path)
+    parser.add_argument("--splits", type=int, default=3)
     given = parser.parse_args()
-    parts = {
-        "tables": lambda: tables(given.folder, given.cache),
-        "intervals": intervals,
-        "text": lambda: text(given.folder),
-        "speed": lambda: speed(given.folder),
-    }
     warnings.filterwarnings("ignore", module="sklearn")  # rare classes, and defaults to change
     warnings.filterwarnings("ignore", category=BayesNBWarning)  # far values, after five rows
-    for name in given.parts or parts:
-        parts[name]()
+    rivals = Rivals(given.cache)
+    for name in given.parts or PARTS:
+        PARTS[name](given.folder, range(given.splits), rivals)
 
 
 if __name__ == "__main__":
