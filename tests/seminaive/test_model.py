@@ -50,10 +50,19 @@ def test_it_is_right_when_it_is_sure_where_naive_bayes_is_not():
 
 
 @pytest.mark.parametrize("truth", TRUTHS)
-def test_intervals_cover_the_truth(truth):
-    held = coverage(SemiNaiveNB(draws=100, random_state=0), TRUTHS[truth], 2000, 6, 100)[:, 0]
+def test_intervals_cover_the_truth_and_are_not_too_wide(truth):
+    model = SemiNaiveNB(draws=100, random_state=0)
+    held, width = coverage(model, TRUTHS[truth], 2000, 6, 100).T
     assert held.mean() > 0.9 - Z * held.std(ddof=1) / np.sqrt(6)
     assert held.mean() > 0.82
+    assert width.mean() < 0.17 + Z * width.std(ddof=1) / np.sqrt(6)
+
+
+def test_ten_rows_of_noise_give_no_sure_row():
+    for seed in range(6):
+        X = np.random.default_rng(seed).normal(size=(210, 30))
+        model = SemiNaiveNB(draws=100, random_state=0).fit(X[:10], np.arange(10) % 2)
+        assert model.predict_interval(X[10:])["lower"].max(axis=None) < 0.99
 
 
 def test_copies_of_a_column_share_its_weight():

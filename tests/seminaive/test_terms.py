@@ -5,9 +5,9 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
 from scipy import optimize, stats
-from scipy.special import log_softmax, softmax
+from scipy.special import log_softmax, logsumexp, softmax
 
-from bayesnb import BayesianNB, SemiNaiveNB, datasets
+from bayesnb import BayesianNB, Categorical, SemiNaiveNB, Text, datasets
 from bayesnb._data import Recount, Table, Target
 from bayesnb._data.labelled import LabelledRows
 from bayesnb._data.units import find_units
@@ -15,10 +15,12 @@ from bayesnb.model.naive import NaiveModel
 from bayesnb.seminaive.all_terms import AllTerms
 from bayesnb.seminaive.terms import KINDS, joint
 from bayesnb.seminaive.terms.kind import Term
+from bayesnb.seminaive.weights.laplace import Laplace
 from bayesnb.seminaive.weights.loss import LogLoss
 from bayesnb.seminaive.weights.posterior import WeightPosterior
+from bayesnb.seminaive.weights.prior import prior_of
 from benchmarks.truths import categoricals
-from tests.support import every_family
+from tests.support import Z, every_family
 
 
 def test_the_columns_at_weight_one_are_naive_bayes():
@@ -149,3 +151,48 @@ def test_the_spread_gives_about_the_naive_models_intervals():
         for each in (model.predict_draws(X[:20]), exact)
     ]
     assert_allclose(*logits, rtol=5 / np.sqrt(4000))  # each has a relative error of 1/√8000
+
+
+def test_the_second_term_of_words_is_scaled_down_for_a_long_text():
+    texts = ["red red blue", "red red", "blue", "blue blue green", "green red blue blue red"]
+    fit = SemiNaiveNB(Text()).fit(pd.DataFrame({"text": texts}), [0, 0, 1, 1, 1]).fit_
+    values = fit.terms.values(fit.read(pd.DataFrame({"text": ["red " * 12]})))[0]
+    assert_allclose(values[:, 1], values[:, 0] * np.sqrt(3 / 12))
+
+
+def test_the_shared_covariances_spread_is_the_variance_from_the_means():
+    rng = np.random.default_rng(0)
+    y = np.arange(2000) % 2
+    X = rng.normal(size=(2000, 3)) @ rng.normal(size=(3, 3)) + y[:, None]
+    fit = SemiNaiveNB(terms=["joint"]).fit(X, y).fit_
+    _, spreads = fit.terms.values_and_spreads(fit.read(X[:1] + 3))
+    means = np.array([X[y == k].mean(axis=0) for k in (0, 1)])
+    covariance = np.cov((X - means[y]).T)
+    for k, mean in enumerate(means):
+        draws = rng.multivariate_normal(mean, covariance / 1000, 20_000)
+        logs = stats.multivariate_normal.logpdf(draws, X[0] + 3, covariance)
+        assert spreads[0, k, 1] == pytest.approx(logs.var(), rel=Z * np.sqrt(2 / 20_000))
+
+
+def test_bins_are_a_categorical_over_the_quantiles():
+    x = np.random.default_rng(0).permutation(288) ** 2.0
+    y = np.arange(288) % 2
+    model = SemiNaiveNB(terms=["bins"], weights=1).fit(x[:, None], y)
+    twelfths = pd.qcut(x, 12, labels=False)[:, None]
+    expected = BayesianNB(Categorical()).fit(twelfths, y).predict_proba(twelfths)
+    assert_allclose(model.predict_proba(x[:, None]), expected)
+
+
+def test_the_evidence_for_a_prior_is_close_to_quadrature():
+    rng = np.random.default_rng(0)
+    values = rng.normal(size=(200, 2, 1))
+    y = rng.multinomial(1, softmax(values[..., 0], axis=1)).argmax(axis=1)
+    loss = LogLoss(values, Target(np.arange(2), y, np.ones(200)), np.zeros(2))
+    laplace = Laplace.fit(loss, prior_of([Term("columns", "a", 0, None, 0.5)], 2))
+    weight, bias_gap = np.meshgrid(np.linspace(0, 2, 81), np.linspace(-1, 1, 81))
+    margins = np.diff(values[..., 0])[..., None] * weight + bias_gap
+    log_likelihood = -np.logaddexp(0, np.where(y, -1, 1)[:, None, None] * margins).sum(axis=0)
+    log_prior = stats.norm.logpdf(weight, 0.5, np.hypot(0.5, 0.06))
+    log_prior += stats.norm.logpdf(bias_gap, 0, 0.5 * np.sqrt(2))
+    exact = logsumexp(log_likelihood + log_prior) + 2 * np.log(2 / 80)
+    assert laplace.log_evidence == pytest.approx(exact, abs=5 / 200)  # its error is of order 1/n
