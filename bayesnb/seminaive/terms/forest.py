@@ -33,9 +33,10 @@ from bayesnb.seminaive.terms.kind import HeldOutValues, Term, TermKind, TermSet
 from bayesnb.seminaive.terms.sample import TrainingSample
 
 TREES = 100
-MOST_LEAVES = 256
+LEAVES = 256  # at most, unless there are many classes
+LEAVES_PER_CLASS = 40
 LEAST_LEAVES = 8
-MOST_COUNTS = 3_000_000  # nodes × classes
+MOST_COUNTS = 6_000_000  # nodes × classes
 MOST_LEVELS = 20  # of one column, that a split can single out
 EXPECTED_WEIGHT = 0.5
 ROWS_AT_ONCE = 500  # so that their paths stay in the processor's cache
@@ -130,7 +131,9 @@ class Forest(TermKind[Tally]):
 
     @classmethod
     def choose(cls, sample: TrainingSample) -> tuple[Self, Array] | None:
-        most_leaves = min(MOST_COUNTS // (2 * TREES * len(sample.naive.classes)), MOST_LEAVES)
+        n_classes = len(sample.naive.classes)
+        most_leaves = max(LEAVES, LEAVES_PER_CLASS * n_classes)
+        most_leaves = min(most_leaves, MOST_COUNTS // (2 * TREES * n_classes))
         inputs = _choose_inputs(sample)
         has_classes = len(np.unique(sample.units.labels)) > 1
         if not (inputs.sources and has_classes and most_leaves >= LEAST_LEAVES):
