@@ -100,6 +100,7 @@ def against(rival, size, total, chosen, seeds, rivals):
             time_ratio = seconds / their_seconds
             records.append({"table": name, "loss": loss, "rival": their_loss, "time": time_ratio})
     print(f"\nLog loss over {rival.__name__}'s: {summary(loss_ratios(records))}")
+    print(loss_ratios(records).round(2).to_dict())
     print(f"Processor time to fit, over its: {gmean([record['time'] for record in records]):.3f}")
 
 
