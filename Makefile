@@ -8,7 +8,7 @@ else
 PYTHONS := >=3.12,<3.15
 endif
 
-.PHONY: demo lessons test lint notebooks
+.PHONY: demo lessons test quick lint notebooks
 
 demo: .venv/.library
 	mkdir -p output
@@ -20,6 +20,9 @@ lessons: .venv/.lessons
 
 test: .venv/.dev
 	$(BIN)/pytest -n 2 --dist loadfile
+
+quick: .venv/.dev
+	$(BIN)/pytest -n 2 --dist loadfile -m "not slow"
 
 lint: .venv/.dev
 	$(BIN)/ruff check .
