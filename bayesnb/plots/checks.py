@@ -141,7 +141,7 @@ def reliability(
         ax.vlines(bands.said, bands.lower, bands.upper, color=colour, alpha=0.4, lw=2)
         ax.plot(bands.said.array, bands.seen.array, "o-", color=colour, label=TITLES[estimate])
         least = min(least, bands.said.min())
-    ax.set(xlim=(least - 0.03, 1.02), ylim=(-0.02, 1.02))
+    ax.set(xlim=(least - 0.03, 1.02), ylim=(-0.02, 1.02), yticks=np.linspace(0, 1, 6))
     if two:
         label = short(model.classes_[1])
         ax.set_title("A curve flatter than the line is overconfident")

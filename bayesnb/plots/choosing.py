@@ -49,6 +49,12 @@ class Scalar:
     def point(self, estimate: str) -> float:
         return self.of(self.posterior.point(estimate)[self.parameter.name])
 
+    def why_missing(self, estimate: str) -> str:
+        """Why an estimate is NaN. Given draws come with no density, so their MAP is not sought."""
+        if estimate == "map" and self.fit.solution.given:
+            return "not computed"
+        return "undefined"
+
     @property
     def exact(self) -> bool:
         """Whether its block's closed form is the posterior."""

@@ -62,10 +62,12 @@ def _class_panels(
     return canvas, list(zip(places, axes, strict=False))
 
 
-def _mark_points(ax: Axes, points: dict[str, Any], titles: dict[str, str] = TITLES) -> None:
+def _mark_points(
+    ax: Axes, own: Scalar, points: dict[str, Any], titles: dict[str, str] = TITLES
+) -> None:
     for estimate, point in points.items():
         if not np.isfinite(point).all():
-            remark(ax, f"{titles[estimate]} undefined for {ax.get_title()}")
+            remark(ax, f"{titles[estimate]} {own.why_missing(estimate)} for {ax.get_title()}")
             continue
         marker, size = MARKERS[estimate]
         (mark,) = ax.plot(*point, marker, label=titles[estimate], clip_on=False)
@@ -138,6 +140,7 @@ def simplex(
         panel.fill(*corners.T, fill=False, color=ink(0.7))
         _mark_points(
             panel,
+            own,
             {e: own.posterior.point(e)[own.parameter.name][k, span] @ corners for e in POINTS},
         )
         places = [(-0.1, -0.11, "left"), (1.1, -0.11, "right"), (0.5, 0.92, "center")]
@@ -276,11 +279,11 @@ def normal_inverse_gamma(
             _dots(panel, *_mean_and_variance(own, k), COLOURS[which])
         if prior:
             titles = {"map": "prior mode", "mean": "prior mean"}
-            _mark_points(panel, {"map": of_class.mode(), "mean": of_class.mean()}, titles)
+            _mark_points(panel, own, {"map": of_class.mode(), "mean": of_class.mean()}, titles)
         else:
             points = {e: own.posterior.point(e) for e in POINTS}
             _mark_points(
-                panel, {e: [p[n][k, own.j] for n in block.names] for e, p in points.items()}
+                panel, own, {e: [p[n][k, own.j] for n in block.names] for e, p in points.items()}
             )
         panel.set_xlabel("mean μ")
         panel.locator_params("x", nbins=3)

@@ -28,54 +28,8 @@ from bayesnb.plots.style import (
 )
 
 POINTS = ("mle", "map", "mean")
-
-
-def grid_for(posterior: rv_frozen) -> tuple[Array, float]:
-    """Points across a density, and its height, which a pole at either end does not decide."""
-    low, high = posterior.ppf([0.001, 0.999])
-    if not np.isfinite(low + high):
-        raise UndefinedError(
-            "There is no density to draw: a lone level, or a count and alpha of 0."
-        )
-    least, most = posterior.support()
-    low, high = max(low - (high - low) / 2, least), min(high + (high - low) / 2, most)
-    if most == 1 and high - low > 0.3:
-        low, high = 0, 1
-    x = np.linspace(low, high, 601)[1:-1]
-    density = posterior.pdf(x)
-    pole = density.argmax() in (0, len(x) - 1)
-    return x, min(density.max(), 8 / (high - low) + density[30:-30].max() if pole else np.inf)
-
-
-def _exact_curves(ax: Axes, own: Scalar) -> Array:
-    prior, posterior = own.marginal(prior=True), own.marginal()
-    x, top = grid_for(posterior)
-    if own.block.proper:
-        ax.fill_between(x, prior.pdf(x), color=COLOURS["prior"], alpha=0.3, lw=0)
-        ax.plot(x, prior.pdf(x), color=COLOURS["prior"], label="prior")
-        # Bayes' rule backwards. Any other parameter is integrated out. Under a flat prior it has
-        # the posterior's shape, so it is drawn lower.
-        logs = posterior.logpdf(x) - prior.logpdf(x)
-        likelihood = 0.7 * top * np.exp(logs - logs.max())
-        ax.plot(x, likelihood, ":", color=ink(0.75), lw=2, zorder=3, label="likelihood (scaled)")
-        top = max(top, min(prior.pdf(x[30:-30]).max(), 3 * top))
-    ax.fill_between(x, posterior.pdf(x), color=COLOURS["posterior"], alpha=0.3, lw=0)
-    ax.plot(x, posterior.pdf(x), color=COLOURS["posterior"], lw=2, label="posterior")
-    ax.set_ylim(0, 1.1 * top)
-    return x
-
-
-def _mark_own_peak(ax: Axes, own: Scalar, x: Array) -> bool:
-    """The MAP is the peak of all the parameters together. Mark this one's own, if it differs."""
-    curve, step = own.marginal(), x[1] - x[0]
-    near = x[curve.pdf(x).argmax()]
-    if near in x[[0, -1]] or not abs(near - own.point("map")) > 1.5 * step:
-        return False
-    shift = minimize_scalar(lambda t: -curve.logpdf(near + t * step), bounds=(-1, 1)).x
-    peak = near + shift * step
-    label = f"peak of this one alone {peak:.3g}"
-    ax.plot(peak, curve.pdf(peak), "o", color=COLOURS["map"], zorder=4, label=label)
-    return True
+AWAY_FROM_ENDS = slice(30, -30)  # of a grid. A density may be infinite at either end.
+BIN_EDGES = 61
 
 
 @styled
@@ -90,50 +44,174 @@ def prior_posterior(
     ax: Axes | None = None,
     figsize: Size = None,
 ) -> Canvas:
-    """A parameter's prior, likelihood and posterior, with the MLE, MAP and mean marked.
+    """Draw a parameter's prior, likelihood and posterior, and mark the MLE, MAP and mean.
 
-    `source` is a fitted model, or counts such as `{"white": 7, "red": 3}` with the prior `alpha`:
-    one number, or one for each level, such as `{"white": 5, "red": 1}`. What is not named is
-    chosen: the most informative parameter. `parameter` is a name such as "sigma2" or "class_prob".
-    After MCMC, the draws are laid over the curve.
+    The likelihood is scaled to an area of 1, so under a flat prior it lies on the posterior.
+    After MCMC, the draws are laid over the curves. Whatever you do not name is chosen: the most
+    informative parameter, in the class that has the fewest rows for it.
 
-    The MAP is the peak of the joint posterior of a column's parameters. The curve has the others
-    integrated out, so it may peak elsewhere, and then both are marked.
+    The MAP is the peak of the joint posterior of all a column's parameters. The curve has the
+    other parameters integrated out, so it may peak elsewhere, and then both peaks are marked.
+
+    Parameters
+    ----------
+    source : fitted model or dict
+        A model, or plain counts such as ``{"white": 7, "red": 3}``.
+    feature : column name, optional
+        The column whose parameter to draw.
+    level : optional
+        The level or word whose probability to draw. For counts, the default is the first.
+    label : optional
+        The class.
+    parameter : str, optional
+        A name from the model's `estimates`, such as "sigma2" or "class_prob".
+    alpha : float or dict, optional
+        For plain counts only: the Dirichlet prior, which is 1 by default. Give one number, or
+        one for each level, such as ``{"white": 5, "red": 1}``.
+    ax : matplotlib.axes.Axes, optional
+        Axes of your own to draw in.
+    figsize : (float, float), optional
+        The width and height of a new figure, in inches.
+
+    Returns
+    -------
+    matplotlib.figure.Figure
+
+    Examples
+    --------
+    >>> from bayesnb import plots
+    >>> figure = plots.prior_posterior({"white": 7, "red": 3}, alpha=2)
+    >>> figure.axes[0].get_xlabel()
+    'P(white)'
     """
     if hasattr(source, "fit"):
         if alpha is not None:
             raise ValueError("alpha is for plain counts. For a model, use with_params(alpha=...).")
-        own = choose(fit_of(source).naive, feature, level, label, parameter)
-        title = own.title
+        scalar = choose(fit_of(source).naive, feature, level, label, parameter)
+        title = scalar.title
     else:
-        own = urn(*plain_counts(source), alpha, feature if level is None else level)
-        title = f"P({short(own.parameter.levels[own.j])})"
+        levels, counts = plain_counts(source)
+        scalar = urn(levels, counts, alpha, feature if level is None else level)
+        title = f"P({short(scalar.parameter.levels[scalar.j])})"
     canvas, ax = one_panel(ax, figsize, 4)
     titles = dict(TITLES)
-    if own.exact:
-        x = _exact_curves(ax, own)
-        bins = np.linspace(x[0], x[-1], 61)
-        if _mark_own_peak(ax, own, x):
+    if scalar.exact:
+        x = _draw_exact_curves(ax, scalar)
+        bins = np.linspace(x[0], x[-1], BIN_EDGES)
+        if _mark_marginal_peak(ax, scalar, x):
             titles["map"] = "MAP of all parameters jointly"
     else:
-        low, high = np.quantile(own.draws(), [0.001, 0.999])
-        bins = np.linspace(low, high if high > low else low + 0.01, 61)
-        if not own.fit.solution.given:
-            _histogram(ax, own.draws(prior=True), bins, COLOURS["prior"], "prior draws")
-    if own.posterior.is_sampled:
-        _histogram(ax, own.draws(), bins, "#1b5e87", "MCMC draws")
+        low, high = np.quantile(scalar.draws(), [0.001, 0.999])
+        bins = np.linspace(low, high if high > low else low + 0.01, BIN_EDGES)
+        if not scalar.fit.solution.given:
+            _draw_histogram(ax, scalar.draws(prior=True), bins, COLOURS["prior"], "prior draws")
+    if scalar.posterior.is_sampled:
+        _draw_histogram(ax, scalar.draws(), bins, "#1b5e87", "MCMC draws")
     for estimate in POINTS:
-        if np.isfinite(value := own.point(estimate)):
+        value = scalar.point(estimate)
+        if np.isfinite(value):
             name = f"{titles[estimate]} {value:.4g}"
             ax.axvline(value, color=COLOURS[estimate], ls=DASHES[estimate], lw=2, label=name)
         else:
-            remark(ax, f"{titles[estimate]} undefined")
+            remark(ax, f"{titles[estimate]} {scalar.why_missing(estimate)}")
     ax.set(xlabel=title, ylabel="density")
     legend(canvas, ax, columns=3)
     return canvas
 
 
-def _histogram(ax: Axes, draws: Array, bins: Array, colour: str, name: str) -> None:
-    ax.stairs(
-        np.histogram(draws, bins)[0] / len(draws) / np.diff(bins), bins, color=colour, label=name
-    )
+def grid_for(posterior: rv_frozen) -> tuple[Array, float]:
+    """Points across a density, and the height to show, which is finite even if the density's is
+    not."""
+    low, high = posterior.ppf([0.001, 0.999])
+    if not np.isfinite(low + high):
+        raise UndefinedError(
+            "There is no density to draw: a lone level, or a count and alpha of 0."
+        )
+    least, most = posterior.support()
+    margin = (high - low) / 2
+    low = max(low - margin, least)
+    high = min(high + margin, most)
+    is_probability = most == 1
+    if is_probability and high - low > 0.3:
+        low = 0
+        high = 1
+    x = np.linspace(low, high, 601)[1:-1]
+    density = posterior.pdf(x)
+    height = density.max()
+    if density.argmax() in (0, len(x) - 1):
+        height = min(height, 8 / (high - low) + density[AWAY_FROM_ENDS].max())
+    return x, height
+
+
+def _draw_exact_curves(ax: Axes, scalar: Scalar) -> Array:
+    """Draw the prior, the likelihood and the posterior. Return the posterior's grid."""
+    prior = scalar.marginal(prior=True)
+    posterior = scalar.marginal()
+    x, height = grid_for(posterior)
+    heights = [height]
+    if scalar.block.proper:
+        wide, likelihood, name = _likelihood(prior, posterior, x)
+        ax.fill_between(wide, prior.pdf(wide), color=COLOURS["prior"], alpha=0.3, lw=0)
+        ax.plot(wide, prior.pdf(wide), color=COLOURS["prior"], label="prior")
+        # Dots on top of a thick line, so that both show where they coincide.
+        ax.plot(wide, likelihood, ":", color=ink(0.85), lw=1.8, zorder=3, label=name)
+        heights.append(min(prior.pdf(x[AWAY_FROM_ENDS]).max(), 3 * height))
+        heights.append(min(likelihood.max(), 3 * height))
+    ax.fill_between(x, posterior.pdf(x), color=COLOURS["posterior"], alpha=0.3, lw=0)
+    ax.plot(x, posterior.pdf(x), color=COLOURS["posterior"], lw=3, label="posterior")
+    ax.set_ylim(0, 1.1 * max(heights))
+    return x
+
+
+def _likelihood(prior: rv_frozen, posterior: rv_frozen, x: Array) -> tuple[Array, Array, str]:
+    """The grid x, widened to reach the likelihood's peak; the likelihood on it; and its name.
+
+    By Bayes' rule, the likelihood is proportional to posterior / prior. Any other parameter is
+    thereby integrated out.
+    """
+    everywhere = _grid_over_support(posterior, x)
+    logs = posterior.logpdf(everywhere) - prior.logpdf(everywhere)
+    values = np.exp(logs - logs.max())
+    area = np.trapezoid(values, everywhere)
+    is_near = np.abs(everywhere - x.mean()) < 1000 * np.ptp(x)
+    has_finite_area = np.trapezoid(values[is_near], everywhere[is_near]) > 0.99 * area
+    if not has_finite_area:  # as for a mean or a variance, after a row or two
+        logs = posterior.logpdf(x) - prior.logpdf(x)
+        values = np.exp(logs - logs.max())
+        return x, values / np.trapezoid(values, x), "likelihood (area 1 in view)"
+    upper_half = everywhere[values > 0.5]
+    if not x[0] <= everywhere[values.argmax()] <= x[-1]:
+        x = np.union1d(x, np.linspace(min(upper_half[0], x[0]), max(upper_half[-1], x[-1]), 300))
+    likelihood = np.exp(posterior.logpdf(x) - prior.logpdf(x) - logs.max()) / area
+    return x, likelihood, "likelihood (area 1)"
+
+
+def _grid_over_support(posterior: rv_frozen, x: Array) -> Array:
+    """Points that are dense around x, and spread out to a million times its width."""
+    width = np.ptp(x)
+    points = posterior.median() + width / 20 * np.sinh(np.linspace(-17.5, 17.5, 20_001))
+    least, most = posterior.support()
+    gap = 1e-6 * width  # the densities may be 0 or infinite at the very ends
+    return np.unique(points.clip(least + gap, most - gap))
+
+
+def _mark_marginal_peak(ax: Axes, scalar: Scalar, x: Array) -> bool:
+    """Mark the curve's peak if the joint MAP is elsewhere, and say whether it was marked."""
+    curve = scalar.marginal()
+    step = x[1] - x[0]
+    highest = x[curve.pdf(x).argmax()]
+    at_an_end = highest in (x[0], x[-1])
+    away_from_map = abs(highest - scalar.point("map")) > 1.5 * step
+    if at_an_end or not away_from_map:
+        return False
+    best = minimize_scalar(lambda steps: -curve.logpdf(highest + steps * step), bounds=(-1, 1))
+    peak = highest + best.x * step
+    label = f"peak of this one alone {peak:.3g}"
+    ax.plot(peak, curve.pdf(peak), "o", color=COLOURS["map"], zorder=4, label=label)
+    return True
+
+
+def _draw_histogram(ax: Axes, draws: Array, bins: Array, colour: str, name: str) -> None:
+    """Scaled by all the draws, even those outside the bins, so that it matches a density."""
+    counts, _ = np.histogram(draws, bins)
+    ax.stairs(counts / len(draws) / np.diff(bins), bins, color=colour, label=name)

@@ -17,6 +17,7 @@ from matplotlib import font_manager
 from matplotlib.axes import Axes
 from matplotlib.colors import to_rgba
 from matplotlib.figure import Figure, SubFigure
+from matplotlib.legend import Legend
 from matplotlib.text import Text
 from matplotlib.ticker import FuncFormatter, NullFormatter
 from rich.cells import cell_len, set_cell_size
@@ -48,9 +49,10 @@ _CJK = re.compile("cjk|sourcehan|wqy|simhei|msyh|pingfang|hiragino|heiti|arial.?
 def panels(figure: Sheet | None, figsize: Size, height: float, width: float = WIDTH) -> Sheet:
     """The user's figure or subfigure, or else a new one, which by default grows with the font."""
     if figure is None:
-        scale = plt.rcParams["font.size"] / 10
-        size = (width * scale, height * scale) if figsize is None else figsize
-        return plt.figure(figsize=size, layout="constrained")
+        if figsize is None:
+            scale = plt.rcParams["font.size"] / 10
+            figsize = (width * scale, height * scale)
+        return plt.figure(figsize=figsize, layout="constrained")
     if not isinstance(figure, Figure | SubFigure):
         raise TypeError(f"figure must be a Figure or a SubFigure, not a {type(figure).__name__}.")
     if figsize is not None:
@@ -59,7 +61,7 @@ def panels(figure: Sheet | None, figsize: Size, height: float, width: float = WI
 
 
 def one_panel(ax: Axes | None, figsize: Size, height: float) -> tuple[Canvas, Axes]:
-    """The user's axes twice over, or else a new figure and its axes."""
+    """A new figure and its axes. If the user gave axes, they are the canvas as well."""
     if ax is None:
         figure = panels(None, figsize, height)
         return figure, figure.add_subplot()
@@ -73,7 +75,8 @@ def one_panel(ax: Axes | None, figsize: Size, height: float) -> tuple[Canvas, Ax
 @cache
 def _cjk_font() -> list[str]:
     """A font for Chinese, if there is one. Matplotlib's own list misses fonts installed since."""
-    for path in sorted(font_manager.findSystemFonts(), key=lambda p: ("Bold" in p, p)):
+    regular_first = sorted(font_manager.findSystemFonts(), key=lambda path: ("Bold" in path, path))
+    for path in regular_first:
         if _CJK.search(path):
             with suppress(Exception):  # as Matplotlib does: a bad font can fail in many ways
                 font_manager.fontManager.addfont(path)
@@ -81,23 +84,44 @@ def _cjk_font() -> list[str]:
     return []
 
 
-def styled[**P](draw: Callable[P, Canvas]) -> Callable[P, Figure]:
-    """Return the whole figure, with the plot's own text made plain: a $ in a label is a dollar."""
+def _texts(canvas: object) -> set[tuple[Text, str]]:
+    """Every piece of text on a canvas, with its present words."""
+    if not isinstance(canvas, Axes | Figure | SubFigure):
+        return set()
+    return {(text, text.get_text()) for text in canvas.findobj(Text)}
 
-    def texts(canvas: Any) -> set[tuple[Text, str]]:
-        found = canvas.findobj(Text) if isinstance(canvas, Axes | Figure | SubFigure) else []
-        return {(text, text.get_text()) for text in found}
+
+def _legend_of(ax: object) -> Legend | None:
+    return ax.get_legend() if isinstance(ax, Axes) else None
+
+
+def _make_plain(text: Text) -> None:
+    """Show a label as it was written: a $ is a dollar, and Chinese has a font."""
+    words = text.get_text()
+    is_number = "\\mathdefault" in words  # that is how Matplotlib writes a tick's number
+    if not words or is_number:
+        return
+    text.set(usetex=False, fontfamily=[*text.get_fontfamily(), *_cjk_font()])
+    if "$" in words:
+        text.set_parse_math(False)
+
+
+def styled[**P](draw: Callable[P, Canvas]) -> Callable[P, Figure]:
+    """Make a plot return the whole figure, with the text that it added made plain."""
 
     @wraps(draw)
     def wrapper(*args: P.args, **kwargs: P.kwargs) -> Figure:
-        theirs = texts(kwargs.get("ax")) | texts(kwargs.get("figure"))
+        users_texts = _texts(kwargs.get("ax")) | _texts(kwargs.get("figure"))
+        users_legend = _legend_of(kwargs.get("ax"))
         canvas = draw(*args, **kwargs)
-        for text, words in texts(canvas) - theirs:
-            if words and "\\mathdefault" not in words:  # that is how Matplotlib writes a number
-                text.set(usetex=False, fontfamily=[*text.get_fontfamily(), *_cjk_font()])
-                text.set_parse_math(text.get_parse_math() and "$" not in words)
+        for text, _ in _texts(canvas) - users_texts:
+            _make_plain(text)
         figure = cast(Figure, canvas.get_figure(root=True))
-        if figure.get_layout_engine() is None and not isinstance(canvas, Axes):
+        if isinstance(canvas, Axes):
+            box = canvas.get_legend()
+            if box is not None and box is not users_legend:
+                _make_room_for_legend(canvas, box)
+        elif figure.get_layout_engine() is None:
             figure.set_layout_engine("constrained")  # which makes room for the legend
         return figure
 
@@ -110,24 +134,53 @@ def ink(strength: float = 1) -> tuple[float, float, float, float]:
 
 
 def short(value: Any, most: int = 24) -> str:
+    """A user's value as a label, cut to the width of `most` letters."""
     text = printable(value)
-    return text if cell_len(text) <= most else set_cell_size(text, most - 1).rstrip() + "…"
+    if cell_len(text) <= most:
+        return text
+    return set_cell_size(text, most - 1).rstrip() + "…"
 
 
 def legend(canvas: Canvas, *axes: Any, columns: int = 4) -> None:
-    """One legend below the axes, where it can cover nothing; or inside a user's own axes."""
+    """One legend that covers nothing: below the panels, or across the top of a user's own axes."""
+    entries = {}
     # Matplotlib hides labels that start with _, so users' labels come through the gid.
-    drawn = [artist for ax in axes for artist in ax.get_children() if artist.get_gid()]
-    drawn += [each for ax in axes for each in ax.get_legend_handles_labels()[0]]
-    entries = {getattr(a, "get_gid", str)() or a.get_label(): a for a in drawn}
+    for ax in axes:
+        for artist in ax.get_children():
+            if artist.get_gid():
+                entries[artist.get_gid()] = artist
+    for ax in axes:
+        for artist, name in zip(*ax.get_legend_handles_labels(), strict=True):
+            entries[name] = artist
+    names = list(entries)
     if isinstance(canvas, Axes):
-        canvas.legend(entries.values(), list(entries), loc="best", fontsize="small")
-        return
-    points = font_manager.FontProperties(size=plt.rcParams["legend.fontsize"]).get_size_in_points()
-    room = 125 * canvas.bbox.width / canvas.dpi / points  # in characters
-    widths = np.cumsum(sorted((cell_len(name) + 7 for name in entries), reverse=True))
-    columns = min(columns, max(int(np.sum(widths <= room)), 1))
-    canvas.legend(entries.values(), list(entries), loc="outside lower center", ncols=columns)
+        size = "small"
+        place = "upper center"
+    else:
+        size = plt.rcParams["legend.fontsize"]
+        place = "outside lower center"
+    columns = min(columns, _columns_that_fit(canvas, names, size))
+    canvas.legend(entries.values(), names, loc=place, ncols=columns, fontsize=size)
+
+
+def _columns_that_fit(canvas: Canvas, names: list[str], font_size: str | float) -> int:
+    """How many of the longest names fit side by side."""
+    points = font_manager.FontProperties(size=font_size).get_size_in_points()
+    inches = canvas.bbox.width / cast(Figure, canvas.get_figure(root=True)).dpi
+    room = 125 * inches / points  # in letters, each a little over half as wide as it is tall
+    mark_and_gaps = 7  # in letters
+    widths = sorted((cell_len(name) + mark_and_gaps for name in names), reverse=True)
+    return max(int(np.sum(np.cumsum(widths) <= room)), 1)
+
+
+def _make_room_for_legend(ax: Axes, box: Legend) -> None:
+    """Extend the y axis upwards, so that all that was in view lies below the plot's legend."""
+    # A margin is added, since the layout may yet shrink the axes.
+    share = min(1.15 * box.get_window_extent().height / ax.bbox.height + 0.03, 0.6)
+    scale = ax.yaxis.get_transform()  # the axis may be logarithmic
+    bottom, top = scale.transform(np.array(ax.get_ylim()))
+    raised = bottom + (top - bottom) / (1 - share)
+    ax.set_ylim(*scale.inverted().transform(np.array([bottom, raised])))
 
 
 def remark(ax: Axes, words: str) -> None:
@@ -136,13 +189,18 @@ def remark(ax: Axes, words: str) -> None:
 
 
 def log_x(ax: Any) -> None:
+    """A logarithmic x axis, with ticks written as 0.01 and 100."""
     ax.set_xscale("log")
     ax.xaxis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:g}"))
     ax.xaxis.set_minor_formatter(NullFormatter())
 
 
 def shown_classes(model: Any) -> tuple[Array, str]:
-    """The places of the classes to draw, and a remark for the title if those are not all."""
-    most, total = len(CLASS_COLOURS), len(model.classes_)
-    places = np.sort(np.argsort(-model.class_count_, kind="stable")[:most])
-    return places, f"\nThe {most} largest of {total:,} classes" if total > most else ""
+    """The places of the classes to draw, and a line for the title if those are not all."""
+    most = len(CLASS_COLOURS)
+    total = len(model.classes_)
+    largest_first = np.argsort(-model.class_count_, kind="stable")
+    places = np.sort(largest_first[:most])
+    if total <= most:
+        return places, ""
+    return places, f"\nThe {most} largest of {total:,} classes"

@@ -79,8 +79,7 @@ def test_the_urn_is_drawn_exactly():
     x, posterior = curves["posterior"]
     assert_allclose(posterior, stats.beta.pdf(x, 9, 5))
     assert_allclose(curves["prior"][1], stats.beta.pdf(x, 2, 2))
-    ratio = curves["likelihood (scaled)"][1] / stats.binom.pmf(7, 10, x)
-    assert_allclose(ratio, ratio[0])
+    assert_allclose(curves["likelihood (area 1)"][1], stats.beta.pdf(x, 8, 4), rtol=1e-4)
     marks = {line.get_label(): to_hex(line.get_color()) for line in lines[3:]}
     assert list(marks) == ["MLE 0.7", "MAP 0.6667", "posterior mean 0.6429"]
     assert list(marks.values()) == [style.COLOURS[name] for name in ("mle", "map", "mean")]

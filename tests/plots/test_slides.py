@@ -88,9 +88,46 @@ def test_counts_take_a_prior_for_each_level():
         plots.prior_posterior(URN, alpha={"whit": 5, "red": 1})
 
 
-def test_the_likelihood_shows_under_a_flat_prior():
-    drawn = curves(plots.prior_posterior(URN).axes[0])
-    assert drawn["likelihood (scaled)"][1].max() < 0.8 * drawn["posterior"][1].max()
+def test_the_likelihood_lies_visibly_on_the_posterior_under_a_flat_prior():
+    lines = {line.get_label(): line for line in plots.prior_posterior(URN).axes[0].lines}
+    likelihood = lines["likelihood (area 1)"]
+    posterior = lines["posterior"]
+    assert_allclose(likelihood.get_ydata(), posterior.get_ydata(), rtol=1e-4)
+    assert likelihood.get_zorder() > posterior.get_zorder()
+    assert likelihood.get_linewidth() < posterior.get_linewidth()
+
+
+def test_a_likelihood_far_from_the_posterior_is_in_view_with_unit_area():
+    (ax,) = plots.prior_posterior(URN, alpha={"white": 20, "red": 800}).axes
+    x, likelihood = curves(ax)["likelihood (area 1)"]
+    assert x[-1] > 0.7
+    assert_allclose(likelihood, stats.beta.pdf(x, 8, 4), rtol=1e-4)
+
+
+def test_a_rates_likelihood_has_unit_area():
+    model = BayesianNB(Poisson(2, 1)).fit([[3], [0], [4]], [0] * 3)
+    x, likelihood = curves(plots.prior_posterior(model, 0).axes[0])["likelihood (area 1)"]
+    assert_allclose(likelihood, stats.gamma.pdf(x, 8, scale=1 / 3), rtol=1e-4)
+
+
+def test_a_likelihood_of_infinite_area_says_how_it_is_scaled():
+    model = BayesianNB(Gaussian(), draws=10).fit([[1.0], [2], [4]], list("aab"))
+    drawn = curves(plots.prior_posterior(model, 0, label="b", parameter="sigma2").axes[0])
+    x, likelihood = drawn["likelihood (area 1 in view)"]
+    assert_allclose(np.trapezoid(likelihood, x), 1)
+
+
+@pytest.mark.parametrize("layout", [None, "constrained"])
+def test_a_legend_in_the_users_axes_is_above_the_curves(model, layout):
+    figure, axes = plt.subplots(2, 2, figsize=(11, 6.5), layout=layout)
+    plots.prior_posterior(URN, alpha={"white": 2, "red": 8}, ax=axes[0, 0])
+    plots.prior_posterior({"white": 50, "red": 50}, ax=axes[0, 1])
+    plots.predictive(model, label="yes", ax=axes[1, 0])
+    plots.updating(model, X, y, "sugar", ax=axes[1, 1])
+    figure.canvas.draw()
+    for ax in axes.flat:
+        peak = max(np.max(y) for _, y in curves(ax).values() if len(y) > 2)
+        assert ax.transData.transform((0, peak))[1] < ax.get_legend().get_window_extent().y0
 
 
 def test_a_joint_map_away_from_the_curves_peak_is_explained(model):
@@ -155,3 +192,5 @@ def test_given_draws_are_what_is_drawn(model):
     ):
         assert figure.axes[0].get_xlim()[1] > 10
     assert "draws" in legend(plots.simplex(moved))
+    assert "MAP not computed" in legend(plots.prior_posterior(moved, "sugar"))
+    assert "MAP not computed for yes" in legend(plots.normal_inverse_gamma(moved))
