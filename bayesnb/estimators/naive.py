@@ -23,6 +23,7 @@ from bayesnb.bridges.coordinates import Naming, select_all
 from bayesnb.decisions import Loss, LossTable
 from bayesnb.estimators.base import Classifier
 from bayesnb.evaluation import comparison, loo
+from bayesnb.families.block import Block
 from bayesnb.families.checks.dropped_rows import Dropped, add_dropped, check_dropped
 from bayesnb.families.checks.intake import Intake
 from bayesnb.families.statistics import Families, Statistics, lay_out
@@ -44,43 +45,85 @@ if TYPE_CHECKING:
 
 LIGHT_WEIGHT = 0.05  # weights with a lower mean were probably meant as shares
 
+MAY_DIFFER_IN_A_MERGE = {"random_state", "progress", "estimate", "families"}
+
 
 @saved("BayesianNB")
 class BayesianNB(Classifier):
     """Naive Bayes with a full posterior over its parameters.
 
+    Naive Bayes takes the columns to be independent within each class, so that
+    P(y | x) ∝ P(y) ∏ⱼ p(xⱼ | y). This classifier learns a distribution over each of those
+    parameters, and not a single value. So it can average its predictions over them, and give each
+    probability a credible interval. It follows scikit-learn's interface.
+
     Parameters
     ----------
-    families
-        None chooses each column's family from the data. One family applies to every column. A
-        dict from a column, or a tuple of columns, to a family sets those, and the rest are chosen.
-    alpha
-        The Dirichlet concentration, which is Laplace's λ: a number ≥ 0, "evidence" to choose it
-        from the data, or a `Prior`, which needs MCMC. A family's own `alpha` overrides it.
-    class_alpha
-        The same for the class probabilities. None shares `alpha`; 0 is scikit-learn's behaviour.
-    class_prior
-        Fixed class probabilities, in `classes_` order or keyed by label; "uniform"; or
-        `Prior("Dirichlet", a=counts)`. The training labels then say nothing about them.
-    estimate
-        "predictive" integrates the parameters out. "mean", "map" and "mle" plug a point in.
-    inference
-        "conjugate" for the closed form, or "mcmc" for NUTS.
-    loss
-        `loss[true][decided]`: an array in `classes_` order, or a DataFrame or dict of dicts,
-        which may have extra decisions. None is 0-1 loss.
-    draws, chains
-        Draws per chain, and chains, under both kinds of inference.
-    tune, target_accept, progress
-        NUTS's warm-up draws per chain, its target acceptance rate, and its progress bar.
-    random_state
+    families : Family or dict, optional
+        The distribution of each column within a class. One family, such as `Gaussian()`, applies
+        to every column. A dict maps a column, or a tuple of columns, to its family. Any column
+        without one has its family chosen from the data.
+    alpha : float, "evidence" or Prior, default 1.0
+        Laplace's λ: the count that the Dirichlet prior adds to every level and word. Give a number
+        ≥ 0, "evidence" to choose the λ that makes the training rows likeliest, or a `Prior` on λ,
+        which needs `inference="mcmc"`. A family's own `alpha` overrides it.
+    class_alpha : float, "evidence" or Prior, optional
+        The same for the class probabilities. None shares `alpha`, and 0 leaves them unsmoothed, as
+        scikit-learn does.
+    class_prior : array-like, dict, "uniform" or Prior, optional
+        Class probabilities that you know already, in `classes_` order or keyed by label. If they
+        are uncertain, give `Prior("Dirichlet", a=counts)`. The training labels then say nothing
+        about them. None learns them from the labels.
+    estimate : {"predictive", "mean", "map", "mle"}, default "predictive"
+        "predictive" averages the likelihood over the posterior. The others plug in one value for
+        each parameter: its posterior mean, its posterior mode, or its maximum likelihood estimate.
+    inference : {"conjugate", "mcmc"}, default "conjugate"
+        "conjugate" works out the exact posterior in closed form. "mcmc" samples it with NUTS, the
+        No-U-Turn Sampler, which a prior that is not conjugate needs.
+    loss : array-like, DataFrame or dict of dicts, optional
+        `loss[true][decided]` is the cost of each decision, and `predict` picks the one with the
+        least expected cost. An array is in `classes_` order. A DataFrame or dict may have decisions
+        that are not classes, such as "refer". None is 0-1 loss, under which all errors cost alike.
+    draws : int, default 1000
+        Posterior draws in each chain, under both kinds of inference. Intervals are made from them.
+    chains : int, default 4
+        The number of chains, under both kinds of inference.
+    tune : int, default 500
+        NUTS's warm-up draws in each chain, which are thrown away.
+    target_accept : float, default 0.9
+        NUTS's target acceptance rate. Raise it towards 1 if there are divergences.
+    progress : bool, default True
+        Whether NUTS shows a progress bar.
+    random_state : int, Generator or RandomState, optional
         Fixes every draw. With None, each fit picks a seed and keeps it.
+
+    Attributes
+    ----------
+    classes_ : ndarray of shape (n_classes,)
+        The class labels, in the order of the columns of `predict_proba`.
+    class_count_ : ndarray of shape (n_classes,)
+        The number of training rows in each class, or their total weight.
+    decisions_ : ndarray
+        What `predict` can return: the classes, or the decisions that `loss` names.
+    n_features_in_ : int
+        The number of columns in training.
+    feature_names_in_ : ndarray of shape (n_features_in_,)
+        The columns' names. It is set only if they are all strings.
+
+    See Also
+    --------
+    SemiNaiveNB : A classifier that allows for columns that depend on each other.
 
     Examples
     --------
+    Li Hang's textbook example, in which Laplace smoothing gives 28/43 for the class −1:
+
     >>> from bayesnb import BayesianNB, datasets
     >>> X, y = datasets.li_hang()
-    >>> BayesianNB().fit(X, y).predict_proba([[2, "S"]]) * 43
+    >>> model = BayesianNB().fit(X, y)
+    >>> model.predict([[2, "S"]]).tolist()
+    [-1]
+    >>> model.predict_proba([[2, "S"]]) * 43
     array([[28., 15.]])
     """
 
@@ -119,26 +162,83 @@ class BayesianNB(Classifier):
         self.random_state = random_state
 
     def settings(self, **changes: Any) -> Settings:
-        """The arguments that shape a fit, checked."""
-        own = {f.name: getattr(self, f.name) for f in fields(Settings) if f.name not in changes}
-        return Settings(**own, **changes)
+        """The arguments that shape a fit, checked. Subclasses override it to fix some of them.
+
+        Parameters
+        ----------
+        **changes
+            Values to use in place of the estimator's own.
+
+        Returns
+        -------
+        Settings
+            The arguments, as attributes.
+
+        Examples
+        --------
+        >>> from bayesnb import BayesianNB
+        >>> BayesianNB(alpha=2).settings().alpha
+        2
+        """
+        unchanged = [field.name for field in fields(Settings) if field.name not in changes]
+        arguments = {name: getattr(self, name) for name in unchanged}
+        return Settings(**arguments, **changes)
 
     def fit(self, X: Rows, y: Labels, sample_weight: SampleWeights = None) -> Self:
-        """Fit to X: a DataFrame, array, sparse matrix or list of rows, in memory or in Dask.
+        """Learn the posterior from labelled rows, forgetting any earlier fit.
 
-        A whole-number weight is the same as repeating the row. An error leaves the model as it was.
+        The model keeps only counts and sums, and not the rows. An error leaves it as it was.
+
+        Parameters
+        ----------
+        X : DataFrame, array, sparse matrix or list of rows
+            The training rows, in memory or in Dask. Blank cells are left out of the counts.
+        y : array-like of shape (n_rows,)
+            Each row's class.
+        sample_weight : array-like of shape (n_rows,), optional
+            How many rows each one counts as. A whole number is the same as repeating the row.
+
+        Returns
+        -------
+        self
+
+        Examples
+        --------
+        >>> from bayesnb import BayesianNB, datasets
+        >>> X, y = datasets.li_hang()
+        >>> BayesianNB().fit(X, y).class_count_
+        array([6., 9.])
         """
         return self.fit_batches([(X, y, sample_weight)])
 
     def fit_batches(self, batches: Iterable[tuple[Any, ...]]) -> Self:
-        """Fit to batches of `(X, y)` or `(X, y, sample_weight)`, running inference once.
+        """Fit to rows that come in batches, such as the chunks of a file too large for memory.
 
-        A fourth item, the groups, is passed over: only `SemiNaiveNB` needs them to fit.
+        The result is that of one `fit` to all the rows. Inference runs once, at the end.
+
+        Parameters
+        ----------
+        batches : iterable of tuples
+            Each is `(X, y)` or `(X, y, sample_weight)`, as for `fit`. A fourth item, the groups, is
+            passed over: only `SemiNaiveNB` needs them to fit.
+
+        Returns
+        -------
+        self
+
+        Examples
+        --------
+        >>> from bayesnb import BayesianNB, datasets
+        >>> X, y = datasets.li_hang()
+        >>> batches = [(X[:10], y[:10]), (X[10:], y[10:])]
+        >>> BayesianNB().fit_batches(batches).class_count_
+        array([6., 9.])
         """
         intake = None
-        for X, y, *weights in batches:
+        for X, y, *rest in batches:
+            weights = rest[0] if rest else None
             earlier = None if intake is None else intake.statistics
-            batch = self._collect(X, y, weights[0] if weights else None, earlier)
+            batch = self._collect(X, y, weights, earlier)
             intake = batch if intake is None else intake.then(batch)
         if intake is None:
             raise ValueError("There are no batches to fit.")
@@ -150,19 +250,34 @@ class BayesianNB(Classifier):
     ) -> Self:
         """Add rows. The result is the model that one `fit` to all the rows would give.
 
-        `classes` declares every class for good; without it, a new label adds a class.
+        Parameters
+        ----------
+        X, y
+            The new rows and their classes, as for `fit`.
+        classes : array-like, optional
+            Every class that there will ever be. Any other label is then an error, in this call
+            and in later ones. Without it, a new label adds a class.
+        sample_weight : array-like of shape (n_rows,), optional
+            As for `fit`.
+
+        Returns
+        -------
+        self
+
+        Examples
+        --------
+        >>> from bayesnb import BayesianNB, datasets
+        >>> X, y = datasets.li_hang()
+        >>> model = BayesianNB().fit(X[:10], y[:10])
+        >>> model.partial_fit(X[10:], y[10:]).class_count_
+        array([6., 9.])
         """
         fitted = self.__sklearn_is_fitted__()
         before = self.fit_.priors("partial_fit").statistics if fitted else None
         intake = self._collect(X, y, sample_weight, before)
         statistics = intake.statistics
-        earlier = self.classes_ if fitted and self._classes_declared else None
-        declared = earlier if classes is None else as_classes(classes)
+        declared = self._declared_classes(classes)
         if declared is not None:
-            if earlier is not None and declared.tolist() != earlier.tolist():
-                raise ValueError(
-                    f"classes={listing(declared)} differs from the earlier {listing(earlier)}."
-                )
             statistics = statistics.with_classes(declared)
         metadata = getattr(self, "metadata_", {})
         dropped = add_dropped(self._dropped if fitted else {}, intake.dropped)
@@ -171,63 +286,142 @@ class BayesianNB(Classifier):
         self.metadata_ = metadata
         return self
 
+    def _declared_classes(self, classes: Labels | None) -> Array | None:
+        """The classes that this call of `partial_fit`, or an earlier one, has declared."""
+        was_declared = self.__sklearn_is_fitted__() and self._classes_declared
+        earlier = self.classes_ if was_declared else None
+        if classes is None:
+            return earlier
+        declared = as_classes(classes)
+        if earlier is not None and declared.tolist() != earlier.tolist():
+            raise ValueError(
+                f"classes={listing(declared)} differs from the earlier {listing(earlier)}."
+            )
+        return declared
+
     def merge(self, other: Self) -> Self:
-        """A new model, fitted to the rows of both. Their priors must be set alike."""
+        """Combine two fitted models into the one that a fit to the rows of both would give.
+
+        Parameters
+        ----------
+        other : BayesianNB
+            A model of other rows, with the same columns, families and priors. Of its other
+            arguments, only `estimate`, `progress` and `random_state` may differ.
+
+        Returns
+        -------
+        BayesianNB
+            A new model. Neither of the two is changed.
+
+        Examples
+        --------
+        >>> from bayesnb import BayesianNB, datasets
+        >>> X, y = datasets.li_hang()
+        >>> first = BayesianNB().fit(X[:10], y[:10])
+        >>> second = BayesianNB().fit(X[10:], y[10:])
+        >>> first.merge(second).class_count_
+        array([6., 9.])
+        """
         if type(other) is not type(self):
             raise TypeError(f"A {type(self).__name__} cannot merge with a {type(other).__name__}.")
-        own, theirs = self._arguments(), other._arguments()
+        arguments = self._arguments()
+        other_arguments = other._arguments()
         first = self.fit_.priors("merge").statistics
         second = other.fit_.priors("merge").statistics
-        for name in sorted(own.keys() - {"random_state", "progress", "estimate", "families"}):
-            if as_builtin(own[name]) != as_builtin(theirs[name]):
-                raise ValueError(
-                    f"The models differ in {name}: {own[name]!r} against {theirs[name]!r}. Bring "
-                    "them into line with with_params."
-                )
-        closed = self._classes_declared and other._classes_declared
+        _check_arguments_match(arguments, other_arguments)
+        classes_declared = self._classes_declared and other._classes_declared
         statistics = first.merge(second)
         dropped = add_dropped(self._dropped, other._dropped)
         check_dropped(statistics, dropped, more_to_come=True)
-        model = type(self)(**own)._fit_statistics(
-            statistics, classes_declared=closed, dropped=dropped
-        )
-        model.metadata_ = _unite(self.metadata_, other.metadata_)
+        model = type(self)(**arguments)
+        model._fit_statistics(statistics, classes_declared=classes_declared, dropped=dropped)
+        model.metadata_ = _merge_metadata(self.metadata_, other.metadata_)
         return model
 
     def with_params(self, **changes: object) -> Self:
-        """A new model of the same rows with other arguments, such as `alpha` or `inference`."""
+        """A new model of the same rows with other arguments. It does not need the rows again.
+
+        Parameters
+        ----------
+        **changes
+            Any of the constructor's arguments, such as `alpha`, `loss` or `inference`. Those that
+            make up a family, such as `families` and `var_smoothing`, need a new `fit` instead.
+
+        Returns
+        -------
+        BayesianNB
+            A new, fitted model. This one is not changed.
+
+        Examples
+        --------
+        Without smoothing, the textbook's row has a probability of 3/4:
+
+        >>> from bayesnb import BayesianNB, datasets
+        >>> X, y = datasets.li_hang()
+        >>> model = BayesianNB().fit(X, y)
+        >>> model.with_params(alpha=0).predict_proba([[2, "S"]])
+        array([[0.75, 0.25]])
+        """
         model = type(self)(**self._arguments()).set_params(**changes)
         model._check_layout(self.fit_.statistics)
-        if refitted := changes.keys() - {"loss", "estimate", "progress"}:
-            priors = self.fit_.priors(f"Changing {listing(sorted(refitted))}")
-            return self._copy_history_to(model._fit_statistics(priors.statistics))
-        return self._copy_history_to(
+        needing_inference = changes.keys() - {"loss", "estimate", "progress"}
+        if needing_inference:
+            priors = self.fit_.priors(f"Changing {listing(sorted(needing_inference))}")
+            model._fit_statistics(priors.statistics)
+        else:
             model._fit_statistics(self.fit_.statistics, self.fit_.solution)
-        )
+        return self._copy_history_to(model)
 
     def with_posterior(self, tree: "xr.DataTree") -> Self:
-        """A new model that predicts from the draws in `tree`, such as `pm.sample()` returns.
+        """A new model that predicts from draws of your own, such as `pm.sample()` returns.
 
-        The posterior needs each of the parameters that `to_datatree` exports, with the same dims.
-        Coordinates are matched by label. The new model knows no priors, so it has no MAP, and
-        refuses whatever would need a refit.
+        Parameters
+        ----------
+        tree : xarray.DataTree
+            Its `posterior` needs each of the parameters that `to_datatree` exports, with the same
+            dimensions. Coordinates are matched by label, so their order does not matter.
 
-        Chains that disagree raise `ConvergenceError`, and divergences get a warning.
+        Returns
+        -------
+        BayesianNB
+            A new model. It knows no priors, so it has no MAP, and refuses whatever would need a
+            refit.
+
+        Raises
+        ------
+        ConvergenceError
+            If the chains disagree. Divergences get only a warning.
+
+        See Also
+        --------
+        pymc_model : The model to sample.
+
+        Examples
+        --------
+        The model's own draws stand in here for those of `pm.sample()`:
+
+        >>> from bayesnb import BayesianNB, datasets
+        >>> X, y = datasets.li_hang()
+        >>> model = BayesianNB(random_state=0).fit(X, y)
+        >>> tree = model.to_datatree()
+        >>> model.with_posterior(tree).predict([[2, "S"]]).tolist()
+        [-1]
         """
         from bayesnb.bridges.arviz.given_draws import read_posterior
 
         solution = read_posterior(fit_of(self).naive, tree)
-        return self._copy_history_to(
-            type(self)(**self._arguments())._fit_statistics(self.fit_.statistics, solution)
-        )
+        return self._with_solution(self._arguments(), solution)
 
     def _with_class_prior(self, prior: ClassPrior) -> Self:
         arguments = self._arguments()
         arguments |= {self._class_prior_argument: prior, "class_alpha": None}
-        solution = self.fit_.solution.without_class_draws()
-        return self._copy_history_to(
-            type(self)(**arguments)._fit_statistics(self.fit_.statistics, solution)
-        )
+        return self._with_solution(arguments, self.fit_.solution.without_class_draws())
+
+    def _with_solution(self, arguments: dict[str, Any], solution: Solution) -> Self:
+        """A new model of the same rows, whose inference has been done already."""
+        model = type(self)(**arguments)
+        model._fit_statistics(self.fit_.statistics, solution)
+        return self._copy_history_to(model)
 
     def _copy_history_to(self, model: Self) -> Self:
         """Give a model of the same rows what the statistics do not record of them."""
@@ -237,10 +431,9 @@ class BayesianNB(Classifier):
         return model
 
     def _check_layout(self, statistics: Statistics) -> None:
-        columns = statistics.columns
-        statistics.check_layout(
-            columns, lay_out(self.settings().families, columns, statistics.sparse)
-        )
+        """Refuse statistics that were collected for other families than the present ones."""
+        layout = lay_out(self.settings().families, statistics.columns, statistics.sparse)
+        statistics.check_layout(statistics.columns, layout)
 
     def _intake_of(
         self,
@@ -250,32 +443,46 @@ class BayesianNB(Classifier):
         y: Labels,
         weights: SampleWeights,
     ) -> Intake:
-        table = self._table(X, start and start.columns)
+        """Add rows that are in memory to the statistics `start`, or to none."""
+        table = self._table(X, None if start is None else start.columns)
         target = Target.of(y, weights, len(table))
-        return Intake.of(start or Statistics.start(table, families), table, target)
+        if start is None:
+            start = Statistics.start(table, families)
+        return Intake.of(start, table, target)
 
     def _collect(
         self, X: Rows, y: Labels, weights: SampleWeights, earlier: Statistics | None
     ) -> Intake:
+        """The sufficient statistics of these rows, together with any earlier ones."""
         families = deepcopy(self.settings().families)
-        if earlier:
+        if earlier is not None:
             self._check_layout(earlier)
         if dask_partitions.is_dask(X):
-            each = partial(self._intake_of, families, earlier and earlier.emptied())
-            intake = dask_partitions.map_reduce(each, Intake.merge, X, y, weights)
-            if earlier:
-                intake = replace(intake, statistics=earlier.merge(intake.statistics))
-            rows = 2  # at least
+            intake = self._collect_from_dask(families, earlier, X, y, weights)
+            weighted_rows = 2  # at least; counting them would take another pass over the data
         else:
             intake = self._intake_of(families, earlier, X, y, weights)
-            rows = 0 if weights is None else int(np.count_nonzero(np.asarray(weights, float)))
-        total = intake.statistics.class_count.sum()
-        if rows > 1 and 0 < total < max(1.001, LIGHT_WEIGHT * rows):
-            warn(
-                f"sample_weight sums to {total:.3g}. Weights count rows, so the prior will swamp "
-                "the data. Scale them to sum to the number of rows."
-            )
+            weighted_rows = 0
+            if weights is not None:
+                weighted_rows = int(np.count_nonzero(np.asarray(weights, float)))
+        _warn_of_light_weights(intake.statistics.class_count.sum(), weighted_rows)
         return intake
+
+    def _collect_from_dask(
+        self,
+        families: Families,
+        earlier: Statistics | None,
+        X: Rows,
+        y: Labels,
+        weights: SampleWeights,
+    ) -> Intake:
+        """Each partition starts from no rows, so that the earlier ones are counted only once."""
+        start = None if earlier is None else earlier.emptied()
+        collect_partition = partial(self._intake_of, families, start)
+        intake = dask_partitions.map_reduce(collect_partition, Intake.merge, X, y, weights)
+        if earlier is None:
+            return intake
+        return replace(intake, statistics=earlier.merge(intake.statistics))
 
     def _fit_statistics(
         self,
@@ -288,18 +495,34 @@ class BayesianNB(Classifier):
         if not statistics.by_family:
             raise ValueError("Found 0 samples to fit: X has no rows, or every weight is zero.")
         check.one_of("estimate", self.estimate, ESTIMATES)
-        settings, loss = deepcopy(self.settings()), Loss.of(self.loss, statistics.classes)
-        fit = model_from(
-            statistics, settings, solution or int(as_generator(self.random_state).integers(2**63))
-        )
-        if solution is None and fit.solution.sample_stats:
-            _check_convergence(fit)
+        settings = deepcopy(self.settings())
+        loss = Loss.of(self.loss, statistics.classes)
+        if solution is None:
+            seed = int(as_generator(self.random_state).integers(2**63))
+            fit = model_from(statistics, settings, seed)
+            if fit.solution.sample_stats:
+                _check_convergence(fit)
+        else:
+            fit = model_from(statistics, settings, solution)
         self._set_fitted(fit, loss)
         self._classes_declared = classes_declared
         self._dropped = dropped or {}  # not saved, so a loaded model starts the count again
         return self
 
     def naive_estimator(self) -> Self:
+        """The naive Bayes classifier beneath this one, for code that also takes a `SemiNaiveNB`.
+
+        Returns
+        -------
+        self
+
+        Examples
+        --------
+        >>> from bayesnb import BayesianNB
+        >>> model = BayesianNB()
+        >>> model.naive_estimator() is model
+        True
+        """
         return self
 
     def __str__(self) -> str:
@@ -309,36 +532,108 @@ class BayesianNB(Classifier):
 
     @property
     def log_evidence_(self) -> float:
-        """The exact log marginal likelihood of the training rows and labels."""
+        """The exact log marginal likelihood of the training rows and their labels.
+
+        The evidence is the probability of the data, averaged over the prior. Of two priors for the
+        same rows, the data favour the one with the higher evidence.
+
+        Returns
+        -------
+        float
+
+        Raises
+        ------
+        UndefinedError
+            If it has no closed form, as under a `Prior` on a column.
+
+        Examples
+        --------
+        >>> from bayesnb import BayesianNB, datasets
+        >>> X, y = datasets.li_hang()
+        >>> round(BayesianNB().fit(X, y).log_evidence_, 2)
+        -47.74
+        """
         return fit_of(self).naive.priors("log_evidence_").log_evidence()
 
     @property
     def alpha_(self) -> Alpha:
-        """The λ in use: as given, as chosen by the evidence, or its posterior mean."""
+        """The λ in use: as given, as chosen by the evidence, or its posterior mean under a `Prior`.
+
+        Returns
+        -------
+        float
+
+        Examples
+        --------
+        >>> from bayesnb import BayesianNB, datasets
+        >>> X, y = datasets.li_hang()
+        >>> BayesianNB(alpha=0.5).fit(X, y).alpha_
+        0.5
+        """
         alphas = fit_of(self).naive.priors("Reading or varying λ").alphas
-        given = self._fitted_arguments.get("alpha", 1.0)
-        return float(np.mean(alphas["alpha"])) if "alpha" in alphas else given
+        if "alpha" in alphas:
+            return float(np.mean(alphas["alpha"]))
+        return self._fitted_arguments.get("alpha", 1.0)
 
     def resolved_priors(self) -> pd.DataFrame:
-        """Each column's family and resolved prior, as `print(model)` shows them."""
+        """Each column's family and prior, with the defaults filled in, as `print(model)` shows.
+
+        Returns
+        -------
+        DataFrame
+            `column`, `family` and `prior`, in words. The class probabilities come first.
+
+        Examples
+        --------
+        >>> from bayesnb import BayesianNB, datasets
+        >>> X, y = datasets.li_hang()
+        >>> BayesianNB().fit(X, y).resolved_priors()["column"].tolist()
+        ['(class)', 'X1', 'X2']
+        """
         rows = description.priors(fit_of(self).naive)
         return pd.DataFrame(rows, columns=["column", "family", "prior"])
 
     def hyperparameters(self) -> pd.DataFrame:
-        """Each conjugate prior's numbers beside its posterior's.
+        """Each conjugate prior's numbers beside those of its posterior.
 
-        `hyperparameter` is "alpha" for a Dirichlet; "m", "kappa", "a" or "b" for a
-        Normal-InverseGamma; and "shape" or "rate" for a Gamma. The class probabilities have no
-        `feature`. What is under a `Prior` has no such numbers, and is left out.
+        A parameter under a `Prior` has no such numbers, and is left out.
+
+        Returns
+        -------
+        DataFrame
+            `feature`, `level` and the class `label` say which parameter a row is about. The class
+            probabilities have no `feature`. `hyperparameter` is "alpha" for a Dirichlet; "m",
+            "kappa", "a" or "b" for a Normal-InverseGamma; and "shape" or "rate" for a Gamma.
+            `prior` and `posterior` are its values.
+
+        Examples
+        --------
+        >>> from bayesnb import BayesianNB, datasets
+        >>> X, y = datasets.li_hang()
+        >>> table = BayesianNB().fit(X, y).hyperparameters()
+        >>> table[["label", "hyperparameter", "prior", "posterior"]].head(2)
+          label hyperparameter  prior  posterior
+        0    -1          alpha    1.0        7.0
+        1     1          alpha    1.0       10.0
         """
         return updates.hyperparameters(fit_of(self).naive)
 
     def explain_update(
         self, feature: Hashable = None, label: Hashable = None
     ) -> updates.UpdateWorking:
-        """The arithmetic from a column's prior to its posterior, in one class or in each.
+        """The arithmetic that leads from a column's prior to its posterior.
 
-        Without `feature`, it is that of the class probabilities.
+        Parameters
+        ----------
+        feature : column name, optional
+            The column. Without it, the arithmetic is that of the class probabilities.
+        label : class label, optional
+            The class to show. By default every class is shown.
+
+        Returns
+        -------
+        UpdateWorking
+            Print it, or leave it last in a notebook's cell.
 
         Examples
         --------
@@ -350,19 +645,92 @@ class BayesianNB(Classifier):
         return updates.explain_update(fit_of(self).naive, feature, label)
 
     def estimates(self, ci_prob: float = 0.95) -> pd.DataFrame:
-        """A row for each parameter: its counts, MLE, MAP, posterior mean and interval."""
+        """Every parameter's MLE, MAP, posterior mean and credible interval, side by side.
+
+        Parameters
+        ----------
+        ci_prob : float, default 0.95
+            The probability that each equal-tailed interval holds.
+
+        Returns
+        -------
+        DataFrame
+            A row for each parameter. `parameter`, `feature`, `level` and the class `label` name
+            it. For a probability, its level was seen `count` times in `n` cells. The estimates are
+            `mle`, `map` and `mean`, and the interval runs from `lower` to `upper`. An estimate that
+            is undefined is NaN.
+
+        Examples
+        --------
+        >>> from bayesnb import BayesianNB, datasets
+        >>> X, y = datasets.li_hang()
+        >>> table = BayesianNB().fit(X, y).estimates()
+        >>> table[["parameter", "label", "count", "n", "mle", "mean"]].head(2).round(3)
+            parameter label  count     n  mle   mean
+        0  class_prob    -1    6.0  15.0  0.4  0.412
+        1  class_prob     1    9.0  15.0  0.6  0.588
+        """
         return tables.estimates(fit_of(self).naive, check.probability("ci_prob", ci_prob))
 
     def contrasts(self, a: Hashable, b: Hashable, ci_prob: float = 0.95) -> pd.DataFrame:
-        """Class `a` against `b`: each level's likelihood ratio, and each difference in means.
+        """How two classes differ in each level, word and column, and how sure that is.
 
-        `prob_greater` is the probability that a's is the larger, and `prob_direction` that of the
-        likelier direction.
+        Parameters
+        ----------
+        a, b : class label
+            The two classes. A ratio is a's value over b's, and a difference is a's minus b's.
+        ci_prob : float, default 0.95
+            The probability that each equal-tailed interval holds.
+
+        Returns
+        -------
+        DataFrame
+            A row for each `feature` and `level`. `measure` says what is compared, such as a
+            likelihood ratio or a difference in means. `median`, `lower` and `upper` describe its
+            posterior. `prob_greater` is the probability that a's parameter is the larger, and
+            `prob_direction` is that of the likelier direction.
+
+        Examples
+        --------
+        The level S is commoner in the class −1, but 15 rows do not make that certain:
+
+        >>> from bayesnb import BayesianNB, datasets
+        >>> X, y = datasets.li_hang()
+        >>> table = BayesianNB(random_state=0).fit(X, y).contrasts(-1, 1)
+        >>> table.query("level == 'S'")["prob_greater"].round(1).item()
+        0.9
         """
         return tables.contrasts(fit_of(self).naive, a, b, check.probability("ci_prob", ci_prob))
 
     def explain(self, x: Rows, estimate: str | None = None) -> Explanation:
-        """One prediction, factor by factor. The row may be a dict, a Series or a flat list."""
+        """One prediction, worked out factor by factor as a textbook would.
+
+        Parameters
+        ----------
+        x : dict, Series or list
+            One row. The columns that a dict leaves out are blank.
+        estimate : {"predictive", "mean", "map", "mle"}, optional
+            The estimate to use in place of the model's.
+
+        Returns
+        -------
+        Explanation
+            It prints, and shows as a table in a notebook. `fractions` has the exact fractions, and
+            `to_frame()` the log of each factor in each class.
+
+        Examples
+        --------
+        The factors are the class's probability, and each cell's probability in that class:
+
+        >>> import numpy as np
+        >>> from bayesnb import BayesianNB, datasets
+        >>> X, y = datasets.li_hang()
+        >>> working = BayesianNB().fit(X, y).explain({"X1": 2, "X2": "S"})
+        >>> np.exp(working.to_frame()).to_numpy().round(2)
+        array([[0.41, 0.59],
+               [0.33, 0.33],
+               [0.44, 0.17]])
+        """
         fit = fit_of(self)
         table = self._rows(one_row(x, self.fit_.statistics.columns))
         return explain(fit, self.loss_, table, self._estimate(estimate))
@@ -375,15 +743,39 @@ class BayesianNB(Classifier):
         *,
         joint: bool = False,
     ) -> "xr.DataTree":
-        """ArviZ's DataTree, with `posterior`, `prior`, `log_prior`, and `sample_stats` after MCMC.
+        """Draws of the parameters, as the DataTree that ArviZ summarises and plots.
 
-        X adds `predictions`. With y too, it gains `observed_data`, `log_likelihood` and the
-        predictive groups. `features` keeps some columns, or some levels named as "color=green".
+        Parameters
+        ----------
+        X : table of rows, optional
+            Adds the group `predictions`: draws of these rows' class probabilities.
+        y : array-like of shape (n_rows,), optional
+            The rows' classes. Adds `observed_data`, `log_likelihood`, `prior_predictive` and
+            `posterior_predictive`. The log likelihood is log P(y | x, θ), which `az.loo` needs.
+        features : list, optional
+            The columns to keep, or single levels and words named as "color=green". By default
+            every parameter is exported.
+        joint : bool, default False
+            Whether to add log p(x | θ) to the log likelihood, which `az.psense_summary` needs.
+            That check cannot see a flat prior such as Dirichlet(1), and fails if every prior is
+            flat: use `plots.smoothing_path` for λ.
 
-        The log likelihood is log P(y | x, θ), which `az.loo` needs. Prefer `loo`, which is exact.
-        `joint=True` adds log p(x | θ), which `az.psense_summary` needs.
-        That cannot see a flat prior such as Dirichlet(1), and fails if every prior is flat: use
-        `plots.smoothing_path` for λ.
+        Returns
+        -------
+        xarray.DataTree
+            It has `posterior`, `prior` and `log_prior`, and `sample_stats` after MCMC.
+
+        See Also
+        --------
+        loo : Exact leave-one-out, which `az.loo` only estimates.
+
+        Examples
+        --------
+        >>> from bayesnb import BayesianNB, datasets
+        >>> X, y = datasets.li_hang()
+        >>> tree = BayesianNB().fit(X, y).to_datatree()
+        >>> dict(tree["posterior"]["level_prob"].sizes)
+        {'chain': 4, 'draw': 1000, 'class_label': 2, 'level': 6}
         """
         from bayesnb.bridges.arviz import datatree
 
@@ -395,79 +787,144 @@ class BayesianNB(Classifier):
         if X is None:
             return datatree.to_datatree(self.fit_, keeps)
         table = self._rows(X)
-        codes = None if y is None else Target.of(y, None, len(table)).among(self.classes_).codes
+        codes = None if y is None else _class_codes(y, len(table), self.classes_)
         tree = datatree.to_datatree(self.fit_, keeps, table, codes, joint)
         table.give_warnings()
         return tree
 
     def coords(self) -> dict[str, list[Any]]:
-        """The labels of the parameters' dimensions, for `pm.Model(coords=...)`."""
+        """The labels along each of the parameters' dimensions, for `pm.Model(coords=...)`.
+
+        Returns
+        -------
+        dict
+            A list of labels for each dimension, such as `class_label`, `feature` or `level`.
+
+        Examples
+        --------
+        >>> from bayesnb import BayesianNB, datasets
+        >>> X, y = datasets.li_hang()
+        >>> BayesianNB().fit(X, y).coords()["class_label"]
+        [-1, 1]
+        """
         return Naming(fit_of(self).naive.blocks).coords
 
     def pymc_model(
         self, X: Rows, y: Labels, *, into: "pm.Model | None" = None, unlabelled: Rows | None = None
     ) -> "pm.Model":
-        """The generative `pm.Model`, with these rows observed.
+        """The generative model in PyMC, with these rows observed, to read, change and sample.
 
         Parameters
         ----------
         X, y
-            The labelled rows. An unfitted model resolves its priors from them. The variable `y`
-            has the class prior alone, so its log likelihood is not log P(y | x).
-        into
-            A `pm.Model` that defines some parameters, such as `mu`, in your own way. It gains the
-            other priors and the likelihood, and is returned.
-        unlabelled
-            More rows, whose class is summed out.
+            The labelled rows, as for `fit`. An unfitted model resolves its priors from them. The
+            variable `y` has the class prior alone, so its log likelihood is not log P(y | x).
+        into : pm.Model, optional
+            A model that defines some of the parameters, such as `mu`, in your own way. It gains
+            the other priors and the likelihood.
+        unlabelled : table of rows, optional
+            More rows, whose class is unknown and is summed out.
+
+        Returns
+        -------
+        pm.Model
+            `into`, or a new model. Call `pm.sample()` in it, and pass the result to
+            `with_posterior`.
 
         Examples
         --------
-        ::
+        The classes' means share a centre:
 
-            with pm.Model(coords=model.coords()) as own:
-                centre = pm.Normal("centre", 0, 10, dims="feature")
-                pm.Normal("mu", centre, 1, dims=("class_label", "feature"))
-            with model.pymc_model(X, y, into=own):
-                tree = pm.sample()
-            model.with_posterior(tree).predict_interval(X)
+        >>> import pymc as pm
+        >>> from bayesnb import BayesianNB, datasets
+        >>> X, y = datasets.iris()
+        >>> model = BayesianNB().fit(X, y)
+        >>> with pm.Model(coords=model.coords()) as mine:
+        ...     centre = pm.Normal("centre", 0, 10, dims="feature")
+        ...     mu = pm.Normal("mu", centre, 1, dims=("class_label", "feature"))
+        >>> [variable.name for variable in model.pymc_model(X, y, into=mine).free_RVs]
+        ['centre', 'mu', 'class_prob', 'sigma2']
         """
         from bayesnb.bridges.pymc.textbook import textbook_model
 
-        if self.__sklearn_is_fitted__():
-            statistics = self.fit_.statistics
-            class_block = self.fit_.class_block
-            column_blocks = self.fit_.column_blocks
-        else:
-            intake = self._collect(X, y, None, None)
-            intake.check()
-            statistics = intake.statistics
-            column_blocks = build_column_blocks(statistics, self.settings())
-            class_block = build_class_block(statistics, self.settings())
-            alphas = chosen_alphas([class_block, *column_blocks])
-            class_block = with_alpha(class_block, alphas)
-            column_blocks = [with_alpha(block, alphas) for block in column_blocks]
+        statistics, blocks = self._blocks_for_pymc(X, y)
         table = self._table(X, statistics.columns)
-        codes = Target.of(y, None, len(table)).among(statistics.classes).codes
+        codes = _class_codes(y, len(table), statistics.classes)
         others = None if unlabelled is None else self._table(unlabelled, statistics.columns)
-        return textbook_model(class_block, column_blocks, table, codes, others, into)
+        return textbook_model(blocks[0], blocks[1:], table, codes, others, into)
+
+    def _blocks_for_pymc(self, X: Rows, y: Labels) -> tuple[Statistics, list[Block]]:
+        """The fit's statistics and blocks. With no fit, they come from X and y, without MCMC."""
+        if self.__sklearn_is_fitted__():
+            return self.fit_.statistics, self.fit_.blocks
+        intake = self._collect(X, y, None, None)
+        intake.check()
+        statistics = intake.statistics
+        column_blocks = build_column_blocks(statistics, self.settings())
+        class_block = build_class_block(statistics, self.settings())
+        blocks = [class_block, *column_blocks]
+        alphas = chosen_alphas(blocks)
+        return statistics, [with_alpha(block, alphas) for block in blocks]
 
     def sample(
         self, n: int, *, prior: bool = False, one_draw: bool = False, random_state: Seed = None
     ) -> tuple[pd.DataFrame | sparse.csr_array, Array]:
-        """New rows and their labels, `(X, y)`, from the posterior or the prior predictive.
+        """Make up new rows: draw the parameters, then a class, then a row of that class.
 
-        Each row has its own draw of the parameters. With `one_draw`, they share one, as the rows
-        of a real data set do. Without `random_state`, the model's is used.
+        Parameters
+        ----------
+        n : int
+            The number of rows.
+        prior : bool, default False
+            Whether to draw the parameters from the prior, and not from the posterior.
+        one_draw : bool, default False
+            Whether all the rows share one draw of the parameters, as those of a real data set do.
+            By default each row has its own.
+        random_state : int, Generator or RandomState, optional
+            Fixes the rows. By default the model's own is used.
+
+        Returns
+        -------
+        X : DataFrame or sparse array
+            The rows, which are sparse if the training rows were.
+        y : ndarray of shape (n,)
+            Their classes.
+
+        Examples
+        --------
+        >>> from bayesnb import BayesianNB, datasets
+        >>> X, y = datasets.li_hang()
+        >>> new_X, new_y = BayesianNB().fit(X, y).sample(100, random_state=0)
+        >>> new_X.shape
+        (100, 2)
         """
         rng = as_generator(self.random_state if random_state is None else random_state)
         n = check.whole_number("n", n, 1)
         return simulation.sample(fit_of(self).naive, n, prior, one_draw, rng)
 
     def loo(self, X: Rows, y: Labels, sample_weight: SampleWeights = None) -> "az.ELPDDataLOO":
-        """Leave-one-out log P(y | x) of the training rows, as ArviZ's ELPD object.
+        """Leave-one-out cross-validation: score each training label from all the other rows.
 
-        It is exact under conjugate priors, and otherwise from `az.loo`. A row leaves with all its
-        weight, and counts once in the total.
+        It is exact under conjugate priors. Otherwise it is `az.loo`'s importance sampling.
+
+        Parameters
+        ----------
+        X, y, sample_weight
+            All the training rows, as they were fitted. A row leaves with all its weight, and
+            counts once in the total.
+
+        Returns
+        -------
+        az.ELPDDataLOO
+            ArviZ's result, which `az.compare` takes. `elpd` is the sum of the rows' log P(y | x),
+            so higher is better. `se` is its standard error, and `elpd_i` has each row's term.
+
+        Examples
+        --------
+        >>> from bayesnb import BayesianNB, datasets
+        >>> X, y = datasets.li_hang()
+        >>> round(BayesianNB().fit(X, y).loo(X, y).elpd, 1)
+        -13.2
         """
         rows = self._labelled(X, y, sample_weight)
         loo.check_training_rows(self.fit_.statistics, rows.table, rows.target)
@@ -486,8 +943,12 @@ class BayesianNB(Classifier):
 
         Parameters
         ----------
-        X, y, sample_weight, method, groups
-            As for `evaluate`, except that the rows are the training rows by default.
+        X, y, sample_weight
+            The rows and their labels, which by default are the training rows.
+        method : {"loo", "test", "forward"}, default "loo"
+            How the rows are held out, as for `evaluate`.
+        groups : array-like or False, optional
+            Each row's group, such as its patient, as for `evaluate`.
 
         Returns
         -------
@@ -502,30 +963,55 @@ class BayesianNB(Classifier):
         >>> BayesianNB().fit(X, y).compare_estimates(X, y).zero_rows.tolist()
         [2.0, 2.0, 0.0, 0.0]
         """
-        return comparison.compare(self.held_out(X, y, sample_weight, method, groups, self.estimate))
+        held_out = self.held_out(X, y, sample_weight, method, groups, self.estimate)
+        return comparison.compare(held_out)
 
     def _saved(self) -> dict[str, object]:
-        fit, declared = self.fit_, self._classes_declared
         return {
-            "statistics": fit.statistics,
-            "solution": fit.solution,
-            "classes_declared": declared,
+            "statistics": self.fit_.statistics,
+            "solution": self.fit_.solution,
+            "classes_declared": self._classes_declared,
         }
 
     def _restore(self, saved: dict[str, Any]) -> None:
         self._fit_statistics(saved["statistics"], saved["solution"], saved["classes_declared"])
 
 
-def _unite(first: Any, second: Any) -> Any:
-    """Both models' metadata. Markers and other tuples add up, and otherwise the first's stands."""
+def _class_codes(y: Labels, n_rows: int, classes: Array) -> Array:
+    """(n,): each label's place among the classes."""
+    return Target.of(y, None, n_rows).among(classes).codes
+
+
+def _warn_of_light_weights(total_weight: float, weighted_rows: int) -> None:
+    if weighted_rows > 1 and 0 < total_weight < max(1.001, LIGHT_WEIGHT * weighted_rows):
+        warn(
+            f"sample_weight sums to {total_weight:.3g}. Weights count rows, so the prior will "
+            "swamp the data. Scale them to sum to the number of rows."
+        )
+
+
+def _check_arguments_match(first: dict[str, Any], second: dict[str, Any]) -> None:
+    """For a merge. The families are compared later, when their statistics are merged."""
+    for name in sorted(first.keys() - MAY_DIFFER_IN_A_MERGE):
+        if as_builtin(first[name]) != as_builtin(second[name]):
+            raise ValueError(
+                f"The models differ in {name}: {first[name]!r} against {second[name]!r}. Bring "
+                "them into line with with_params."
+            )
+
+
+def _merge_metadata(first: Any, second: Any) -> Any:
+    """Both models' metadata. Tuples are joined, and any other value is the first model's."""
     if isinstance(first, dict) and isinstance(second, dict):
-        return second | {key: _unite(value, second.get(key)) for key, value in first.items()}
+        merged = {key: _merge_metadata(value, second.get(key)) for key, value in first.items()}
+        return second | merged
     if isinstance(first, tuple) and isinstance(second, tuple):
         return tuple(dict.fromkeys(first + second))
     return first
 
 
 def _check_convergence(fit: NaiveModel) -> None:
+    """Raise `ConvergenceError` if the chains of our own sampler disagree."""
     from bayesnb.bridges.arviz.datatree import to_datatree
 
     rhat, name = worst_rhat(fit.solution)
