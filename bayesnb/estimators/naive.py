@@ -19,7 +19,8 @@ from bayesnb._util.arrays import Array
 from bayesnb._util.errors import ConvergenceError, listing, warn
 from bayesnb._util.tags import saved
 from bayesnb.bridges import dask_partitions
-from bayesnb.bridges.coordinates import Naming, select_all
+from bayesnb.bridges.coordinates import select_all
+from bayesnb.bridges.pymc.naming import Naming
 from bayesnb.decisions import Loss, LossTable
 from bayesnb.estimators.base import Classifier
 from bayesnb.evaluation import comparison, loo

@@ -10,7 +10,8 @@ from bayesnb._util.arrays import (
     Array,
 )
 from bayesnb._util.errors import ConvergenceError, listing, show
-from bayesnb.bridges.coordinates import Naming, check_dims, places_of
+from bayesnb.bridges.coordinates import check_dims, places_of
+from bayesnb.bridges.pymc.naming import Naming
 from bayesnb.families.block import Block, Draws
 from bayesnb.families.parameter import Parameter
 from bayesnb.families.shared.dirichlet_block import DirichletBlock

@@ -8,9 +8,10 @@ import pymc as pm
 import pytensor.tensor as pt
 
 from bayesnb._util.arrays import Array
-from bayesnb.bridges.coordinates import Naming, Piece, unique_names
+from bayesnb.bridges.coordinates import unique_names
 from bayesnb.bridges.pymc.forms import form_of
 from bayesnb.bridges.pymc.forms.base import Tensor, Theta
+from bayesnb.bridges.pymc.naming import Naming, Piece
 from bayesnb.families.block import Block, Encoded
 
 type Written = list[tuple[Piece, Tensor]]  # each piece of a parameter, in the fit's order

@@ -14,10 +14,11 @@ from pytensor.graph.traversal import ancestors
 from bayesnb._data import Table
 from bayesnb._util.arrays import Array
 from bayesnb._util.errors import listing, warn
-from bayesnb.bridges.coordinates import Dims, Naming, check_dims, places_of, row_names
+from bayesnb.bridges.coordinates import Dims, check_dims, places_of, row_names
 from bayesnb.bridges.pymc.forms import form_of
 from bayesnb.bridges.pymc.forms.base import Tensor, Theta
 from bayesnb.bridges.pymc.likelihood import LabelledWriter, Written, sum_out_class
+from bayesnb.bridges.pymc.naming import Naming
 from bayesnb.bridges.pymc.priors import check_samplable, parameter_arrays
 from bayesnb.families.block import Block
 from bayesnb.families.prior import Prior
