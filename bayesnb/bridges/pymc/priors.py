@@ -15,14 +15,17 @@ ALL = np.array(["all"])  # in place of the classes, for a prior that they share
 
 
 def parameter_arrays(prior: Prior, classes: Array, columns: int) -> dict[str, Array]:
-    """Each of the distribution's parameters, for every class and column."""
-    return {
-        key: value
-        # A family's own prior has them already, as an array or a PyMC expression.
-        if getattr(value, "ndim", 0) == 2 or hasattr(value, "owner")
-        else np.repeat(by_class(f"{key} of {prior!r}", value, classes), columns, axis=1)
-        for key, value in prior.parameters.items()
-    }
+    """Each of the distribution's parameters, as a (classes, columns) array."""
+    arrays = {}
+    for name, value in prior.parameters.items():
+        # A family's own prior has that shape already, as an array or a PyMC expression.
+        is_expression = hasattr(value, "owner")
+        if is_expression or getattr(value, "ndim", 0) == 2:
+            arrays[name] = value
+        else:
+            for_each_class = by_class(f"{name} of {prior!r}", value, classes)
+            arrays[name] = np.repeat(for_each_class, columns, axis=1)
+    return arrays
 
 
 def draw(
@@ -31,10 +34,8 @@ def draw(
     """Draws of shape (size, classes, columns)."""
     import pymc as pm
 
-    shape = (size, len(classes), columns)
-    variable = getattr(pm, prior.name).dist(
-        **parameter_arrays(prior, classes, columns), shape=shape
-    )
+    parameters = parameter_arrays(prior, classes, columns)
+    variable = getattr(pm, prior.name).dist(**parameters, shape=(size, len(classes), columns))
     return pm.draw(variable, random_seed=rng, mode="FAST_COMPILE")
 
 
@@ -42,25 +43,33 @@ def log_pdf(prior: Prior, values: Array, classes: Array) -> Array:
     """The log density at values of shape (size, classes, columns)."""
     import pymc as pm
 
-    variable = getattr(pm, prior.name).dist(**parameter_arrays(prior, classes, values.shape[2]))
+    parameters = parameter_arrays(prior, classes, values.shape[2])
+    variable = getattr(pm, prior.name).dist(**parameters)
     return pm.logp(variable, values).eval(mode="FAST_COMPILE")
+
+
+def _check_names(prior: Prior) -> None:
+    """Refuse a distribution, or a parameter of it, that PyMC does not have."""
+    import pymc as pm
+
+    distributions = [name for name in dir(pm) if hasattr(getattr(pm, name), "dist")]
+    if prior.name not in distributions:
+        raise ValueError(
+            f"PyMC has no distribution {show(prior.name)}. {nearest(prior.name, distributions)}"
+        )
+    # PyMC passes over a keyword that it does not know, and uses the default in its place.
+    accepted = signature(getattr(pm, prior.name).dist).parameters.keys() - {"args", "kwargs"}
+    unknown = sorted(prior.parameters.keys() - accepted)
+    if unknown:
+        name = unknown[0]
+        raise ValueError(f"{prior.name} has no parameter {show(name)}. {nearest(name, accepted)}")
 
 
 def check(prior: Prior, parameter: str, classes: Array, positive: bool) -> None:
     """Refuse what NUTS could not sample as a prior on `parameter`."""
     import pymc as pm
 
-    known = [name for name in dir(pm) if hasattr(getattr(pm, name), "dist")]
-    if prior.name not in known:
-        raise ValueError(
-            f"PyMC has no distribution {show(prior.name)}. {nearest(prior.name, known)}"
-        )
-    # PyMC passes over a keyword that it does not know, and uses the default in its place.
-    takes = signature(getattr(pm, prior.name).dist).parameters.keys() - {"args", "kwargs"}
-    unknown = sorted(prior.parameters.keys() - takes)
-    if unknown:
-        key = unknown[0]
-        raise ValueError(f"{prior.name} has no parameter {show(key)}. {nearest(key, takes)}")
+    _check_names(prior)
     try:
         values = draw(prior, np.random.default_rng(0), 100, classes, 1)
         with pm.Model(model=None) as model:
@@ -68,9 +77,12 @@ def check(prior: Prior, parameter: str, classes: Array, positive: bool) -> None:
     except (TypeError, ValueError, NotImplementedError) as error:
         reason = str(error).splitlines()[0]
         raise ValueError(f"{prior!r} cannot be the prior on {parameter}: {reason}") from error
-    if values.dtype.kind != "f" or np.isnan(values).any() or variable.owner.op.ndim_supp:
+    is_continuous = values.dtype.kind == "f" and not np.isnan(values).any()
+    is_scalar = variable.owner.op.ndim_supp == 0
+    if not (is_continuous and is_scalar):
         raise ValueError(f"The prior on {parameter} must be continuous and scalar: {prior!r}.")
-    if positive and (values.min() < 0 or model.rvs_to_transforms[variable] is None):
+    is_unbounded = model.rvs_to_transforms[variable] is None
+    if positive and (values.min() < 0 or is_unbounded):
         raise ValueError(
             f"{parameter} is positive, but {prior!r} allows negative values. "
             "Use a distribution such as HalfNormal, LogNormal or Gamma."

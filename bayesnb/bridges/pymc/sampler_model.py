@@ -38,9 +38,8 @@ class SamplerModel:
         self.forms = forms
         self.values = np.empty(0)
         self.structure: list[object] = []
-        self.outputs: dict[
-            str, tuple[int | str, str]
-        ] = {}  # a variable's owner, and its name there
+        # For each recorded variable: its block's number or its λ's name, and its own name.
+        self.outputs: dict[str, tuple[int | str, str]] = {}
         self.terms: list[Tensor] = []  # of the log posterior, over the sampler's coordinates
         with pm.Model(model=None) as self.model:
             self.inputs = pm.Data("inputs", self.values)
@@ -53,7 +52,8 @@ class SamplerModel:
 
     def _add_block(self, number: int, form: SampledForm[Any]) -> None:
         block = form.block
-        self.classes, self.density = block.classes, []
+        self.classes = block.classes
+        self.density = []
         self.structure.append(type(block))
         theta = form.prior(self)
         likelihood = form.statistics(self, theta)
@@ -65,53 +65,49 @@ class SamplerModel:
 
     def _add_alpha(self, name: str, alpha: UnknownAlpha) -> None:
         """With the Dirichlets summed out, λ is the only unknown. Its likelihood is the evidence."""
-        self.classes, self.density = ALL, []
+        self.classes = ALL
+        self.density = []
         one = np.ones((1, 1))
-        lam = self.variable(name, alpha.prior, one, one / 2)[0]
+        lam = self.variable(name, alpha.prior, guess=one, spread=one / 2)[0]
         # The number of terms depends on the data, so they cannot be a fixed slice of the inputs.
         terms = pm.Data(f"{name}_evidence", alpha.evidence_terms)
-        times, size, count = terms[0], terms[1], terms[2]
+        times = terms[0]
+        size = terms[1]
+        count = terms[2]
         evidence = times * (pt.gammaln(size * lam + count) - pt.gammaln(size * lam))
         self.terms.append(evidence)
         self.structure.append(name)
         self._output(name, name, lam)
 
     def _output(self, owner: int | str, name: str, value: Tensor) -> None:
+        """Have the sampler record this value at each draw."""
         key = f"output_{len(self.outputs)}"
         self.outputs[key] = (owner, name)
         pm.Deterministic(key, value)
 
     def _unknown(self, shape: tuple[int, ...]) -> Tensor:
+        """A new z, flattened. Its prior is flat, since its density is added to `terms`."""
         self.structure.append(shape)
         return pm.Flat(f"z_{len(self.model.free_RVs)}", shape=shape[0] * shape[1])
 
     def data(self, values: Tensor) -> Tensor:
         if isinstance(values, pt.TensorVariable):
             return values
-        start, self.values = len(self.values), np.append(self.values, values)
+        start = len(self.values)
+        self.values = np.append(self.values, values)
         return self.inputs[start : len(self.values)]
 
     def variable(self, name: str, prior: Prior, guess: Array, spread: Tensor) -> Tensor:
         self.structure.append((name, prior.name, *prior.parameters))
-        z, arrays = (
-            self._unknown(guess.shape),
-            parameter_arrays(prior, self.classes, guess.shape[1]),
-        )
+        z = self._unknown(guess.shape)
+        arrays = parameter_arrays(prior, self.classes, guess.shape[1])
         parameters = {key: self.data(value) for key, value in arrays.items()}
-        guess, spread = self.data(guess), self.data(spread)
-        with pm.Model(model=None) as scratch:
+        with pm.Model(model=None) as scratch:  # only to learn which transform PyMC would use
             variable = getattr(pm, prior.name)("x", **parameters)
-        transform, inputs = scratch.rvs_to_transforms[variable], variable.owner.inputs
-        if transform is None:
-            value, log_jacobian = guess + spread * z, pt.log(spread)
-        else:
-            centre = transform.forward(guess, *inputs)
-            inside = pt.abs(centre) < np.inf  # the prior may rule the guess out
-            centre = pt.switch(inside, centre, 0.0)
-            step = pt.minimum(spread * pt.exp(-transform.log_jac_det(centre, *inputs)), 1.0)
-            step = pt.switch(inside, step, 1.0)
-            value = transform.backward(centre + step * z, *inputs)
-            log_jacobian = transform.log_jac_det(centre + step * z, *inputs) + pt.log(step)
+        transform = scratch.rvs_to_transforms[variable]
+        value, log_jacobian = _from_standard(
+            z, self.data(guess), self.data(spread), transform, variable.owner.inputs
+        )
         log_prior = pm.logp(getattr(pm, prior.name).dist(**parameters), value)
         self.density.append(log_prior)
         self.terms.append(log_prior + log_jacobian)
@@ -128,12 +124,14 @@ class SamplerModel:
         distribution of the total, which is independent of the probabilities, and it keeps the
         weights uncorrelated however many rows there are.
         """
-        alpha = np.broadcast_to(block.prior.alpha, block.data[0].shape)
-        shape = alpha + block.data[0]
-        z = self._unknown(shape.shape)
-        centre, step = self.data(np.log1p(shape)), self.data(np.sqrt(shape) / (1 + shape))
+        counts = block.data[0]
+        alpha = np.broadcast_to(block.prior.alpha, counts.shape)
+        posterior_alpha = alpha + counts
+        z = self._unknown(counts.shape)
+        centre = self.data(np.log1p(posterior_alpha))
+        step = self.data(np.sqrt(posterior_alpha) / (1 + posterior_alpha))
         # The log of a Gamma(0.01) has a tail hundreds long. The last term stretches z to match.
-        stretch = self.data(1 / shape)
+        stretch = self.data(1 / posterior_alpha)
         log_weight = centre + step * z - stretch * pt.softplus(-z)
         log_jacobian = pt.log(step + stretch * pt.sigmoid(-z))
         self.terms.append(self.data(alpha) * log_weight - pt.exp(log_weight) + log_jacobian)
@@ -142,6 +140,27 @@ class SamplerModel:
     def finish(self, number: int, draws: Draws) -> Draws:
         """A block's draws, with any such weights divided by their total."""
         prior = self.forms[number].block.prior
-        return {
-            n: prior.normalise(v) if isinstance(prior, Dirichlet) else v for n, v in draws.items()
-        }
+        if not isinstance(prior, Dirichlet):
+            return draws
+        return {name: prior.normalise(log_weights) for name, log_weights in draws.items()}
+
+
+def _from_standard(
+    z: Tensor, guess: Tensor, spread: Tensor, transform: Any, inputs: list[Tensor]
+) -> tuple[Tensor, Tensor]:
+    """The parameter that z stands for, and the log Jacobian of that change of variable.
+
+    z = 0 is the guess, and one unit of z is about one spread. A parameter with bounds is shifted
+    and scaled on the unbounded scale of PyMC's `transform`, such as the logarithm. `inputs` are the
+    distribution's parameters, which the bounds may depend on.
+    """
+    if transform is None:
+        return guess + spread * z, pt.log(spread)
+    centre = transform.forward(guess, *inputs)
+    guess_is_possible = pt.abs(centre) < np.inf  # the prior may rule it out
+    centre = pt.switch(guess_is_possible, centre, 0.0)
+    step = pt.minimum(spread * pt.exp(-transform.log_jac_det(centre, *inputs)), 1.0)
+    step = pt.switch(guess_is_possible, step, 1.0)
+    unbounded = centre + step * z
+    value = transform.backward(unbounded, *inputs)
+    return value, transform.log_jac_det(unbounded, *inputs) + pt.log(step)

@@ -62,14 +62,18 @@ class RowBuilder(Protocol):
 
 
 def rectangles(known: Array, kinds: Sequence[Hashable] = ()) -> list[tuple[Array, Array]]:
-    """Cover the (n, d) known cells with (rows, columns), each for columns of one kind.
+    """Cover the known cells with rectangles, each a pair of rows and columns.
 
     Blanks must be left out: PyMC would make each one an unknown, and NUTS can't sample a level.
+    So columns share a rectangle if the (n, d) `known` marks the same rows in them, and if they have
+    the same entry in `kinds`.
     """
     alike = defaultdict(list)
     for j in np.flatnonzero(known.any(axis=0)).tolist():
-        alike[known[:, j].tobytes(), kinds[j] if kinds else None].append(j)
-    return [(np.flatnonzero(known[:, own[0]]), np.array(own)) for own in alike.values()]
+        pattern = known[:, j].tobytes()
+        kind = kinds[j] if kinds else None
+        alike[pattern, kind].append(j)
+    return [(np.flatnonzero(known[:, columns[0]]), np.array(columns)) for columns in alike.values()]
 
 
 class Form[B: Block](ABC):

@@ -50,33 +50,40 @@ def _observe_labels(build: RowBuilder, theta: Theta, y: Array) -> None:
 class CategoricalForm(DirichletForm[CategoricalBlock]):
     def rows(self, build: RowBuilder, theta: Theta, x: Array, y: Array) -> None:
         block = self.block
-        sizes = block.prior.sizes
-        for rows, columns in rectangles((x >= 0) & (sizes > 1), block.levels):
+        n_levels = block.prior.sizes
+        informative = (x >= 0) & (n_levels > 1)  # neither blank, nor a column's only level
+        for rows, columns in rectangles(informative, block.levels):
             starts = block.starts[columns]
-            chance = build.probabilities(block, starts[:, None] + np.arange(sizes[columns[0]]))
+            places = starts[:, None] + np.arange(n_levels[columns[0]])
+            chance = build.probabilities(block, places)
             codes = x[np.ix_(rows, columns)] - starts
             build.observe("x_code", "Categorical", codes, rows, columns, p=chance[y[rows]])
 
 
 class BernoulliForm(DirichletForm[BernoulliBlock]):
     def rows(self, build: RowBuilder, theta: Theta, x: sparse.csr_array, y: Array) -> None:
-        absent = theta["level_prob"][:, 0::2]
-        present = theta["level_prob"][:, 1::2]
+        log_absent = theta["level_prob"][:, 0::2]
+        log_present = theta["level_prob"][:, 1::2]
         if np.prod(x.shape) <= WORKING_CELLS:  # PyMC's distributions need every cell
             dense = x.toarray()
             for rows, columns in rectangles(~np.isnan(dense)):
-                chance = build.math.exp(present[:, columns])[y[rows]]
+                chance = build.math.exp(log_present[:, columns])[y[rows]]
                 values = dense[np.ix_(rows, columns)].astype(int)
                 build.observe("x_binary", "Bernoulli", values, rows, columns, p=chance)
         else:
+            # Start each row as if every column were absent, and correct that for each stored cell.
+            # A blank is stored too, and only loses its term.
+            all_absent = log_absent.sum(axis=1)[y]
             row, column = x.tocoo().coords
-            change = np.nan_to_num(x.data) * present[y[row], column] - absent[y[row], column]
-            terms = build.math.concatenate([absent.sum(axis=1)[y], change])
+            is_present = np.nan_to_num(x.data)
+            corrections = is_present * log_present[y[row], column] - log_absent[y[row], column]
+            terms = build.math.concatenate([all_absent, corrections])
             build.potential("x_binary", terms, np.append(np.arange(len(y)), row))
 
 
 class MultinomialForm(DirichletForm[MultinomialBlock]):
     def rows(self, build: RowBuilder, theta: Theta, x: sparse.csr_array, y: Array) -> None:
+        # PyMC's Multinomial needs every cell, and whole counts.
         if np.prod(x.shape) <= WORKING_CELLS and np.all(x.data % 1 == 0):
             dense = x.toarray().astype(int)
             chance = build.math.exp(theta["term_prob"][y])

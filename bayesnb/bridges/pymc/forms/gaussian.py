@@ -26,22 +26,24 @@ class GaussianForm(SampledForm[GaussianBlock]):
         rough = self.block.posterior
         sigma2 = self._variance(build)
         sigma = build.math.sqrt(sigma2)
-        on_mu = self.block.family.mu
-        if on_mu is None:
-            on_mu = Prior("Normal", mu=prior.m, sigma=sigma / build.data(np.sqrt(prior.kappa)))
-        mu = build.variable("mu", on_mu, rough.m, sigma / build.data(np.sqrt(rough.kappa)))
+        mu_prior = self.block.family.mu
+        if mu_prior is None:
+            mu_prior = Prior("Normal", mu=prior.m, sigma=sigma / build.data(np.sqrt(prior.kappa)))
+        spread = sigma / build.data(np.sqrt(rough.kappa))
+        mu = build.variable("mu", mu_prior, guess=rough.m, spread=spread)
         return {"mu": mu, "sigma2": sigma2}
 
     def _variance(self, build: Builder) -> Tensor:
+        """σ², under the conjugate prior or under the user's prior on σ."""
         rough = self.block.posterior
         if self.block.family.sigma is None:
             prior = Prior("InverseGamma", alpha=self.block.prior.a, beta=self.block.prior.b)
-            return build.variable("sigma2", prior, rough.b / rough.a, rough.b / rough.a**1.5)
+            guess = rough.b / rough.a
+            return build.variable("sigma2", prior, guess, spread=rough.b / rough.a**1.5)
         guess = np.sqrt(rough.b / rough.a)
-        sigma = build.variable(
-            "sigma", self.block.family.sigma, guess, guess / np.sqrt(4 * rough.a)
-        )
-        return build.derive("sigma2", sigma**2, build.math.log(2 * sigma))
+        spread = guess / np.sqrt(4 * rough.a)
+        sigma = build.variable("sigma", self.block.family.sigma, guess, spread)
+        return build.derive("sigma2", sigma**2, log_jacobian=build.math.log(2 * sigma))
 
     def rows(self, build: RowBuilder, theta: Theta, x: Array, y: Array) -> None:
         epsilon = self.block.epsilon
@@ -62,13 +64,14 @@ class GaussianForm(SampledForm[GaussianBlock]):
     def draw_prior(self, rng: np.random.Generator, size: int, keep: Selection | None) -> Draws:
         family = self.block.family
         draws = super().draw_prior(rng, size, keep)
-        shape = (size, self.block.classes, draws["mu"].shape[2])
-        if family.sigma:
-            draws["sigma2"] = priors.draw(family.sigma, rng, *shape) ** 2
+        classes = self.block.classes
+        n_columns = draws["mu"].shape[2]
+        if family.sigma:  # the conjugate prior on μ depends on σ, so μ is drawn again too
+            draws["sigma2"] = priors.draw(family.sigma, rng, size, classes, n_columns) ** 2
             prior = self.block.prior[:, keep["mu"]] if keep else self.block.prior
             draws["mu"] = rng.normal(prior.m, np.sqrt(draws["sigma2"] / prior.kappa))
         if family.mu:
-            draws["mu"] = priors.draw(family.mu, rng, *shape)
+            draws["mu"] = priors.draw(family.mu, rng, size, classes, n_columns)
         return draws
 
     def log_prior(self, draws: Draws) -> Draws:

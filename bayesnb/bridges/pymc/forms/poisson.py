@@ -20,13 +20,17 @@ from bayesnb.families.prior import Prior
 class PoissonForm(SampledForm[PoissonBlock]):
     @property
     def stated(self) -> Prior | None:
+        """The user's `Prior` on the rate, if there is one."""
         return self.block.family.stated_priors().get("rate")
 
     def prior(self, build: Builder) -> Theta:
         """The conjugate posterior tells the sampler roughly where to look."""
-        prior = self.stated or Prior("Gamma", alpha=self.block.prior.a, beta=self.block.prior.b)
+        prior = self.stated
+        if prior is None:
+            prior = Prior("Gamma", alpha=self.block.prior.a, beta=self.block.prior.b)
         rough = self.block.posterior
-        return {"rate": build.variable("rate", prior, rough.mean(), np.sqrt(rough.a) / rough.b)}
+        spread = np.sqrt(rough.a) / rough.b
+        return {"rate": build.variable("rate", prior, guess=rough.mean(), spread=spread)}
 
     def rows(self, build: RowBuilder, theta: Theta, x: Array, y: Array) -> None:
         for rows, columns in rectangles(~np.isnan(x)):
@@ -34,7 +38,7 @@ class PoissonForm(SampledForm[PoissonBlock]):
             rate = theta["rate"][:, columns][y[rows]]
             if np.all(counts % 1 == 0):
                 build.observe("x_events", "Poisson", counts.astype(int), rows, columns, mu=rate)
-            else:
+            else:  # PyMC's Poisson needs whole counts
                 terms = counts * build.math.log(rate) - rate
                 build.potential("x_events", terms.sum(axis=1), rows)
 
