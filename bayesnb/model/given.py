@@ -33,6 +33,7 @@ from bayesnb.model.posteriors.given import no_priors
 from bayesnb.model.priors import Priors
 from bayesnb.model.solution import Settings, Solution
 
+LOG_ZERO = -1e300  # in place of −inf, which would make the average NaN
 FEW_DRAWS = (
     f"a class's likelihood rests on fewer than {ENOUGH_DRAWS} effective draws, so the "
     "probabilities and intervals are rough. Such rows are far from the training data, or have many "
@@ -78,8 +79,10 @@ class GivenModel(NaiveModel):
     def sampler(self) -> Sampler:
         def sample(table: Table, most: int) -> Iterator[tuple[slice, Array, Array]]:
             for rows, log_joint in self._at_draws(table, most):
-                draws = resample(softmax(log_joint), log_sum_exp(log_joint, axis=1))
-                yield rows, softmax(_average(table, log_joint)), draws
+                log_weights = log_sum_exp(log_joint, axis=1)  # log p(x | θₛ)
+                draws = resample(softmax(log_joint), log_weights)
+                predictive = softmax(_average(table, log_joint))
+                yield rows, predictive, draws
 
         return sample
 
@@ -90,25 +93,31 @@ class GivenModel(NaiveModel):
     def _whole_draws(self) -> list[Draws]:
         """Every block's draws, without copying those that were given."""
         rng = self.rng(Stream.POSTERIOR)
-        pairs = zip(self.posteriors, self.solution.block_draws, strict=True)
-        return [
-            given or posterior.draws(rng, np.arange(self.n_draws)) for posterior, given in pairs
-        ]
+        draws = []
+        for posterior, given in zip(self.posteriors, self.solution.block_draws, strict=True):
+            if given is None:
+                draws.append(posterior.draws(rng, np.arange(self.n_draws)))
+            else:
+                draws.append(given)
+        return draws
 
     def _at_draws(self, table: Table, most: int | None = None) -> Iterator[tuple[slice, Array]]:
-        """(n, K, S): log p(y, x | θₛ), a few rows at a time."""
+        """(n, K, S): log p(y, x | θₛ), for at most `most` rows at a time."""
         encoded = [block.encode(table) for block in self.blocks]
-        for rows in spans(len(table), most or WORKING_CELLS // (len(self.classes) * self.n_draws)):
+        if not most:
+            most = WORKING_CELLS // (len(self.classes) * self.n_draws)
+        for rows in spans(len(table), most):
             yield rows, self.log_joint_at([x[rows] for x in encoded], self._whole_draws)
 
 
 def _average(table: Table, log_joint: Array) -> Array:
     """(n, K): the log of the mean over the draws. The rows' `table` collects any warning."""
-    logs, effective_draws = average_draws(np.maximum(log_joint, -1e300))
+    logs, effective_draws = average_draws(np.maximum(log_joint, LOG_ZERO))
     # A class matters if one of its effective draws can move the probabilities.
-    rough = (effective_draws < ENOUGH_DRAWS) & (softmax(logs) / effective_draws > COULD_MATTER)
+    matters = softmax(logs) / effective_draws > COULD_MATTER
+    rough = matters & (effective_draws < ENOUGH_DRAWS)
     table.note(FEW_DRAWS, np.count_nonzero(rough.any(axis=1)))
-    return np.where(logs > -1e300, logs, -np.inf)
+    return np.where(logs > LOG_ZERO, logs, -np.inf)
 
 
 def model_from(statistics: Statistics, settings: Settings, solution: Solution | int) -> NaiveModel:

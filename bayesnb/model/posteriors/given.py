@@ -6,10 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from bayesnb._data import Recount, Table
-from bayesnb._util.arrays import (
-    Array,
-    average_draws,
-)
+from bayesnb._util.arrays import Array, average_draws
 from bayesnb._util.errors import UndefinedError, listing
 from bayesnb.families.block import Block, Conditioner, Draws, Selection
 from bayesnb.families.factor import Factor
@@ -21,6 +18,7 @@ from bayesnb.model.posteriors.stored_draws import StoredDraws
 
 
 def no_priors(purpose: str) -> UndefinedError:
+    """The error for something that draws alone cannot give."""
     return UndefinedError(
         f"{purpose} needs the priors, and a model made by with_posterior has only draws. Use the "
         "model that it was made from, or change the PyMC model and sample again."
@@ -59,7 +57,8 @@ class Given(Posterior):
         """At a point. The predictive is no sum of terms, so `GivenModel` does not ask for it."""
         if estimate == "mle":
             return self.closed_form.log_term(table, estimate, recount)
-        return LogTerm(self.fast.log_likelihood_at(self.block.encode(table), self.at_mean)[..., 0])
+        at_one_draw = self.fast.log_likelihood_at(self.block.encode(table), self.at_mean)
+        return LogTerm(at_one_draw[..., 0])
 
     def column_terms(self, table: Table, recount: Recount | None = None) -> Array:
         if recount is not None:
@@ -77,12 +76,16 @@ class Given(Posterior):
             return self.closed_form.factors(table, estimate)
         if isinstance(self.block, DirichletBlock):
             factors = self._fixed_at_mean(self.block).factors(table, "mean")
+            # A mean of draws is no fraction of counts, so there is no arithmetic to show.
             return [replace(factor, ratios=None) for factor in factors]
         draws = self.at_mean if estimate == "mean" else self.stored.all
-        averages = average_draws(self.block.log_terms_at(self.block.encode(table), draws))[0][0].T
+        log_terms = self.block.log_terms_at(self.block.encode(table), draws)
+        averages, _ = average_draws(log_terms)
+        by_column = averages[0].T  # (d, K), for the table's one row
         if not self.block.family.separable:
-            return [Factor(f"({listing(self.block.context.columns, most=4)})", None, averages[0])]
-        pairs = zip(self.block.factors(table, "predictive"), averages, strict=True)
+            return [Factor(f"({listing(self.block.context.columns, most=4)})", None, by_column[0])]
+        # The closed form's lines supply each column's name and value. Their numbers are replaced.
+        pairs = zip(self.block.factors(table, "predictive"), by_column, strict=True)
         return [replace(factor, log_values=logs) for factor, logs in pairs]
 
     def _fixed_at_mean(self, block: DirichletBlock) -> DirichletBlock:
