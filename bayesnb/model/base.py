@@ -90,6 +90,13 @@ class Model(Cached, ABC):
         """A function that draws rows' class probabilities. `intervals.py` summarises the draws."""
 
     @abstractmethod
+    def whole_draws(self, table: Table, size: int) -> tuple[Array, Array]:
+        """(n, K, size) log P(y | x) in float32, and the (K, size) log π that each draw assumes.
+
+        Unlike the sampler's, a draw is the same model for every row, so rows can be added up.
+        """
+
+    @abstractmethod
     def factors(self, table: Table, estimate: str) -> list[Factor]:
         """What multiplies to the scores of the table's one row, the class probabilities first."""
 

@@ -20,6 +20,7 @@ from bayesnb._util.arrays import (
     KEPT_DRAWS,
     WORKING_CELLS,
     Array,
+    log_softmax,
     log_sum_exp,
     resample,
     softmax,
@@ -134,6 +135,26 @@ class NaiveModel(Model):
         triples = zip(self.posteriors, encoded, draws, strict=True)
         terms = (posterior.fast.log_likelihood_at(x, theta) for posterior, x, theta in triples)
         return np.asarray(sum(terms))
+
+    def whole_draws(self, table: Table, size: int) -> tuple[Array, Array]:
+        for posterior in self.posteriors:
+            posterior.check_proper()
+        rng = self.rng(Stream.POSTERIOR, size)
+        which = np.arange(size) * self.n_draws // size
+        encoded = [block.encode(table) for block in self.blocks]
+        n_classes = len(self.classes)
+        log_proba = np.empty((len(table), n_classes, size), dtype=np.float32)
+        log_prior = np.empty((n_classes, size))
+        # A large vocabulary leaves room for only a few draws at a time.
+        n_parameters = max(sum(block.n_parameters for block in self.blocks), 1)
+        for some in spans(size, KEPT_DRAWS // n_parameters):
+            draws, _ = self.draws(rng, which[some])
+            log_prior[:, some] = draws[0]["class_prob"][..., 0].T
+            for rows in spans(len(table), KEPT_DRAWS // log_prior[:, some].size):
+                log_joint = self.log_joint_at([x[rows] for x in encoded], draws)
+                logs = log_softmax(np.maximum(log_joint, -1e300))
+                log_proba[rows, :, some] = np.maximum(logs, -1e30)  # within float32's range
+        return log_proba, log_prior
 
     def sampler(self) -> Sampler:
         """Draws of class probabilities, by the three steps in conditioning.py."""

@@ -82,6 +82,14 @@ class WeightedModel(Model):
             variances[~has_bias] += np.log1p(1 / (classes.data[0] + classes.prior.alpha))[:, 0]
         return variances
 
+    def whole_draws(self, table: Table, size: int) -> tuple[Array, Array]:
+        """Only the weights and the biases are drawn. The terms stay at their predictives."""
+        which = np.arange(size) % self.weights.n_draws
+        log_proba = np.empty((len(table), len(self.classes), size), dtype=np.float32)
+        for rows, chunk in table.chunks(self.chunk_rows):
+            log_proba[rows] = log_softmax(self.logits(self.terms.values(chunk)))[..., which]
+        return log_proba, np.tile(self.log_prior[:, None], size)
+
     def sampler(self) -> Sampler:
         return LogitSampler(self, self.rng(Stream.INTERVALS))
 
