@@ -21,6 +21,7 @@ LAYERS = [
     "decisions",
     "inspection",
     "evaluation",
+    "population",
     "seminaive",
     "bridges",
     "estimators",

@@ -38,6 +38,7 @@ from bayesnb.evaluation.held_out import METHODS, HeldOut, hold_out_naive, on_tes
 from bayesnb.families.prior import Prior
 from bayesnb.model import intervals
 from bayesnb.model.base import Model, fit_of
+from bayesnb.population import NewRows, Shares
 
 if TYPE_CHECKING:
     import xarray as xr
@@ -272,6 +273,82 @@ class Classifier(ClassifierMixin, BaseEstimator):
         table.give_warnings()
         return draws
 
+    def predict_shares(
+        self,
+        X: Rows,
+        ci_prob: float = 0.95,
+        *,
+        shift: bool = True,
+        sample_weight: SampleWeights = None,
+    ) -> Shares:
+        """Each class's share of some unlabelled rows, with an interval.
+
+        Counting decisions, or averaging probabilities, is pulled towards the training mix. This
+        finds the rows' own mix. It assumes that each class looks as it did in training, so it also
+        checks for `drift`, and relies on the rows less if it finds some.
+
+        Parameters
+        ----------
+        X
+            The rows, in memory. Of more than 20,000, a sample is used.
+        ci_prob
+            The probability that each interval holds.
+        shift
+            Whether the mix of classes may have moved. False says that the rows come from the
+            population that the model expects, which gives narrower intervals.
+        sample_weight
+            A whole-number weight is the same as repeating the row.
+
+        Returns
+        -------
+        Shares
+            A DataFrame with a row for each of `classes_`, and the columns `share`, `lower` and
+            `upper`. Print it for plain words, or pass it to `with_class_prior`.
+
+        Examples
+        --------
+        >>> from bayesnb import SemiNaiveNB, datasets
+        >>> X, y = datasets.iris()
+        >>> model = SemiNaiveNB(random_state=0).fit(X[::2], y[::2])
+        >>> model.predict_shares(X[21:100:2]).share.round(1).to_dict()
+        {'setosa': 0.4, 'versicolor': 0.6, 'virginica': 0.0}
+        """
+        return self._new_rows(X, sample_weight).shares(ci_prob, shift)
+
+    def drift(self, X: Rows, sample_weight: SampleWeights = None) -> pd.DataFrame:
+        """Which columns have moved since training, by more than a new mix of classes explains.
+
+        It compares the shares of levels, words and blanks, and each number's mean and spread. It
+        needs no labels and no training rows.
+
+        Parameters
+        ----------
+        X, sample_weight
+            As for `predict_shares`.
+
+        Returns
+        -------
+        DataFrame
+            A row for each `feature`, worst first. `misfit` is a chi-square over its degrees of
+            freedom: about 1 or less without drift, and NaN if the column could not be checked.
+            `drifted` is true if it is over 3, and beyond chance for so many columns. `change`
+            gives the largest gap in words.
+
+        Examples
+        --------
+        >>> from bayesnb import BayesianNB, datasets
+        >>> X, y = datasets.penguins()
+        >>> in_kilograms = X.assign(body_mass_g=X["body_mass_g"] / 1000)
+        >>> BayesianNB().fit(X, y).drift(in_kilograms).query("drifted").feature.tolist()
+        ['body_mass_g']
+        """
+        return self._new_rows(X, sample_weight).drift()
+
+    def _new_rows(self, X: Rows, sample_weight: SampleWeights) -> NewRows:
+        rows = NewRows(fit_of(self))
+        rows.add_table(self._rows(X), sample_weight)
+        return rows
+
     def count_unseen(self, X: Rows) -> pd.Series:
         """For each column, how many levels or words in X are new, and so no evidence."""
         table = self._rows(X)
@@ -447,8 +524,11 @@ class Classifier(ClassifierMixin, BaseEstimator):
         """
         if (class_prior is None) == (counts is None):
             raise ValueError("Give either class_prior (probabilities) or counts, not both.")
-        prior = class_prior if counts is None else Prior("Dirichlet", a=as_builtin(counts))
-        return self._with_class_prior(prior)
+        if counts is not None:
+            return self._with_class_prior(Prior("Dirichlet", a=as_builtin(counts)))
+        if isinstance(class_prior, Shares):
+            return self._with_class_prior(class_prior.class_prior)
+        return self._with_class_prior(class_prior)
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write one netCDF file, atomically. `bayesnb.load` and `az.from_netcdf` open it."""

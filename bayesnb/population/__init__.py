@@ -1,0 +1,11 @@
+"""What unlabelled rows say as a whole: their mix of classes, and whether their columns have moved.
+
+`new_rows.py` gathers the rows. `mix.py` samples their classes, and `shares.py` words the result.
+`margins.py` sets each column beside the training rows', and `drift.py` judges the gaps.
+"""
+
+from bayesnb.population.drift import describe_drift
+from bayesnb.population.new_rows import NewRows
+from bayesnb.population.shares import Shares
+
+__all__ = ["NewRows", "Shares", "describe_drift"]
