@@ -9,8 +9,10 @@ import numpy as np
 
 from bayesnb._util.arrays import Array
 
-type PerParameter = Any  # an array or a SciPy distribution, or a tuple of them for several unknowns
+# An array or a SciPy distribution. With several parameters, such as μ and σ², a tuple of them.
+type PerParameter = Any
 
+# How `explain_update` prints the names in a distribution's `formulas`.
 SYMBOLS = {"alpha": "α", "kappa": "κ", "mean": "x̄", "scatter": "SS", "counts": "count"}
 
 
@@ -18,10 +20,18 @@ SYMBOLS = {"alpha": "α", "kappa": "κ", "mean": "x̄", "scatter": "SS", "counts
 class Distribution(ABC):
     """A belief about a likelihood's parameters. It is a prior until `update` makes it a posterior.
 
-    The fields are arrays, so one object holds the beliefs for every class and column.
+    The fields are its hyperparameters. They are arrays, so one object holds the beliefs for every
+    class and column.
+
+    The methods that take `data` are called on the prior, with the rows' sufficient statistics, such
+    as a count and a sum. To predict a new x, either average over the parameters,
+
+        prior.update(*data).log_predictive(x)
+
+    or pick one value of them with `estimate`, and plug it into the likelihood.
     """
 
-    # `update` in words for `explain_update`: each hyperparameter, from the prior's and the data.
+    # `update` as text, which `explain_update` fills in with the prior's numbers and the data.
     formulas: ClassVar[dict[str, str]] = {}
 
     @abstractmethod
@@ -30,11 +40,11 @@ class Distribution(ABC):
 
     @abstractmethod
     def mle(self, *data: Any, **named: Any) -> PerParameter:
-        """The parameters that make the data most probable, or NaN. The prior plays no part."""
+        """The maximum likelihood estimate, or NaN if there is none. The prior plays no part."""
 
     @abstractmethod
     def mode(self) -> PerParameter:
-        """The most probable parameters. A posterior's mode is the MAP."""
+        """The most probable parameters. A posterior's mode is the MAP estimate."""
 
     @abstractmethod
     def mean(self) -> PerParameter:
@@ -42,7 +52,7 @@ class Distribution(ABC):
 
     @abstractmethod
     def log_pdf(self, *parameters: Any, **named: Any) -> PerParameter:
-        """The log density at draws of the parameters, as a term for each that add up to it."""
+        """The log density at draws of the parameters, split into one term for each parameter."""
 
     @abstractmethod
     def log_predictive(self, x: Array) -> Array:
@@ -50,7 +60,7 @@ class Distribution(ABC):
 
     @abstractmethod
     def log_evidence(self, *data: Any, **named: Any) -> Array:
-        """The log probability of the data, averaged over the parameters."""
+        """The log marginal likelihood: the data's probability, averaged over the parameters."""
 
     @abstractmethod
     def draw(self, rng: np.random.Generator, size: int) -> PerParameter:
@@ -58,7 +68,7 @@ class Distribution(ABC):
 
     @abstractmethod
     def marginals(self) -> PerParameter:
-        """Each parameter's own distribution, from `scipy.stats`."""
+        """Each parameter's marginal distribution, from `scipy.stats`."""
 
     def hyperparameters(self) -> dict[str, Array]:
         """The (K, L) numbers that define this belief."""
@@ -66,19 +76,23 @@ class Distribution(ABC):
 
     def named_data(self, *data: Array) -> dict[str, Array]:
         """The (K, L) statistics, by their names in `update`."""
-        return dict(zip(signature(self.update).parameters, data, strict=True))
+        names = signature(self.update).parameters
+        return dict(zip(names, data, strict=True))
 
     def estimate(self, name: str, *data: Array) -> PerParameter:
         """The "mle", the "map" or the posterior "mean", from this prior and the data."""
         if name == "mle":
             return self.mle(*data)
         posterior = self.update(*data)
-        return posterior.mode() if name == "map" else posterior.mean()
+        if name == "map":
+            return posterior.mode()
+        return posterior.mean()
 
 
 @dataclass(frozen=True, eq=False)
 class Elementwise(Distribution):
-    """A pair for single numbers, whose fields all have one shape, such as (classes, columns)."""
+    """A pair for single numbers. Its fields all have one shape, such as (K, d), and each element
+    is a separate belief."""
 
     @staticmethod
     @abstractmethod
@@ -87,4 +101,5 @@ class Elementwise(Distribution):
 
     def __getitem__(self, key: Array | tuple[slice | Array, ...]) -> Self:
         """The beliefs for some of the classes or columns."""
-        return replace(self, **{f.name: getattr(self, f.name)[key] for f in fields(self)})
+        selected = {field.name: getattr(self, field.name)[key] for field in fields(self)}
+        return replace(self, **selected)

@@ -1,12 +1,20 @@
-"""The Dirichlet prior for the probabilities of S levels.
+"""The Dirichlet prior for the probabilities of S levels, such as red, green and blue.
 
     θ ~ Dirichlet(α),   x ~ Categorical(θ)
 
-Read the prior as α imaginary sightings of each level. With a level seen n times in N:
+    θ   each level's probability
+    α   each level's pseudo-count. Read the prior as α imaginary sightings of the level.
+    n   how many times a level was seen
+    N   how many times any of the S levels was seen
+
+The posterior is Dirichlet(α + n). A level's probability has three estimates:
 
     MLE   n / N
     MAP   (n + α − 1) / (N + Sα − S)
     mean  (n + α) / (N + Sα)            which is Laplace smoothing, with λ = α
+
+The mean is also the predictive: the probability that the next x is that level. If α differs from
+level to level, read Sα as its sum.
 """
 
 from dataclasses import dataclass, replace
@@ -22,7 +30,7 @@ from bayesnb.distributions.base import Distribution
 
 
 def numerator(count: Array, alpha: Values, estimate: str) -> Array:
-    """The top of an estimate's fraction. The bottom is the sum of the tops."""
+    """The top of an estimate's fraction. The bottom is the sum of the tops over the levels."""
     if estimate == "mle":
         return count
     if estimate == "map":
@@ -32,105 +40,163 @@ def numerator(count: Array, alpha: Values, estimate: str) -> Array:
 
 @dataclass(frozen=True, eq=False)
 class Dirichlet(Distribution):
-    """Dirichlet(α + counts), for each class and each group of levels. The groups lie end to end."""
+    """Dirichlet(α + counts), for each class and each group of levels.
+
+    A group is the levels whose probabilities sum to 1, which are usually those of one column. The
+    groups lie end to end, L levels in all. So a colour and a size, with `sizes` [3, 2], are
+
+        red  green  blue | small  large
+
+    α and the counts are kept apart, so that a fitted model can try another α.
+
+    Examples
+    --------
+    >>> prior = Dirichlet(alpha=1.0, counts=np.zeros((1, 3)), sizes=np.array([3]))
+    >>> prior.update(np.array([[4, 3, 0]])).mean()
+    array([[0.5, 0.4, 0.1]])
+    """
 
     alpha: Values  # (K, L), or anything that broadcasts with it
-    counts: Array  # (K, L): zeros in a prior
-    sizes: Array  # S, for each group
+    counts: Array  # (K, L): n, which is zero in a prior
+    sizes: Array  # (groups,): S
     formulas: ClassVar = {"alpha": "{alpha} + {counts}"}
 
     def hyperparameters(self) -> dict[str, Array]:
         return {"alpha": self.counts + self.alpha}
 
     def update(self, counts: Array) -> Self:
+        """Dirichlet(α + n)."""
         return replace(self, counts=self.counts + counts)
 
     def mle(self, counts: Array) -> Array:
-        return self._shares(counts)
+        """(K, L): n / N."""
+        return self._fraction(counts, self.total(counts))
 
     def mode(self) -> Array:
-        return self._shares(numerator(self.counts, self.alpha, "map"))
+        """(K, L): (n + α − 1) / (N + Sα − S)."""
+        top = numerator(self.counts, self.alpha, "map")
+        return self._fraction(top, self.total(top))
 
     def mean(self) -> Array:
-        """(n + α) / (N + Sα). It is also the predictive probability of each level."""
-        return self._shares(self.counts + self.alpha)
+        """(K, L): (n + α) / (N + Sα). It is also the predictive probability of each level."""
+        top = self.counts + self.alpha  # n + α
+        bottom = self.total(top)  # N + Sα
+        return self._fraction(top, bottom)
+
+    def _fraction(self, top: Array, bottom: Array) -> Array:
+        """top / bottom, with NaN for 0/0. A group's only level is certain, whatever was seen."""
+        return np.where(self.group_sizes() == 1, 1.0, divide(top, bottom))
 
     def log_pdf(self, logs: Array) -> Array:
-        """∏ θᵃ⁻¹ · Γ(Σa) / ∏ Γ(a), at log θ. A group's levels share its Γ(Σa) equally."""
+        """Γ(Σa) · ∏ θᵃ⁻¹ / Γ(a), with a = n + α, at (draws, K, L) values of log θ.
+
+        The result has a term for each level. A group's levels share its Γ(Σa) equally.
+        """
         a = self.counts + self.alpha
-        shared = self.by_level(gammaln(self.concentration())) / self.total(1.0)
-        return (a - 1) * logs - gammaln(a) + shared
+        share_of_constant = self.by_level(gammaln(self.concentration())) / self.group_sizes()
+        return (a - 1) * logs - gammaln(a) + share_of_constant
 
     def log_predictive(self, x: sparse.csr_array) -> Array:
-        """(n, K) for rows that hold x of each of one group's levels: the Dirichlet-multinomial.
+        """(rows, K): the Dirichlet-multinomial, for rows that hold x of each of one group's levels.
 
-        With a = n + α, A = Σa and m = Σx, it is Γ(A) / Γ(A + m) · ∏ Γ(a + x) / Γ(a), without the
-        multinomial coefficient. For one sighting of one level, that is just the mean.
+        With a = n + α, A = Σa and m = Σx, it is
+
+            Γ(A) / Γ(A + m) · ∏ Γ(a + x) / Γ(a),
+
+        without the multinomial coefficient. For one sighting of one level it is a / A, the `mean`,
+        which is why a categorical column never calls this.
         """
-        # Most cells repeat a level and a count, so each pair is worked out once.
-        pairs, cell = np.unique(x.indices + 1j * x.data, return_inverse=True)
-        level = pairs.real.astype(np.intp)
-        a = self.counts.T[level] + np.broadcast_to(self.alpha, self.counts.shape).T[level]
-        levels = row_sums(x, log_rising(a, pairs.imag[:, None])[cell])
-        return levels - log_rising(self.concentration().T, x.sum(axis=1)[:, None])
+        # Most cells repeat a level and a count, so each distinct pair is worked out once.
+        levels, times, pair_of_cell = _distinct_cells(x)
+        alpha = np.broadcast_to(self.alpha, self.counts.shape)
+        a = self.counts.T[levels] + alpha.T[levels]  # (pairs, K)
+        pair_terms = log_rising(a, times[:, None])  # log Γ(a + x) − log Γ(a)
+        log_product = row_sums(x, pair_terms[pair_of_cell])
+        m = x.sum(axis=1)[:, None]
+        return log_product - log_rising(self.concentration().T, m)
 
     def log_evidence(self, counts: Array) -> Array:
-        """B(α + n) / B(α) for each group, where B is the multivariate Beta function."""
-        levels = self.by_group(log_rising(self.counts + self.alpha, counts))
-        return levels - log_rising(self.concentration(), self.by_group(counts))
+        """(K, groups): B(α + n) / B(α), where B is the multivariate Beta function."""
+        log_product = self.by_group(log_rising(self.counts + self.alpha, counts))
+        return log_product - log_rising(self.concentration(), self.by_group(counts))
 
     def draw(self, rng: np.random.Generator, size: int) -> Array:
-        """Independent Gammas over their sum. These are logs, since a small α would underflow."""
+        """(size, K, L) draws of log θ, where θ is independent Gamma(n + α) draws over their sum.
+
+        They are logs, since with a small α the probabilities would underflow.
+        """
         shape = (size, *self.counts.shape)
-        return self.normalise(log_gamma_draws(rng, self.counts + self.alpha, shape))
+        log_gammas = log_gamma_draws(rng, self.counts + self.alpha, shape)
+        return self.normalise(log_gammas)
 
     def marginals(self) -> rv_frozen:
-        """One level against the rest is a Beta."""
-        own = self.counts + self.alpha
-        return stats.beta(own, self.total(own) - own)
+        """One level against the rest of its group is a Beta."""
+        this_level = self.counts + self.alpha
+        other_levels = self.total(this_level) - this_level
+        return stats.beta(this_level, other_levels)
 
     def aggregate(self, keep: Array) -> tuple[Self, Array]:
-        """Merge each group's levels outside `keep` into one, which leaves the same marginals.
+        """Merge each group's levels outside `keep` into one, which follows those that are kept.
 
-        The result is a small Dirichlet, and the places of the kept levels in it.
+        By the Dirichlet's aggregation property, the kept levels have the same distribution as
+        before. The result is a smaller Dirichlet, and the places of the kept levels in it.
         """
-        group_of_level = np.repeat(np.arange(len(self.sizes)), self.sizes)[keep]
-        groups, group, n_kept = np.unique(group_of_level, return_inverse=True, return_counts=True)
+        group_of_level = np.repeat(np.arange(len(self.sizes)), self.sizes)
+        groups, new_group_of_kept, n_kept = np.unique(
+            group_of_level[keep], return_inverse=True, return_counts=True
+        )
 
-        def aggregated(values: Values) -> Array:
+        def merge_others(values: Values) -> Array:
             others = np.array(np.broadcast_to(values, self.counts.shape))
             kept = others[:, keep]
             others[:, keep] = 0
-            return np.insert(kept, np.cumsum(n_kept), self.by_group(others)[:, groups], axis=1)
+            merged = self.by_group(others)[:, groups]
+            return np.insert(kept, np.cumsum(n_kept), merged, axis=1)
 
-        same_for_every_level = np.shape(self.alpha)[-1:] in ((), (1,))  # it may vary by draw
-        alpha = self.alpha * aggregated(1.0) if same_for_every_level else aggregated(self.alpha)
-        small = type(self)(alpha, aggregated(self.counts), n_kept + 1)
-        return small, np.arange(len(keep)) + group
+        if np.shape(self.alpha)[-1:] in ((), (1,)):  # one α for all levels, which may vary by draw
+            alpha = self.alpha * merge_others(1.0)
+        else:
+            alpha = merge_others(self.alpha)
+        smaller = type(self)(alpha, merge_others(self.counts), n_kept + 1)
+        # Each earlier group has gained one merged level, which moves the kept ones along.
+        places = np.arange(len(keep)) + new_group_of_kept
+        return smaller, places
 
     # Working on many groups at once
 
     def by_group(self, values: Array, operation: np.ufunc = np.add) -> Array:
-        """Each group's sum."""
-        return operation.reduceat(values, np.cumsum(self.sizes) - self.sizes, axis=-1)
+        """From (…, L) to (…, groups): each group's sum, or another reduction."""
+        starts = np.cumsum(self.sizes) - self.sizes
+        return operation.reduceat(values, starts, axis=-1)
 
     def by_level(self, values: Array) -> Array:
-        """Each group's value, repeated for its levels."""
+        """From (…, groups) to (…, L): each group's value, repeated for its levels."""
         return np.repeat(values, self.sizes, axis=-1)
 
     def total(self, values: Values) -> Array:
-        """For each level, its group's sum."""
-        return self.by_level(self.by_group(np.broadcast_to(values, self.counts.shape)))
+        """(K, L): for each level, the sum of `values` over its group."""
+        values = np.broadcast_to(values, self.counts.shape)
+        return self.by_level(self.by_group(values))
+
+    def group_sizes(self) -> Array:
+        """(K, L): for each level, its group's S."""
+        return self.total(1.0)
 
     def concentration(self) -> Array:
-        """N + Sα, for each group."""
+        """(K, groups): N + Sα."""
         return self.by_group(self.counts + self.alpha)
 
     def normalise(self, log_weights: Array) -> Array:
+        """Log probabilities in proportion to the weights: a log softmax within each group."""
+        largest = self.by_level(self.by_group(log_weights, np.maximum))
         with np.errstate(invalid="ignore"):  # a group with no concentration gives NaN
-            shifted = log_weights - self.by_level(self.by_group(log_weights, np.maximum))
-        return shifted - self.by_level(np.log(self.by_group(np.exp(shifted))))
+            shifted = log_weights - largest
+        log_totals = np.log(self.by_group(np.exp(shifted)))
+        return shifted - self.by_level(log_totals)
 
-    def _shares(self, tops: Array) -> Array:
-        """A group's only level is certain, whatever was seen."""
-        return np.where(self.total(1.0) == 1, 1.0, divide(tops, self.total(tops)))
+
+def _distinct_cells(x: sparse.csr_array) -> tuple[Array, Array, Array]:
+    """The levels and the counts of x's distinct (level, count) pairs, and each cell's pair."""
+    # A complex number holds a pair, and sorts much faster than the rows of an array.
+    pairs, pair_of_cell = np.unique(x.indices + 1j * x.data, return_inverse=True)
+    return pairs.real.astype(np.intp), pairs.imag, pair_of_cell

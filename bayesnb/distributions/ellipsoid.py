@@ -1,4 +1,8 @@
-"""How far rows lie from a centre, measured by a covariance, when some of their cells are blank."""
+"""The Mahalanobis distance of rows from a centre, when some of their cells are blank.
+
+A multivariate Normal or t has the same density all over an ellipsoid, which is set by a centre and
+a symmetric matrix M, such as a covariance. So the density needs only a row's `Distance`.
+"""
 
 from typing import NamedTuple
 
@@ -12,51 +16,78 @@ FLAT = 1e-13  # a correlation matrix with a smaller eigenvalue is singular, but 
 class Distance(NamedTuple):
     """All that a Gaussian or a t density needs to know of a row, over the cells that it has."""
 
-    q: Array  # (n, K): (x − centre)ᵀ M⁻¹ (x − centre)
+    q: Array  # (n, K): (x − centre)ᵀ M⁻¹ (x − centre), the squared Mahalanobis distance
     log_det: Array  # (n, K): log |M|
-    cells: Array  # (n, 1)
+    cells: Array  # (n, 1): how many are not blank
 
     def recounted(self, weight: Array, times: Values) -> "Distance":
-        """After the row joins `times` more, where the centre is a mean of `weight` rows and M is
-        their scatter. M gains an outer product, so no new inverse is needed."""
-        shrink = divide(weight, weight + times)
-        growth = np.maximum(1 + times * shrink * self.q, FLAT)
-        return Distance(shrink**2 * self.q / growth, self.log_det + np.log(growth), self.cells)
+        """The distance after the row is counted `times` more; −1 takes it out.
+
+        The centre is a mean of `weight` rows, and M is their scatter. Counting the row moves the
+        centre towards it, and adds an outer product to M. The Sherman-Morrison formula and the
+        matrix determinant lemma then give the answer without a new inverse.
+        """
+        gap_ratio = divide(weight, weight + times)  # the new x − centre, over the old
+        det_ratio = np.maximum(1 + times * gap_ratio * self.q, FLAT)  # the new |M|, over the old
+        q = gap_ratio**2 * self.q / det_ratio
+        return Distance(q, self.log_det + np.log(det_ratio), self.cells)
 
 
 class Ellipsoid:
-    """A centre (K, d) and a matrix M for each class, (K, d, d), or one for all, (1, d, d)."""
+    """A centre (K, d) and a matrix M for each class, (K, d, d), or one for all, (1, d, d).
+
+    Attributes
+    ----------
+    precision, log_det
+        M⁻¹ and log |M|.
+    root
+        A matrix R with RRᵀ = M.
+    flat
+        Whether M is singular.
+    """
 
     def __init__(self, centre: Array, matrix: Array) -> None:
-        # As correlations, so that the columns' units cannot spoil the arithmetic.
+        # M is decomposed as correlations, so that the columns' units cannot spoil the arithmetic.
         scale = np.sqrt(np.diagonal(matrix, axis1=1, axis2=2))
         scale = np.where(scale > 0, scale, 1)[..., None]
-        values, axes = np.linalg.eigh(matrix / scale / scale.mT)
-        self.centre, self.flat = centre, values[:, 0] < FLAT
-        lengths = np.sqrt(np.maximum(values, FLAT))[:, None]
-        self.root, inverse = scale * axes * lengths, axes / lengths / scale
-        self.precision = inverse @ inverse.mT
+        eigenvalues, axes = np.linalg.eigh(matrix / scale / scale.mT)
+        lengths = np.sqrt(np.maximum(eigenvalues, FLAT))[:, None]
+        inverse_root = axes / lengths / scale
+
+        self.centre = centre
+        self.flat = eigenvalues[:, 0] < FLAT
+        self.root = scale * axes * lengths
+        self.precision = inverse_root @ inverse_root.mT
         self.log_det = 2 * (np.log(lengths).sum(axis=(1, 2)) + np.log(scale).sum(axis=(1, 2)))
 
     def gaps(self, x: Array) -> tuple[Array, Array, Array]:
         """δ = x − centre and M⁻¹δ, each (K, n, d); and log |M| over the cells present, (n, K or 1).
 
-        A blank is set to its mean given the other cells, which leaves δᵀM⁻¹δ as the marginal's.
+        A blank is set to its mean given the row's other cells. δᵀM⁻¹δ is then what it would be if
+        the blank columns were left out of x and M.
         """
         blank = np.isnan(x)
         gap = np.where(blank, 0, x - self.centre[:, None])
-        pulled, log_det = gap @ self.precision, np.tile(self.log_det, (len(x), 1))
-        blanks = blank.sum(axis=1)
-        for count in np.unique(blanks[blanks > 0]):  # rows with equally many are solved together
-            row = np.flatnonzero(blanks == count)[:, None]
-            at = np.nonzero(blank[row[:, 0]])[1].reshape(-1, count)
-            corner = self.precision[:, at[:, :, None], at[:, None, :]]
-            gap[:, row, at] = -np.linalg.solve(corner, pulled[:, row, at][..., None])[..., 0]
-            log_det[row[:, 0]] += np.linalg.slogdet(corner)[1].T
+        solved_gap = gap @ self.precision
+        log_det = np.tile(self.log_det, (len(x), 1))
+        n_blanks = blank.sum(axis=1)
+        for count in np.unique(n_blanks[n_blanks > 0]):  # rows with as many are solved together
+            rows = np.flatnonzero(n_blanks == count)
+            columns = np.nonzero(blank[rows])[1].reshape(-1, count)
+            # With P the part of M⁻¹ for the blank columns, their conditional mean is −P⁻¹(M⁻¹δ),
+            # and the determinant for the other columns is |M|·|P|.
+            blank_precision = self.precision[:, columns[:, :, None], columns[:, None, :]]
+            at_blanks = solved_gap[:, rows[:, None], columns][..., None]
+            gap[:, rows[:, None], columns] = -np.linalg.solve(blank_precision, at_blanks)[..., 0]
+            log_det[rows] += np.linalg.slogdet(blank_precision).logabsdet.T
         log_det[blank.all(axis=1)] = 0
-        return gap, gap @ self.precision if blanks.any() else pulled, log_det
+        if n_blanks.any():
+            solved_gap = gap @ self.precision
+        return gap, solved_gap, log_det
 
     def distance(self, x: Array) -> Distance:
-        gap, pulled, log_det = self.gaps(x)
-        q = np.clip(np.einsum("knd,knd->nk", gap, pulled), 0, 1e300)
-        return Distance(q, log_det, np.count_nonzero(~np.isnan(x), axis=1, keepdims=True))
+        """Of (n, d) rows, with NaN for blanks."""
+        gap, solved_gap, log_det = self.gaps(x)
+        q = np.clip(np.einsum("knd,knd->nk", gap, solved_gap), 0, 1e300)
+        cells = np.count_nonzero(~np.isnan(x), axis=1, keepdims=True)
+        return Distance(q, log_det, cells)

@@ -2,8 +2,14 @@
 
     Σ ~ InverseWishart(ν, Ψ),   μ | Σ ~ Normal(m, Σ/κ),   x ~ Normal(μ, Σ)
 
-With one column it is the Normal-InverseGamma, with a = ν/2 and b = Ψ/2. The data are n rows, their
-mean, and their scatter Σ(x − mean)(x − mean)ᵀ. Every array has the classes on its first axis.
+    m, κ      the guess at the d means μ, and how many rows that guess is worth
+    ν, Ψ      the degrees of freedom and the scale matrix for the covariance Σ. Read them as ν rows
+              whose scatter is Ψ.
+    n, x̄      how many rows were seen, and their mean
+    scatter   the sum over those rows of (x − x̄)(x − x̄)ᵀ
+
+With one column this is `normal_inverse_gamma.py`, with a = ν/2 and b = Ψ/2, so read that first.
+The predictive is a multivariate t. Every array has the classes on its first axis.
 """
 
 from dataclasses import dataclass
@@ -20,137 +26,216 @@ from bayesnb.distributions.base import Distribution
 from bayesnb.distributions.ellipsoid import Distance, Ellipsoid
 from bayesnb.distributions.normal_inverse_gamma import NormalInverseGamma
 
+# Two Fibonacci numbers in a row, which spread a lattice's points most evenly over a square.
+LATTICE_STEP = 2584
+LATTICE_POINTS = 4181
+
 
 @dataclass(frozen=True, eq=False)
 class NormalInverseWishart(Distribution):
+    """A belief about μ and Σ, for each class."""
+
     m: Array  # (K, d)
     kappa: Array  # (K,)
     nu: Array  # (K,)
     psi: Array  # (K, d, d)
     formulas: ClassVar = NormalInverseGamma.formulas
 
+    @property
+    def d(self) -> int:
+        return self.m.shape[1]
+
     def update(self, n: Array, mean: Array, scatter: Array) -> "NormalInverseWishart":
-        kappa, gap = self.kappa + n, mean - self.m
-        surprise = (self.kappa * n / kappa)[:, None, None] * gap[:, :, None] * gap[:, None, :]
+        """The posterior, whose hyperparameters are marked ′.
+
+        κ′ = κ + n
+        m′ = (κm + n·x̄) / κ′
+        ν′ = ν + n
+        Ψ′ = Ψ + scatter + (κn / κ′) · (x̄ − m)(x̄ − m)ᵀ
+        """
+        kappa = self.kappa + n
+        gap = mean - self.m
         m = np.where(n[:, None] > 0, mean - (self.kappa / kappa)[:, None] * gap, self.m)
-        return NormalInverseWishart(m, kappa, self.nu + n, self.psi + scatter + surprise)
+        nu = self.nu + n
+        gap_weight = (self.kappa * n / kappa)[:, None, None]
+        psi = self.psi + scatter + gap_weight * gap[:, :, None] * gap[:, None, :]
+        return NormalInverseWishart(m, kappa, nu, psi)
 
     def mle(self, n: Array, mean: Array, scatter: Array) -> tuple[Array, Array]:
-        return np.where(n[:, None] > 0, mean, np.nan), divide(scatter, n[:, None, None])
+        """μ = x̄ and Σ = scatter / n."""
+        mu = np.where(n[:, None] > 0, mean, np.nan)
+        sigma = divide(scatter, n[:, None, None])
+        return mu, sigma
 
     def divisor(self, estimate: str) -> Array:
-        """Σ is Ψ over ν + d + 2 at the joint mode, and over ν − d − 1 on average."""
-        d = self.m.shape[1]
-        return self.nu + d + 2 if estimate == "map" else self.nu - d - 1
+        """(K,): what Ψ is divided by to give Σ, at the joint mode ("map") or else on average."""
+        if estimate == "map":
+            return self.nu + self.d + 2
+        return self.nu - self.d - 1
 
     def mode(self) -> tuple[Array, Array]:
+        """μ = m and Σ = Ψ / (ν + d + 2)."""
         return self.m, self.psi / self.divisor("map")[:, None, None]
 
     def mean(self) -> tuple[Array, Array]:
+        """μ = m and Σ = Ψ / (ν − d − 1), which is NaN until ν > d + 1."""
         return self.m, divide(self.psi, self.divisor("mean")[:, None, None])
 
     def log_pdf(self, mu: Array, sigma: Array) -> tuple[Array, Array]:
-        """(S, K) each: log p(μ | Σ) and log p(Σ)."""
-        d, gap, log_det = self.m.shape[1], mu - self.m, np.linalg.slogdet(sigma)[1]
-        q = np.vecdot(gap, np.linalg.solve(sigma, gap[..., None])[..., 0])
+        """(draws, K) each: log p(μ | Σ) and log p(Σ)."""
+        d = self.d
+        log_det_sigma = np.linalg.slogdet(sigma).logabsdet
+
+        gap = mu - self.m
+        q = np.vecdot(gap, np.linalg.solve(sigma, gap[..., None])[..., 0])  # (μ − m)ᵀΣ⁻¹(μ − m)
+        mu_term = (d * np.log(self.kappa / (2 * np.pi)) - log_det_sigma - self.kappa * q) / 2
+
+        # |Ψ/2|^(ν/2) · |Σ|^(−(ν + d + 1)/2) · exp(−trace(Σ⁻¹Ψ)/2) / Γ_d(ν/2)
+        log_det_half_psi = self.ellipsoid.log_det - d * np.log(2)
+        determinants = self.nu * log_det_half_psi - (self.nu + d + 1) * log_det_sigma
         trace = np.linalg.trace(np.linalg.solve(sigma, self.psi))
-        volumes = self.nu * (self.ellipsoid.log_det - d * np.log(2)) - (self.nu + d + 1) * log_det
-        normal = (d * np.log(self.kappa / (2 * np.pi)) - log_det - self.kappa * q) / 2
-        return normal, (volumes - trace) / 2 - multigammaln(self.nu / 2, d)
+        sigma_term = (determinants - trace) / 2 - multigammaln(self.nu / 2, d)
+        return mu_term, sigma_term
 
     @cached_property
     def ellipsoid(self) -> Ellipsoid:
+        """Measures distances from m, by Ψ."""
         return Ellipsoid(self.m, self.psi)
 
     def log_predictive(self, x: Array, times: Values = 0.0) -> Array:
-        """(n, K), after counting each row `times` more in each class. Blanks are summed out."""
+        """(n, K): the multivariate t, with ν − d + 1 degrees of freedom. Blanks are summed out.
+
+        With `times`, it is as if each class had counted the row that many more times.
+        """
         distance = self.ellipsoid.distance(x).recounted(self.kappa, times)
-        return log_student_t(distance, self.kappa + times, self.nu + times - self.m.shape[1] + 1)
+        freedom = self.nu + times - self.d + 1
+        return log_student_t(distance, self.kappa + times, freedom)
 
     def log_evidence(self, n: Array, mean: Array, scatter: Array) -> Array:
-        after, d = self.update(n, mean, scatter), self.m.shape[1]
-        gammas = multigammaln(after.nu / 2, d) - multigammaln(self.nu / 2, d)
-        volumes = self.nu * self.ellipsoid.log_det - after.nu * after.ellipsoid.log_det
-        return gammas + (volumes + d * np.log(self.kappa / after.kappa) - n * d * np.log(np.pi)) / 2
+        """Γ_d(ν′/2) / Γ_d(ν/2) · |Ψ|^(ν/2) / |Ψ′|^(ν′/2) · (κ / κ′)^(d/2) / π^(nd/2)."""
+        d = self.d
+        after = self.update(n, mean, scatter)
+        log_gamma_ratio = multigammaln(after.nu / 2, d) - multigammaln(self.nu / 2, d)
+        determinants = self.nu * self.ellipsoid.log_det - after.nu * after.ellipsoid.log_det
+        kappas = d * np.log(self.kappa / after.kappa)
+        return log_gamma_ratio + (determinants + kappas - n * d * np.log(np.pi)) / 2
 
     def likeliest(self, choices: list[tuple[float, float]]) -> tuple[float, float]:
-        """Of priors with these ν and Ψ = r·I, the (ν, r) with the greatest evidence. This object
-        holds what the rows alone would give ν and Ψ."""
-        values, d = np.maximum(np.linalg.eigvalsh(self.psi), 0), self.m.shape[1]
+        """Empirical Bayes: the (ν, r) whose prior, with Ψ = r·I, has the greatest evidence.
+
+        This object must hold what the rows alone add to ν and Ψ.
+        """
+        d = self.d
+        eigenvalues = np.maximum(np.linalg.eigvalsh(self.psi), 0)
 
         def log_evidence(choice: tuple[float, float]) -> float:
+            """Without the terms that are the same for every choice."""
             nu, r = choice
-            gammas = multigammaln((nu + self.nu) / 2, d) - multigammaln(nu / 2, d)
-            volumes = nu * d * np.log(r) - (nu + self.nu) * np.log(r + values).sum(axis=1)
-            return (gammas + volumes / 2).sum()
+            log_gamma_ratio = multigammaln((nu + self.nu) / 2, d) - multigammaln(nu / 2, d)
+            log_det_after = np.log(r + eigenvalues).sum(axis=1)
+            determinants = nu * d * np.log(r) - (nu + self.nu) * log_det_after
+            return (log_gamma_ratio + determinants / 2).sum()
 
         return max(choices, key=log_evidence)
 
     def draw(self, rng: np.random.Generator, size: int) -> tuple[Array, Array]:
-        """Bartlett's way: a triangle A of Normals and χs gives Σ = RRᵀ, with R = chol(Ψ) A⁻ᵀ."""
-        (n_classes, d), diagonal = self.m.shape, np.arange(self.m.shape[1])
+        """Draws of μ, (size, K, d), and Σ, (size, K, d, d), by the Bartlett decomposition.
+
+        A lower triangle A, of Normals with χs on its diagonal, gives Σ = RRᵀ with R = √Ψ · A⁻ᵀ.
+        """
+        n_classes, d = self.m.shape
+        diagonal = np.arange(d)
         triangle = np.tril(rng.normal(size=(size, n_classes, d, d)), -1)
-        squares = rng.chisquare(self.nu[:, None] - diagonal, (size, n_classes, d))
-        triangle[..., diagonal, diagonal] = np.sqrt(np.maximum(squares, 1e-90))
+        chi_squares = rng.chisquare(self.nu[:, None] - diagonal, (size, n_classes, d))
+        triangle[..., diagonal, diagonal] = np.sqrt(np.maximum(chi_squares, 1e-90))
         root = self.ellipsoid.root @ np.linalg.inv(triangle).mT
-        noise = (root @ rng.normal(size=(size, n_classes, d, 1)))[..., 0]
-        return self.m + noise / np.sqrt(self.kappa)[:, None], root @ root.mT
+        sigma = root @ root.mT
+
+        noise = (root @ rng.normal(size=(size, n_classes, d, 1)))[..., 0]  # Normal(0, Σ)
+        mu = self.m + noise / np.sqrt(self.kappa)[:, None]
+        return mu, sigma
 
     def marginal(self, kept: Array) -> "NormalInverseWishart":
         """The belief about the columns where `kept` is true."""
         nu = self.nu - np.count_nonzero(~kept)
-        return NormalInverseWishart(self.m[:, kept], self.kappa, nu, self.psi[:, kept][:, :, kept])
+        psi = self.psi[:, kept][:, :, kept]
+        return NormalInverseWishart(self.m[:, kept], self.kappa, nu, psi)
 
     def each_column(self) -> NormalInverseGamma:
-        """The belief about each column alone."""
-        ones, variances = np.ones_like(self.m), np.diagonal(self.psi, axis1=1, axis2=2)
-        shape = (self.nu - self.m.shape[1] + 1)[:, None] / 2
-        return NormalInverseGamma(self.m, self.kappa[:, None] * ones, shape * ones, variances / 2)
+        """The (K, d) beliefs about each column alone."""
+        ones = np.ones_like(self.m)
+        return NormalInverseGamma(
+            m=self.m,
+            kappa=self.kappa[:, None] * ones,
+            a=(self.nu - self.d + 1)[:, None] / 2 * ones,
+            b=np.diagonal(self.psi, axis1=1, axis2=2) / 2,
+        )
 
     def hyperparameters(self) -> dict[str, Array]:
         """Those of each column alone, which are updated as a Normal-InverseGamma's are."""
         return self.each_column().hyperparameters()
 
     def named_data(self, *data: Array) -> dict[str, Array]:
+        """The (K, d) statistics of each column alone."""
         n, mean, scatter = data
-        n, scatter = n[:, None] * np.ones_like(mean), np.diagonal(scatter, axis1=1, axis2=2)
-        return super().named_data(n, mean, scatter)
+        column_n = n[:, None] * np.ones_like(mean)
+        column_scatter = np.diagonal(scatter, axis1=1, axis2=2)
+        return super().named_data(column_n, mean, column_scatter)
 
     def marginals(self) -> tuple[rv_frozen, rv_frozen, "Covariances"]:
         """Of the means, the variances, and the entries above Σ's diagonal."""
-        return *self.each_column().marginals(), Covariances(self)
+        means, variances = self.each_column().marginals()
+        return means, variances, Covariances(self)
 
     def __getitem__(self, key: tuple[Array, Array]) -> NormalInverseGamma:
+        """The beliefs for some of the classes and columns, each alone."""
         return self.each_column()[key]
+
+
+def log_student_t(distance: Distance, kappa: Array, freedom: Array) -> Array:
+    """The multivariate t whose shape matrix is cΨ / f, with c = (κ + 1)/κ and f = `freedom`.
+
+    For a row with p cells, at the squared distance q by Ψ, the density is
+
+        Γ((f + p)/2) / Γ(f/2) / √((πc)ᵖ |Ψ|) · (1 + q/c)^(−(f + p)/2).
+    """
+    p = distance.cells
+    c = 1 + 1 / kappa
+    log_peak = log_rising(freedom / 2, p / 2) - (p * np.log(np.pi * c) + distance.log_det) / 2
+    return log_peak - (freedom + p) / 2 * np.log1p(distance.q / c)
 
 
 @dataclass(frozen=True)
 class Covariances:
-    """Σᵢⱼ is Σᵢᵢ times j's slope on i: an InverseGamma times an independent Student t.
+    """The marginal distribution of each Σᵢⱼ above the diagonal, for its credible interval.
 
-    That has no closed form, so its quantiles come from an even lattice of the two.
+    Σᵢⱼ is Σᵢᵢ, an InverseGamma, times j's slope on i, an independent Student t. The product has no
+    closed form, so its quantiles come from an even lattice of the two.
     """
 
     belief: NormalInverseWishart
 
     def ppf(self, tails: Array) -> Array:
-        """(tails, K, pairs)."""
-        psi, (i, j) = self.belief.psi, np.triu_indices(self.belief.m.shape[1], 1)
-        freedom = self.belief.nu[:, None] - self.belief.m.shape[1] + 2
-        u, v = (np.arange(4181) * np.c_[[1, 2584]] % 4181 + 1 / 2) / 4181  # Fibonacci numbers
-        scale, t = 1 / stats.chi2.ppf(u, freedom - 1), stats.t.ppf(v, freedom) / np.sqrt(freedom)
+        """(tails, K, pairs): the quantiles at these probabilities, named as in SciPy."""
+        psi = self.belief.psi
+        i, j = np.triu_indices(self.belief.d, 1)
+        freedom = self.belief.nu[:, None] - self.belief.d + 2
+        u, v = _fibonacci_lattice()
+        # Σᵢⱼ = (Ψᵢⱼ + spread · t) / χ², for standard t and χ² at each (K, points) lattice point.
+        inverse_chi2 = 1 / stats.chi2.ppf(u, freedom - 1)
+        t = stats.t.ppf(v, freedom) / np.sqrt(freedom)
         spread = np.sqrt(np.maximum(psi[:, i, i] * psi[:, j, j] - psi[:, i, j] ** 2, 0))
 
-        def ends(pairs: Array) -> Array:
-            values = scale * (pairs[..., :1] + pairs[..., 1:] * t)
+        def quantiles(centres: Array, spreads: Array) -> Array:
+            """From (pairs, K) to (pairs, tails, K)."""
+            values = inverse_chi2 * (centres[..., None] + spreads[..., None] * t)
             return np.quantile(values, tails.ravel(), axis=2, method="hazen").transpose(1, 0, 2)
 
-        return by_rows(ends, t.size, np.dstack([psi[:, i, j].T, spread.T])).transpose(1, 2, 0)
+        return by_rows(quantiles, t.size, psi[:, i, j].T, spread.T).transpose(1, 2, 0)
 
 
-def log_student_t(distance: Distance, kappa: Array, freedom: Array) -> Array:
-    """The predictive: a multivariate t with ν − d + 1 degrees of freedom, and the shape matrix
-    Ψ(κ + 1) / (κ · freedom)."""
-    (q, log_det, cells), width = distance, 1 + 1 / kappa
-    constant = log_rising(freedom / 2, cells / 2) - (cells * np.log(np.pi * width) + log_det) / 2
-    return constant - (freedom + cells) / 2 * np.log1p(q / width)
+def _fibonacci_lattice() -> tuple[Array, Array]:
+    """The two coordinates of points that cover the unit square evenly."""
+    across = np.arange(LATTICE_POINTS)
+    up = across * LATTICE_STEP % LATTICE_POINTS
+    return (across + 1 / 2) / LATTICE_POINTS, (up + 1 / 2) / LATTICE_POINTS
