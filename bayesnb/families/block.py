@@ -1,4 +1,15 @@
-"""`Block`: the posterior of one family's columns.
+"""`Block`: some fitted columns of one family, and their term in the naive Bayes sum.
+
+    log P(class, row) = log P(class) + Σ log p(a block's cells | class)
+
+The model asks each block for `log_likelihood(encode(table), estimate)`, and adds up the answers.
+Three arguments recur:
+
+    x          the block's cells as numbers, from `encode`
+    estimate   "predictive" averages the likelihood over the posterior. "mle", "map" and "mean" plug
+               in one value of the parameters instead.
+    recount    None in an ordinary prediction. A `Recount` asks what the answer would be if training
+               had counted each row fewer or more times, as leave-one-out does.
 
 Shapes are written with n rows, K classes, d columns, L parameters in each class and S draws.
 """
@@ -24,8 +35,8 @@ from bayesnb.families.parameter import Parameter
 
 type Encoded = Any  # rows as a block's `encode` gives them: an array or a sparse matrix
 type Draws = dict[str, Array]  # for each parameter, (S, K, L)
-type Selection = dict[str, Array]  # for each parameter, the places that are wanted
-type Conditioner = Callable[[Encoded], tuple[Array, Array]]
+type Selection = dict[str, Array]  # for each parameter, which of its L values are wanted
+type Conditioner = Callable[[Encoded], tuple[Array, Array]]  # see `Block.conditioner`
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,12 +44,18 @@ class Context:
     """What a block knows of the model around it."""
 
     positions: Array  # of its columns in the table
-    columns: pd.Index
-    classes: Array
-    class_count: Array
+    columns: pd.Index  # their names
+    classes: Array  # (K,) the labels
+    class_count: Array  # (K,) the training rows of each class
     alpha: Alpha  # the model's λ
 
+    @property
+    def class_shares(self) -> Array:
+        """(K,): each class's share of the training rows."""
+        return self.class_count / self.class_count.sum()
+
     def select(self, kept: Array) -> "Context":
+        """The context of the columns where `kept` is true."""
         if kept.all():
             return self
         return replace(self, positions=self.positions[kept], columns=self.columns[kept])
@@ -59,14 +76,14 @@ def alpha_rules(blocks: Iterable["Block"]) -> dict[str, Alpha]:
 class Block(Cached, ABC):
     """Some columns of one family: a conjugate `prior`, and the statistics `data` that update it."""
 
-    unknowns: ClassVar[tuple[Parameter, ...]]  # as `parameters`, without the labels
+    unknowns: ClassVar[tuple[Parameter, ...]]  # such as μ and σ²; `parameters` adds their labels
 
     # Only a block of probabilities or rates needs to change these.
     predictive_is_mean = False  # whether the predictive is the likelihood at the posterior mean
     floor: float | None = None  # the least pseudo-count, if one can be 0: see model/vanishing.py
     learned_alpha: LearnedAlpha | None = None
     proper = True  # whether the prior can be drawn from
-    improper_posterior = ""  # why the posterior cannot, if so
+    improper_posterior = ""  # why the posterior cannot be drawn from, or "" if it can
 
     def __init__(self, family: Any, context: Context, prior: Distribution, *data: Array) -> None:
         self.family = family
@@ -82,9 +99,11 @@ class Block(Cached, ABC):
     # What it is
 
     def columns(self) -> list[Column]:
-        pairs = zip(self.context.columns, self.positions.tolist(), strict=True)
-        is_text = self.family.is_text
-        return [Column(name, position, self.kind, is_text=is_text) for name, position in pairs]
+        """What the model takes each of the block's columns to be."""
+        return [
+            Column(name, position, self.kind, is_text=self.family.is_text)
+            for name, position in zip(self.context.columns, self.positions.tolist(), strict=True)
+        ]
 
     @cached_property
     @abstractmethod
@@ -106,7 +125,8 @@ class Block(Cached, ABC):
 
     def by_name(self, values: PerParameter) -> dict[str, Any]:
         """What a distribution gives for the parameters, by their names."""
-        values = values if isinstance(values, tuple) else (values,)
+        if not isinstance(values, tuple):
+            values = (values,)
         return {unknown.name: value for unknown, value in zip(self.unknowns, values, strict=True)}
 
     # Cells
@@ -130,37 +150,42 @@ class Block(Cached, ABC):
         return self.by_name(self.prior.estimate(estimate, *self.data))
 
     def log_evidence(self) -> float:
+        """The log marginal likelihood of the training cells, given their classes."""
         return float(self.prior.log_evidence(*self.data).sum())
 
     def information(self) -> Array:
         """(L,): roughly how many nats each column or level tells of the class.
 
-        This suits a rate or a probability θ, for which it is Σₖ πₖ θₖ log(θₖ / θ̄).
+        This suits a rate or a probability θ. The mutual information is then Σₖ πₖ θₖ log(θₖ / θ̄),
+        where πₖ is class k's share of the rows, and θ̄ is θ averaged over the classes.
         """
-        share = self.context.class_count[:, None] / self.context.class_count.sum()
+        shares = self.context.class_shares[:, None]
         theta = np.nan_to_num(self.point("mean")[self.names[0]])
-        return (share * rel_entr(theta, (share * theta).sum(axis=0) + 1e-300)).sum(axis=0)
+        average = (shares * theta).sum(axis=0) + 1e-300
+        return (shares * rel_entr(theta, average)).sum(axis=0)
 
     # A row's terms
 
     @abstractmethod
     def log_terms(self, x: Encoded, estimate: str, recount: Recount | None = None) -> Array:
-        """(n, K, d): each column's log predictive, or log likelihood at a point; 0 for a blank.
+        """(n, K, d): log p(cell | class) for each column, and 0 for a blank.
 
-        With `recount`, it is as if training had counted the row fewer or more times.
+        Columns that share their parameters may count as one.
         """
 
     def log_likelihood(self, x: Encoded, estimate: str, recount: Recount | None = None) -> Array:
-        """(n, K): their sum."""
+        """(n, K): log p(cells | class), which is the sum of `log_terms` over the columns."""
 
         def some_rows(x: Encoded, recount: Recount | None) -> Array:
             return self.log_terms(x, estimate, recount).sum(axis=2)
 
-        return by_rows(some_rows, 2 * len(self.classes) * x.shape[1], x, recount)
+        # `by_rows` only takes a few rows at a time, to save memory.
+        cells_per_row = 2 * len(self.classes) * x.shape[1]
+        return by_rows(some_rows, cells_per_row, x, recount)
 
     @abstractmethod
     def factors(self, table: Table, estimate: str) -> list[Factor]:
-        """The same terms for the table's one row, as lines of its working."""
+        """The same terms for the table's one row, as the lines that `explain` shows."""
 
     # Draws of the parameters
 
@@ -172,11 +197,12 @@ class Block(Cached, ABC):
         prior: bool = False,
         keep: Selection | None = None,
     ) -> Draws:
-        """Draws from the posterior or the prior."""
+        """`size` draws from the posterior or the `prior`, of all values or those to `keep`."""
 
     def log_prior(self, draws: Draws) -> Draws:
         """(S, K, L): each parameter's terms in the prior's log density."""
-        return self.by_name(self.prior.log_pdf(*(draws[name] for name in self.names)))
+        parameters = [draws[name] for name in self.names]
+        return self.by_name(self.prior.log_pdf(*parameters))
 
     @abstractmethod
     def log_terms_at(self, x: Encoded, draws: Draws) -> Array:
@@ -186,16 +212,23 @@ class Block(Cached, ABC):
         """
 
     def log_likelihood_at(self, x: Encoded, draws: Draws) -> Array:
-        """(n, K, S): their sum."""
-        cells = self.n_parameters * len(draws[self.names[0]])
-        return by_rows(lambda x: self.log_terms_at(x, draws).sum(axis=2), cells, x)
+        """(n, K, S): the sum of `log_terms_at` over the columns."""
+
+        def some_rows(x: Encoded) -> Array:
+            return self.log_terms_at(x, draws).sum(axis=2)
+
+        n_draws = len(draws[self.names[0]])
+        return by_rows(some_rows, self.n_parameters * n_draws, x)
 
     @abstractmethod
     def conditioner(self, rng: np.random.Generator, size: int, draws: Draws | None) -> Conditioner:
-        """A function from x to two (n, K, S) log likelihoods, for model/conditioning.py.
+        """A function from x to the two (n, K, S) log likelihoods that an interval needs.
 
-        The first is at posterior draws, which are `draws` if a sampler made them. The second is at
-        draws from the posterior updated with the row. Both may lack one constant for each row.
+        The first is at `size` plain draws from the posterior, which are `draws` if a sampler made
+        them. The second is at updated draws: for each class, from the posterior that has also seen
+        the row as a member of that class. model/conditioning.py says why, and picks between them.
+
+        Both may lack one constant for each row, which Bayes' rule cancels.
         """
 
     @abstractmethod

@@ -1,6 +1,6 @@
 """The lines of a prediction's working, with exact fractions where the books have them."""
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterable
 from dataclasses import dataclass
 from fractions import Fraction
 
@@ -14,39 +14,55 @@ type Ratios = list[tuple[str, Fraction]]  # for each class: the arithmetic, and 
 
 @dataclass(frozen=True)
 class Factor:
-    """One line: for each class, a factor and how it came about."""
+    """One line of `explain`: for each class, a factor and how it came about."""
 
-    feature: Hashable
-    value: object
-    log_values: Array
+    feature: Hashable  # the column, or None for the class probabilities
+    value: object  # the row's cell
+    log_values: Array  # (K,)
     ratios: Ratios | None = None
-    skipped: str = ""  # why it is no evidence
-    word: bool = False
+    skipped: str = ""  # why it is no evidence: "blank" or "unseen"
+    word: bool = False  # whether it is one word of many
+
+
+def number_factors(columns: Iterable[Hashable], values: Array, log_terms: Array) -> list[Factor]:
+    """The lines for one row's (d,) numbers, whose log terms are (d, K)."""
+    return [
+        Factor(column, value, logs, skipped="blank" if np.isnan(value) else "")
+        for column, value, logs in zip(columns, values, log_terms, strict=True)
+    ]
 
 
 def exactly(values: Array) -> list[Fraction] | None:
     """The values as simple fractions, if that is what they are."""
-    exact = [Fraction(value).limit_denominator(10**4) for value in values]
-    return exact if np.allclose(np.array(exact, dtype=float), values, rtol=1e-14, atol=0) else None
+    fractions = [Fraction(value).limit_denominator(10**4) for value in values]
+    is_exact = np.allclose(np.array(fractions, dtype=float), values, rtol=1e-14, atol=0)
+    return fractions if is_exact else None
 
 
 def ratios(posterior: Dirichlet, level: int, estimate: str, times: int = 1) -> Ratios | None:
-    """A level's probability in each class, to the power `times`."""
-    counts, alpha = posterior.counts, np.broadcast_to(posterior.alpha, posterior.counts.shape)
-    top = numerator(counts, alpha, estimate)
-    tops, bottoms = exactly(top[:, level]), exactly(posterior.total(top)[:, level])
+    """A level's probability in each class, to the power `times`, such as "(3+1)/(6+3) = 4/9"."""
+    counts = posterior.counts
+    alpha = np.broadcast_to(posterior.alpha, counts.shape)
+    numerators = numerator(counts, alpha, estimate)
+    tops = exactly(numerators[:, level])
+    bottoms = exactly(posterior.total(numerators)[:, level])
     if tops is None or bottoms is None:
         return None
-    totals, priors, sizes = (posterior.total(each)[:, level] for each in (counts, alpha, 1.0))
-    found = []
-    for k, (above, below) in enumerate(zip(tops, bottoms, strict=True)):
-        if below == 0:
-            above, below = Fraction(1), Fraction(int(sizes[k]))
-        text = f"{float(above):.12g}/{float(below):.12g}"  # not reduced, as in the books
+
+    total_count = posterior.total(counts)[:, level]  # N
+    total_alpha = posterior.total(alpha)[:, level]  # Sα
+    n_levels = posterior.group_sizes()[:, level]  # S
+    by_class = []
+    for k, (top, bottom) in enumerate(zip(tops, bottoms, strict=True)):
+        if bottom == 0:  # with neither cells nor a prior, every level gets 1/S
+            top = Fraction(1)
+            bottom = Fraction(int(n_levels[k]))
+        text = f"{float(top):.12g}/{float(bottom):.12g}"  # not reduced, as in the books
         if times > 1:
             text = f"({text})^{times}"
-        elif estimate in ("mean", "predictive") and priors[k] > 0:
-            own = f"({counts[k, level]:.12g}+{alpha[k, level]:.12g})"
-            text = f"{own}/({totals[k]:.12g}+{priors[k]:.12g}) = {text}"
-        found.append((text, (above / below) ** times))
-    return found
+        elif estimate in ("mean", "predictive") and total_alpha[k] > 0:
+            top_sum = f"({counts[k, level]:.12g}+{alpha[k, level]:.12g})"
+            bottom_sum = f"({total_count[k]:.12g}+{total_alpha[k]:.12g})"
+            text = f"{top_sum}/{bottom_sum} = {text}"
+        by_class.append((text, (top / bottom) ** times))
+    return by_class

@@ -19,23 +19,29 @@ from bayesnb.families.prior import Prior
 
 @dataclass(frozen=True, eq=False)
 class Sufficient:
-    """All that a family needs to know of its rows. By default each field is a (K, d) sum."""
+    """Sufficient statistics: all that a family needs to know of its rows.
+
+    The methods here suit fields that are (K, d) sums. A subclass with other fields overrides them.
+    """
 
     empty: ClassVar[dict[str, float]] = {}  # a field's value for a class with no rows, if not 0
 
     def arrays(self) -> dict[str, Array]:
+        """The fields that are arrays, by name."""
         values = {field.name: getattr(self, field.name) for field in fields(self)}
         return {name: value for name, value in values.items() if isinstance(value, np.ndarray)}
 
     def merge(self, other: Self, columns: pd.Index) -> Self:
         """The statistics of both sets of rows. `columns` names them in errors."""
-        return replace(self, **{k: v + getattr(other, k) for k, v in self.arrays().items()})
+        sums = {name: values + getattr(other, name) for name, values in self.arrays().items()}
+        return replace(self, **sums)
 
     def place_classes(self, places: Array, n_classes: int) -> Self:
-        """The same statistics among more classes."""
+        """The same statistics among `n_classes`, of which the present ones are at `places`."""
         placed = {}
         for name, values in self.arrays().items():
-            placed[name] = np.full((n_classes, *values.shape[1:]), self.empty.get(name, 0.0))
+            shape = (n_classes, *values.shape[1:])
+            placed[name] = np.full(shape, self.empty.get(name, 0.0))
             placed[name][places] = values
         return replace(self, **placed)
 
@@ -43,12 +49,15 @@ class Sufficient:
         """The statistics of the columns where `kept` is true."""
         if kept.all():
             return self
-        return replace(self, **{name: v[:, kept] for name, v in self.arrays().items()})
+        selected = {name: values[:, kept] for name, values in self.arrays().items()}
+        return replace(self, **selected)
 
     def matches(self, other: Self) -> bool:
         """Whether the same rows could have given both, allowing for rounding."""
-        pairs = ((values, getattr(other, name)) for name, values in self.arrays().items())
-        return all(np.allclose(*pair, rtol=1e-9, atol=0) for pair in pairs)
+        return all(
+            np.allclose(values, getattr(other, name), rtol=1e-9, atol=0)
+            for name, values in self.arrays().items()
+        )
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -64,12 +73,14 @@ class Collector[S: Sufficient](ABC):
         return len(positions)
 
     def settle(self, statistics: S, columns: pd.Index) -> S:
-        """Act on the running statistics each time that they grow, as by refusing too many."""
+        """Called after each merge, to refuse statistics that are too large or to condense them."""
         return statistics
 
     def __eq__(self, other: object) -> bool:
+        if type(other) is not type(self):
+            return False
         names = [field.name for field in fields(self) if field.compare]
-        return type(other) is type(self) and all(
+        return all(
             as_builtin(getattr(self, name)) == as_builtin(getattr(other, name)) for name in names
         )
 
@@ -77,24 +88,32 @@ class Collector[S: Sufficient](ABC):
         return hash(type(self))
 
     def __repr__(self) -> str:
-        shown = ((field, repr(getattr(self, field.name))) for field in fields(self) if field.repr)
-        given = [f"{field.name}={text}" for field, text in shown if text != repr(field.default)]
+        """With only the arguments that differ from their defaults."""
+        given = []
+        for field in fields(self):
+            text = repr(getattr(self, field.name))
+            if field.repr and text != repr(field.default):
+                given.append(f"{field.name}={text}")
         return f"{type(self).__name__}({', '.join(given)})"
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Family[S: Sufficient](Collector[S]):
-    """A likelihood and its prior. The fields are the user's arguments, and S is its statistics."""
+    """A likelihood and its prior.
 
-    separable: ClassVar[bool] = True  # whether each column has parameters of its own
+    The fields are the user's arguments, and S is the type of its statistics. A family holds nothing
+    that was learned: that is in the statistics, and in the blocks that it makes from them.
+    """
+
+    separable: ClassVar[bool] = True  # whether its columns have separate parameters
     kind: ClassVar[Kind] = "number"  # of its columns
     is_text: ClassVar[bool] = False  # whether their cells are raw text
     needs_whole_rows: ClassVar[bool] = False  # whether training drops a row with any blank
-    measures: ClassVar[bool] = False  # whether one wild value distorts it, so that it has `extent`
+    measures: ClassVar[bool] = False  # whether one wild value distorts it; if so, write `extent`
 
     @abstractmethod
     def blocks(self, statistics: S, context: Context) -> Sequence[Block]:
-        """The posterior, leaving out columns that can be no evidence."""
+        """The fitted columns: usually one block, or none if no column can be evidence."""
 
     def stated_priors(self) -> dict[str, Prior]:
         """Each `Prior` that replaces a conjugate prior, by its argument's name.
@@ -102,11 +121,14 @@ class Family[S: Sufficient](Collector[S]):
         The posterior then needs MCMC, and the block's closed form only guides the sampler. A prior
         on λ is not among them, since the probabilities stay conjugate given λ.
         """
-        arguments = vars(self).items()
-        return {name: v for name, v in arguments if isinstance(v, Prior) and name != "alpha"}
+        return {
+            name: argument
+            for name, argument in vars(self).items()
+            if isinstance(argument, Prior) and name != "alpha"
+        }
 
     def partition(self, positions: Array) -> list[Array]:
-        """How the declared columns split into groups, each with statistics of its own."""
+        """How the declared columns split into groups, which have separate statistics."""
         return [positions]
 
     def extent(self, statistics: S) -> Extent:

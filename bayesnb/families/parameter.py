@@ -23,12 +23,13 @@ class Parameter:
     features: Array = field(default_factory=lambda: np.array([None]))  # (L,) each value's column
     levels: Array = field(default_factory=lambda: np.array([None]))  # (L,) its level, or None
     between: Array | None = None  # (L, 2) its columns, if it is about a pair
-    count: Values = np.nan  # (K, L) how often that level or event was seen…
-    n: Values = np.nan  # …among this many cells
+    count: Values = np.nan  # (K, L) how often that level or event was seen
+    n: Values = np.nan  # (K, L) how many cells it was estimated from
     certain: Array | bool = False  # where it has only one possible value
 
     @property
     def width(self) -> int:
+        """L."""
         return len(self.features)
 
     @property
@@ -37,6 +38,8 @@ class Parameter:
         return ("class_label", self.dim) if self.dim else ("class_label",)
 
     def on_user_scale(self, draws: Array) -> Array:
-        """Draws on the scale that users see."""
+        """Draws as users see them: a probability in place of its logarithm."""
+        if not self.probability:
+            return draws
         with np.errstate(over="ignore"):
-            return np.exp(draws) if self.probability else draws
+            return np.exp(draws)

@@ -6,9 +6,28 @@ from bayesnb._util.arguments import as_builtin
 
 
 class Prior:
-    """A PyMC distribution, such as `Prior("StudentT", nu=3, mu=140, sigma=10)`.
+    """A PyMC distribution, to use in place of a conjugate prior or a fixed λ.
 
-    On a column's parameter, each of the distribution's parameters may be keyed by class label.
+    It can be a `Gaussian`'s or `LogNormal`'s `mu` or `sigma`, a `Poisson`'s `rate`, or an `alpha`.
+    The posterior then has no closed form, so `fit` samples it by MCMC. The exception is
+    `class_prior=Prior("Dirichlet", a=counts)`, which needs no sampling.
+
+    Parameters
+    ----------
+    name : str
+        The distribution's name in PyMC, such as "StudentT". It must be continuous and scalar, and
+        allow only positive values unless it is for `mu`. That is checked by `fit`.
+    **parameters
+        The distribution's parameters, by their names in PyMC. On a column's parameter, each may be
+        a number or a mapping from class label to number.
+
+    Examples
+    --------
+    >>> from bayesnb import Gaussian, Prior
+    >>> Gaussian(mu=Prior("StudentT", nu=3, mu=140, sigma=10))
+    Gaussian(mu=Prior('StudentT', nu=3, mu=140, sigma=10))
+    >>> print(Prior("Normal", mu={"ill": 39, "well": 37}, sigma=1))
+    Normal(mu={'ill': 39, 'well': 37}, sigma=1)
     """
 
     def __init__(self, name: str, **parameters: Any) -> None:
@@ -20,7 +39,8 @@ class Prior:
         return f"Prior({self.name!r}{arguments})"
 
     def __str__(self) -> str:
-        return f"{self.name}({', '.join(f'{k}={v}' for k, v in self.parameters.items())})"
+        arguments = ", ".join(f"{key}={value}" for key, value in self.parameters.items())
+        return f"{self.name}({arguments})"
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Prior) and as_builtin(vars(self)) == as_builtin(vars(other))
