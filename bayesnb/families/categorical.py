@@ -2,11 +2,16 @@
 
     θ ~ Dirichlet(α),   x ~ Categorical(θ)
 
-A level seen n times among a class's N cells has the predictive probability
+In a column with S levels, one that was seen n times among a class's N cells has the predictive
+probability
 
-    P(x | class, D) = (n + α) / (N + Sα),
+    P(x | class, data) = (n + α) / (N + Sα),
 
-which is Laplace smoothing with λ = α. `distributions/dirichlet.py` has the other estimates.
+which is Laplace smoothing with λ = α.
+
+`Categorical.collect` counts n. To predict, `CategoricalBlock.encode` finds a row's levels, and
+`shared/dirichlet_block.py` adds up the logs of their probabilities. The formula itself is `mean` in
+`distributions/dirichlet.py`, beside the other estimates.
 """
 
 from collections.abc import Sequence
@@ -38,7 +43,7 @@ from bayesnb.families.shared.level_lookup import Lookup
 from bayesnb.families.shared.listed_levels import with_listed_levels
 
 LEVEL_PROB = Parameter("level_prob", "level", "share", "likelihood ratio", probability=True)
-FEW_LEVELS = 8  # in the average column
+FEW_LEVELS = 8  # in the average column, up to which a dense product can beat a sparse one
 
 
 @saved("Categorical")
@@ -46,19 +51,25 @@ FEW_LEVELS = 8  # in the average column
 class Categorical(Family[LevelCounts]):
     """One of a few levels, with a Dirichlet prior on their probabilities.
 
+    A level seen n times among a class's N cells, in a column with S levels, has the predictive
+    probability (n + α) / (N + Sα). A blank, or a level that the column does not have, is no
+    evidence.
+
     Parameters
     ----------
-    alpha
-        Overrides the model's. It may be keyed by level, or by class and then by level. A level
-        that it lists counts even if no row has it.
-    levels
-        Declares the levels. Otherwise they are a `category`'s, or those seen in training.
+    alpha : float, "evidence", Prior, sequence or mapping, optional
+        The pseudo-count α, in place of the model's `alpha`. It may list one for each level, be
+        keyed by level, or be keyed by class and then by level. A level that it names counts even
+        if no row has it, and one that it leaves out gets the model's `alpha`.
+    levels : sequence, optional
+        The levels. A value outside them is no evidence. By default they are those of a pandas
+        `category`, or else those seen in training.
 
     Examples
     --------
     >>> from bayesnb import BayesianNB, Categorical
     >>> model = BayesianNB(Categorical(alpha={"red": 2, "blue": 1})).fit([["red"]], ["apple"])
-    >>> model.estimates().query("level == 'blue'")["mean"].item()
+    >>> model.estimates().query("level == 'blue'")["mean"].item()  # (0 + 1) / (1 + 3)
     0.25
     """
 
@@ -68,15 +79,20 @@ class Categorical(Family[LevelCounts]):
     truncates: ClassVar[bool] = False  # whether 2.7 is the level 2
 
     def collect(self, table: Table, positions: Array, target: Target) -> LevelCounts:
+        """Count each level in each class."""
         columns = [column for column in count_levels(table, positions, target) if column]
-        if declared := self._declared_levels():
+        declared = self._declared_levels()
+        if declared:
             for position, (seen, _) in zip(positions, columns, strict=True):
                 cells.check_one_type(f"{table.name(position)}, with levels=,", declared + seen[:1])
             columns = [(declared, spread_over(column, declared)) for column in columns]
         return LevelCounts.join(columns, len(target.classes))
 
     def least_size(self, table: Table, positions: Array) -> int:
-        return sum(len(self._declared_levels() or table.levels(each)[1]) for each in positions)
+        declared = self._declared_levels()
+        if declared:
+            return len(declared) * len(positions)
+        return sum(len(table.levels(position)[1]) for position in positions)
 
     def settle(self, statistics: LevelCounts, columns: pd.Index) -> LevelCounts:
         limits.check_levels(statistics.sizes, columns)
@@ -85,114 +101,159 @@ class Categorical(Family[LevelCounts]):
     def blocks(
         self, statistics: LevelCounts, context: Context, ordered: Array | bool = False
     ) -> list["CategoricalBlock"]:
-        """`ordered` marks columns of numbers that were only taken for codes."""
+        """`ordered` marks columns of numbers that were only guessed to be codes: see `Lookup`."""
         if is_keyed(self.alpha) and self.levels is None:
             statistics = with_listed_levels(statistics, listed_levels(self.alpha), context)
-        kept = statistics.sizes > 0
-        lookup = Lookup(statistics.select(kept), (kept & ordered)[kept], self.truncates)
-        return [CategoricalBlock(self, context.select(kept), lookup)] if kept.any() else []
+        kept = statistics.sizes > 0  # a column of blanks has no levels
+        if not kept.any():
+            return []
+        is_ordered = np.broadcast_to(ordered, kept.shape)
+        lookup = Lookup(statistics.select(kept), is_ordered[kept], self.truncates)
+        return [CategoricalBlock(self, context.select(kept), lookup)]
 
     def declares(self, levels: Sequence[Level], j: int) -> Array:
         """Which of column j's levels would be there even if no row held them."""
+        if self.levels is not None or is_sequence(self.alpha):
+            return np.full(len(levels), True)
         listed = match_keys(dict.fromkeys(listed_levels(self.alpha)), levels)
-        every = self.levels is not None or is_sequence(self.alpha)
-        return np.array([every or level in listed for level in levels])
+        return np.array([level in listed for level in levels])
 
     def _declared_levels(self) -> tuple[Level, ...]:
-        if (given := self.levels) is None:
+        """The argument `levels`, checked; or () if it was not given."""
+        given = self.levels
+        if given is None:
             return ()
-        clean = is_sequence(given) and not any(map(pd.isna, given))
-        levels = tuple(map(cells.as_level, given)) if clean else ()
-        cells.check_one_type("levels", levels)
-        if not levels or len(set(levels)) < len(levels):
-            raise ValueError(f"levels must list each level once, with no blank: {show(given)}.")
-        return levels
+        if is_sequence(given) and not any(map(pd.isna, given)):
+            levels = tuple(map(cells.as_level, given))
+            cells.check_one_type("levels", levels)
+            if levels and len(set(levels)) == len(levels):
+                return levels
+        raise ValueError(f"levels must list each level once, with no blank: {show(given)}.")
 
 
 class CategoricalBlock(DirichletBlock):
-    """x is (n, d): each cell's place among the L levels, or −1 where it is no evidence."""
+    """x is (n, d): each cell's place among the L levels, or −1 where it is no evidence.
+
+    The columns' levels lie end to end. With [blue, green, red] and then [large, small], the row
+    (red, large) is [2, 3].
+    """
 
     unknowns = (LEVEL_PROB,)
 
     def __init__(self, family: Categorical, context: Context, lookup: Lookup) -> None:
-        self.lookup, self.levels, self.starts = lookup, lookup.seen.levels, lookup.starts
-        super().__init__(family, context, Dirichlet(0.0, lookup.seen.counts, lookup.seen.sizes))
+        self.lookup = lookup
+        self.levels = lookup.seen.levels  # of each column
+        self.starts = lookup.starts  # (d,): the place of each column's first level
+        counted = Dirichlet(0.0, lookup.seen.counts, lookup.seen.sizes)
+        super().__init__(family, context, counted)
+
+    # Predicting
+
+    def encode(self, table: Table) -> Array:
+        return self.lookup.places(table, self.positions)
+
+    def sum_over_levels(self, x: Array, values: Array) -> Array:
+        """`values[x].sum(axis=1)` without the −1s, as a product with the rows' one-hot matrix."""
+        n_rows, n_columns = x.shape
+        n_levels, n_sums = values.shape
+        ones = (x >= 0).ravel().astype(float)  # 0 for a cell that is no evidence
+        places = np.maximum(x, 0).ravel()
+        row_starts = np.arange(n_rows + 1) * n_columns
+        one_hot = sparse.csr_array((ones, places, row_starts), shape=(n_rows, n_levels))
+        # With few levels and many draws, a dense product is several times faster.
+        if n_levels <= FEW_LEVELS * n_columns and n_sums > n_levels:
+            return one_hot.toarray() @ values
+        return one_hot @ values
+
+    def log_terms(self, x: Array, estimate: str, recount: Recount | None = None) -> Array:
+        if recount is None:
+            logs = self.log_probabilities(estimate)[x]
+        else:
+            logs = self._recounted_logs(x, estimate, recount)
+        is_evidence = x[..., None] >= 0
+        return np.where(is_evidence, logs, 0.0).transpose(0, 2, 1)  # from (n, d, K) to (n, K, d)
+
+    def _recounted_logs(self, x: Array, estimate: str, recount: Recount) -> Array:
+        """(n, d, K): the cells' log probabilities, as a refit with the recounted row would give.
+
+        Usually the level's top and the column's bottom change by the same amount. But if no other
+        row holds the level, and nothing declares it, a refit would never have seen it. The column
+        then has one level fewer, and the cell is no evidence, unless a nearby level stands in.
+        """
+        tops, bottoms = self.fraction(estimate)
+        change = recount.by_class(len(self.classes))[:, None]
+        new_top, still_held = self.recounted(x, change, estimate)
+        declared_by_dtype = recount.categories(self.positions)[:, None]
+        level_stays = still_held | self._declared[x, None] | declared_by_dtype
+
+        stand_in = self.lookup.stand_ins[x]
+        top = np.where(level_stays, new_top, tops[stand_in])
+        removed = tops[x] - np.where(level_stays, new_top, 0)
+        bottom = subtract_counts(bottoms[x], removed)
+        sizes = self.prior.sizes[:, None]
+        n_levels = np.where(level_stays, sizes, np.maximum(sizes - 1, 1))
+
+        logs = log_share(top, bottom, n_levels, self.floor)
+        has_stand_in = stand_in[..., None] >= 0
+        return np.where(level_stays | has_stand_in, logs, 0.0)
+
+    @cached_property
+    def _declared(self) -> Array:
+        """(L,): whether the family's arguments name each level."""
+        by_column = [self.family.declares(levels, j) for j, levels in enumerate(self.levels)]
+        return np.concatenate(by_column)
+
+    def factors(self, table: Table, estimate: str) -> list[Factor]:
+        x = self.encode(table)
+        terms = self.log_terms(x, estimate)[0].T  # (d, K)
+        factors = []
+        for j, column in enumerate(self.context.columns):
+            codes, levels = table.levels(self.positions[j])
+            value = levels[codes[0]] if codes[0] >= 0 else None
+            place = x[0, j]
+            if place < 0:
+                reason = "blank" if value is None else "unseen"
+                factors.append(Factor(column, value, terms[j], skipped=reason))
+                continue
+            level = self.levels[j][place - self.starts[j]]
+            if self.lookup.ordered[j] and value != level:
+                value = f"{value}, taken as {level}"
+            factors.append(Factor(column, value, terms[j], ratios(self.posterior, place, estimate)))
+        return factors
+
+    # Describing the columns
 
     def columns(self) -> list[Column]:
-        pairs = zip(super().columns(), self.levels, strict=True)
-        return [column._replace(levels=levels) for column, levels in pairs]
+        return [
+            column._replace(levels=levels)
+            for column, levels in zip(super().columns(), self.levels, strict=True)
+        ]
 
     def labels(self) -> tuple[Array, Array]:
         columns = np.repeat(self.context.columns.to_numpy(dtype=object), self.prior.sizes)
-        return columns, np.fromiter(chain(*self.levels), dtype=object)
+        levels = np.fromiter(chain(*self.levels), dtype=object)
+        return columns, levels
 
     def alpha_by_level(self, alpha: Alpha) -> Array:
         return by_level(alpha, list(chain(*self.levels)), self.context)
 
     def describe(self, j: int) -> str:
-        return f"{describe_prior(self, self.lookup.span(j))} over {listing(self.levels[j], most=5)}"
+        prior = describe_prior(self, self.lookup.span(j))
+        return f"{prior} over {listing(self.levels[j], most=5)}"
 
-    def encode(self, table: Table) -> Array:
-        return self.lookup.places(table, self.positions)
-
-    def decode(self, x: Array) -> pd.DataFrame:
-        codes = np.where(x >= 0, x - self.starts, -1).T
-        return pd.DataFrame(
-            {
-                j: pd.Categorical.from_codes(codes[j], pd.Index(own))
-                for j, own in enumerate(self.levels)
-            }
-        )
-
-    def sum_over_levels(self, x: Array, values: Array) -> Array:
-        (n, d), (width, wanted) = x.shape, values.shape
-        stored = (x >= 0).ravel() * 1.0, np.maximum(x, 0).ravel(), np.arange(n + 1) * d
-        one_hot = sparse.csr_array(stored, shape=(n, width))
-        # With few levels and many draws, a dense product is several times faster.
-        dense = width <= FEW_LEVELS * d and wanted > width
-        return (one_hot.toarray() if dense else one_hot) @ values
-
-    def log_terms(self, x: Array, estimate: str, recount: Recount | None = None) -> Array:
-        if recount is None:
-            logs = self.log_probabilities(estimate)[x]
-            return np.where(x[..., None] >= 0, logs, 0.0).transpose(0, 2, 1)
-        tops, bottoms = self.fraction(estimate)
-        top, held = self.recounted(x, recount.by_class(len(self.classes))[:, None], estimate)
-        # An undeclared level that no other row holds leaves with the row, which meets it as unseen.
-        stays = held | self._declared[x, None] | recount.categories(self.positions)[:, None]
-        bottom, stand_in = (
-            subtract_counts(bottoms[x], tops[x] - top * stays),
-            self.lookup.stand_ins[x],
-        )
-        top, size = np.where(stays, top, tops[stand_in]), self.prior.sizes[:, None] - ~stays
-        terms = log_share(top, bottom, np.maximum(size, 1), self.floor)
-        known = (x[..., None] >= 0) & (stays | (stand_in[..., None] >= 0))
-        return np.where(known, terms, 0.0).transpose(0, 2, 1)
-
-    @cached_property
-    def _declared(self) -> Array:
-        return np.concatenate([self.family.declares(own, j) for j, own in enumerate(self.levels)])
-
-    def factors(self, table: Table, estimate: str) -> list[Factor]:
-        x, factors = self.encode(table), []
-        for j, logs in enumerate(self.log_terms(x, estimate)[0].T):
-            column, place = self.context.columns[j], x[0, j]
-            codes, levels = table.levels(self.positions[j])
-            value = levels[codes[0]] if codes[0] >= 0 else None
-            if place < 0:
-                factors.append(
-                    Factor(column, value, logs, None, "blank" if value is None else "unseen")
-                )
-                continue
-            if self.lookup.ordered[j] and value != (
-                level := self.levels[j][place - self.starts[j]]
-            ):
-                value = f"{value}, taken as {level}"
-            factors.append(Factor(column, value, logs, ratios(self.posterior, place, estimate)))
-        return factors
+    # Simulating
 
     def simulate(self, rng: np.random.Generator, draws: Draws, draw: Array, y: Array) -> Array:
-        chances = (
-            np.exp(draws["level_prob"][..., self.lookup.span(j)]) for j in range(len(self.levels))
-        )
-        return np.column_stack([draw_levels(rng, each, draw, y) for each in chances]) + self.starts
+        codes = []
+        for j in range(len(self.levels)):
+            probabilities = np.exp(draws["level_prob"][..., self.lookup.span(j)])
+            codes.append(draw_levels(rng, probabilities, draw, y))
+        return np.column_stack(codes) + self.starts
+
+    def decode(self, x: Array) -> pd.DataFrame:
+        codes = np.where(x >= 0, x - self.starts, -1)
+        columns = {
+            j: pd.Categorical.from_codes(codes[:, j], pd.Index(levels))
+            for j, levels in enumerate(self.levels)
+        }
+        return pd.DataFrame(columns)

@@ -1,4 +1,14 @@
-"""What the families with a Dirichlet prior share."""
+"""The block for the families with a Dirichlet prior: levels, words, and the classes themselves.
+
+A prediction for a categorical column takes these steps:
+
+1. The subclass's `encode` finds which levels each row holds.
+2. `log_probabilities` takes the log of the posterior's `mean`, (n + α) / (N + Sα), which is in
+   `distributions/dirichlet.py`. That makes a table of each level's term in each class.
+3. `log_likelihood` adds up the entries for the row's levels, with the subclass's `sum_over_levels`.
+
+λ, as in Laplace smoothing, is the name for an α that is the same for every level.
+"""
 
 from abc import abstractmethod
 from collections.abc import Callable, Iterable
@@ -38,76 +48,95 @@ class DirichletBlock(Block):
     floor: float | None = 0.0
 
     def __init__(self, family: Any, context: Context, counted: Dirichlet, name: str = "") -> None:
-        """`counted` has the counts and the groups. `name` is for the family's own λ."""
+        """`counted` has the training counts and the groups, and its α is ignored.
+
+        `name` is what to call the family's `alpha`, if it has one, in messages and in MCMC.
+        """
         super().__init__(family, context, counted, counted.counts)
-        alpha = context.alpha if family.alpha is None else family.alpha
+        alpha, self.learned_alpha = self._resolve_alpha(name)
+        no_counts = np.broadcast_to(0.0, counted.counts.shape)
+        self.prior = replace(counted, alpha=alpha, counts=no_counts)
+        self.proper = bool(np.all(alpha > 0))
+        if not self.proper:
+            self.improper_posterior = self._why_improper()
+
+    def _resolve_alpha(self, name: str) -> tuple[Values, LearnedAlpha | None]:
+        """α as numbers, from the family's `alpha` or else the model's; and how it is learned."""
+        alpha = self.context.alpha if self.family.alpha is None else self.family.alpha
         if is_keyed(alpha) or is_sequence(alpha):
-            resolved: Values = self.alpha_by_level(alpha)
-        elif isinstance(rule := check_alpha(name or "alpha", alpha), float):
-            resolved = rule
-        else:
-            resolved = 1.0  # until it has been learned
-            alpha_name = "alpha" if family.alpha is None else name or f"alpha_{self.positions[0]}"
-            self.learned_alpha = LearnedAlpha(alpha_name, rule)
-        self.prior = replace(
-            counted, alpha=resolved, counts=np.broadcast_to(0.0, counted.counts.shape)
-        )
-        self.proper = bool(np.all(resolved > 0))
-        for k, j in () if self.proper else np.argwhere(counted.counts + resolved == 0)[:1]:
-            feature, level = (labels[j] for labels in self.labels())
-            where = "" if feature is None else f" with {show(level)} in column {show(feature)}"
-            self.improper_posterior = f"Class {show(self.classes[k])} has no rows{where}"
+            return self.alpha_by_level(alpha), None
+        rule = check_alpha(name or "alpha", alpha)
+        if isinstance(rule, float):
+            return rule, None
+        if self.family.alpha is None:
+            name = "alpha"
+        elif not name:
+            name = f"alpha_{self.positions[0]}"
+        return 1.0, LearnedAlpha(name, rule)  # `with_alpha` replaces the 1 once λ has been learned
+
+    def _why_improper(self) -> str:
+        """Name the first level with n + α = 0, if there is one."""
+        empty = np.argwhere(self.data[0] + self.prior.alpha == 0)
+        if not len(empty):
+            return ""
+        k, place = empty[0]
+        columns, levels = self.labels()
+        reason = f"Class {show(self.classes[k])} has no rows"
+        if columns[place] is None:
+            return reason
+        return f"{reason} with {show(levels[place])} in column {show(columns[place])}"
+
+    # What a subclass writes
 
     @abstractmethod
     def labels(self) -> tuple[Array, Array]:
-        """(L,): each probability's column and level."""
+        """(L,) each: every probability's column and level."""
 
     @abstractmethod
-    def alpha_by_level(self, alpha: Alpha) -> Array: ...
+    def alpha_by_level(self, alpha: Alpha) -> Array:
+        """A listed or keyed `alpha`, as an array that broadcasts to (K, L)."""
 
     @abstractmethod
     def sum_over_levels(self, x: Encoded, values: Array) -> Array:
         """(n, m): for each row, the sum of the (L, m) `values` over the levels that it holds."""
 
-    def level_counts(self, x: Encoded) -> Array:
-        """(n, L): how many times each row holds each level."""
-        identity = sparse.eye_array(self.data[0].shape[1], format="csr")
-        return sparse.csr_array(self.sum_over_levels(x, identity)).toarray()
+    # Predicting
 
-    def with_alpha(self, lam: Values) -> Self:
-        """The block under another λ, or under (S, 1, 1) of them, one for each draw."""
-        other = copy(self)
-        other.prior = replace(self.prior, alpha=lam)
-        return other
+    def log_likelihood(self, x: Encoded, estimate: str, recount: Recount | None = None) -> Array:
+        if recount is None:
+            return self.sum_over_levels(x, self.log_probabilities(estimate))
+        return super().log_likelihood(x, estimate, recount)  # sums the subclass's `log_terms`
 
-    @cached_property
-    def parameters(self) -> list[Parameter]:
-        (features, levels), count, total = self.labels(), self.data[0], self.prior.total
-        labelled = replace(self.unknowns[0], features=features, levels=levels)
-        return [replace(labelled, count=count, n=total(count), certain=total(1.0) == 1)]
+    def log_terms(self, x: Encoded, estimate: str, recount: Recount | None = None) -> Array:
+        """(n, K, 1): the block as one term. A subclass with separate columns overrides this."""
+        return self.log_likelihood(x, estimate, recount)[..., None]
 
     def log_probabilities(self, estimate: str) -> Array:
-        """(L, K): each level's log probability in each class."""
+        """(L, K): each level's log probability in each class. It is worked out once."""
         if estimate not in self._log_probabilities:
             self._log_probabilities[estimate] = self._find_log_probabilities(estimate)
         return self._log_probabilities[estimate]
 
     def _find_log_probabilities(self, estimate: str) -> Array:
         if estimate == "predictive":
-            probabilities = self.posterior.mean()
+            probabilities = self.posterior.mean()  # (n + α) / (N + Sα)
         else:
             probabilities = self.prior.estimate(estimate, *self.data)
         if probabilities.min() > 0:
             return np.log(probabilities).T.copy()
         # Some are zero, or 0/0, and need the rules of `log_share`.
-        return log_share(*self.fraction(estimate), self.prior.total(1.0).T, self.floor).copy()
+        tops, bottoms = self.fraction(estimate)
+        return log_share(tops, bottoms, self.prior.group_sizes().T, self.floor).copy()
 
     def fraction(self, estimate: str) -> tuple[Array, Array]:
         """(L, K) each: every probability's top and bottom, such as n + α and N + Sα."""
         if estimate not in self._fractions:
-            top = numerator(self.data[0], self.prior.alpha, estimate)
-            self._fractions[estimate] = top.T, self.prior.total(top).T
+            tops = numerator(self.data[0], self.prior.alpha, estimate)
+            bottoms = self.prior.total(tops)
+            self._fractions[estimate] = (tops.T, bottoms.T)
         return self._fractions[estimate]
+
+    # Two caches, by estimate. As cached properties, they start empty in a copy of the block.
 
     @cached_property
     def _log_probabilities(self) -> dict[str, Array]:
@@ -118,19 +147,16 @@ class DirichletBlock(Block):
         return {}
 
     def recounted(self, level: Array, change: Array, estimate: str) -> tuple[Array, Array]:
-        """The tops (…, K) after adding `change` to these levels' counts; and, (…, 1), whether any
-        class still holds the level."""
+        """The (…, K) tops of these levels' fractions, after adding `change` to their counts.
+
+        The second result, (…, 1), is whether any class still holds the level.
+        """
         alpha = np.broadcast_to(self.prior.alpha, self.data[0].shape).T[level]
         counts = subtract_counts(self.data[0].T[level], -change)
-        return numerator(counts, alpha, estimate), counts.any(axis=-1, keepdims=True)
+        still_held = counts.any(axis=-1, keepdims=True)
+        return numerator(counts, alpha, estimate), still_held
 
-    def log_terms(self, x: Encoded, estimate: str, recount: Recount | None = None) -> Array:
-        return self.log_likelihood(x, estimate, recount)[..., None]
-
-    def log_likelihood(self, x: Encoded, estimate: str, recount: Recount | None = None) -> Array:
-        if recount is None:
-            return self.sum_over_levels(x, self.log_probabilities(estimate))
-        return super().log_likelihood(x, estimate, recount)
+    # Draws and intervals
 
     def draw(
         self,
@@ -139,54 +165,98 @@ class DirichletBlock(Block):
         prior: bool = False,
         keep: Selection | None = None,
     ) -> Draws:
-        belief, name = self.prior if prior else self.posterior, self.unknowns[0].name
+        """Draws of log θ."""
+        belief = self.prior if prior else self.posterior
+        name = self.unknowns[0].name
         if keep is None or len(keep[name]) == belief.counts.shape[1]:
             return {name: belief.draw(rng, size)}
-        small, places = belief.aggregate(keep[name])
-        return {name: small.draw(rng, size)[..., places]}
+        smaller, places = belief.aggregate(keep[name])
+        return {name: smaller.draw(rng, size)[..., places]}
 
     def log_likelihood_at(self, x: Encoded, draws: Draws) -> Array:
-        return self.log_likelihood_function(draws[self.unknowns[0].name])(x)
+        log_theta = draws[self.unknowns[0].name]
+        return self.log_likelihood_function(log_theta)(x)
 
     def log_likelihood_function(self, logs: Array) -> Callable[[Encoded], Array]:
         """A function from x to its (n, K, S) log likelihood, under (S, K, L) draws of log θ."""
-        size, n_classes, width = logs.shape
-        values = np.ascontiguousarray(logs.T).reshape(width, -1)
-        return lambda x: self.sum_over_levels(x, values).reshape(-1, n_classes, size)
+        n_draws, n_classes, n_levels = logs.shape
+        by_level = np.ascontiguousarray(logs.T).reshape(n_levels, -1)  # (L, K × S)
+
+        def log_likelihood(x: Encoded) -> Array:
+            return self.sum_over_levels(x, by_level).reshape(-1, n_classes, n_draws)
+
+        return log_likelihood
 
     def log_terms_at(self, x: Encoded, draws: Draws) -> Array:
         return self.log_likelihood_at(x, draws)[:, :, None]
 
     def conditioner(self, rng: np.random.Generator, size: int, draws: Draws | None) -> Conditioner:
-        """Each row updates the posterior with its own counts, and has its own seed."""
-        plain = draws or self.draw(rng, size)
+        """The updated draws are seeded by the row's counts, so a batch cannot alter them."""
+        plain_draws = draws or self.draw(rng, size)
         seed = int(rng.integers(2**63))
 
-        def after_seeing(row: Encoded) -> Array:
+        def at_updated_draws(row: Encoded) -> Array:
+            """(1, K, S): the row's log likelihood, once the posterior has counted it too."""
             counts = self.level_counts(row)
-            logs = self.posterior.update(counts).draw(row_generator(seed, counts), size)
-            return self.log_likelihood_function(logs)(row)
+            belief = self.posterior.update(counts)
+            log_theta = belief.draw(row_generator(seed, counts), size)
+            return self.log_likelihood_function(log_theta)(row)
 
         def condition(x: Encoded) -> tuple[Array, Array]:
-            updated = np.concatenate([after_seeing(x[[i]]) for i in range(x.shape[0])])
-            return self.log_likelihood_at(x, plain), updated
+            plain = self.log_likelihood_at(x, plain_draws)
+            updated = np.concatenate([at_updated_draws(x[[i]]) for i in range(x.shape[0])])
+            return plain, updated
 
         return condition
 
+    def level_counts(self, x: Encoded) -> Array:
+        """(n, L): how many times each row holds each level."""
+        identity = sparse.eye_array(self.data[0].shape[1], format="csr")
+        return sparse.csr_array(self.sum_over_levels(x, identity)).toarray()
+
+    # Describing and changing the prior
+
+    def with_alpha(self, lam: Values) -> Self:
+        """The block under another λ, or under (S, 1, 1) of them, one for each draw."""
+        other = copy(self)
+        other.prior = replace(self.prior, alpha=lam)
+        return other
+
+    @cached_property
+    def parameters(self) -> list[Parameter]:
+        features, levels = self.labels()
+        counts = self.data[0]
+        probabilities = replace(
+            self.unknowns[0],
+            features=features,
+            levels=levels,
+            count=counts,
+            n=self.prior.total(counts),
+            certain=self.prior.group_sizes() == 1,
+        )
+        return [probabilities]
+
 
 def log_share(top: Array, bottom: Array, n_levels: Values, floor: float | None) -> Array:
-    """log(top / bottom). A class with neither cells nor a prior has no preference, and gets 1/S."""
-    return log(np.where(bottom > 0, divide(np.maximum(top, floor or 0), bottom), 1 / n_levels))
+    """log(top / bottom), where a top is at least `floor`.
+
+    A class with neither cells nor a prior has 0/0. It favours no level, so all get equal shares.
+    """
+    share = divide(np.maximum(top, floor or 0), bottom)
+    return log(np.where(bottom > 0, share, 1 / n_levels))
 
 
 def describe_prior(block: DirichletBlock, levels: slice = slice(None)) -> str:
+    """Such as "Dirichlet(1)". Levels are parted by commas, and classes by semicolons."""
     if block.learned_alpha and isinstance(block.learned_alpha.rule, Prior):
         return f"Dirichlet({block.learned_alpha.name})"
     alpha = np.broadcast_to(block.prior.alpha, block.data[0].shape)[:, levels]
     if np.ptp(alpha) == 0:
         return f"Dirichlet({alpha[0, 0]:.4g})"
-    rows = alpha[:1] if np.ptp(alpha, axis=0).max() == 0 else alpha
-    return f"Dirichlet({'; '.join(listing(row.tolist()) for row in rows[:8])})"
+    same_in_every_class = np.ptp(alpha, axis=0).max() == 0
+    shown = alpha[:1] if same_in_every_class else alpha[:8]
+    by_class = [listing(row.tolist()) for row in shown]
+    return f"Dirichlet({'; '.join(by_class)})"
 
 
 def dirichlet_blocks(blocks: Iterable[Block]) -> list[DirichletBlock]:
