@@ -1,4 +1,10 @@
-"""Skewed positive columns, whose logarithm is Gaussian."""
+"""Skewed positive columns, whose logarithm is Gaussian.
+
+    log(value) ~ Normal(μ, σ²)
+
+This is `gaussian.py` on the logarithms. Changing the variable divides each density by the value,
+which is the same in every class, and so changes the evidence but no class probability.
+"""
 
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -19,69 +25,110 @@ from bayesnb.families.shared.moments import Moments
 @saved("LogNormal")
 @dataclass(frozen=True, eq=False, repr=False)
 class LogNormal(Gaussian):
-    """Positive values such as incomes. The priors and parameters are on the log scale, but
-    `from_guess` takes the column's own units."""
+    """Skewed positive values such as incomes: a `Gaussian` on their logarithms.
+
+    The arguments are those of `Gaussian`. They, and the fitted parameters, are on the log scale.
+    Only `from_guess` takes the column's own units. A value of zero or less is refused.
+
+    Parameters
+    ----------
+    mu0, kappa0 : float or mapping, optional
+        The prior guess at the mean of the logarithm, and how many rows it is worth.
+    a0, b0 : float or mapping, optional
+        The shape and scale of the InverseGamma prior on the variance of the logarithm.
+    ddof : float, default 0
+        The MLE's variance divides by n − ddof.
+    mu, sigma : Prior, optional
+        Any priors on the mean and standard deviation of the logarithm. They need MCMC.
+    var_smoothing : float, default 0
+        Adds this share of the largest variance of a column's logarithm to every class's.
+
+    Examples
+    --------
+    >>> from bayesnb import BayesianNB, LogNormal
+    >>> incomes = [[18e3], [25e3], [31e3], [90e3], [150e3], [400e3]]
+    >>> homes = ["rented", "rented", "rented", "owned", "owned", "owned"]
+    >>> BayesianNB(LogNormal()).fit(incomes, homes).predict([[120e3]]).tolist()
+    ['owned']
+    """
 
     @staticmethod
-    def _on_own_scale(mean: Array, variance: Array) -> tuple[Array, Array]:
-        """The mean and variance of the logarithm."""
+    def _on_model_scale(mean: Array, variance: Array) -> tuple[Array, Array]:
+        """The mean and variance of the logarithm, from those of the value."""
         if mean.min() <= 0:
             raise ValueError(f"A LogNormal's mean must be positive, not {mean.min():g}.")
-        log_variance = np.log1p(variance / mean**2)
-        return np.log(mean) - log_variance / 2, log_variance
+        sigma2 = np.log1p(variance / mean**2)
+        mu = np.log(mean) - sigma2 / 2
+        return mu, sigma2
 
     def read(self, table: Table, positions: Array, checked: bool = True) -> Array:
+        """(n, d): the logarithms. They are always checked."""
         x = table.numbers(positions)
         table.refuse(x <= 0, x, positions, "LogNormal takes positive values: try Gaussian.")
         return np.log(x)
 
     def extent(self, statistics: Moments) -> Extent:
         """The means are geometric ones."""
-        _, centre, sd, least, most = statistics.summary()
-        with np.errstate(over="ignore"):
-            spread = np.exp(centre + sd**2 / 2) * np.sqrt(np.expm1(sd**2))
-        means = np.exp(statistics.mean)
-        ends = _undo(least), _undo(most)
-        return Extent(statistics.n, means, np.exp(centre), spread, *ends, logged=True)
+        logs = statistics.summary()
+        _, sd = _mean_and_sd(logs.mean, logs.sd)
+        return Extent(
+            n=statistics.n,
+            mean=np.exp(statistics.mean),
+            centre=np.exp(logs.mean),
+            sd=sd,
+            least=_as_typed(logs.least),
+            most=_as_typed(logs.most),
+            logged=True,
+        )
 
     def block(self, context: Context, statistics: Moments, epsilon: float) -> GaussianBlock:
         return LogNormalBlock(self, context, statistics, epsilon)
 
 
-def _undo(logs: Array) -> Array:
-    """The values as they were typed: exp(log 9999) is a hair over 9999."""
-    values = np.exp(logs)
-    return np.where(np.isclose(values, values.round(), rtol=1e-13, atol=0), values.round(), values)
-
-
 class LogNormalBlock(GaussianBlock):
-    """x holds the logarithms. A value's density is its logarithm's, divided by the value."""
+    """x holds the logarithms. Dividing a density by the value subtracts x from its log."""
 
     unknowns = (
         replace(GaussianBlock.unknowns[0], scale="log ", contrast="difference in mean logarithms"),
         replace(GaussianBlock.unknowns[1], scale="log "),
     )
 
-    def columns(self) -> list[Column]:
-        return [column._replace(scale="log") for column in super().columns()]
-
-    @cached_property
-    def plausible(self) -> Plausible:
-        n, centre, sd, least, most = self.moments.summary()
-        with np.errstate(over="ignore"):
-            mean = np.exp(centre + sd**2 / 2)
-            spread = mean * np.sqrt(np.expm1(sd**2))
-        low, high, tiny = Plausible.around(n, mean, spread, np.exp(least), np.exp(most))
-        return Plausible(log(np.maximum(low, tiny)), log(high), np.zeros_like(tiny))
-
-    def decode(self, x: Array) -> pd.DataFrame:
-        return pd.DataFrame(np.exp(x.clip(-700, 230)))  # a Student t's tails overflow
-
-    def log_evidence(self) -> float:
-        return super().log_evidence() - float((self.moments.n * self.moments.mean).sum())
-
     def log_terms(self, x: Array, estimate: str, recount: Recount | None = None) -> Array:
         return super().log_terms(x, estimate, recount) - np.nan_to_num(x)[:, None]
 
     def log_terms_at(self, x: Array, draws: Draws) -> Array:
         return super().log_terms_at(x, draws) - np.nan_to_num(x)[:, None, :, None]
+
+    def log_evidence(self) -> float:
+        sum_of_logs = float((self.moments.n * self.moments.mean).sum())
+        return super().log_evidence() - sum_of_logs
+
+    def columns(self) -> list[Column]:
+        return [column._replace(scale="log") for column in super().columns()]
+
+    @cached_property
+    def plausible(self) -> Plausible:
+        """The bounds are found in the column's units, and then put on the log scale of x."""
+        logs = self.moments.summary()
+        mean, sd = _mean_and_sd(logs.mean, logs.sd)
+        bounds = Plausible.around(logs.n, mean, sd, np.exp(logs.least), np.exp(logs.most))
+        low = np.maximum(bounds.low, bounds.tiny)
+        return Plausible(log(low), log(bounds.high), tiny=np.zeros_like(low))
+
+    def decode(self, x: Array) -> pd.DataFrame:
+        return pd.DataFrame(np.exp(x.clip(-700, 230)))  # a Student t's tails overflow
+
+
+def _mean_and_sd(mu: Array, sigma: Array) -> tuple[Array, Array]:
+    """Of a value whose logarithm is Normal(μ, σ²)."""
+    with np.errstate(over="ignore"):
+        mean = np.exp(mu + sigma**2 / 2)
+        sd = mean * np.sqrt(np.expm1(sigma**2))
+    return mean, sd
+
+
+def _as_typed(logs: Array) -> Array:
+    """The values, with whole numbers made whole again: exp(log 9999) is slightly over 9999."""
+    values = np.exp(logs)
+    is_whole = np.isclose(values, values.round(), rtol=1e-13, atol=0)
+    return np.where(is_whole, values.round(), values)

@@ -20,10 +20,7 @@ from bayesnb._util.arrays import Array, divide
 from bayesnb._util.tags import saved
 from bayesnb.distributions.base import Elementwise
 from bayesnb.distributions.gamma import Gamma
-from bayesnb.families.block import (
-    Context,
-    Draws,
-)
+from bayesnb.families.block import Context, Draws
 from bayesnb.families.checks.plausible import Extent, Plausible
 from bayesnb.families.column import Column
 from bayesnb.families.family import Family, Sufficient
@@ -36,17 +33,20 @@ from bayesnb.families.shared.numbers_block import NumbersBlock
 @saved("EventCounts", "n total log_factorials maximum")
 @dataclass(frozen=True, eq=False)
 class EventCounts(Sufficient):
-    n: Array
-    total: Array
-    log_factorials: Array  # only the evidence needs them
-    maximum: Array  # only the check for implausible values needs it
+    """Each field is (K, d)."""
+
+    n: Array  # the cells that are not blank
+    total: Array  # the events in them
+    log_factorials: Array  # Σ log x!, which only the evidence needs
+    maximum: Array  # which only the check for implausible values needs
 
     def merge(self, other: Self, columns: pd.Index) -> Self:
         maximum = np.maximum(self.maximum, other.maximum)
         return replace(super().merge(other, columns), maximum=maximum)
 
     def matches(self, other: Self) -> bool:
-        return super().matches(replace(other, maximum=self.maximum))  # a format 1 file has none
+        """The maximum is not compared, since a format 1 file has none."""
+        return super().matches(replace(other, maximum=self.maximum))
 
 
 @saved("Poisson")
@@ -54,8 +54,25 @@ class EventCounts(Sufficient):
 class Poisson(Family[EventCounts]):
     """Counts of events, with a Gamma(shape, rate) prior on each class's Poisson rate.
 
-    Each is a number or a mapping from class label to number. By default the shape is 1 and the
-    prior's mean is the column's. `rate=Prior(...)` replaces the Gamma, and needs MCMC.
+    Read the prior as `shape` events seen in `rate` rows. The predictive is a negative binomial. A
+    blank is no evidence, and a negative count is refused.
+
+    Parameters
+    ----------
+    shape : float or mapping, optional
+        The Gamma's shape: a number, or a mapping from class label to number. By default it is 1,
+        or if `rate` is given, whatever makes the prior's mean the column's.
+    rate : float, mapping or Prior, optional
+        The Gamma's rate. By default it makes the prior's mean the column's. A `Prior` is instead
+        the prior on the Poisson rate itself. It replaces the Gamma, so it cannot go with `shape`,
+        and it needs MCMC.
+
+    Examples
+    --------
+    >>> from bayesnb import BayesianNB, Poisson
+    >>> model = BayesianNB(Poisson(shape=2, rate=1)).fit([[3], [5], [4]], ["a", "a", "a"])
+    >>> model.estimates().query("parameter == 'rate'")["mean"].item()  # (2 + 12) / (1 + 3)
+    3.5
     """
 
     shape: ByClass | None = None
@@ -71,36 +88,51 @@ class Poisson(Family[EventCounts]):
         x = self.read(table, positions)
         maximum = np.zeros((len(target.classes), len(positions)))
         np.fmax.at(maximum, target.codes, x)
-        n, total, log_factorials = map(target.totals, (~np.isnan(x), x, gammaln(x + 1)))
-        return EventCounts(n, total, log_factorials, maximum)
+        return EventCounts(
+            n=target.totals(~np.isnan(x)),
+            total=target.totals(x),
+            log_factorials=target.totals(gammaln(x + 1)),
+            maximum=maximum,
+        )
 
     def extent(self, statistics: EventCounts) -> Extent:
-        """The least count is not kept, and no count is wildly low."""
         centre = divide(statistics.total.sum(axis=0), statistics.n.sum(axis=0), 0)
-        means = divide(statistics.total, statistics.n, 0)
-        least = np.full(len(centre), np.nan)
-        most = statistics.maximum.max(axis=0)
-        return Extent(statistics.n, means, centre, np.sqrt(centre), least, most)
+        return Extent(
+            n=statistics.n,
+            mean=divide(statistics.total, statistics.n, 0),
+            centre=centre,
+            sd=np.sqrt(centre),  # a Poisson's variance is its mean
+            least=np.full(len(centre), np.nan),  # not kept, since no count is wildly low
+            most=statistics.maximum.max(axis=0),
+        )
 
     def blocks(self, statistics: EventCounts, context: Context) -> list["PoissonBlock"]:
         if isinstance(self.rate, Prior) and self.shape is not None:
             raise ValueError("rate=Prior(...) replaces the Gamma prior, so leave out shape.")
-        # A column of zeros gives the default prior no mean.
-        stated = isinstance(self.rate, Prior) or not (self.shape is None or self.rate is None)
-        kept = statistics.total.any(axis=0) | stated
+        # A column of zeros gives the default prior no mean, so it needs a prior stated in full.
+        gamma_is_stated = self.shape is not None and self.rate is not None
+        prior_is_stated = gamma_is_stated or isinstance(self.rate, Prior)
+        kept = statistics.total.any(axis=0) | prior_is_stated
+        # It is built even with no columns, which checks the prior's arguments.
         block = PoissonBlock(self, context.select(kept), statistics.select(kept))
         return [block] if kept.any() else []
 
     def prior(self, mean: Array, classes: Array) -> Gamma:
-        """Whatever is not given is set so that the prior's mean is the column's (K, d) `mean`."""
-        shape = by_class("shape", 1 if self.shape is None else self.shape, classes, "positive")
+        """Whatever is not given is set so that the prior's mean, a/b, is the (K, d) `mean`."""
+        ones = np.ones_like(mean)
+        given_shape = 1 if self.shape is None else self.shape
+        shape = by_class("shape", given_shape, classes, "positive") * ones
         if self.rate is None or isinstance(self.rate, Prior):
-            return Gamma(shape * np.ones_like(mean), shape / mean)
-        rate = by_class("rate", self.rate, classes, "positive") * np.ones_like(mean)
-        return Gamma(rate * mean if self.shape is None else shape * np.ones_like(mean), rate)
+            return Gamma(shape, shape / mean)
+        rate = by_class("rate", self.rate, classes, "positive") * ones
+        if self.shape is None:
+            return Gamma(rate * mean, rate)
+        return Gamma(shape, rate)
 
 
 class PoissonBlock(NumbersBlock):
+    """`data` is each class's count of cells and total of events."""
+
     unknowns = (
         Parameter("rate", "count_feature", "rate", contrast="difference in means", positive=True),
     )
@@ -109,11 +141,13 @@ class PoissonBlock(NumbersBlock):
     floor: float = 0.0
 
     def __init__(self, family: Poisson, context: Context, statistics: EventCounts) -> None:
-        n, total = statistics.n.sum(axis=0), statistics.total.sum(axis=0)
-        mean = np.where(total > 0, divide(total, n), 1.0)
-        prior = family.prior(mean * np.ones_like(statistics.n), context.classes)
+        n = statistics.n.sum(axis=0)
+        total = statistics.total.sum(axis=0)
+        column_mean = np.where(total > 0, divide(total, n), 1.0)
+        prior = family.prior(column_mean * np.ones_like(statistics.n), context.classes)
         super().__init__(family, context, prior, statistics.n, statistics.total)
-        self.count, self.log_factorials = statistics.total, statistics.log_factorials.sum()
+        self.count = statistics.total
+        self.log_factorials = statistics.log_factorials.sum()
         self.maximum = statistics.maximum.max(axis=0)
 
     def columns(self) -> list[Column]:
@@ -121,23 +155,30 @@ class PoissonBlock(NumbersBlock):
 
     @cached_property
     def plausible(self) -> Plausible:
-        n = self.data[0].sum(axis=0)
-        mean = divide(self.data[1].sum(axis=0), n, 0)
+        n_by_class, total_by_class = self.data
+        n = n_by_class.sum(axis=0)
+        mean = divide(total_by_class.sum(axis=0), n, 0)
         return Plausible.around(n, mean, np.sqrt(mean), np.zeros_like(n), self.maximum)
 
     def describe(self, j: int) -> str:
-        gamma = f"Gamma({per_class_text(self.prior.a[:, j])}, {per_class_text(self.prior.b[:, j])})"
-        return f"rate ~ {self.family.stated_priors().get('rate', gamma)}"
+        if isinstance(self.family.rate, Prior):
+            return f"rate ~ {self.family.rate}"
+        shape = per_class_text(self.prior.a[:, j])
+        rate = per_class_text(self.prior.b[:, j])
+        return f"rate ~ Gamma({shape}, {rate})"
 
     def log_evidence(self) -> float:
         return super().log_evidence() - self.log_factorials
 
     def log_density(self, x: Array, estimate: str, prior: Elementwise, *data: Array) -> Array:
-        if estimate in ("mle", "map"):  # a rate of zero is the limit of `floor` events
-            rows = data[0] + (estimate == "map") * prior.b  # type: ignore[attr-defined]
-            rate = np.maximum(prior.estimate(estimate, *data), divide(self.floor, rows))
-            return Gamma.log_likelihood(x, rate)
-        return super().log_density(x, estimate, prior, *data)
+        if estimate not in ("mle", "map"):
+            return super().log_density(x, estimate, prior, *data)
+        # These two can give a rate of zero. model/vanishing.py takes that as the limit of `floor`
+        # events, in the rows by which the estimate divides.
+        assert isinstance(prior, Gamma)
+        rows = data[0] + prior.b if estimate == "map" else data[0]
+        rate = np.maximum(prior.estimate(estimate, *data), divide(self.floor, rows))
+        return Gamma.log_likelihood(x, rate)
 
     def simulate(self, rng: np.random.Generator, draws: Draws, draw: Array, y: Array) -> Array:
         return rng.poisson(draws["rate"][draw, y])

@@ -6,7 +6,7 @@ The scatter Σ(x − mean)² is kept centred. Raw sums of squares lose every dig
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
-from typing import ClassVar, Self
+from typing import ClassVar, NamedTuple, Self
 
 import numpy as np
 import pandas as pd
@@ -16,6 +16,27 @@ from bayesnb._util.arrays import Array, divide, subtract_counts
 from bayesnb._util.tags import saved
 from bayesnb.families.checks.plausible import Extent
 from bayesnb.families.family import Sufficient
+
+# If taking a row out leaves less than this share of a sum, too few of its digits can be trusted.
+LEAST_REMAINDER = 1e-4
+
+
+class Overall(NamedTuple):
+    """(d,) each: the columns over all classes together."""
+
+    mean: Array
+    variance: Array
+    varies: Array  # whether it has two different values
+
+
+class Summary(NamedTuple):
+    """(d,) each: the columns over all classes together, as the checks on values take them."""
+
+    n: Array
+    mean: Array
+    sd: Array
+    least: Array
+    most: Array
 
 
 @saved("Moments", "n mean scatter minimum maximum")
@@ -32,86 +53,127 @@ class Moments(Sufficient):
 
     @classmethod
     def blank(cls, n_classes: int, n_columns: int) -> Self:
-        values = (0.0, 0.0, 0.0, np.inf, -np.inf)
-        return cls(*(np.full((n_classes, n_columns), value) for value in values))
+        """The statistics of no rows."""
+        shape = (n_classes, n_columns)
+        return cls(
+            n=np.zeros(shape),
+            mean=np.zeros(shape),
+            scatter=np.zeros(shape),
+            minimum=np.full(shape, np.inf),
+            maximum=np.full(shape, -np.inf),
+        )
 
     @classmethod
     def of(cls, x: Array, target: Target) -> Self:
+        """The statistics of (n, d) values, with NaN for blanks. A row counts as its weight."""
         result = cls.blank(len(target.classes), x.shape[1])
         order = np.argsort(target.codes, kind="stable")
         classes, starts = np.unique(target.codes[order], return_index=True)
-        for k, rows in zip(classes, np.split(order, starts[1:]), strict=False):
-            values, weights = x[rows], target.weights[rows]
+        rows_by_class = np.split(order, starts[1:])
+        for k, rows in zip(classes, rows_by_class, strict=False):
+            values = x[rows]
+            weights = target.weights[rows]
             present = ~np.isnan(values)
-            n = result.n[k] = weights @ present
-            low = result.minimum[k] = np.fmin.reduce(values, axis=0, initial=np.inf)
-            high = result.maximum[k] = np.fmax.reduce(values, axis=0, initial=-np.inf)
+            n = weights @ present
+            least = np.fmin.reduce(values, axis=0, initial=np.inf)
+            most = np.fmax.reduce(values, axis=0, initial=-np.inf)
             mean = np.zeros(x.shape[1])
             for _ in range(2):  # the second pass recovers what the first lost to rounding
                 mean += divide(weights @ np.where(present, values - mean, 0), n, 0)
-            # Equal values must have exactly their own mean, and so exactly no scatter.
-            mean = result.mean[k] = np.where(low == high, low, mean)
+            # Equal values must have exactly that value as their mean, and so no scatter at all.
+            mean = np.where(least == most, least, mean)
+
+            result.n[k] = n
+            result.mean[k] = mean
             result.scatter[k] = weights @ np.where(present, values - mean, 0) ** 2
+            result.minimum[k] = least
+            result.maximum[k] = most
         return result
 
     def merge(self, other: Self, columns: pd.Index) -> Self:
+        """By Chan's update: the scatters add, with a term for the gap between the two means."""
         n = self.n + other.n
-        share, gap = divide(other.n, n, 0), other.mean - self.mean
+        this_share = divide(self.n, n, 0)
+        other_share = divide(other.n, n, 0)
+        gap = other.mean - self.mean
+        # Step from the mean that has more rows, so that a few far values do not cost it digits.
+        from_this = self.mean + other_share * gap
+        from_other = other.mean - this_share * gap
         return type(self)(
-            n,
-            # Step from the heavier side, so that a light outlier does not cost it digits.
-            np.where(share < 0.5, self.mean + share * gap, other.mean - divide(self.n, n, 0) * gap),
-            self.scatter + other.scatter + self.n * share * gap**2,
-            np.minimum(self.minimum, other.minimum),
-            np.maximum(self.maximum, other.maximum),
+            n=n,
+            mean=np.where(other_share < 0.5, from_this, from_other),
+            scatter=self.scatter + other.scatter + self.n * other_share * gap**2,
+            minimum=np.minimum(self.minimum, other.minimum),
+            maximum=np.maximum(self.maximum, other.maximum),
         )
 
     @cached_property
-    def overall(self) -> tuple[Array, Array, Array]:
-        """Each column's mean and variance over all classes, and whether it varies at all."""
+    def overall(self) -> Overall:
         n = self.n.sum(axis=0)
-        low = self.minimum.min(axis=0)
-        varies = self.maximum.max(axis=0) > low
-        mean = np.where(varies | (n == 0), divide((self.n * self.mean).sum(axis=0), n, 0), low)
-        scatter = (self.scatter + self.n * (self.mean - mean) ** 2).sum(axis=0)
-        return mean, divide(scatter, n, 0), varies
+        least = self.minimum.min(axis=0)
+        varies = self.maximum.max(axis=0) > least
+        mean = divide((self.n * self.mean).sum(axis=0), n, 0)
+        mean = np.where(varies | (n == 0), mean, least)  # exact, for a constant column
+        between_classes = self.n * (self.mean - mean) ** 2
+        scatter = (self.scatter + between_classes).sum(axis=0)
+        return Overall(mean, divide(scatter, n, 0), varies)
 
-    def summary(self) -> tuple[Array, ...]:
-        """Each column's count, mean, standard deviation, minimum and maximum, over all classes."""
-        mean, variance, _ = self.overall
-        return self.n.sum(0), mean, np.sqrt(variance), self.minimum.min(0), self.maximum.max(0)
+    def summary(self) -> Summary:
+        return Summary(
+            n=self.n.sum(axis=0),
+            mean=self.overall.mean,
+            sd=np.sqrt(self.overall.variance),
+            least=self.minimum.min(axis=0),
+            most=self.maximum.max(axis=0),
+        )
 
     def extent(self) -> Extent:
-        _, centre, sd, least, most = self.summary()
-        return Extent(self.n, self.mean, centre, sd, least, most)
+        summary = self.summary()
+        return Extent(self.n, self.mean, summary.mean, summary.sd, summary.least, summary.most)
 
     def matches(self, other: Self) -> bool:
-        spread = np.sqrt(divide(self.scatter, self.n, 0))
-        rounding = 1e-9 * spread + 1e-14 * np.abs(self.mean)
+        sd = np.sqrt(divide(self.scatter, self.n, 0))
+        rounding = 1e-9 * sd + 1e-14 * np.abs(self.mean)
         return bool(
             np.allclose(self.n, other.n, rtol=1e-9, atol=0)
-            and np.allclose([self.minimum, self.maximum], [other.minimum, other.maximum], 1e-14, 0)
+            and np.allclose(self.minimum, other.minimum, rtol=1e-14, atol=0)
+            and np.allclose(self.maximum, other.maximum, rtol=1e-14, atol=0)
             and np.all(np.abs(self.mean - other.mean) <= rounding)
-            and np.all(np.abs(self.scatter - other.scatter) <= 2 * self.n * spread * rounding)
+            and np.all(np.abs(self.scatter - other.scatter) <= 2 * self.n * sd * rounding)
         )
 
     def recounted(
         self, x: Array, recount: Recount, read: Callable[[Table], Array]
     ) -> tuple[Array, Array, Array]:
-        """The count, mean and scatter of the classes `recount.k`, with each (n, 1, d) row counted
-        again. `read` gives the values of other rows."""
-        n, mean, scatter = self.n[recount.k], self.mean[recount.k], self.scatter[recount.k]
-        times, gap = recount.times[..., None] * ~np.isnan(x), np.nan_to_num(x - mean)
+        """The count, mean and scatter of the classes `recount.k`, with each row counted again.
+
+        This is Welford's update, which takes a row out if `recount.times` is negative. x is
+        (n, 1, d), and `read` gives the values of other rows.
+        """
+        n = self.n[recount.k]
+        mean = self.mean[recount.k]
+        scatter = self.scatter[recount.k]
+        times = recount.times[..., None] * ~np.isnan(x)  # a blank was never counted
+        gap = np.nan_to_num(x - mean)
+
         new_n = subtract_counts(n, -times)
         step = divide(times, new_n, 0) * gap
-        new = np.stack([new_n, mean + step, np.where(new_n > 0, scatter + n * step * gap, 0)])
+        new_mean = mean + step
+        new_scatter = np.where(new_n > 0, scatter + n * step * gap, 0)
+
         # If the row was nearly all of the scatter or the weight, subtraction leaves only rounding.
-        lost = (n > -times) & ((new[2] < 1e-4 * scatter) | (new_n < 1e-4 * n))
-        for i in np.flatnonzero(lost.any(axis=(1, 2))):
-            (table, target), k, columns = recount.others(i), recount.k[i, 0], lost[i, 0]
+        # Those statistics are found again from the class's other rows.
+        little_left = (new_scatter < LEAST_REMAINDER * scatter) | (new_n < LEAST_REMAINDER * n)
+        imprecise = (n > -times) & little_left
+        for i in np.flatnonzero(imprecise.any(axis=(1, 2))):
+            table, target = recount.others(i)
+            k = recount.k[i, 0]
+            columns = imprecise[i, 0]
             exact = Moments.of(read(table)[:, columns], target)
-            new[:, i, 0, columns] = exact.n[k], exact.mean[k], exact.scatter[k]
-        return new[0], new[1], new[2]
+            new_n[i, 0, columns] = exact.n[k]
+            new_mean[i, 0, columns] = exact.mean[k]
+            new_scatter[i, 0, columns] = exact.scatter[k]
+        return new_n, new_mean, new_scatter
 
 
 @saved("JointMoments", "n mean scatter minimum maximum")
@@ -131,26 +193,38 @@ class MultivariateMoments(Sufficient):
 
     @classmethod
     def of(cls, x: Array, target: Target) -> Self:
-        each, d = Moments.of(x, target), x.shape[1]
+        """The statistics of (n, d) values with no blanks."""
+        separate = Moments.of(x, target)
+        d = x.shape[1]
         scatter = np.zeros((len(target.classes), d, d))
         for k in np.unique(target.codes):
-            gap = x[target.codes == k] - each.mean[k]
-            scatter[k] = (target.weights[target.codes == k] * gap.T) @ gap
-        return cls(each.n[:, 0], each.mean, scatter, each.minimum, each.maximum)
+            in_class = target.codes == k
+            gap = x[in_class] - separate.mean[k]
+            scatter[k] = (target.weights[in_class] * gap.T) @ gap
+        return cls(separate.n[:, 0], separate.mean, scatter, separate.minimum, separate.maximum)
 
     def each_column(self) -> Moments:
-        n, scatter = self.n[:, None] * np.ones_like(self.mean), np.diagonal(self.scatter, 0, 1, 2)
+        """The statistics of each column alone."""
+        n = self.n[:, None] * np.ones_like(self.mean)
+        scatter = np.diagonal(self.scatter, axis1=1, axis2=2)
         return Moments(n, self.mean, scatter, self.minimum, self.maximum)
 
     def merge(self, other: Self, columns: pd.Index) -> Self:
-        each, gap = self.each_column().merge(other.each_column(), columns), other.mean - self.mean
-        weight = divide(self.n * other.n, self.n + other.n, 0)[:, None, None]
-        scatter = self.scatter + other.scatter + weight * gap[:, :, None] * gap[:, None, :]
-        return type(self)(each.n[:, 0], each.mean, scatter, each.minimum, each.maximum)
+        """By Chan's update, as `Moments.merge`, with an outer product in place of the square."""
+        merged = self.each_column().merge(other.each_column(), columns)
+        gap = other.mean - self.mean
+        gap_weight = divide(self.n * other.n, self.n + other.n, 0)[:, None, None]
+        scatter = self.scatter + other.scatter + gap_weight * gap[:, :, None] * gap[:, None, :]
+        return type(self)(merged.n[:, 0], merged.mean, scatter, merged.minimum, merged.maximum)
 
     def select(self, kept: Array) -> Self:
-        mean, minimum, maximum = self.mean[:, kept], self.minimum[:, kept], self.maximum[:, kept]
-        return type(self)(self.n, mean, self.scatter[:, kept][:, :, kept], minimum, maximum)
+        return type(self)(
+            n=self.n,
+            mean=self.mean[:, kept],
+            scatter=self.scatter[:, kept][:, :, kept],
+            minimum=self.minimum[:, kept],
+            maximum=self.maximum[:, kept],
+        )
 
     def matches(self, other: Self) -> bool:
         return self.each_column().matches(other.each_column())

@@ -1,4 +1,13 @@
-"""What the families of numbers share, where each column has parameters of its own."""
+"""The block for columns of numbers, where each column has separate parameters.
+
+A prediction for a Gaussian or a Poisson column takes these steps:
+
+1. `encode` reads the cells as an (n, d) array.
+2. `Block.log_likelihood` adds up the columns' `log_terms`.
+3. `log_terms` calls `log_density`, and gives a blank the term 0.
+4. `log_density` calls the posterior's `log_predictive`, in `distributions/`. For a Gaussian, that
+   is the Student t in `normal_inverse_gamma.py`.
+"""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -22,8 +31,10 @@ from bayesnb._util.errors import UndefinedError, show
 from bayesnb.distributions.base import Elementwise
 from bayesnb.families.block import Block, Conditioner, Draws, Selection
 from bayesnb.families.checks.plausible import Plausible
-from bayesnb.families.factor import Factor
+from bayesnb.families.factor import Factor, number_factors
 from bayesnb.families.parameter import Parameter
+
+SIMULATED_VALUES = 200  # from which `information` is estimated
 
 
 class NumbersBlock(Block):
@@ -34,50 +45,10 @@ class NumbersBlock(Block):
 
     prior: Elementwise
     posterior: Elementwise
-    count: Values = np.nan  # for the table of estimates
-    lacks = "no values"  # what a class without an MLE has
+    count: Values = np.nan  # (K, d) events, for the table of estimates, if the cells count any
+    why_no_mle = "no values"  # completes the message "Column 'x' has … in class 'a'"
 
-    @cached_property
-    def plausible(self) -> Plausible | None:
-        """The values that get no warning, if the family can say."""
-        return None
-
-    def cell_data(self, x: Array) -> Sequence[Values]:
-        """`data` for one value alone. By default that is a count and a sum."""
-        return 1.0, x
-
-    def recounted(self, x: Array, recount: Recount) -> Sequence[Array]:
-        """`data` for the classes `recount.k`, with each row counted again."""
-        pairs = zip(self.data, self.cell_data(np.nan_to_num(x)), strict=True)
-        times = recount.times[..., None] * ~np.isnan(x)
-        return [subtract_counts(total[recount.k], -times * own) for total, own in pairs]
-
-    def log_density(self, x: Array, estimate: str, prior: Elementwise, *data: Array) -> Array:
-        """Elementwise, with NaN where the estimate is undefined."""
-        if estimate == "predictive":
-            posterior = self.posterior if data[0] is self.data[0] else prior.update(*data)
-            return posterior.log_predictive(x)
-        return prior.log_likelihood(x, *self.by_name(prior.estimate(estimate, *data)).values())
-
-    @cached_property
-    def parameters(self) -> list[Parameter]:
-        features, n = self.context.columns.to_numpy(dtype=object), self.data[0]
-        labels = {"features": features, "levels": np.full(len(features), None)}
-        return [replace(each, **labels, count=self.count, n=n) for each in self.unknowns]
-
-    def information(self) -> Array:
-        """From how far apart the classes' predictives are, so that it has no units: the mean
-        entropy that a value removes, over values that the classes might give."""
-        rng, (n_classes, d) = np.random.default_rng(0), self.data[0].shape
-        share = self.context.class_count / self.context.class_count.sum()
-        y = np.searchsorted(np.cumsum(share), (np.arange(200) + 0.5) / 200)
-        x = self.simulate(rng, self.draw(rng, 1), 0 * y, y)
-
-        def gains(x: Array) -> Array:
-            belief = softmax(self.log_terms(x, "predictive") + log(share)[:, None])
-            return rel_entr(belief, share[:, None]).sum(axis=1)
-
-        return by_rows(gains, n_classes * d, x).mean(axis=0)
+    # Predicting
 
     def encode(self, table: Table) -> Array:
         x = self.family.read(table, self.positions)
@@ -85,37 +56,67 @@ class NumbersBlock(Block):
             self.plausible.check(table, self.positions, x)
         return x
 
-    def decode(self, x: Array) -> pd.DataFrame:
-        return pd.DataFrame(x)
-
     def log_terms(self, x: Array, estimate: str, recount: Recount | None = None) -> Array:
-        x, rows = x[:, None], self.context.class_count
+        x = x[:, None]  # (n, 1, d), which broadcasts with the (K, d) parameters
         terms = self.log_density(x, estimate, self.prior, *self.data)
-        if recount is not None:
-            own = self.log_density(x, estimate, self.prior[recount.k], *self.recounted(x, recount))
-            terms[np.arange(len(x))[:, None], recount.k] = own
-            rows = subtract_counts(rows, -recount.by_class(len(rows)))
-        terms = np.where(np.isnan(x), 0, terms)
+        if recount is not None:  # only the terms of the classes `recount.k` change
+            prior = self.prior[recount.k]
+            data = self.recounted(x, recount)
+            rows = np.arange(len(x))[:, None]
+            terms[rows, recount.k] = self.log_density(x, estimate, prior, *data)
+        terms = np.where(np.isnan(x), 0, terms)  # a blank is no evidence: its factor is 1
         if estimate == "predictive":
             return terms
-        # Under the MLE, a class with no rows at all is simply impossible.
-        needed = (rows > 0)[..., None] | (estimate != "mle")
-        for _, k, j in np.argwhere(np.isnan(terms) & needed)[:1]:
-            cause = self.lacks if estimate == "mle" else "too few rows for its prior"
+        self._refuse_undefined(terms, estimate, recount)
+        return np.where(np.isnan(terms), -np.inf, terms)
+
+    def log_density(self, x: Array, estimate: str, prior: Elementwise, *data: Array) -> Array:
+        """log p(x | class) for each element, with NaN where the estimate is undefined."""
+        if estimate == "predictive":
+            is_training_data = data[0] is self.data[0]  # whose posterior is cached
+            posterior = self.posterior if is_training_data else prior.update(*data)
+            return posterior.log_predictive(x)
+        parameters = self.by_name(prior.estimate(estimate, *data))
+        return prior.log_likelihood(x, *parameters.values())
+
+    def _refuse_undefined(self, terms: Array, estimate: str, recount: Recount | None) -> None:
+        """Name the first column and class whose plug-in estimate gives no density."""
+        undefined = np.isnan(terms)
+        if estimate == "mle":  # a class with no rows at all is simply impossible
+            class_count = self.context.class_count
+            if recount is not None:
+                class_count = subtract_counts(class_count, -recount.by_class(len(class_count)))
+            undefined &= (class_count > 0)[..., None]
+        if undefined.any():
+            _, k, j = np.argwhere(undefined)[0]
+            cause = self.why_no_mle if estimate == "mle" else "too few rows for its prior"
             raise UndefinedError(
                 f"Column {show(self.context.columns[j])} has {cause} in class "
                 f"{show(self.classes[k])}, so the {estimate!r} estimate gives it no density. Use "
                 "estimate='predictive', which needs no such point."
             )
-        return np.where(np.isnan(terms), -np.inf, terms)
 
     def factors(self, table: Table, estimate: str) -> list[Factor]:
         values = table.numbers(self.positions)[0]
         terms = self.log_terms(self.encode(table), estimate)[0].T
+        return number_factors(self.context.columns, values, terms)
+
+    # Counting a row again
+
+    def cell_data(self, x: Array) -> Sequence[Values]:
+        """The statistics of one value, in the order of `data`: by default a count and a sum."""
+        return 1.0, x
+
+    def recounted(self, x: Array, recount: Recount) -> Sequence[Array]:
+        """`data` for the classes `recount.k`, with each row counted `recount.times` more."""
+        times = recount.times[..., None] * ~np.isnan(x)  # a blank was never counted
+        of_one_cell = self.cell_data(np.nan_to_num(x))
         return [
-            Factor(column, value, term, skipped="blank" if np.isnan(value) else "")
-            for column, value, term in zip(self.context.columns, values, terms, strict=True)
+            subtract_counts(total[recount.k], -times * of_cell)
+            for total, of_cell in zip(self.data, of_one_cell, strict=True)
         ]
+
+    # Draws and intervals
 
     def draw(
         self,
@@ -125,35 +126,78 @@ class NumbersBlock(Block):
         keep: Selection | None = None,
     ) -> Draws:
         belief = self.prior if prior else self.posterior
-        return self.by_name((belief[:, keep[self.names[0]]] if keep else belief).draw(rng, size))
+        if keep:
+            belief = belief[:, keep[self.names[0]]]
+        return self.by_name(belief.draw(rng, size))
 
     def log_terms_at(self, x: Array, draws: Draws) -> Array:
         return self._log_densities_at(x, draws)
 
     def _log_densities_at(self, x: Array, draws: Draws) -> Array:
-        """Of x itself, which may be a function of the cells, such as their logarithm."""
-        theta = [np.moveaxis(draws[name], 0, -1) for name in self.names]
+        """(n, K, d, S), of x itself, which may be a function of the cells such as their log."""
+        parameters = [np.moveaxis(draws[name], 0, -1) for name in self.names]  # each (K, d, S)
         x = x[:, None, :, None]
-        return np.where(np.isnan(x), 0, self.prior.log_likelihood(x, *theta))
+        return np.where(np.isnan(x), 0, self.prior.log_likelihood(x, *parameters))
 
     def conditioner(self, rng: np.random.Generator, size: int, draws: Draws | None) -> Conditioner:
-        """Each value in each column gets its own updated posterior, and its own seed."""
-        plain = draws or self.draw(rng, size)
+        """The updated draws are seeded by the column and the value, and not by the batch."""
+        plain_draws = draws or self.draw(rng, size)
         seed = int(rng.integers(2**63))
 
         def at_plain_draws(x: Array) -> Array:
-            return self._log_densities_at(x, plain).sum(axis=2)
+            return self._log_densities_at(x, plain_draws).sum(axis=2)
 
-        def after_seeing(value: Array, j: int) -> Array:
+        def at_updated_draws(value: Array, j: int) -> Array:
+            """(K, S): the value's log likelihood, once column j's posterior has seen it too."""
             belief = self.posterior[:, np.array(j)].update(*self.cell_data(value))
-            theta = self.by_name(belief.draw(row_generator(seed, np.array([j, value])), size))
-            return belief.log_likelihood(value, *theta.values()).T
+            value_rng = row_generator(seed, np.array([j, value]))
+            parameters = self.by_name(belief.draw(value_rng, size))
+            return belief.log_likelihood(value, *parameters.values()).T
 
         def condition(x: Array) -> tuple[Array, Array]:
+            plain = by_rows(at_plain_draws, self.n_parameters * size, x)
             updated = np.zeros((len(x), len(self.classes), size))
             for j, column in enumerate(x.T):
                 for value in np.unique(column[~np.isnan(column)]):
-                    updated[column == value] += after_seeing(value, j)
-            return by_rows(at_plain_draws, self.n_parameters * size, x), updated
+                    updated[column == value] += at_updated_draws(value, j)
+            return plain, updated
 
         return condition
+
+    # Describing the columns
+
+    @cached_property
+    def plausible(self) -> Plausible | None:
+        """The values that get no warning, if the family can say."""
+        return None
+
+    @cached_property
+    def parameters(self) -> list[Parameter]:
+        features = self.context.columns.to_numpy(dtype=object)
+        levels = np.full(len(features), None)
+        return [
+            replace(unknown, features=features, levels=levels, count=self.count, n=self.data[0])
+            for unknown in self.unknowns
+        ]
+
+    def information(self) -> Array:
+        """(d,): each column's mutual information with the class, estimated by simulation.
+
+        It is how far a value moves the class probabilities, as a Kullback-Leibler divergence,
+        averaged over values that the classes might give. So it does not depend on the units.
+        """
+        rng = np.random.default_rng(0)
+        shares = self.context.class_shares
+        evenly_spaced = (np.arange(SIMULATED_VALUES) + 0.5) / SIMULATED_VALUES
+        y = np.searchsorted(np.cumsum(shares), evenly_spaced)
+        one_draw = self.draw(rng, 1)
+        x = self.simulate(rng, one_draw, np.zeros_like(y), y)
+
+        def divergences(x: Array) -> Array:
+            given_value = softmax(self.log_terms(x, "predictive") + log(shares)[:, None])
+            return rel_entr(given_value, shares[:, None]).sum(axis=1)
+
+        return by_rows(divergences, self.data[0].size, x).mean(axis=0)
+
+    def decode(self, x: Array) -> pd.DataFrame:
+        return pd.DataFrame(x)
