@@ -37,6 +37,8 @@ def estimates(fit: NaiveModel, ci_prob: float) -> pd.DataFrame:
             numbers["lower"], numbers["upper"] = ends[each.name]
             if posterior is fit.class_posterior:  # the labels have an MLE, whatever π is said to be
                 numbers["mle"] = divide(each.count, each.n)
+            if fit.solution.group is not None:  # the counts are those of all the groups together
+                numbers |= dict.fromkeys(["count", "n", "mle"], np.nan)
             pieces.append(parameter_rows(each, fit.classes, **numbers))
     for name, alpha in fit.alphas.items():
         lower, upper = np.quantile(alpha.draws, equal_tails(ci_prob))

@@ -1,6 +1,6 @@
 """What inference is asked to do, and what it finds."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -12,6 +12,7 @@ from bayesnb._util.tags import saved
 from bayesnb.families.block import Draws
 from bayesnb.families.shared.alpha import check_alpha
 from bayesnb.families.statistics import Families
+from bayesnb.model.other_variable import OtherVariable
 
 
 @dataclass(frozen=True)
@@ -43,7 +44,7 @@ class Settings:
         probability("target_accept", number("target_accept", self.target_accept))
 
 
-@saved("Solution", "alphas samples sample_stats chains draws seed given")
+@saved("Solution", "alphas samples sample_stats chains draws seed given group other_variables")
 @dataclass(frozen=True, eq=False)
 class Solution:
     """What inference adds to the statistics. With them, it rebuilds the fit exactly."""
@@ -55,6 +56,8 @@ class Solution:
     draws: int
     seed: int
     given: bool = False  # whether the draws are the user's, from priors of their own
+    group: str | None = None  # the group that given draws are for, if the user's model has groups
+    other_variables: dict[str, OtherVariable] = field(default_factory=dict)  # among given draws
 
     # `block_draws` has the class probabilities first, and that order is part of the saved file.
 
@@ -81,6 +84,9 @@ class Solution:
             ],
             sample_stats={name: v[:, :draws] for name, v in self.sample_stats.items()},
             draws=min(draws, self.draws),
+            other_variables={
+                name: variable.shortened(draws) for name, variable in self.other_variables.items()
+            },
         )
 
 
