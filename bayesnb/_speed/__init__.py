@@ -97,3 +97,16 @@ def count_terms(table: Table, positions: Array, target: Target) -> Array | None:
     from bayesnb._speed.kernels import counts
 
     return counts.count_terms(table.unchecked_sparse(positions), target)
+
+
+def descend(
+    x: Array, rows: Array, nodes: Array, inputs: Array, thresholds: Array, left: Array
+) -> Array | None:
+    """`DecisionTrees.descend`, given the trees' arrays."""
+    from bayesnb._speed.patience import TREE_PATHS
+
+    if not TREE_PATHS.runs_out(len(rows)):
+        return None
+    from bayesnb._speed.kernels import trees
+
+    return trees.descend(x, rows, nodes, inputs, thresholds, left)

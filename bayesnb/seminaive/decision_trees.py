@@ -13,12 +13,15 @@ from scipy import sparse, stats
 from sklearn import config_context
 from sklearn.tree import ExtraTreeClassifier
 
+from bayesnb import _speed
 from bayesnb._util.arrays import Array, Cached
 from bayesnb._util.tags import saved
+from bayesnb._util.threads import map_chunks, thread_count
 
 LEAF = 0  # as a node's left child, since node 0 is a root and so nobody's child
 SHARE_OF_INPUTS = 0.5  # that a split may choose from
 LEAST_SHARE = 1 / 8  # a path that carries less of its row stops at the next blank
+CELLS_WORTH_THREADS = 100_000
 
 
 class Paths(NamedTuple):
@@ -33,6 +36,8 @@ class Paths(NamedTuple):
 
     @classmethod
     def join(cls, pieces: Sequence["Paths"]) -> "Paths":
+        if len(pieces) == 1:
+            return pieces[0]
         return cls(*map(np.concatenate, zip(*pieces, strict=True)))
 
     def matrix(self, n_rows: int, n_nodes: int) -> sparse.coo_array:
@@ -79,8 +84,9 @@ class DecisionTrees(Cached):
         return parent
 
     def walk_every_tree(self, x: Array) -> Paths:
-        rows = np.repeat(np.arange(len(x)), len(self.roots))
-        return self.walk(x, Paths(rows, np.tile(self.roots, len(x)), np.ones(len(rows))))
+        """One tree's paths lie together, so that its nodes stay in the processor's cache."""
+        rows = np.tile(np.arange(len(x)), len(self.roots))
+        return self.walk(x, Paths(rows, np.repeat(self.roots, len(x)), np.ones(len(rows))))
 
     def walk(self, x: Array, paths: Paths) -> Paths:
         """Where the paths end. At a blank, a row goes down both branches, as in C4.5."""
@@ -98,6 +104,9 @@ class DecisionTrees(Cached):
 
     def descend(self, x: Array, rows: Array, nodes: Array) -> Array:
         """Take each row down from its node, until it meets a leaf or a blank."""
+        fast = _speed.descend(x, rows, nodes, self.input, self.threshold, self.left)
+        if fast is not None:
+            return fast
         cells = x.ravel()
         row_starts = rows * x.shape[1]
         nodes = nodes.astype(np.intp)
@@ -120,16 +129,19 @@ class DecisionTrees(Cached):
         """
         ranks = stats.rankdata(x, axis=0, nan_policy="omit").astype(np.float32)
         filled = _fill_at_random(ranks)
-        grown = []
-        with config_context(skip_parameter_validation=True):
-            for seed, tree_weights in enumerate(weights):
-                tree = ExtraTreeClassifier(
-                    max_features=int(np.ceil(SHARE_OF_INPUTS * x.shape[1])),
-                    min_samples_split=3 if tree_weights.max() <= 1 else 2,
-                    max_leaf_nodes=most_leaves,
-                    random_state=seed,
-                )
-                grown.append(tree.fit(filled, labels, tree_weights, check_input=False).tree_)
+
+        def grow_one(number: int) -> ExtraTreeClassifier:
+            tree = ExtraTreeClassifier(
+                max_features=int(np.ceil(SHARE_OF_INPUTS * x.shape[1])),
+                min_samples_split=3 if weights[number].max() <= 1 else 2,
+                max_leaf_nodes=most_leaves,
+                random_state=number,
+            )
+            with config_context(skip_parameter_validation=True):
+                return tree.fit(filled, labels, weights[number], check_input=False)
+
+        threads = thread_count() if x.size >= CELLS_WORTH_THREADS else 1
+        grown = [tree.tree_ for tree in map_chunks(grow_one, range(len(weights)), threads)]
 
         sizes = np.array([tree.node_count for tree in grown])
         roots = np.cumsum(sizes) - sizes

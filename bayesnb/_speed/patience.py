@@ -1,0 +1,31 @@
+"""When to load numba, for work that comes in many small pieces.
+
+No one piece repays the loading. So NumPy takes the pieces until it has spent about as long as the
+loading would, and a kernel takes the rest. That costs at most twice as much as the better choice.
+"""
+
+from functools import cache
+from importlib.util import find_spec
+
+
+class Patience:
+    """It counts one kind of work, over the life of the process.
+
+    The kernel must give exactly the plain result, or a result would depend on what ran before it.
+    """
+
+    def __init__(self, limit: int) -> None:
+        self.work_left = limit
+
+    def runs_out(self, work: int) -> bool:
+        """Count this work, and say whether the kernel should do it."""
+        self.work_left -= work
+        return self.work_left < 0 and _has_numba()
+
+
+@cache
+def _has_numba() -> bool:
+    return find_spec("numba") is not None
+
+
+TREE_PATHS = Patience(2_000_000)  # 20,000 rows down 100 trees
