@@ -12,7 +12,8 @@ from bayesnb.families.statistics import Statistics
 from bayesnb.model.naive import NaiveModel
 from bayesnb.seminaive.terms.columns import ColumnTerms
 from bayesnb.seminaive.terms.kind import UNTESTED, TermKind, TermSet
-from bayesnb.seminaive.weights.posterior import DRAWS
+
+LEAST_WIDTH = 32  # a row takes about this many terms' memory, however few it has
 
 
 class AllTerms:
@@ -29,7 +30,7 @@ class AllTerms:
                 self.sets.append(term_set)
                 self.kind_of_set[term_set] = type(kind)
         self.descriptions = [term for term_set in self.sets for term in term_set.terms]
-        self.chunk_rows = max(WORKING_CELLS // (self.n_classes * max(len(self), DRAWS)), 1)
+        self.chunk_rows = max(WORKING_CELLS // (self.n_classes * max(len(self), LEAST_WIDTH)), 1)
 
     def __len__(self) -> int:
         return len(self.descriptions)

@@ -37,7 +37,7 @@ class LogitSampler:
             yield rows, softmax(logits).mean(axis=2), self._draws(logits, variances[rows])
 
     def _draws(self, logits: Array, variances: Array) -> Array:
-        z = logits[..., self.weight_draw]
+        z = logits.take(self.weight_draw, axis=2)
         v = variances[..., None]
         picked = conditioning.pick_class(z, self.uniform)
         without_row = z - v / 2 + np.sqrt(v) * self.noise

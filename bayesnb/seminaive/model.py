@@ -6,7 +6,7 @@ import numpy as np
 
 from bayesnb._data import Table
 from bayesnb._data.units import UnitKind
-from bayesnb._util.arrays import Array, log, log_softmax, log_sum_exp
+from bayesnb._util.arrays import Array, by_rows, log, log_softmax, log_sum_exp, softmax
 from bayesnb._util.tags import saved
 from bayesnb.families.factor import Factor
 from bayesnb.families.statistics import Statistics
@@ -16,6 +16,8 @@ from bayesnb.seminaive.all_terms import AllTerms
 from bayesnb.seminaive.factors import weighted_factors
 from bayesnb.seminaive.intervals import LogitSampler
 from bayesnb.seminaive.thinning import WeightsByFullness
+
+TINY = 1e-290
 
 
 @saved("Learned", "statistics weights unit")
@@ -53,14 +55,28 @@ class WeightedModel(Model):
         has_bias = self.terms.has_evidence(values)
         logits = np.zeros((*values.shape[:2], self.weights.n_draws))
         for weights, rows, shares in self.weights_by_fullness.blend(self.terms.fullness(values)):
-            logits[rows] += weights.weigh(values[rows], has_bias[rows], shares)
+            if len(rows) == len(values):  # as is usual, and then nothing need be copied
+                logits += weights.weigh(values, has_bias, shares)
+            else:
+                logits[rows] += weights.weigh(values[rows], has_bias[rows], shares)
         logits += self.log_prior[:, None]
         return logits
 
     def log_scores(self, table: Table, estimate: str = "predictive") -> Array:
         """(n, K): log P(y | x), averaged over the weights' draws."""
-        log_proba = log_softmax(self.logits(self.terms.values(table)))
-        return log_sum_exp(log_proba, axis=2)[..., 0] - np.log(log_proba.shape[2])
+        cells_per_row = 4 * len(self.classes) * self.weights.n_draws  # to stay in the cache
+        return by_rows(self._log_mean_proba, cells_per_row, self.terms.values(table))
+
+    def _log_mean_proba(self, values: Array) -> Array:
+        logits = self.logits(values)
+        proba = softmax(logits).mean(axis=2)
+        log_proba = log(proba)
+        # Where a probability underflows, the mean is taken again in logarithms, which is slower.
+        underflows = (proba < TINY).any(axis=1)
+        if underflows.any():
+            log_total = log_sum_exp(log_softmax(logits[underflows]), axis=2)[..., 0]
+            log_proba[underflows] = log_total - np.log(self.weights.n_draws)
+        return log_proba
 
     def log_joint(self, table: Table, estimate: str) -> Array:
         """Weighted terms are no model of x, so there is no joint but this."""

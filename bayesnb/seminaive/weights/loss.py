@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 
 from bayesnb._data import Target
-from bayesnb._util.arrays import Array, by_rows, log_softmax
+from bayesnb._util.arrays import Array, by_rows, log_sum_exp, softmax
 
 NEGLIGIBLE = 1e-8  # a class with less probability adds nothing to the Hessian
 
@@ -45,22 +45,25 @@ class LogLoss:
     def at_many(self, thetas: Array) -> Array:
         """(m,): the loss at each of m values of θ."""
 
-        def at_some(thetas: Array) -> Array:
-            of_true_class = self._log_proba(thetas)[np.arange(self.n_rows), self.labels]
-            return -self.row_weights @ of_true_class
+        def of_rows(values: Array, labels: Array) -> Array:
+            logits = self._logits(values, thetas)
+            of_true_class = logits[np.arange(len(labels)), labels]
+            return log_sum_exp(logits, axis=1)[:, 0] - of_true_class
 
-        return by_rows(at_some, self.n_rows * self.n_classes, thetas)
+        cells_per_row = 8 * self.n_classes * len(thetas)  # so that they stay in the cache
+        return self.row_weights @ by_rows(of_rows, cells_per_row, self.values, self.labels)
 
-    def _log_proba(self, thetas: Array) -> Array:
-        """(n, K, m)."""
+    def _logits(self, values: Array, thetas: Array) -> Array:
+        """(n, K, m), from some rows' values."""
         weights = thetas.T[: self.n_terms]
         biases = thetas.T[self.n_terms :]
-        flat_values = self.values.reshape(self.n_rows * self.n_classes, self.n_terms)
-        weighted = (flat_values @ weights).reshape(self.n_rows, self.n_classes, len(thetas))
-        return log_softmax(weighted + biases + self.log_shares[:, None])
+        flat_values = values.reshape(len(values) * self.n_classes, self.n_terms)
+        logits = (flat_values @ weights).reshape(len(values), self.n_classes, len(thetas))
+        logits += biases + self.log_shares[:, None]
+        return logits
 
     def _proba(self, theta: Array) -> Array:
-        return np.exp(self._log_proba(theta[None])[..., 0])
+        return softmax(self._logits(self.values, theta[None])[..., 0])
 
     def _mean_values(self, proba: Array) -> Array:
         """(n, T): each term's mean over the classes, which is the gradient of the row's loss."""
