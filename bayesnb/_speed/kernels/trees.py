@@ -1,4 +1,4 @@
-"""The kernel for `DecisionTrees.descend`. It compares and never rounds, so the two agree exactly."""
+"""The kernel for `DecisionTrees.descend`. It only compares, so the two agree exactly."""
 
 import numpy as np
 
