@@ -1,4 +1,4 @@
-"""`OtherVariable`: draws of a variable in the user's PyMC model that the classifier does not use."""
+"""`OtherVariable`: draws of a PyMC variable of the user's that the classifier does not use."""
 
 from dataclasses import dataclass, replace
 
