@@ -7,7 +7,7 @@ import numpy as np
 
 from bayesnb._util.errors import listing, printable
 from bayesnb.families.block import Block, alpha_rules
-from bayesnb.model.evidence import LARGEST, SMALLEST
+from bayesnb.model.evidence import LARGEST_ALPHA, SMALLEST_ALPHA
 from bayesnb.model.naive import NaiveModel
 
 MOST_LINES = 40
@@ -27,7 +27,8 @@ def priors(fit: NaiveModel) -> Iterator[tuple[str, str, str]]:
         if np.ndim(lam):
             yield f"({name})", "", f"{rule}; posterior mean {np.mean(lam):.4g}"
         else:
-            edge = ", at the edge of the range searched" if lam in (SMALLEST, LARGEST) else ""
+            at_edge = lam in (SMALLEST_ALPHA, LARGEST_ALPHA)
+            edge = ", at the edge of the range searched" if at_edge else ""
             yield f"({name})", "", f"{lam:.4g}, chosen by the evidence{edge}"
     owners = {
         position: (block, j)

@@ -1,5 +1,7 @@
 """Whether MCMC draws can be trusted, be they from our own sampler or from the user's."""
 
+from collections.abc import Iterator
+
 import numpy as np
 from scipy import special
 
@@ -9,10 +11,11 @@ from bayesnb.model.solution import Solution
 
 RHAT_LIMIT = 1.05
 LOOSEST_RHAT_LIMIT = 1.2
-FALSE_ALARM = 1e-4
+FALSE_ALARM = 1e-4  # the chance that good chains exceed the limit in any parameter
 
 
 def warn_of_divergences(sample_stats: dict[str, Array]) -> None:
+    """A divergence is a step in which NUTS could not follow the posterior's curvature."""
     diverging = sample_stats.get("diverging", np.zeros(0))
     if diverging.any():
         warn(
@@ -27,29 +30,47 @@ def rhat_limit_by_chance(solution: Solution, n_parameters: int) -> float:
 
     For those, R-hat² = 1 + (F − 1)/n, with F from an analysis of variance of half-chains of n.
     """
-    halves = 2 * max(solution.chains, 2)
-    n = max(solution.chains * solution.draws // halves, 2)
-    ratio = special.fdtri(halves - 1, halves * (n - 1), 1 - FALSE_ALARM / max(n_parameters, 1))
-    return float(np.clip(np.sqrt(1 + (ratio - 1) / n), RHAT_LIMIT, LOOSEST_RHAT_LIMIT))
+    n_halves = 2 * max(solution.chains, 2)
+    n = max(solution.chains * solution.draws // n_halves, 2)
+    quantile = 1 - FALSE_ALARM / max(n_parameters, 1)  # Bonferroni's correction
+    largest_f = special.fdtri(n_halves - 1, n_halves * (n - 1), quantile)
+    largest_rhat = np.sqrt(1 + (largest_f - 1) / n)
+    return float(np.clip(largest_rhat, RHAT_LIMIT, LOOSEST_RHAT_LIMIT))
 
 
 def worst_rhat(solution: Solution) -> tuple[float, str]:
-    """The largest R-hat, and the parameter that has it."""
+    """The largest R-hat, and the name of the parameter that has it. Chains that agree give 1."""
+    n_chains = max(solution.chains, 2)  # a single chain is compared with itself, half against half
+    worst = (1.0, "")
+    for name, draws in _sampled_parameters(solution):
+        rhat = _largest_rhat(draws, n_chains)
+        if rhat is not None:
+            worst = max(worst, (rhat, name))
+    return worst
+
+
+def _sampled_parameters(solution: Solution) -> Iterator[tuple[str, Array]]:
+    """The name and the (S, …) draws of every parameter that was sampled, λ included."""
+    for block_draws in solution.block_draws:
+        for name, draws in (block_draws or {}).items():
+            if name != "log_density":
+                yield name, draws
+    for name, alpha in solution.alphas.items():
+        if np.ndim(alpha) > 0:
+            yield name, alpha
+
+
+def _largest_rhat(draws: Array, n_chains: int) -> float | None:
+    """Over the elements of one parameter. It is None if there is nothing to compare."""
     import arviz as az
 
-    draws = [item for sample in solution.block_draws if sample for item in sample.items()]
-    draws += [(name, lam) for name, lam in solution.alphas.items() if np.ndim(lam)]
-    worst = (1.0, "")
-    for name, values in draws:
-        # A single chain is compared with itself, half against half.
-        chains = max(solution.chains, 2)
-        length = len(values) // chains
-        if not length:  # one draw is a point, with nothing to disagree with
-            continue
-        values = values[: chains * length].reshape(chains, length, -1)
-        values = values[..., np.ptp(values, axis=(0, 1)) > 0]  # a single level is certain
-        if values.size and name != "log_density":
-            with np.errstate(all="ignore"):
-                rhat = np.nan_to_num(az.rhat(values, chain_axis=0, draw_axis=1), nan=np.inf)
-            worst = max(worst, (float(rhat.max()), name))
-    return worst
+    length = len(draws) // n_chains
+    if length == 0:
+        return None
+    by_chain = draws[: n_chains * length].reshape(n_chains, length, -1)
+    varies = np.ptp(by_chain, axis=(0, 1)) > 0  # the probability of a column's only level does not
+    if not varies.any():
+        return None
+    with np.errstate(all="ignore"):
+        rhat = az.rhat(by_chain[..., varies], chain_axis=0, draw_axis=1)
+    return float(np.nan_to_num(rhat, nan=np.inf).max())

@@ -1,4 +1,8 @@
-"""The λ that makes the training rows most probable."""
+"""Choose λ by empirical Bayes, for `alpha="evidence"`.
+
+The evidence, or marginal likelihood, is p(D | λ): the probability of the training rows with the
+parameters integrated out. The chosen λ is the one that makes it highest.
+"""
 
 from collections.abc import Mapping, Sequence
 
@@ -10,11 +14,13 @@ from bayesnb._util.errors import warn
 from bayesnb.families.block import Block, alpha_rules
 from bayesnb.families.shared.dirichlet_block import DirichletBlock
 
-SMALLEST, LARGEST = 1e-4, 1e4
+SMALLEST_ALPHA = 1e-4
+LARGEST_ALPHA = 1e4
+GRID_POINTS = 33
 
 
 def blocks_by_alpha(blocks: Sequence[Block]) -> dict[str, list[DirichletBlock]]:
-    """The blocks that share each λ that is not fixed."""
+    """For each λ that is learned, by its name, the blocks that share it."""
     groups: dict[str, list[DirichletBlock]] = {}
     for block in blocks:
         if isinstance(block, DirichletBlock) and block.learned_alpha:
@@ -23,14 +29,17 @@ def blocks_by_alpha(blocks: Sequence[Block]) -> dict[str, list[DirichletBlock]]:
 
 
 def chosen_alphas(blocks: Sequence[Block]) -> dict[str, Values]:
-    """Each λ that the evidence is to choose."""
+    """The best value of each λ that is set to "evidence", by its name."""
     rules = alpha_rules(blocks)
-    groups = blocks_by_alpha(blocks).items()
-    return {name: best_alpha(name, group) for name, group in groups if rules[name] == "evidence"}
+    chosen: dict[str, Values] = {}
+    for name, sharing_blocks in blocks_by_alpha(blocks).items():
+        if rules[name] == "evidence":
+            chosen[name] = best_alpha(name, sharing_blocks)
+    return chosen
 
 
 def with_alpha[B: Block](block: B, alphas: Mapping[str, Values]) -> B:
-    """The block at its λ, if that is among the chosen."""
+    """The block with its learned λ set from `alphas`. If that has none for it, it is unchanged."""
     if (
         isinstance(block, DirichletBlock)
         and block.learned_alpha
@@ -41,41 +50,70 @@ def with_alpha[B: Block](block: B, alphas: Mapping[str, Values]) -> B:
 
 
 def evidence_terms(blocks: Sequence[DirichletBlock]) -> Array:
-    """The log evidence of any λ as Σ times · log_rising(size · λ, count): those three rows.
+    """(3, terms): the rows `times`, `size` and `count`, which give the log evidence of any λ.
 
-    Equal counts share a term, so a vocabulary of 50,000 words needs only a few hundred.
+    Take one class and one column, with m levels whose counts nᵢ add up to N. Its log evidence is
+
+        Σᵢ log_rising(λ, nᵢ) − log_rising(m·λ, N),   log_rising(a, n) = log Γ(a + n) − log Γ(a)
+
+    So the whole log evidence is Σ times · log_rising(size · λ, count). Equal terms are listed once,
+    so that a vocabulary of 50,000 words needs only a few hundred.
     """
     terms = []
     for block in blocks:
-        counts, totals = block.data[0], block.prior.by_group(block.data[0])
-        count, times = np.unique(counts[counts > 0], return_counts=True)
-        pairs = np.stack([np.broadcast_to(block.prior.sizes, totals.shape).ravel(), totals.ravel()])
-        pairs, repeats = np.unique(pairs, axis=1, return_counts=True)
-        terms += [np.stack([times, np.ones(len(count)), count]), np.vstack([-repeats, pairs])]
+        terms.append(_terms_of_levels(block))
+        terms.append(_terms_of_totals(block))
     return np.hstack(terms)
 
 
+def _terms_of_levels(block: DirichletBlock) -> Array:
+    """The terms log_rising(λ, nᵢ). A count of zero adds nothing."""
+    counts = block.data[0]
+    distinct_counts, times = np.unique(counts[counts > 0], return_counts=True)
+    return np.stack([times, np.ones(len(distinct_counts)), distinct_counts])
+
+
+def _terms_of_totals(block: DirichletBlock) -> Array:
+    """The terms −log_rising(m·λ, N)."""
+    totals = block.prior.by_group(block.data[0])
+    sizes = np.broadcast_to(block.prior.sizes, totals.shape)
+    pairs = np.stack([sizes.ravel(), totals.ravel()])
+    distinct_pairs, times = np.unique(pairs, axis=1, return_counts=True)
+    return np.vstack([-times, distinct_pairs])
+
+
 def best_alpha(name: str, blocks: Sequence[DirichletBlock]) -> float:
+    """The λ with the highest evidence, for blocks that share it. `name` is for the warnings."""
     times, size, count = evidence_terms(blocks)
 
-    def cost(log_lam: float) -> float:
-        return -float(times @ log_rising(size * np.exp(log_lam), count))
+    def negative_log_evidence(log_alpha: float) -> float:
+        return -float(times @ log_rising(size * np.exp(log_alpha), count))
 
-    # A grid first, since a sum over columns can have more than one peak.
-    grid = np.linspace(np.log(SMALLEST), np.log(LARGEST), 33)
-    costs = np.array([cost(point) for point in grid])
-    if np.ptp(costs) < 1e-7:
+    # Search a grid first, since a sum over columns can have more than one peak.
+    grid = np.linspace(np.log(SMALLEST_ALPHA), np.log(LARGEST_ALPHA), GRID_POINTS)
+    on_grid = np.array([negative_log_evidence(log_alpha) for log_alpha in grid])
+    if np.ptp(on_grid) < 1e-7:
         warn(f"The evidence is the same for every λ, so {name} is 1. There are too few rows.")
         return 1.0
-    best = int(costs.argmin())
-    bounds = grid[max(best - 1, 0)], grid[min(best + 1, len(grid) - 1)]
-    found = minimize_scalar(cost, bounds=bounds, method="bounded", options={"xatol": 1e-8})
-    if best in (0, len(grid) - 1) and abs(found.x - grid[best]) < 0.05:
-        edge = LARGEST if best else SMALLEST
-        meaning = "every level is about equally likely" if best else "each class keeps to one level"
-        warn(
-            f"The evidence is highest at the edge of the range searched, so {name} is {edge:g}: "
-            f"in these rows {meaning}. Consider a fixed λ, or a Prior."
-        )
-        return edge
-    return float(np.exp(found.x))
+
+    best = int(on_grid.argmin())
+    last = GRID_POINTS - 1
+    neighbours = (grid[max(best - 1, 0)], grid[min(best + 1, last)])
+    refined = minimize_scalar(
+        negative_log_evidence, bounds=neighbours, method="bounded", options={"xatol": 1e-8}
+    )
+    stayed_at_grid_point = abs(refined.x - grid[best]) < 0.05
+    if best == 0 and stayed_at_grid_point:
+        _warn_of_edge(name, SMALLEST_ALPHA, "each class keeps to one level")
+        return SMALLEST_ALPHA
+    if best == last and stayed_at_grid_point:
+        _warn_of_edge(name, LARGEST_ALPHA, "every level is about equally likely")
+        return LARGEST_ALPHA
+    return float(np.exp(refined.x))
+
+
+def _warn_of_edge(name: str, edge: float, meaning: str) -> None:
+    warn(
+        f"The evidence is highest at the edge of the range searched, so {name} is {edge:g}: "
+        f"in these rows {meaning}. Consider a fixed λ, or a Prior."
+    )

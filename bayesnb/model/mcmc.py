@@ -16,24 +16,25 @@ from bayesnb.model.solution import Settings, Solution, sampler_statistics
 def sample(
     blocks: list[Block], chosen: dict[str, Values], settings: Settings, seed: int
 ) -> Solution:
-    """`chosen` are the values of λ that the evidence has already chosen."""
-    rules = {name: rule for name, rule in alpha_rules(blocks).items() if name not in chosen}
+    """Run NUTS. `chosen` has the values of λ that the evidence has already chosen."""
+    alpha_priors = {name: rule for name, rule in alpha_rules(blocks).items() if name not in chosen}
     forms = _forms_to_sample(blocks, chosen)
     _check_size(sum(form.block.n_parameters for form in forms.values()), settings)
     check_samplable(blocks)
     block_draws: list[Draws | None] = [None] * len(blocks)
-    if not forms and not rules:
+    if not forms and not alpha_priors:
         return Solution(chosen, block_draws, {}, settings.chains, settings.draws, seed)
 
-    # PyMC is slow to load, so a model that is too large has been refused first.
+    # PyMC is slow to load, so it is imported only after the checks above have passed.
     from bayesnb.bridges.pymc import nuts
     from bayesnb.bridges.pymc.sampler_model import SamplerModel, UnknownAlpha
 
-    groups = blocks_by_alpha(blocks)
-    unknown = {
-        name: UnknownAlpha(rule, evidence_terms(groups[name])) for name, rule in rules.items()
+    sharing_blocks = blocks_by_alpha(blocks)
+    unknown_alphas = {
+        name: UnknownAlpha(prior, evidence_terms(sharing_blocks[name]))
+        for name, prior in alpha_priors.items()
     }
-    model = SamplerModel(forms, unknown)
+    model = SamplerModel(forms, unknown_alphas)
     trace = nuts.run(
         model,
         draws=settings.draws,
@@ -43,22 +44,30 @@ def sample(
         progress_bar=settings.progress,
         seed=seed,
     )
-    statistics = sampler_statistics(trace)
-    warn_of_divergences(statistics)
+    sample_stats = sampler_statistics(trace)
+    warn_of_divergences(sample_stats)
 
-    found: dict[int | str, dict[str, Array]] = {}
-    for key, (owner, name) in model.outputs.items():
-        shape = (len(blocks[0].classes), -1) if owner in forms else ()
-        values = trace.posterior[key].to_numpy()
-        found.setdefault(owner, {})[name] = values.reshape(settings.chains * settings.draws, *shape)
+    # The owner of a variable is a block, given by its number, or a λ, given by its name.
+    n_draws = settings.chains * settings.draws
+    n_classes = len(blocks[0].classes)
+    draws_by_owner: dict[int | str, dict[str, Array]] = {}
+    for variable, (owner, name) in model.outputs.items():
+        shape = (n_draws, n_classes, -1) if owner in forms else (n_draws,)
+        values = trace.posterior[variable].to_numpy()
+        draws_by_owner.setdefault(owner, {})[name] = values.reshape(shape)
+
     for number in forms:
-        block_draws[number] = model.finish(number, found[number])
-    alphas = chosen | {name: found[name][name] for name in rules}
-    return Solution(alphas, block_draws, statistics, settings.chains, settings.draws, seed)
+        block_draws[number] = model.finish(number, draws_by_owner[number])
+    alpha_draws = {name: draws_by_owner[name][name] for name in alpha_priors}
+    alphas = chosen | alpha_draws
+    return Solution(alphas, block_draws, sample_stats, settings.chains, settings.draws, seed)
 
 
 def _forms_to_sample(blocks: list[Block], chosen: dict[str, Values]) -> dict[int, SampledForm[Any]]:
-    """By the blocks' numbers. Probabilities whose λ is sampled are summed out, and not sampled."""
+    """The PyMC form of each block that NUTS is to sample, by the block's number.
+
+    Where λ is sampled, the block's probabilities are integrated out, and so are not sampled.
+    """
     forms = {}
     for number, block in enumerate(blocks):
         if block.learned_alpha and block.learned_alpha.name not in chosen:
