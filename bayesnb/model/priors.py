@@ -25,7 +25,7 @@ class Priors:
 
     @property
     def proper(self) -> bool:
-        """Whether they can be drawn from, as a concentration of 0 cannot."""
+        """Whether every prior can be drawn from. A Dirichlet with λ = 0 cannot."""
         return all(block.proper for block in self.blocks)
 
     @property
@@ -38,37 +38,40 @@ class Priors:
         self, rng: np.random.Generator, size: int, keeps: list[Selection] | None = None
     ) -> tuple[list[Draws], dict[str, Array]]:
         """Draws of each block's parameters, and of each λ that has a prior."""
-        draws = []
-        alphas: dict[str, Array] = {}
+        block_draws = []
+        alpha_draws: dict[str, Array] = {}
         for block, keep in zip_longest(self.blocks, keeps or ()):
-            name, rule = block.learned_alpha or ("", None)
-            if isinstance(rule, Prior) and name not in alphas:
-                alphas[name] = np.maximum(pymc_priors.draw(rule, rng, size).ravel(), 1e-300)
-            block = with_alpha(block, _for_each_draw(alphas))
+            if block.learned_alpha:
+                name, rule = block.learned_alpha
+                if isinstance(rule, Prior) and name not in alpha_draws:
+                    alpha_draws[name] = _draw_alpha(rule, rng, size)
+            block = with_alpha(block, _for_each_draw(alpha_draws))
             if block.family.stated_priors():
-                draws.append(form_of(block).draw_prior(rng, size, keep))
+                block_draws.append(form_of(block).draw_prior(rng, size, keep))
             else:
-                draws.append(block.draw(rng, size, prior=True, keep=keep))
-        return draws, alphas
+                block_draws.append(block.draw(rng, size, prior=True, keep=keep))
+        return block_draws, alpha_draws
 
     def log_density(
         self, draws: list[Draws], alphas: dict[str, Array]
     ) -> tuple[list[Draws], Draws]:
-        """At draws of the blocks and of each λ, term by term and in the same shapes."""
-        of_blocks = []
+        """The log prior at draws of the blocks and of each λ, term by term and in their shapes."""
+        block_densities = []
         for block, theta in zip(self.blocks, draws, strict=True):
             block = with_alpha(block, _for_each_draw(alphas))
             if block.family.stated_priors():
-                of_blocks.append(form_of(block).log_prior(theta))
-            else:
-                of_blocks.append(block.log_prior(theta) if block.names else {})
-        of_alphas = {
-            name: pymc_priors.log_pdf(
-                self.on_alphas[name], values[:, None, None], pymc_priors.ALL
-            ).ravel()
-            for name, values in alphas.items()
-        }
-        return of_blocks, of_alphas
+                block_densities.append(form_of(block).log_prior(theta))
+            elif block.names:
+                block_densities.append(block.log_prior(theta))
+            else:  # class probabilities that the user has fixed are not parameters
+                block_densities.append({})
+
+        alpha_densities = {}
+        for name, values in alphas.items():
+            prior = self.on_alphas[name]
+            log_pdf = pymc_priors.log_pdf(prior, values[:, None, None], pymc_priors.ALL)
+            alpha_densities[name] = log_pdf.ravel()
+        return block_densities, alpha_densities
 
     def log_evidence(self, proper_only: bool = False) -> float:
         """log p(D). With `proper_only`, blocks that have no evidence of their own are skipped."""
@@ -78,15 +81,20 @@ class Priors:
                 "Compare such models with loo."
             )
         if proper_only:
-            return sum(
-                block.log_evidence() for block in self.blocks if block.proper and block.names
-            )
+            with_evidence = [block for block in self.blocks if block.proper and block.names]
+            return sum(block.log_evidence() for block in with_evidence)
         if not self.proper:
             raise UndefinedError(
                 "A concentration of 0 is no proper prior, so there is no log_evidence_. Use a "
                 "positive alpha and class_alpha."
             )
         return sum(block.log_evidence() for block in self.blocks)
+
+
+def _draw_alpha(prior: Prior, rng: np.random.Generator, size: int) -> Array:
+    """(size,): draws of λ. One that underflows to 0 is raised, since a Dirichlet needs λ > 0."""
+    draws = pymc_priors.draw(prior, rng, size).ravel()
+    return np.maximum(draws, 1e-300)
 
 
 def _for_each_draw(alphas: dict[str, Array]) -> dict[str, Values]:

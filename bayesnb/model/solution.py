@@ -32,8 +32,9 @@ class Settings:
 
     def __post_init__(self) -> None:
         check_alpha("alpha", self.alpha)
-        mcmc = one_of("inference", self.inference, ("conjugate", "mcmc")) == "mcmc"
-        whole_number("draws", self.draws, 8 if mcmc else 1)  # R-hat needs a few
+        one_of("inference", self.inference, ("conjugate", "mcmc"))
+        fewest_draws = 8 if self.inference == "mcmc" else 1  # R-hat needs a few
+        whole_number("draws", self.draws, fewest_draws)
         whole_number("chains", self.chains, 1)
         if int(self.draws) * int(self.chains) > limits.DRAWS:
             raise ValueError(
@@ -47,13 +48,17 @@ class Settings:
 @saved("Solution", "alphas samples sample_stats chains draws seed given group other_variables")
 @dataclass(frozen=True, eq=False)
 class Solution:
-    """What inference adds to the statistics. With them, it rebuilds the fit exactly."""
+    """What inference adds to the statistics. With them, it rebuilds the fit exactly.
+
+    Under conjugate priors and a fixed λ there is nothing to find, and it holds only the number of
+    draws to make for an interval, and their seed.
+    """
 
     alphas: dict[str, Any]  # each learned λ: the evidence's choice, or its draws
-    block_draws: list[Draws | None]  # for each block that NUTS sampled
-    sample_stats: dict[str, Array]
+    block_draws: list[Draws | None]  # each block's (S, K, L) draws, or None if not sampled
+    sample_stats: dict[str, Array]  # (chains, draws): what the sampler recorded
     chains: int
-    draws: int
+    draws: int  # in each chain
     seed: int
     given: bool = False  # whether the draws are the user's, from priors of their own
     group: str | None = None  # the group that given draws are for, if the user's model has groups
@@ -75,14 +80,21 @@ class Solution:
 
     def shortened(self, draws: int) -> "Solution":
         """The first `draws` of each chain."""
-        kept = np.arange(self.chains * self.draws) % self.draws < draws
+        place_in_chain = np.arange(self.chains * self.draws) % self.draws
+        kept = place_in_chain < draws
+
+        def shorten(named: dict[str, Any]) -> dict[str, Any]:
+            """A λ that the evidence chose is a single number, and stays as it is."""
+            return {
+                name: values[kept] if np.ndim(values) > 0 else values
+                for name, values in named.items()
+            }
+
         return replace(
             self,
-            alphas={name: v[kept] if np.ndim(v) else v for name, v in self.alphas.items()},
-            block_draws=[
-                own and {name: v[kept] for name, v in own.items()} for own in self.block_draws
-            ],
-            sample_stats={name: v[:, :draws] for name, v in self.sample_stats.items()},
+            alphas=shorten(self.alphas),
+            block_draws=[None if named is None else shorten(named) for named in self.block_draws],
+            sample_stats={name: values[:, :draws] for name, values in self.sample_stats.items()},
             draws=min(draws, self.draws),
             other_variables={
                 name: variable.shortened(draws) for name, variable in self.other_variables.items()
@@ -92,8 +104,9 @@ class Solution:
 
 def sampler_statistics(tree: Any) -> dict[str, Array]:
     """The numbers that a DataTree's sampler recorded at each draw, such as `diverging`."""
-    return {
-        str(name): values.to_numpy()
-        for name, values in tree["sample_stats"].data_vars.items()
-        if values.dims == ("chain", "draw") and values.dtype.kind in "fiub"
-    }
+    statistics = {}
+    for name, values in tree["sample_stats"].data_vars.items():
+        is_numeric = values.dtype.kind in "fiub"
+        if is_numeric and values.dims == ("chain", "draw"):
+            statistics[str(name)] = values.to_numpy()
+    return statistics

@@ -5,7 +5,7 @@ import numpy as np
 from bayesnb._util import limits
 from bayesnb._util.arrays import Array
 from bayesnb._util.errors import listing
-from bayesnb.families.block import Block, Context, alpha_rules
+from bayesnb.families.block import Block, Context, Draws, alpha_rules
 from bayesnb.families.class_prior import ClassBlock, class_block
 from bayesnb.families.prior import Prior
 from bayesnb.families.statistics import Statistics
@@ -15,7 +15,8 @@ from bayesnb.model.solution import Settings, Solution
 
 def build_class_block(statistics: Statistics, settings: Settings) -> ClassBlock:
     """The class probabilities, with their prior resolved."""
-    context = _context(statistics, settings, np.arange(0))
+    no_columns = np.arange(0)
+    context = _context(statistics, settings, no_columns)
     return class_block(settings.class_prior, settings.class_alpha, context)
 
 
@@ -23,7 +24,8 @@ def build_column_blocks(statistics: Statistics, settings: Settings) -> list[Bloc
     """Each family's blocks, with their priors resolved."""
     blocks: list[Block] = []
     for (family, positions), collected in zip(statistics.layout, statistics.by_family, strict=True):
-        blocks += family.blocks(collected, _context(statistics, settings, positions))
+        context = _context(statistics, settings, positions)
+        blocks += family.blocks(collected, context)
     limits.check_parameters(1, sum(block.n_parameters for block in blocks))
     return blocks
 
@@ -35,8 +37,8 @@ def _context(statistics: Statistics, settings: Settings, positions: Array) -> Co
 
 def solve(blocks: list[Block], settings: Settings, seed: int) -> Solution:
     """Find what the closed forms do not give: learned values of λ, and MCMC draws."""
-    groups = blocks_by_alpha(blocks)
-    if isinstance(settings.alpha, str | Prior) and "alpha" not in groups:
+    alpha_is_learned = isinstance(settings.alpha, str | Prior)
+    if alpha_is_learned and "alpha" not in blocks_by_alpha(blocks):
         raise ValueError(
             f"alpha={settings.alpha!r} has nothing to learn: no Dirichlet prior uses it."
         )
@@ -45,6 +47,13 @@ def solve(blocks: list[Block], settings: Settings, seed: int) -> Solution:
         from bayesnb.model.mcmc import sample
 
         return sample(blocks, alphas, settings, seed)
+    _check_conjugate(blocks)
+    no_draws: list[Draws | None] = [None] * len(blocks)
+    return Solution(alphas, no_draws, {}, settings.chains, settings.draws, seed)
+
+
+def _check_conjugate(blocks: list[Block]) -> None:
+    """Refuse any prior whose posterior has no closed form."""
     for name, rule in alpha_rules(blocks).items():
         if isinstance(rule, Prior):
             raise ValueError(
@@ -57,4 +66,3 @@ def solve(blocks: list[Block], settings: Settings, seed: int) -> Solution:
                 f"{block.family!r} on {listing(block.context.columns)} is not conjugate, so its "
                 "posterior has no closed form. Use inference='mcmc', or a conjugate prior."
             )
-    return Solution(alphas, [None] * len(blocks), {}, settings.chains, settings.draws, seed)
