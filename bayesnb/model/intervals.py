@@ -1,4 +1,9 @@
-"""Credible intervals, from draws of each row's class probabilities."""
+"""Credible intervals, from draws of each row's class probabilities.
+
+The model's `sampler` makes the draws, and `conditioning.py` explains them. This file takes their
+quantiles. A row's 95% interval holds its true class probability with posterior probability 0.95,
+if the model is right.
+"""
 
 from collections.abc import Callable
 
@@ -10,54 +15,99 @@ from bayesnb._util.arrays import KEPT_DRAWS, WORKING_CELLS, Array, equal_tails
 from bayesnb._util.threads import map_chunks, threads_instead_of_blas
 from bayesnb.model.base import Model
 
-
-def visit_draws(fit: Model, table: Table, use: Callable[[Array, Array, Array], None]) -> None:
-    """Call `use` on a few rows at a time, with their (n, K) predictive and (n, K, S) draws."""
-    per_row = len(fit.classes) * fit.n_draws
-    limits.check_drawn_values(6 * per_row, "One row's working", "Use fewer draws or chains.")
-    # Few enough rows to stay in the cache, but enough to repay reading the parameters' draws.
-    sample, most = fit.sampler(), max(KEPT_DRAWS // per_row, 1)
-    if fit.keeps_draws:
-        most = max(WORKING_CELLS // 4 // per_row, min(most // 4, 32), 1)
-
-    def each_chunk(piece: tuple[slice, Table]) -> None:
-        numbers = np.arange(piece[0].start, piece[0].stop)
-        for rows, predictive, draws in sample(piece[1], most):
-            use(numbers[rows], predictive, draws)
-
-    pieces = np.clip(len(table) // (8 * most), 8, 64)  # in a chunk, which is encoded at once
-    chunks = table.without_kernels().chunks(min(fit.chunk_rows, pieces * most))
-    with threads_instead_of_blas(len(table) > 16 * most) as threads:
-        list(map_chunks(each_chunk, chunks if len(table) else (), threads))
-
-
-def interval(draws: Array, ci_prob: float, ci_kind: str = "eti") -> Array:
-    """The lower and upper ends, stacked on axis 0, from draws on the last axis."""
-    ordered, last = np.sort(draws, axis=-1), draws.shape[-1] - 1
-    if ci_kind == "hdi":
-        span = min(int(ci_prob * (last + 1)), last)
-        start = (ordered[..., span:] - ordered[..., : last + 1 - span]).argmin(axis=-1)[..., None]
-        ends = np.take_along_axis(ordered, start + np.array([0, span]), axis=-1)
-    else:  # np.quantile, whose partition is slower than a vectorised sort
-        share, below = np.modf(equal_tails(ci_prob) * last)
-        low = ordered[..., below.astype(int)]
-        ends = low + share * (ordered[..., np.minimum(below + 1, last).astype(int)] - low)
-    return np.moveaxis(ends, -1, 0)
+WORKING_COPIES = 6  # of a row's draws, which are in memory at once while they are made
 
 
 def summarise(
-    fit: Model,
+    model: Model,
     table: Table,
     ci_prob: float,
     ci_kind: str = "eti",
     convert: Callable[[Array], Array] = np.asarray,
 ) -> Array:
-    """(n, 3, ·): the predictive and its interval's ends, after `convert` along the class axis."""
-    result = np.empty((len(table), 3, convert(np.ones((1, len(fit.classes)))).shape[1]))
+    """(n, 3, K): each row's predicted probabilities, and their intervals' lower and upper ends.
+
+    `convert` can turn class probabilities, on axis 1, into something else, such as each decision's
+    risk. It is applied to every draw, and the last axis then has the length of its result.
+    """
+    n_outputs = convert(np.ones((1, len(model.classes)))).shape[1]
+    summary = np.empty((len(table), 3, n_outputs))
 
     def store(rows: Array, predictive: Array, draws: Array) -> None:
-        result[rows, 0] = convert(predictive)
-        result[rows, 1], result[rows, 2] = interval(convert(draws), ci_prob, ci_kind)
+        lower, upper = interval(convert(draws), ci_prob, ci_kind)
+        summary[rows, 0] = convert(predictive)
+        summary[rows, 1] = lower
+        summary[rows, 2] = upper
 
-    visit_draws(fit, table, store)
-    return result
+    visit_draws(model, table, store)
+    return summary
+
+
+def interval(draws: Array, ci_prob: float, ci_kind: str = "eti") -> Array:
+    """(2, …): the lower and upper ends of the intervals that hold `ci_prob` of (…, S) draws."""
+    sorted_draws = np.sort(draws, axis=-1)
+    if ci_kind == "hdi":
+        ends = _highest_density_interval(sorted_draws, ci_prob)
+    else:
+        ends = _equal_tailed_interval(sorted_draws, ci_prob)
+    return np.moveaxis(ends, -1, 0)
+
+
+def _equal_tailed_interval(sorted_draws: Array, ci_prob: float) -> Array:
+    """(…, 2): for 95%, the 2.5% and 97.5% quantiles. `np.quantile` gives the same, but slower."""
+    last = sorted_draws.shape[-1] - 1
+    fraction, whole = np.modf(equal_tails(ci_prob) * last)
+    below = sorted_draws[..., whole.astype(int)]
+    above = sorted_draws[..., np.minimum(whole + 1, last).astype(int)]
+    return below + fraction * (above - below)
+
+
+def _highest_density_interval(sorted_draws: Array, ci_prob: float) -> Array:
+    """(…, 2): the shortest of all the intervals that hold `ci_prob` of the draws."""
+    n_draws = sorted_draws.shape[-1]
+    n_steps = min(int(ci_prob * n_draws), n_draws - 1)
+    widths = sorted_draws[..., n_steps:] - sorted_draws[..., : n_draws - n_steps]
+    start = widths.argmin(axis=-1, keepdims=True)
+    return np.take_along_axis(sorted_draws, start + np.array([0, n_steps]), axis=-1)
+
+
+# The rest only bounds the memory and shares the rows among threads. It changes no result.
+
+
+def visit_draws(model: Model, table: Table, visit: Callable[[Array, Array, Array], None]) -> None:
+    """Draw the class probabilities of a few rows at a time, and call `visit` on them.
+
+    `visit` takes the rows' (n,) numbers, their (n, K) predictions and their (n, K, S) draws.
+    """
+    values_per_row = len(model.classes) * model.n_draws
+    limits.check_drawn_values(
+        WORKING_COPIES * values_per_row, "One row's working", "Use fewer draws or chains."
+    )
+    sample = model.sampler()
+    if len(table) == 0:
+        return
+    batch_rows = _rows_in_a_batch(values_per_row, model.keeps_draws)
+
+    def visit_chunk(placed_chunk: tuple[slice, Table]) -> None:
+        place, chunk = placed_chunk
+        row_numbers = np.arange(place.start, place.stop)
+        for rows, predictive, draws in sample(chunk, batch_rows):
+            visit(row_numbers[rows], predictive, draws)
+
+    # A thread encodes a whole chunk at once, and then draws for it batch by batch.
+    batches_in_a_chunk = np.clip(len(table) // (8 * batch_rows), 8, 64)
+    chunk_rows = min(model.chunk_rows, batches_in_a_chunk * batch_rows)
+    chunks = table.without_kernels().chunks(chunk_rows)
+    with threads_instead_of_blas(len(table) > 16 * batch_rows) as threads:
+        list(map_chunks(visit_chunk, chunks, threads))
+
+
+def _rows_in_a_batch(values_per_row: int, keeps_draws: bool) -> int:
+    """How many rows to draw for at once."""
+    fit_in_memory = max(KEPT_DRAWS // values_per_row, 1)
+    if not keeps_draws:  # the parameters are drawn again for every batch, so batches should be few
+        return fit_in_memory
+    fit_in_cache = WORKING_CELLS // 4 // values_per_row
+    # Every batch reads all the parameters' draws, which is wasteful for only a row or two.
+    worth_a_batch = min(fit_in_memory // 4, 32)
+    return max(fit_in_cache, worth_a_batch, 1)
