@@ -21,8 +21,8 @@ from bayesnb.model.solution import Solution
 if TYPE_CHECKING:
     from bayesnb.model.naive import NaiveModel
 
-# Given a table and how many rows to take at once, a sampler yields some rows' places, their (n, K)
-# predictive probabilities, and (n, K, S) draws of those probabilities.
+# A sampler takes a table, and the most rows to work on at once. For each batch of rows it yields
+# their places in the table, their (n, K) predicted probabilities, and (n, K, S) draws of those.
 type Sampler = Callable[[Table, int], Iterator[tuple[slice | Array, Array, Array]]]
 
 
@@ -37,8 +37,10 @@ class Stream(IntEnum):
 class Model(Cached, ABC):
     """A fitted classifier. Predictions, intervals, explanations and scores need nothing else.
 
-    Shapes are written with n rows, K classes and S draws. An `estimate` is "predictive", or the
-    name of a point to plug in: "mean", "map" or "mle".
+    Shapes are written with n rows, K classes and S draws. An `estimate` says what to do about the
+    unknown parameters. "predictive", the default, averages the likelihood over their posterior.
+    The others plug in one value: the posterior "mean", the posterior mode ("map"), or the maximum
+    likelihood estimate ("mle").
     """
 
     is_naive: ClassVar[bool]  # whether it takes the columns to be independent within a class
@@ -60,12 +62,14 @@ class Model(Cached, ABC):
 
     @cached_property
     def columns(self) -> list[Column]:
-        """In the table's order, without those that were constant or blank in training."""
-        columns = [column for block in self.naive.column_blocks for column in block.columns()]
+        """The columns in the table's order, less any that were constant or blank in training."""
+        columns = []
+        for block in self.naive.column_blocks:
+            columns += block.columns()
         return sorted(columns, key=lambda column: column.position)
 
     def read(self, X: Rows) -> Table:
-        """X, with its columns matched to the model's."""
+        """The user's rows as a `Table`, with its columns matched to the model's."""
         table = Table.of(X, self.statistics.columns)
         warn_if_names_differ(X, table, "the model")
         return table
@@ -81,9 +85,12 @@ class Model(Cached, ABC):
         """(n, K): log p(y, x). A model that says nothing of x gives log P(y | x)."""
 
     def log_proba(self, table: Table, estimate: str) -> Array:
-        """(n, K): log P(y | x), for a table of any length."""
-        chunks = table.chunks(self.chunk_rows)
-        return np.vstack([log_softmax(self.log_scores(chunk, estimate)) for _, chunk in chunks])
+        """(n, K): log P(y | x), by Bayes' rule: P(y | x) = p(y, x) / Σₖ p(k, x)."""
+        results = []
+        for _, chunk in table.chunks(self.chunk_rows):
+            log_scores = self.log_scores(chunk, estimate)
+            results.append(log_softmax(log_scores))
+        return np.vstack(results)
 
     @abstractmethod
     def sampler(self) -> Sampler:
@@ -98,7 +105,7 @@ class Model(Cached, ABC):
 
     @abstractmethod
     def factors(self, table: Table, estimate: str) -> list[Factor]:
-        """What multiplies to the scores of the table's one row, the class probabilities first."""
+        """The factors whose product is the score of a table's one row. The class's is first."""
 
     def rng(self, stream: Stream, *key: int) -> np.random.Generator:
         """Random numbers that are the same every time for the same stream and key."""
@@ -107,21 +114,24 @@ class Model(Cached, ABC):
     # Scoring the training rows
 
     def class_weights(self) -> Array:
-        """(K,): what brings the training rows to the mix of classes that the model expects.
+        """(K,): the weights that give the training rows the mix of classes that is expected.
 
         They are all 1 unless the user has set the class prior.
         """
         class_block = self.naive.class_block
         count = self.statistics.class_count
-        expected = count
-        if not class_block.learned:
-            expected = class_block.point("mean")["class_prob"][:, 0] * (count > 0)
-        return divide(expected * count.sum(), expected.sum() * count, 1)
+        if class_block.learned:
+            expected = count
+        else:
+            class_prior = class_block.point("mean")["class_prob"][:, 0]
+            expected = np.where(count > 0, class_prior, 0.0)
+        # The expected share over the observed share.
+        return divide(expected * count.sum(), expected.sum() * count, otherwise=1)
 
     def class_shares(self) -> Array:
-        """(K,): the best guess that uses no column."""
-        rows = self.statistics.class_count * self.class_weights()
-        return rows / rows.sum()
+        """(K,): each class's expected share of the rows, the best guess from no column."""
+        weighted_count = self.statistics.class_count * self.class_weights()
+        return weighted_count / weighted_count.sum()
 
 
 def fit_of(estimator: BaseEstimator) -> Model:

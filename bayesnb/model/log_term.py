@@ -1,6 +1,7 @@
 """`LogTerm`: one term of the naive sum, or the sum of several.
 
-Usually it is just an (n, K) array of logs. Three rarer things travel with it, so that the sum in
+With the default settings it is just an (n, K) array of logs: `+` adds two such arrays, and `value`
+and `value_or_limit` return the array. The other fields serve three rarer cases, so that the sum in
 `naive.py` need not mention them: a probability of exactly zero, a λ that has a posterior, and an
 average over too few draws.
 """
@@ -30,28 +31,42 @@ ALL_ZERO = (
 
 @dataclass(slots=True)
 class LogTerm:
-    logs: Array  # (n, K)
-    zeros: Values = 0.0  # (n, K): how many of its factors are zero. See vanishing.py.
-    rough: Array | bool = False  # (n, K): where it rests on too few draws
-    by_alpha: dict[AlphaDraws, Array] = field(default_factory=dict)  # further (n, K, nodes) logs
+    """The log of a probability or density, for each row and class.
+
+    Attributes
+    ----------
+    logs : (n, K)
+        The logs, without any factor that is zero or is in `by_alpha`.
+    zeros : (n, K), or 0.0 if there can be none
+        How many of the factors are zero. This is the order m of `vanishing.py`.
+    rough : (n, K), or False if nothing was sampled
+        Where the value is an average over too few effective draws.
+    by_alpha : dict
+        For each λ that has a posterior, the (n, K, nodes) logs that depend on it.
+    """
+
+    logs: Array
+    zeros: Values = 0.0
+    rough: Array | bool = False
+    by_alpha: dict[AlphaDraws, Array] = field(default_factory=dict)
 
     def __add__(self, other: "LogTerm") -> "LogTerm":
         # Blocks that share a λ are independent only given it, so they add before λ is averaged out.
         by_alpha = dict(self.by_alpha)
         for alpha, logs in other.by_alpha.items():
             by_alpha[alpha] = by_alpha.get(alpha, 0) + logs
-        logs = np.add(self.logs, other.logs, order="F")  # in which Bayes' rule is quickest
+        logs = np.add(self.logs, other.logs, order="F")  # Bayes' rule is quickest in this order
         return LogTerm(logs, self.zeros + other.zeros, self.rough | other.rough, by_alpha)
 
     def value(self, table: Table) -> Array:
-        """(n, K), with −inf where a factor is zero. The rows' `table` collects any warning."""
+        """(n, K): the logs, with −inf where a factor is zero. Warnings are noted on `table`."""
         logs = self._averaged_over_alpha(table)
         if not isinstance(self.zeros, np.ndarray):
             return logs
         return np.where(self.zeros > 0, -np.inf, logs)
 
     def value_or_limit(self, table: Table) -> Array:
-        """The same, except that a row which rules out every class keeps the least ruled out."""
+        """As `value`, but a row that rules out every class keeps those with the fewest zeros."""
         logs = self._averaged_over_alpha(table)
         if not isinstance(self.zeros, np.ndarray):
             return logs
@@ -63,10 +78,11 @@ class LogTerm:
         """(n, K, S): some rows' logs given each draw of λ, or (n, K, 1) if no λ was drawn."""
         total = self.logs[rows, :, None]
         for alpha, logs in self.by_alpha.items():
-            total = total + logs[rows][..., alpha.node]
+            total = total + logs[rows][..., alpha.node_of_draw]
         return total
 
     def _averaged_over_alpha(self, table: Table) -> Array:
+        """(n, K): the logs, with any λ averaged out. It notes the rows whose average is rough."""
         total = self.logs
         rough = self.rough
         for alpha, logs in self.by_alpha.items():

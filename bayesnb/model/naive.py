@@ -2,8 +2,16 @@
 
     log p(y, x | D) = log E[π_y] + Σⱼ log E[p(xⱼ | θ_yj)]
 
-That sum is all that is naive about naive Bayes. Prediction, leave-one-out, intervals and
-explanations each ask for it in their own form.
+Here π_y is the probability of class y, and θ_yj are the parameters of column j in that class. Each
+E is a mean over the posterior given the training rows D, so each term is a posterior predictive.
+For a level that was seen in n of the class's N rows, in a column of m levels, it is Laplace
+smoothing: (n + λ) / (N + m·λ). For a Gaussian column it is a Student t density.
+
+The joint splits into this sum for two reasons. The columns are taken to be independent within a
+class, which is all that is naive about naive Bayes. And their parameters have independent priors,
+and so independent posteriors, which lets each column be averaged by itself.
+
+Prediction, leave-one-out, intervals and explanations each ask for the sum in their own form.
 """
 
 from collections.abc import Iterator
@@ -27,7 +35,7 @@ from bayesnb._util.arrays import (
     spans,
 )
 from bayesnb._util.errors import warnings_ignored
-from bayesnb.families.block import Block, Draws, Encoded, Selection
+from bayesnb.families.block import Block, Conditioner, Draws, Encoded, Selection
 from bayesnb.families.factor import Factor
 from bayesnb.families.shared.dirichlet_block import DirichletBlock
 from bayesnb.families.statistics import Statistics
@@ -41,12 +49,31 @@ from bayesnb.model.priors import Priors
 from bayesnb.model.solution import Settings, Solution
 from bayesnb.model.solve import build_class_block, build_column_blocks, solve
 
+MAX_CHUNK_ROWS = 65_536
+
 
 class NaiveModel(Model):
     """A `Posterior` for the class probabilities, and one for each block of columns.
 
-    Pass the `Solution` of an earlier inference, or a seed from which to find one. The lists
-    `blocks` and `posteriors` hold both sorts, for work that treats every parameter alike.
+    Parameters
+    ----------
+    statistics : Statistics
+        The counts and sums of the training rows.
+    settings : Settings
+        The priors, and the kind of inference.
+    solution : Solution or int
+        The result of an earlier inference, or a seed with which to run one.
+
+    Attributes
+    ----------
+    class_block, class_posterior
+        The class probabilities π, as a block with no columns, and their posterior.
+    column_blocks, column_posteriors
+        The blocks of columns, and their posteriors.
+    blocks, posteriors
+        Both together, with the class's first, for work that treats every parameter alike.
+    alphas
+        The draws of each λ that has a `Prior`, by its name. It is usually empty.
     """
 
     is_naive = True
@@ -57,36 +84,51 @@ class NaiveModel(Model):
         column_blocks = build_column_blocks(statistics, settings)
         class_block = build_class_block(statistics, settings)
         if not isinstance(solution, Solution):
-            solution = solve([class_block, *column_blocks], settings, solution)
+            solution = solve([class_block, *column_blocks], settings, seed=solution)
         super().__init__(statistics, solution)
         self.settings = settings
 
-        self.alphas = {name: AlphaDraws(v) for name, v in solution.alphas.items() if np.ndim(v)}
-        alphas = {name: float(np.mean(values)) for name, values in solution.alphas.items()}
-        self.class_block = with_alpha(class_block, alphas)
-        self.column_blocks = [with_alpha(block, alphas) for block in column_blocks]
+        # A learned λ is either one number or an array of draws. The blocks take its mean.
+        self.alphas: dict[str, AlphaDraws] = {}
+        mean_alphas = {}
+        for name, values in solution.alphas.items():
+            mean_alphas[name] = float(np.mean(values))
+            if np.ndim(values) > 0:
+                self.alphas[name] = AlphaDraws(values)
+
+        self.class_block = with_alpha(class_block, mean_alphas)
+        self.column_blocks = [with_alpha(block, mean_alphas) for block in column_blocks]
         self.blocks = [self.class_block, *self.column_blocks]
 
         self.class_posterior = self._posterior_of(self.class_block, solution.class_draws)
-        pairs = zip(self.column_blocks, solution.column_draws, strict=True)
-        self.column_posteriors = [self._posterior_of(block, draws) for block, draws in pairs]
+        self.column_posteriors = [
+            self._posterior_of(block, draws)
+            for block, draws in zip(self.column_blocks, solution.column_draws, strict=True)
+        ]
         self.posteriors = [self.class_posterior, *self.column_posteriors]
-
-        nodes = AlphaDraws.NODES if self.alphas else 1
-        self.chunk_rows = min(1 << 16, max(2 * WORKING_CELLS // (len(self.classes) * nodes), 1))
-        values_kept = sum(posterior.values_kept for posterior in self.posteriors)
-        self.keeps_draws = self.n_draws * values_kept <= KEPT_DRAWS
+        self._set_memory_bounds()
 
     def _posterior_of(self, block: Block, draws: Draws | None) -> Posterior:
-        """`draws` are the sampler's, if it sampled this block."""
-        alpha = block.learned_alpha and self.alphas.get(block.learned_alpha.name)
-        if alpha and isinstance(block, DirichletBlock):
-            return OverAlpha(block, alpha)
+        """The kind of posterior that a block has. `draws` is None unless NUTS sampled it."""
+        if (
+            isinstance(block, DirichletBlock)
+            and block.learned_alpha
+            and block.learned_alpha.name in self.alphas
+        ):
+            return OverAlpha(block, self.alphas[block.learned_alpha.name])
         if draws is None:
             return ClosedForm(block)
         if block.family.stated_priors():
             return Sampled(block, draws)
         return SampledConjugate(block, draws)
+
+    def _set_memory_bounds(self) -> None:
+        values_per_row = len(self.classes)
+        if self.alphas:
+            values_per_row *= AlphaDraws.MAX_NODES
+        self.chunk_rows = min(MAX_CHUNK_ROWS, max(2 * WORKING_CELLS // values_per_row, 1))
+        values_per_draw = sum(posterior.values_kept for posterior in self.posteriors)
+        self.keeps_draws = self.n_draws * values_per_draw <= KEPT_DRAWS
 
     @property
     def naive(self) -> "NaiveModel":
@@ -100,7 +142,11 @@ class NaiveModel(Model):
     # The sum, for prediction and leave-one-out
 
     def naive_sum(self, table: Table, estimate: str, recount: Recount | None = None) -> LogTerm:
-        """log p(y, x) = log P(y) + Σⱼ log p(xⱼ | y), for each row and class."""
+        """log p(y, x) = log P(y) + Σⱼ log p(xⱼ | y), for each row and class.
+
+        `recount` is None in a prediction. Leave-one-out passes one, to take each row's own counts
+        out of the statistics.
+        """
         total = self.class_posterior.log_term(table, estimate, recount)
         for posterior in self.column_posteriors:
             total += posterior.log_term(table, estimate, recount)
@@ -110,31 +156,22 @@ class NaiveModel(Model):
         return self.naive_sum(table, estimate).value(table)
 
     def log_scores(self, table: Table, estimate: str, recount: Recount | None = None) -> Array:
-        """The log joint, or its limit in rows where every class has probability zero."""
+        """(n, K): the log joint, or its limit in rows where every class has probability zero."""
         return self.naive_sum(table, estimate, recount).value_or_limit(table)
 
     def left_out_draws(self, recount: Recount) -> Iterator[tuple[slice, Array]]:
-        """(n, K, S): the log joint without the row, given draws of what has no closed form."""
-        for rows in spans(len(recount.table), WORKING_CELLS // (len(self.classes) * self.n_draws)):
+        """The log joint of each training row without itself, a few rows at a time.
+
+        It yields the rows' places and an (n, K, S) array. What has a closed form is averaged
+        exactly, and the rest is taken at each draw.
+        """
+        max_rows = WORKING_CELLS // (len(self.classes) * self.n_draws)
+        for rows in spans(len(recount.table), max_rows):
             table = recount.table.rows(rows)
             terms = [posterior.left_out(table, recount[rows]) for posterior in self.posteriors]
             yield rows, np.asarray(sum(terms))
 
-    # The sum, at draws of the parameters
-
-    def draws(
-        self, rng: np.random.Generator, which: Array, keeps: list[Selection] | None = None
-    ) -> tuple[list[Draws], dict[str, Array]]:
-        """The posterior draws with the numbers `which`: of each of `blocks`, and of each λ."""
-        pairs = zip_longest(self.posteriors, keeps or ())
-        draws = [posterior.draws(rng, which, keep) for posterior, keep in pairs]
-        return draws, {name: alpha.draws[which] for name, alpha in self.alphas.items()}
-
-    def log_joint_at(self, encoded: list[Encoded], draws: list[Draws]) -> Array:
-        """(n, K, S): log p(y, x | θ), from the rows and the draws of each of `blocks`."""
-        triples = zip(self.posteriors, encoded, draws, strict=True)
-        terms = (posterior.fast.log_likelihood_at(x, theta) for posterior, x, theta in triples)
-        return np.asarray(sum(terms))
+    # The sum, at draws of the parameters, for intervals
 
     def whole_draws(self, table: Table, size: int) -> tuple[Array, Array]:
         for posterior in self.posteriors:
@@ -157,51 +194,83 @@ class NaiveModel(Model):
         return log_proba, log_prior
 
     def sampler(self) -> Sampler:
-        """Draws of class probabilities, by the three steps in conditioning.py."""
+        """A function that draws rows' class probabilities, by the steps in `conditioning.py`."""
         for posterior in self.posteriors:
             posterior.check_proper()
-        rng = partial(self.rng, Stream.INTERVALS)
-        uniform = conditioning.stratified(rng(), self.n_draws)
-        log_joint_draws = _speed.log_joint_draws(self, rng)
-        if log_joint_draws is None:
-            conditioners = [
-                posterior.conditioner(rng(number, 0), np.arange(self.n_draws))
-                for number, posterior in enumerate(self.posteriors)
-            ]
-            log_joint_draws = partial(conditioning.log_joint_draws, conditioners)
+        uniform = conditioning.stratified(self.rng(Stream.INTERVALS), self.n_draws)
+        log_joint_draws = _speed.log_joint_draws(self, partial(self.rng, Stream.INTERVALS))
+        if log_joint_draws is None:  # only a model with many parameters takes the short cut
+            log_joint_draws = partial(conditioning.log_joint_draws, self._conditioners())
 
-        def sample(table: Table, most: int) -> Iterator[tuple[Array | slice, Array, Array]]:
+        def sample(table: Table, max_rows: int) -> Iterator[tuple[Array | slice, Array, Array]]:
+            # The prediction itself comes from the naive sum, and not from the draws below.
             total = self.naive_sum(table, "predictive")
             predictive = softmax(total.value(table))
+            # The sum has noted any warning about the cells, so `quiet` keeps it from repeating.
             encoded = [block.encode(table.quiet()) for block in self.blocks]
-            for rows, (plain, updated) in log_joint_draws(encoded, most):
-                log_joint = total.at_alpha_draws(rows)
-                picked = conditioning.pick_class(log_joint, uniform)
-                draws = conditioning.probabilities(picked, plain, updated)
-                if self.alphas:  # the row is evidence about λ too
-                    draws = resample(draws, log_sum_exp(log_joint, axis=1))
+
+            for rows, (plain, updated) in log_joint_draws(encoded, max_rows):  # step 2
+                log_joint = total.at_alpha_draws(rows)  # (n, K, 1), unless λ has a posterior
+                picked = conditioning.pick_class(log_joint, uniform)  # step 1
+                draws = conditioning.probabilities(picked, plain, updated)  # step 3
+                if self.alphas:
+                    # The row is evidence about λ too, so weight each draw by p(x | λ).
+                    draws = resample(draws, log_weights=log_sum_exp(log_joint, axis=1))
                 yield rows, predictive[rows], draws
 
         return sample
 
-    # The sum, term by term
+    def _conditioners(self) -> list[Conditioner]:
+        """For each block, the function from rows to their plain and updated log likelihoods."""
+        all_draws = np.arange(self.n_draws)
+        conditioners = []
+        for number, posterior in enumerate(self.posteriors):
+            rng = self.rng(Stream.INTERVALS, number, 0)  # keyed by the block and its first draw
+            conditioners.append(posterior.conditioner(rng, all_draws))
+        return conditioners
+
+    def draws(
+        self, rng: np.random.Generator, which: Array, keeps: list[Selection] | None = None
+    ) -> tuple[list[Draws], dict[str, Array]]:
+        """Draws from p(θ | D): a list with each block's, and a dict with each λ's.
+
+        `which` has the numbers of the draws that are wanted. `keeps` can select some parameters of
+        each block.
+        """
+        block_draws = [
+            posterior.draws(rng, which, keep)
+            for posterior, keep in zip_longest(self.posteriors, keeps or ())
+        ]
+        alpha_draws = {name: alpha.draws[which] for name, alpha in self.alphas.items()}
+        return block_draws, alpha_draws
+
+    def log_joint_at(self, encoded: list[Encoded], draws: list[Draws]) -> Array:
+        """(n, K, S): log p(y, x | θ). Both lists have an item for each of `blocks`."""
+        terms = (
+            posterior.fast.log_likelihood_at(x, theta)
+            for posterior, x, theta in zip(self.posteriors, encoded, draws, strict=True)
+        )
+        return np.asarray(sum(terms))
+
+    # The sum, term by term, for explanations
 
     def factors(self, table: Table, estimate: str) -> list[Factor]:
         factors = [
             *self.class_posterior.factors(table, estimate),
             *self._column_factors(table, estimate),
         ]
+        # If the factors do not multiply to the joint, one more factor shows the difference.
         log_joint = self.log_joint(table, estimate)[0]
         log_product = np.sum([factor.log_values for factor in factors], axis=0)
-        with np.errstate(invalid="ignore"):
+        with np.errstate(invalid="ignore"):  # −inf in both is no difference
             remainder = np.nan_to_num(log_joint - log_product)
-        rounding = 1e-9 * (1 + np.abs(log_joint[np.isfinite(log_joint)]).max(initial=0))
-        if np.abs(remainder).max() > rounding:
+        magnitude = np.abs(log_joint[np.isfinite(log_joint)]).max(initial=0)
+        if np.abs(remainder).max() > 1e-9 * (1 + magnitude):
             factors.append(Factor(f"({self._cause_of_remainder()})", None, remainder))
         return factors
 
     def _column_factors(self, table: Table, estimate: str) -> list[Factor]:
-        """In the table's order, with a line for each column that is no evidence."""
+        """The columns' factors in the table's order. An unused column has a factor of 1."""
         factors = []
         for posterior in self.column_posteriors:
             factors += posterior.factors(table, estimate)
@@ -214,13 +283,16 @@ class NaiveModel(Model):
         """Why the columns' own factors may not multiply to the joint."""
         if self.alphas:
             return "uncertainty in λ"
-        return "Monte Carlo error" if self.solution.sample_stats else "rounding error"
+        if self.solution.sample_stats:
+            return "Monte Carlo error"
+        return "rounding error"
 
     # The columns
 
     def unused_columns(self) -> pd.Index:
         """The names of those that were constant or blank in training, and so have no block."""
-        return self.statistics.columns.delete(np.hstack([block.positions for block in self.blocks]))
+        used = np.hstack([block.positions for block in self.blocks])
+        return self.statistics.columns.delete(used)
 
     def information(self) -> pd.DataFrame:
         """Roughly how many nats each column, level or word tells of the class, the most first."""
@@ -229,7 +301,8 @@ class NaiveModel(Model):
             parameter = block.main_parameter
             rows += zip(parameter.features, parameter.levels, block.information(), strict=True)
         table = pd.DataFrame(rows, columns=["feature", "level", "nats"], dtype=object)
-        return table.astype({"nats": float}).sort_values("nats", ascending=False, kind="stable")
+        table = table.astype({"nats": float})
+        return table.sort_values("nats", ascending=False, kind="stable")
 
     # What needs the priors, which a model of given draws lacks
 

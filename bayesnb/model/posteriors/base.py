@@ -36,7 +36,11 @@ class Posterior(Cached, ABC):
 
     @abstractmethod
     def draws(self, rng: np.random.Generator, which: Array, keep: Selection | None = None) -> Draws:
-        """The posterior draws with the numbers `which`."""
+        """(S, K, L): draws of each parameter, or only of those that `keep` selects.
+
+        `which` has the S numbers of the stored draws that are wanted. A closed form stores none,
+        and makes S new ones.
+        """
 
     def check_proper(self) -> None:
         """Refuse a posterior that has no draws, and so no intervals."""
@@ -50,7 +54,7 @@ class Posterior(Cached, ABC):
 
     @abstractmethod
     def log_term(self, table: Table, estimate: str, recount: Recount | None = None) -> LogTerm:
-        """The block's term in the naive sum."""
+        """The block's term in the naive sum: Σⱼ log p(xⱼ | y), over its own columns."""
 
     @abstractmethod
     def column_terms(self, table: Table, recount: Recount | None = None) -> Array:
@@ -58,15 +62,23 @@ class Posterior(Cached, ABC):
 
     @abstractmethod
     def factors(self, table: Table, estimate: str) -> list[Factor]:
-        """The working for the table's one row."""
+        """The same term for a table's one row, column by column, for `explain`."""
 
     @abstractmethod
     def left_out(self, table: Table, recount: Recount) -> Array:
-        """(n, K, S or 1): the predictive without the row, given each draw of what is not exact."""
+        """The log predictive of each training row without itself, for leave-one-out.
+
+        It is (n, K, 1) where a closed form can take the row out. Otherwise it is (n, K, S), at each
+        draw of what was sampled, and importance sampling takes the row out later.
+        """
 
     @abstractmethod
     def conditioner(self, rng: np.random.Generator, which: Array) -> Conditioner:
-        """As `Block.conditioner`, for the draws with the numbers `which`."""
+        """A function from encoded rows to two (n, K, S) log likelihoods of the block's columns.
+
+        The first is at plain posterior draws, and the second at draws from the posterior updated
+        with the row. This is step 2 in `conditioning.py`. `which` is as for `draws`.
+        """
 
     # Speed
 
@@ -78,4 +90,6 @@ class Posterior(Cached, ABC):
     @property
     def values_kept(self) -> int:
         """How many numbers its conditioner keeps for each draw."""
-        return self.block.n_parameters if self.is_sampled or self.fast.holds_draws else 0
+        if self.is_sampled or self.fast.holds_draws:
+            return self.block.n_parameters
+        return 0

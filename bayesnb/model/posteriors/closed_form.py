@@ -5,10 +5,7 @@ from functools import cached_property
 import numpy as np
 
 from bayesnb._data import Recount, Table
-from bayesnb._util.arrays import (
-    Array,
-    equal_tails,
-)
+from bayesnb._util.arrays import Array, equal_tails
 from bayesnb.families.block import Conditioner, Draws, Selection
 from bayesnb.families.factor import Factor
 from bayesnb.model.log_term import LogTerm
@@ -17,6 +14,8 @@ from bayesnb.model.vanishing import Vanishing
 
 
 class ClosedForm(Posterior):
+    """The default posterior. Nothing is sampled to predict, and its draws are independent."""
+
     has_closed_form = True
     is_sampled = False
 
@@ -26,9 +25,11 @@ class ClosedForm(Posterior):
     def interval(self, ci_prob: float) -> dict[str, Array]:
         marginals = self.block.by_name(self.block.posterior.marginals())
         means = self.point("mean")
+        quantiles = equal_tails(ci_prob)[:, None, None]
         intervals = {}
         for parameter in self.block.parameters:
-            ends = marginals[parameter.name].ppf(equal_tails(ci_prob)[:, None, None])
+            ends = marginals[parameter.name].ppf(quantiles)
+            # The probability of a column's only level is certain, and has no Beta distribution.
             intervals[parameter.name] = np.where(parameter.certain, means[parameter.name], ends)
         return intervals
 
@@ -36,12 +37,17 @@ class ClosedForm(Posterior):
         return self.block.draw(rng, len(which), keep=keep)
 
     def log_term(self, table: Table, estimate: str, recount: Recount | None = None) -> LogTerm:
-        if self._vanishing.applies(estimate, recount is not None):
-            return LogTerm(*self._vanishing.split(table, estimate, recount))
-        logs = self.fast.log_likelihood(table, estimate) if recount is None else None
-        if logs is None:
-            logs = self.block.log_likelihood(self.block.encode(table), estimate, recount)
-        return LogTerm(logs)
+        # Two special cases come first: probabilities of exactly zero, and a short cut for speed.
+        if self._vanishing.applies(estimate, recounted=recount is not None):
+            logs, zeros = self._vanishing.split(table, estimate, recount)
+            return LogTerm(logs, zeros)
+        if recount is None:
+            fast_logs = self.fast.log_likelihood(table, estimate)
+            if fast_logs is not None:
+                return LogTerm(fast_logs)
+
+        x = self.block.encode(table)
+        return LogTerm(self.block.log_likelihood(x, estimate, recount))
 
     @cached_property
     def _vanishing(self) -> Vanishing:
@@ -58,4 +64,5 @@ class ClosedForm(Posterior):
         return self.log_term(table, "predictive", recount).logs[..., None]
 
     def conditioner(self, rng: np.random.Generator, which: Array) -> Conditioner:
+        """`Block.conditioner`, or a quicker equivalent. Given no draws, the block makes its own."""
         return self.fast.conditioner(rng, len(which), None)

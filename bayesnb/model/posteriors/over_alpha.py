@@ -6,12 +6,7 @@ import numpy as np
 
 from bayesnb import _speed
 from bayesnb._data import Recount, Table
-from bayesnb._util.arrays import (
-    WORKING_CELLS,
-    Array,
-    equal_tails,
-    spans,
-)
+from bayesnb._util.arrays import WORKING_CELLS, Array, equal_tails, spans
 from bayesnb.families.block import Conditioner, Draws, Selection
 from bayesnb.families.factor import Factor
 from bayesnb.families.shared.dirichlet_block import DirichletBlock
@@ -32,16 +27,21 @@ class OverAlpha(Posterior):
         super().__init__(block)
         self.alpha = alpha
         self.at_mean_alpha = ClosedForm(block)
-        pairs = zip(alpha.weights, self._at_nodes(), strict=True)
-        self.mean = np.asarray(sum(weight * at_node.posterior.mean() for weight, at_node in pairs))
+        weighted_means = (
+            weight * at_node.posterior.mean()
+            for weight, at_node in zip(alpha.weights, self._blocks_at_nodes(), strict=True)
+        )
+        self.mean = np.asarray(sum(weighted_means))  # (K, L)
 
-    def _at_nodes(self) -> Iterator[DirichletBlock]:
+    def _blocks_at_nodes(self) -> Iterator[DirichletBlock]:
+        """The block with λ fixed at each node of its posterior in turn."""
         return (self.block.with_alpha(alpha) for alpha in self.alpha.nodes)
 
     def _log_predictive_at_nodes(self, table: Table, recount: Recount | None) -> Array:
-        """(n, K, nodes)."""
+        """(n, K, nodes): the block's log predictive, given λ at each node."""
         x = self.block.encode(table)
-        return np.dstack([b.log_likelihood(x, "predictive", recount) for b in self._at_nodes()])
+        logs = [block.log_likelihood(x, "predictive", recount) for block in self._blocks_at_nodes()]
+        return np.dstack(logs)
 
     def point(self, estimate: str) -> dict[str, Array]:
         if estimate == "mean":
@@ -49,19 +49,30 @@ class OverAlpha(Posterior):
         return self.at_mean_alpha.point(estimate)
 
     def interval(self, ci_prob: float) -> dict[str, Array]:
-        """Given λ, each probability is a Beta. Those with equal counts share their draws."""
+        """Given λ, a probability is Beta(its count + λ, the other counts + λ · the other levels).
+
+        Probabilities for which those three numbers are equal are one case, and share their draws.
+        """
         counts = self.block.data[0]
-        total = self.block.prior.total
-        cases = np.stack([counts, total(counts) - counts, total(1.0) - 1]).reshape(3, -1)
-        cases, case = np.unique(cases, axis=1, return_inverse=True)
+        column_total = self.block.prior.total
+        other_counts = column_total(counts) - counts
+        other_levels = column_total(1.0) - 1
+        triples = np.stack([counts, other_counts, other_levels]).reshape(3, -1)
+        cases, case_of_probability = np.unique(triples, axis=1, return_inverse=True)
+        ends = self._beta_intervals(cases, ci_prob)[:, case_of_probability]
+        return self.block.by_name(ends.reshape(2, *counts.shape))
+
+    def _beta_intervals(self, cases: Array, ci_prob: float) -> Array:
+        """(2, cases): the intervals of (3, cases), from one Beta draw at each draw of λ."""
         rng = np.random.default_rng(0)
         alpha = self.alpha.draws[:, None]
         ends = []
-        for some in spans(cases.shape[1], WORKING_CELLS // len(alpha)):
-            count, other_count, other_levels = cases[:, some]
-            draws = rng.beta(count + alpha, np.maximum(other_count + other_levels * alpha, 1e-300))
+        for batch in spans(cases.shape[1], WORKING_CELLS // len(alpha)):
+            count, other_counts, other_levels = cases[:, batch]
+            rest = np.maximum(other_counts + other_levels * alpha, 1e-300)  # 0 for a single level
+            draws = rng.beta(count + alpha, rest)
             ends.append(np.quantile(draws, equal_tails(ci_prob), axis=0))
-        return self.block.by_name(np.hstack(ends)[:, case].reshape(2, *counts.shape))
+        return np.hstack(ends)
 
     def draws(self, rng: np.random.Generator, which: Array, keep: Selection | None = None) -> Draws:
         block = self.block.with_alpha(self.alpha.draws[which, None, None])
@@ -73,6 +84,7 @@ class OverAlpha(Posterior):
         if estimate == "mean":
             x = self.block.encode(table)
             return LogTerm(self.block.sum_over_levels(x, np.log(self.mean).T))
+        # Other blocks may share this λ, so it is averaged out only after their terms are added.
         logs = self._log_predictive_at_nodes(table, None)
         return LogTerm(np.zeros(logs.shape[:2]), by_alpha={self.alpha: logs})
 
@@ -87,5 +99,6 @@ class OverAlpha(Posterior):
         return self.alpha.interpolate(self._log_predictive_at_nodes(table, recount))
 
     def conditioner(self, rng: np.random.Generator, which: Array) -> Conditioner:
-        block = self.block.with_alpha(self.alpha.nodes[self.alpha.node[which], None, None])
+        alpha_of_draw = self.alpha.nodes[self.alpha.node_of_draw[which]]
+        block = self.block.with_alpha(alpha_of_draw[:, None, None])
         return _speed.paths_for(block).conditioner(rng, len(which), None)

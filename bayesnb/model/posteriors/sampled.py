@@ -8,12 +8,7 @@ from dataclasses import replace
 import numpy as np
 
 from bayesnb._data import Recount, Table
-from bayesnb._util.arrays import (
-    Array,
-    average_draws,
-    by_rows,
-    log,
-)
+from bayesnb._util.arrays import Array, average_draws, by_rows, log
 from bayesnb.families.block import Block, Conditioner, Draws, Encoded, Selection
 from bayesnb.families.factor import Factor
 from bayesnb.model.log_term import ENOUGH_DRAWS, LogTerm
@@ -32,13 +27,19 @@ class Sampled(Posterior):
         super().__init__(block)
         self.stored = _store(block, draws)
         self.closed_form = ClosedForm(block)  # only for what needs no prior
-        # Classes and columns are independent, so each has its own best draw, which is its MAP.
-        best = draws["log_density"].argmax(axis=0)[None]
-        at_best = {name: np.take_along_axis(v, best, 0) for name, v in self.stored.all.items()}
+        # Each estimate averages the likelihood over some draws. A plug-in has only one.
         self.draws_for = {
             "predictive": self.stored.all,
             "mean": self.stored.mean_as_draw(),
-            "map": at_best,
+            "map": self._best_draw(draws["log_density"]),
+        }
+
+    def _best_draw(self, log_density: Array) -> Draws:
+        """(1, K, L): the MAP. Classes and columns are independent, so each has its own best."""
+        best = log_density.argmax(axis=0, keepdims=True)
+        return {
+            name: np.take_along_axis(values, best, axis=0)
+            for name, values in self.stored.all.items()
         }
 
     def point(self, estimate: str) -> dict[str, Array]:
@@ -57,14 +58,16 @@ class Sampled(Posterior):
             return self.closed_form.log_term(table, estimate, recount)
         draws = self.draws_for[estimate]
 
-        def some_rows(x: Encoded) -> Array:
+        def logs_and_roughness(x: Encoded) -> Array:
+            """(n, 2, K): the sum over the columns, and whether any rests on too few draws."""
             logs, effective_draws = average_draws(self.block.log_terms_at(x, draws))
             rough = (effective_draws < ENOUGH_DRAWS) & (estimate == "predictive")
             return np.stack([logs.sum(axis=2), rough.any(axis=2)], axis=1)
 
-        cells = self.stored.terms_per_row * len(draws[self.block.names[0]])
-        both = by_rows(some_rows, cells, self.block.encode(table))
-        return LogTerm(both[:, 0], rough=both[:, 1] > 0)
+        n_draws = len(draws[self.block.names[0]])
+        cells_per_row = self.stored.terms_per_row * n_draws
+        stacked = by_rows(logs_and_roughness, cells_per_row, self.block.encode(table))
+        return LogTerm(stacked[:, 0], rough=stacked[:, 1] > 0)
 
     def column_terms(self, table: Table, recount: Recount | None = None) -> Array:
         """No row can be taken out of the draws, so the default prior's closed form stands in."""
@@ -76,9 +79,14 @@ class Sampled(Posterior):
         if estimate == "mle":
             return self.closed_form.factors(table, estimate)
         terms = self.block.log_terms_at(self.block.encode(table), self.draws_for[estimate])
-        averages = average_draws(terms)[0][0].T
-        pairs = zip(self.block.factors(table, "predictive"), averages, strict=True)
-        return [replace(factor, log_values=logs) for factor, logs in pairs]
+        averages, _ = average_draws(terms)
+        logs_by_column = averages[0].T  # (d, K), for the one row
+        # The block's own factors supply the names and the cells, and only their values change.
+        factors = self.block.factors(table, "predictive")
+        return [
+            replace(factor, log_values=logs)
+            for factor, logs in zip(factors, logs_by_column, strict=True)
+        ]
 
     def left_out(self, table: Table, recount: Recount) -> Array:
         return self.fast.log_likelihood_at(self.block.encode(table), self.stored.all)
@@ -100,14 +108,24 @@ class SampledConjugate(Posterior):
         super().__init__(block)
         self.stored = _store(block, draws)
         self.closed_form = ClosedForm(block)
-        self.at_mean = self.stored.mean_as_draw()
-        for name in (unknown.name for unknown in block.unknowns if unknown.probability):
+        self.at_mean = self._mean_as_draw()
+
+    def _mean_as_draw(self) -> Draws:
+        """The mean of the draws, or the exact mean of a probability that they estimate poorly."""
+        mean = self.stored.mean_as_draw()
+        for unknown in self.block.unknowns:
+            if not unknown.probability:
+                continue
+            name = unknown.name
             _, effective_draws = average_draws(np.moveaxis(self.stored.all[name], 0, -1))
-            exact = log(block.point("mean")[name])
-            self.at_mean[name] = np.where(effective_draws < ENOUGH_DRAWS, exact, self.at_mean[name])
+            exact = log(self.block.point("mean")[name])
+            mean[name] = np.where(effective_draws < ENOUGH_DRAWS, exact, mean[name])
+        return mean
 
     def point(self, estimate: str) -> dict[str, Array]:
-        return self.stored.mean() if estimate == "mean" else self.closed_form.point(estimate)
+        if estimate == "mean":
+            return self.stored.mean()
+        return self.closed_form.point(estimate)
 
     def interval(self, ci_prob: float) -> dict[str, Array]:
         return self.stored.interval(ci_prob)
@@ -121,11 +139,11 @@ class SampledConjugate(Posterior):
         x = self.block.encode(table)
         if estimate == "mean" or self.block.predictive_is_mean:
             return LogTerm(self.block.log_likelihood_at(x, self.at_mean)[..., 0])
-        return LogTerm(
-            by_rows(self._log_predictive, self.stored.terms_per_row * self.stored.n_draws, x)
-        )
+        cells_per_row = self.stored.terms_per_row * self.stored.n_draws
+        return LogTerm(by_rows(self._log_predictive, cells_per_row, x))
 
     def _log_predictive(self, x: Encoded) -> Array:
+        """(n, K): each column's likelihood averaged over the draws, or exact where that is poor."""
         logs, effective_draws = average_draws(self.block.log_terms_at(x, self.stored.all))
         rough = effective_draws < ENOUGH_DRAWS
         if rough.any():
@@ -146,5 +164,5 @@ class SampledConjugate(Posterior):
 
 
 def _store(block: Block, draws: Draws) -> StoredDraws:
-    """With each parameter's draws side by side in memory, which makes averaging them quicker."""
+    """Store each parameter's draws side by side in memory, which makes averaging them quicker."""
     return StoredDraws(block, {name: np.asfortranarray(draws[name]) for name in block.names})

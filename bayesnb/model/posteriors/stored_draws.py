@@ -3,13 +3,7 @@
 import numpy as np
 
 from bayesnb._data import Table
-from bayesnb._util.arrays import (
-    Array,
-    average_draws,
-    by_rows,
-    equal_tails,
-    resample,
-)
+from bayesnb._util.arrays import Array, average_draws, by_rows, equal_tails, resample
 from bayesnb.families.block import Block, Conditioner, Draws, Encoded, Selection
 
 
@@ -22,27 +16,38 @@ class StoredDraws:
         self.n_draws = len(draws[block.names[0]])
 
     def select(self, which: Array, keep: Selection | None) -> Draws:
+        """The draws with the numbers `which`, of every parameter or of those in `keep`."""
         if keep is None:
             return {name: values[which] for name, values in self.all.items()}
         return {name: self.all[name][..., places][which] for name, places in keep.items()}
 
     def mean(self) -> dict[str, Array]:
+        """(K, L): each parameter's posterior mean."""
         return {name: values.mean(axis=0) for name, values in self._on_user_scale().items()}
 
     def interval(self, ci_prob: float) -> dict[str, Array]:
-        draws = self._on_user_scale().items()
-        return {name: np.quantile(values, equal_tails(ci_prob), axis=0) for name, values in draws}
+        """(2, K, L): the ends of each parameter's equal-tailed interval."""
+        return {
+            name: np.quantile(values, equal_tails(ci_prob), axis=0)
+            for name, values in self._on_user_scale().items()
+        }
 
     def _on_user_scale(self) -> Draws:
-        unknowns = self.block.unknowns
-        return {unknown.name: unknown.on_user_scale(self.all[unknown.name]) for unknown in unknowns}
+        """The draws with probabilities as themselves, and not as logs."""
+        return {
+            unknown.name: unknown.on_user_scale(self.all[unknown.name])
+            for unknown in self.block.unknowns
+        }
 
     def mean_as_draw(self) -> Draws:
         """The posterior mean in the form of a single draw, so that it can be plugged in."""
         draw = {}
         for unknown in self.block.unknowns:
             values = np.moveaxis(self.all[unknown.name], 0, -1)
-            mean = average_draws(values)[0] if unknown.probability else values.mean(axis=-1)
+            if unknown.probability:  # the log of the mean, and not the mean of the logs
+                mean, _ = average_draws(values)
+            else:
+                mean = values.mean(axis=-1)
             draw[unknown.name] = mean[None]
         return draw
 
@@ -50,26 +55,34 @@ class StoredDraws:
         """(n, K, d): the log of each column's likelihood, averaged over the draws."""
         block = self.block.by_column()
 
-        def some_rows(x: Encoded) -> Array:
-            return average_draws(block.log_terms_at(x, self.all))[0]
+        def average_terms(x: Encoded) -> Array:
+            logs, _ = average_draws(block.log_terms_at(x, self.all))
+            return logs
 
-        return by_rows(some_rows, self.terms_per_row * self.n_draws, block.encode(table))
+        return by_rows(average_terms, self.terms_per_row * self.n_draws, block.encode(table))
 
     @property
     def terms_per_row(self) -> int:
+        """K times d, where all the words of a block count as one column."""
         n_terms = 1 if self.block.kind == "words" else len(self.block.positions)
         return len(self.block.classes) * n_terms
 
     def conditioner(self, which: Array) -> Conditioner:
-        """By importance resampling: p(θ | D, x) ∝ p(θ | D) p(x | θ), one column at a time."""
+        """Draws cannot be updated by a formula, so they are updated by importance resampling.
 
-        def plain_and_resampled(x: Encoded) -> Array:
+        p(θ | D, x) ∝ p(θ | D) p(x | θ), so each draw is repeated in proportion to the row's
+        likelihood under it. That is done for each class and column separately.
+        """
+
+        def plain_and_updated(x: Encoded) -> Array:
+            """(n, 2, K, S)."""
             logs = self.block.log_terms_at(x, self.all)
-            both = np.stack([logs.sum(axis=2), resample(logs, logs).sum(axis=2)], axis=1)
-            return both[..., which]
+            plain = logs.sum(axis=2)
+            updated = resample(logs, log_weights=logs).sum(axis=2)
+            return np.stack([plain, updated], axis=1)[..., which]
 
         def condition(x: Encoded) -> tuple[Array, Array]:
-            both = by_rows(plain_and_resampled, self.block.n_parameters * self.n_draws, x)
-            return both[:, 0], both[:, 1]
+            stacked = by_rows(plain_and_updated, self.block.n_parameters * self.n_draws, x)
+            return stacked[:, 0], stacked[:, 1]
 
         return condition
