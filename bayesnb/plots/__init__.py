@@ -6,12 +6,14 @@ your own, a one-panel plot takes `ax=`, and the others take `figure=`, which may
 
 from bayesnb.plots.arriving import updating
 from bayesnb.plots.checks import learning_curves, reliability
-from bayesnb.plots.columns import normal_inverse_gamma, predictive, simplex
 from bayesnb.plots.densities import prior_posterior
 from bayesnb.plots.forest import forest
-from bayesnb.plots.rows import decision_map, evidence, predictions
+from bayesnb.plots.gaussian import normal_inverse_gamma, predictive
+from bayesnb.plots.plane import decision_map
+from bayesnb.plots.rows import evidence, predictions
 from bayesnb.plots.slider import explorer
 from bayesnb.plots.smoothing import smoothing_path
+from bayesnb.plots.triangle import simplex
 from bayesnb.plots.weights import term_weights
 
 __all__ = [

@@ -12,49 +12,19 @@ from bayesnb._data import Labels, Rows, Target
 from bayesnb._util.arguments import Alpha, is_keyed, is_sequence, whole_number
 from bayesnb._util.arrays import Array
 from bayesnb._util.errors import UndefinedError, show
+from bayesnb._util.wording import counted
 from bayesnb.distributions.normal_inverse_gamma import NormalInverseGamma
 from bayesnb.families.shared.dirichlet_block import DirichletBlock
 from bayesnb.model.base import fit_of
 from bayesnb.plots.choosing import Scalar, choose, urn
-from bayesnb.plots.columns import regions
-from bayesnb.plots.densities import grid_for
+from bayesnb.plots.densities import AWAY_FROM_ENDS, grid_for
+from bayesnb.plots.gaussian import regions
 from bayesnb.plots.style import COLOURS, Canvas, Size, legend, one_panel, short, styled
 
 SHARE = 0.8  # of the belief, inside each outline of a mean and variance
 
-type After = Callable[[int], Any]  # from a number of rows to the belief after them
-
-
-def _sightings(own: Scalar, X: Rows, y: Labels) -> tuple[int, After]:
-    """How many rows bear on the value, and the belief after each number of them."""
-    table, block = own.fit.read(X), own.block
-    codes = Target.of(y, None, len(table)).among(own.fit.classes).codes
-    x = block.encode(table)[np.flatnonzero(codes == own.k)]
-    if block is own.fit.class_block:
-        learned = block.data[0].any()  # a class prior from elsewhere ignores the labels
-        return _counted(own, codes == own.k, np.full(len(codes), float(learned)))
-    if isinstance(block, DirichletBlock):
-        level = np.arange(own.parameter.width) == own.j
-        group = block.prior.by_level(block.prior.by_group(level * 1.0))
-        return _counted(own, *block.sum_over_levels(x, np.column_stack([level, group])).T)
-    own.marginal()  # which refuses a value with no curve
-    needed = x[:, [own.j]] if block.family.separable else x
-    values = x[~np.isnan(needed).any(axis=1), own.j]
-    prior = own.column_belief(prior=True)
-
-    def after(n: int) -> Any:
-        seen = values[:n]
-        if n and isinstance(prior, NormalInverseGamma):
-            return prior.update(np.array(n), seen.mean(), n * seen.var())
-        return prior.update(n, seen.sum()) if n else prior
-
-    return len(values), after
-
-
-def _counted(own: Scalar, hits: Array, tries: Array) -> tuple[int, After]:
-    a, b = own.marginal(prior=True).args
-    hits, misses = hits[tries > 0], (tries - hits)[tries > 0]
-    return len(hits), lambda n: stats.beta(a + hits[:n].sum(), b + misses[:n].sum())
+type BeliefAfter = Callable[[int], Any]  # from a number of rows to the belief after them
+type Look = dict[str, Any]  # Matplotlib's arguments for one line
 
 
 @styled
@@ -72,67 +42,167 @@ def updating(
     ax: Axes | None = None,
     figsize: Size = None,
 ) -> Canvas:
-    """The prior, and the posterior after more and more rows, with the earlier ones fading.
+    """Draw the prior, and the posterior after more and more rows, with the earlier ones fading.
 
-    `source` is a fitted model, which gives the prior, with the rows X and y in their order of
-    arrival. Or it is a list such as `["white", "red", "white"]`, with the prior `alpha`. A Gaussian
-    column shows its mean and variance together, unless `parameter` names one. `steps` is the most
-    posteriors to draw. The rest is as for `prior_posterior`.
+    A Gaussian column shows its mean and variance together, unless `parameter` names one. Whatever
+    you do not name is chosen as in `prior_posterior`. The prior must be proper and conjugate.
+
+    Parameters
+    ----------
+    source : fitted model or list
+        A model, which gives the prior. Or observations, such as ``["white", "red", "white"]``.
+    X, y : table and labels, optional
+        With a model: the rows, in their order of arrival.
+    feature : column name, optional
+        The column whose parameter to draw.
+    level : optional
+        The level or word whose probability to draw. For a list, the default is its first.
+    label : optional
+        The class.
+    parameter : str, optional
+        A name from the model's `estimates`, such as "mu" or "sigma2".
+    alpha : float or dict, optional
+        For a list only: the Dirichlet prior, as one number or one for each level. The default
+        is 1.
+    steps : int, default 5
+        The most posteriors to draw.
+    ax : matplotlib.axes.Axes, optional
+        Axes of your own to draw in.
+    figsize : (float, float), optional
+        The width and height of a new figure, in inches.
+
+    Returns
+    -------
+    matplotlib.figure.Figure
+
+    Examples
+    --------
+    >>> from bayesnb import plots
+    >>> figure = plots.updating(["white", "red", "white", "white"], steps=3)
+    >>> [line.get_label() for line in figure.axes[0].lines]
+    ['prior', 'after 1 row', 'after 2 rows', 'after 4 rows']
     """
     if hasattr(source, "fit"):
         if X is None or y is None or alpha is not None:
             raise ValueError("A model keeps no rows, so pass X and y. It has its own alpha.")
-        own = choose(fit_of(source).naive, feature, level, label, parameter)
-        title = own.title
+        scalar = choose(fit_of(source).naive, feature, level, label, parameter)
+        title = scalar.title
     elif is_sequence(source) and len(source) and X is None:
-        counts = pd.Series(source).value_counts(sort=False).to_dict()
-        counts |= {
-            each: 0 for each in (alpha.keys() if is_keyed(alpha) else ()) if each not in counts
-        }
-        own = urn(list(counts), np.array(list(counts.values())), alpha, level)
-        X, y = [[each] for each in source], [0] * len(source)
-        title = f"P({short(own.parameter.levels[own.j])})"
+        scalar = _urn_of(source, alpha, level)
+        X = [[value] for value in source]
+        y = [0] * len(source)
+        title = f"P({short(scalar.level)})"
     else:
         raise TypeError(f"Pass a model with X and y, or a list of levels, not {show(source)}.")
-    block = own.fit.priors("Drawing the update").blocks[own.number]
-    if not (own.exact and block.proper) or own.of(own.parameter.certain):
+    block = scalar.fit.priors("Drawing the update").blocks[scalar.number]
+    if not (scalar.exact and block.proper) or scalar.of(scalar.parameter.certain):
         raise UndefinedError(
             f"{title} has no update to draw. That needs a proper, conjugate prior, and for a "
             "probability two levels or more, which a keyed alpha can name."
         )
-    rows, after = _sightings(own, X, y)
-    sizes = np.geomspace(max(rows, 1), 1, whole_number("steps", steps, 1)).round().astype(int)
-    sizes = np.unique([0, *np.minimum(sizes, rows)])
+    n_rows, belief_after = _updates(scalar, X, y)
+    sizes = _sizes(n_rows, whole_number("steps", steps, 1))
+    beliefs = [belief_after(n) for n in sizes]
     canvas, ax = one_panel(ax, figsize, 4.4)
-    looks: list[dict[str, Any]] = [{"color": COLOURS["prior"], "ls": "--", "label": "prior"}]
-    for n, strength in zip(sizes[1:], np.linspace(1, 0.25, len(sizes) - 1)[::-1], strict=True):
-        name = f"after {n:,} row{'s' * int(n != 1)}"
-        looks.append(
-            {"color": COLOURS["mean"], "alpha": strength, "lw": 1 + 1.5 * strength, "label": name}
-        )
-    beliefs = [after(n) for n in sizes]
     if isinstance(beliefs[0], NormalInverseGamma) and parameter is None:
-        _outlines(ax, beliefs, looks)
+        _draw_outlines(ax, beliefs, _looks(sizes))
         ax.set_title(f"{SHARE:.0%} regions for {title.removeprefix('Mean of ')}")
     else:
-        if not own.parameter.probability:
-            beliefs = [own.marginal_under(belief) for belief in beliefs]
-        _curves(ax, beliefs, looks)
+        if not scalar.parameter.probability:
+            beliefs = [scalar.marginal_under(belief) for belief in beliefs]
+        _draw_curves(ax, beliefs, _looks(sizes))
         ax.set(xlabel=title, ylabel="density")
     legend(canvas, ax, columns=3)
     return canvas
 
 
-def _curves(ax: Axes, beliefs: list[Any], looks: list[dict[str, Any]]) -> None:
-    (last, top), earlier = grid_for(beliefs[-1]), beliefs[len(beliefs) // 2]
-    x = np.union1d(last, np.linspace(earlier.ppf(0.01), earlier.ppf(0.95), 300))
+def _urn_of(observations: Any, alpha: Alpha | None, level: Hashable) -> Scalar:
+    """A level's probability, among the levels that were seen or that `alpha` names."""
+    counts = pd.Series(observations).value_counts(sort=False).to_dict()
+    if is_keyed(alpha):
+        for named in alpha.keys():  # noqa: SIM118, as a Series iterates over its values
+            counts.setdefault(named, 0)
+    return urn(list(counts), np.array(list(counts.values())), alpha, level)
+
+
+def _updates(scalar: Scalar, X: Rows, y: Labels) -> tuple[int, BeliefAfter]:
+    """How many rows bear on the value, and the belief after each number of them."""
+    table = scalar.fit.read(X)
+    block = scalar.block
+    in_class = Target.of(y, None, len(table)).among(scalar.fit.classes).codes == scalar.k
+    x = block.encode(table)[np.flatnonzero(in_class)]
+    if block is scalar.fit.class_block:
+        learned = block.data[0].any()  # a class prior from elsewhere ignores the labels
+        return _beta_updates(scalar, in_class, np.full(len(table), float(learned)))
+    if isinstance(block, DirichletBlock):
+        this_level = (np.arange(scalar.parameter.width) == scalar.j).astype(float)
+        its_column = block.prior.by_level(block.prior.by_group(this_level))
+        successes, trials = block.sum_over_levels(x, np.column_stack([this_level, its_column])).T
+        return _beta_updates(scalar, successes, trials)
+    return _number_updates(scalar, x)
+
+
+def _beta_updates(scalar: Scalar, successes: Array, trials: Array) -> tuple[int, BeliefAfter]:
+    """A probability's Beta(a, b) gains each row's successes in a, and its failures in b."""
+    a, b = scalar.marginal(prior=True).args
+    failures = (trials - successes)[trials > 0]
+    successes = successes[trials > 0]
+
+    def belief_after(n: int) -> Any:
+        return stats.beta(a + successes[:n].sum(), b + failures[:n].sum())
+
+    return len(successes), belief_after
+
+
+def _number_updates(scalar: Scalar, x: Any) -> tuple[int, BeliefAfter]:
+    """The updates of a column of numbers, from the class's (n, d) values."""
+    scalar.marginal()  # which refuses a value with no curve
+    needed = x[:, [scalar.j]] if scalar.block.family.separable else x
+    values = x[~np.isnan(needed).any(axis=1), scalar.j]
+    prior = scalar.column_belief(prior=True)
+
+    def belief_after(n: int) -> Any:
+        if n == 0:
+            return prior
+        seen = values[:n]
+        if isinstance(prior, NormalInverseGamma):
+            return prior.update(np.array(n), seen.mean(), n * seen.var())
+        return prior.update(n, seen.sum())
+
+    return len(values), belief_after
+
+
+def _sizes(n_rows: int, steps: int) -> Array:
+    """0 for the prior, then numbers of rows up to all of them, evenly spaced in their logs."""
+    sizes = np.geomspace(max(n_rows, 1), 1, steps).round().astype(int)
+    return np.unique([0, *np.minimum(sizes, n_rows)])
+
+
+def _looks(sizes: Array) -> list[Look]:
+    """The prior is dashed, and the posteriors grow stronger with the rows."""
+    looks: list[Look] = [{"color": COLOURS["prior"], "ls": "--", "label": "prior"}]
+    strengths = np.linspace(1, 0.25, len(sizes) - 1)[::-1]
+    for n, strength in zip(sizes[1:], strengths, strict=True):
+        name = f"after {counted(int(n), 'row')}"
+        width = 1 + 1.5 * strength
+        looks.append({"color": COLOURS["mean"], "alpha": strength, "lw": width, "label": name})
+    return looks
+
+
+def _draw_curves(ax: Axes, beliefs: list[Any], looks: list[Look]) -> None:
+    """The view holds the last density, and most of the one halfway there."""
+    last_grid, last_height = grid_for(beliefs[-1])
+    halfway = beliefs[len(beliefs) // 2]
+    x = np.union1d(last_grid, np.linspace(halfway.ppf(0.01), halfway.ppf(0.95), 300))
+    heights = [last_height]
     for belief, look in zip(beliefs, looks, strict=True):
         ax.plot(x, belief.pdf(x), **look)
+        heights.append(min(belief.pdf(x[AWAY_FROM_ENDS]).max(), 2 * last_height))
     ax.fill_between(x, beliefs[-1].pdf(x), color=COLOURS["posterior"], alpha=0.25, lw=0)
-    ax.set_ylim(0, 1.1 * max(top, *(min(b.pdf(x[30:-30]).max(), 2 * top) for b in beliefs)))
+    ax.set_ylim(0, 1.1 * max(heights))
 
 
-def _outlines(ax: Axes, beliefs: list[NormalInverseGamma], looks: list[dict[str, Any]]) -> None:
+def _draw_outlines(ax: Axes, beliefs: list[NormalInverseGamma], looks: list[Look]) -> None:
     for belief, look in zip(beliefs, looks, strict=True):
         mu, sigma2, logs, heights = regions(belief, np.array([SHARE]))
         contour = ax.contour(mu, sigma2, logs, heights)  # only to find the outline

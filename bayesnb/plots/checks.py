@@ -34,6 +34,7 @@ from bayesnb.plots.style import (
 )
 
 MOST_TEST_ROWS = 2000
+TRAINING_SHARE = 0.7
 
 
 def learning_scores(
@@ -45,28 +46,34 @@ def learning_scores(
     """
     require_naive(model, "A learning curve")
     table = fit_of(model).read(X)
-    target, rng = Target.of(y, None, len(table)).among(model.classes_), as_generator(seed)
-    labels, sizes = target.classes[target.codes], np.bincount(target.codes)
-    most = 0.7 * np.median(sizes[sizes > 0])
-    if most < 3:
+    target = Target.of(y, None, len(table)).among(model.classes_)
+    rng = as_generator(seed)
+    labels = target.classes[target.codes]
+    class_sizes = np.bincount(target.codes)
+    largest = TRAINING_SHARE * np.median(class_sizes[class_sizes > 0])
+    if largest < 3:
         raise ValueError("Learning curves need at least five rows in most classes.")
     if not model.fit_.conjugate:
         raise ValueError("Learning curves refit many times, so they need conjugate priors.")
-    unfitted, scores = clone(model).set_params(inference="conjugate"), {}
+    sizes = np.unique(np.geomspace(2, min(int(largest), 1000), 7).round().astype(int))
+    most_for_training = np.maximum(np.floor(TRAINING_SHARE * class_sizes), 1)
+    unfitted = clone(model).set_params(inference="conjugate")
+    scores = {}
     for repeat in range(whole_number("repeats", repeats, 1)):
         order = rng.permutation(len(table))
-        rank = pd.Series(target.codes[order]).groupby(target.codes[order]).cumcount().to_numpy()
-        spare = rank < np.maximum(np.floor(0.7 * sizes), 1)[target.codes[order]]
-        test = order[~spare][:MOST_TEST_ROWS]
-        for size in np.unique(np.geomspace(2, min(int(most), 1000), 7).round().astype(int)):
-            train = order[spare & (rank < size)]
+        codes = target.codes[order]
+        place_in_class = pd.Series(codes).groupby(codes).cumcount().to_numpy()
+        for_training = place_in_class < most_for_training[codes]
+        test = order[~for_training][:MOST_TEST_ROWS]
+        test_rows = table.rows(test).data
+        for size in sizes:
+            train = order[for_training & (place_in_class < size)]
+            fresh = clone(unfitted)
             with warnings.catch_warnings():
-                warnings.simplefilter("ignore", BayesNBWarning)  # the MLE's zeros are the point
-                fresh = clone(unfitted).partial_fit(
-                    table.rows(train).data, labels[train], model.classes_
-                )
-                rows = table.rows(test).data
-                scores[size, repeat] = fresh.compare_estimates(rows, labels[test], method="test")
+                warnings.simplefilter("ignore", BayesNBWarning)  # the MLE's zeros are expected
+                fresh.partial_fit(table.rows(train).data, labels[train], model.classes_)
+                comparison = fresh.compare_estimates(test_rows, labels[test], method="test")
+            scores[size, repeat] = comparison
     return pd.concat(scores, names=["size", "repeat"]).drop(columns="note")
 
 
@@ -81,31 +88,58 @@ def learning_curves(
     figure: Sheet | None = None,
     figsize: Size = None,
 ) -> Canvas:
-    """The four estimates' test error and Brier score, as the training set grows.
+    """Draw the four estimates' test error and Brier score, as the training set grows.
 
     The Brier score stands in for the log loss, which the MLE's zeros make infinite. A point is
     left out where its estimate was undefined in most repeats.
+
+    Parameters
+    ----------
+    model : BayesianNB
+        A fitted model with conjugate priors. Its arguments are used for each new fit.
+    X, y : table and labels
+        The rows to split. Each repeat tests on 30% of every class, and trains on some of the rest.
+    repeats : int, default 20
+        How many random splits to average over.
+    random_state : int, Generator or None, default 0
+        Fixes the splits.
+    figure : matplotlib.figure.Figure or SubFigure, optional
+        A figure of your own to draw in.
+    figsize : (float, float), optional
+        The width and height of a new figure, in inches.
+
+    Returns
+    -------
+    matplotlib.figure.Figure
+
+    Examples
+    --------
+    >>> from bayesnb import BayesianNB, datasets, plots
+    >>> X, y = datasets.watermelon()
+    >>> model = BayesianNB(draws=100).fit(X, y)
+    >>> figure = plots.learning_curves(model, X, y, repeats=2)
+    >>> [ax.get_title() for ax in figure.axes]
+    ['Share of test rows wrong', 'Brier score']
     """
     scores = learning_scores(model, X, y, repeats, random_state).groupby(["estimate", "size"])
     means = scores.mean().where(scores.count() >= repeats / 2)
     figure = panels(figure, figsize, 3.8)
-    axes = figure.subplots(1, 2)
+    left, right = figure.subplots(1, 2)
     for estimate in ESTIMATES:
-        own = means.loc[estimate]
+        curve = means.loc[estimate]
         style = {"color": COLOURS[estimate], "ls": DASHES[estimate], "marker": "o", "ms": 4}
-        name = TITLES[estimate] + " (where defined)" * bool(own["brier"].isna().any())
-        axes[0].plot(1 - own["accuracy"], label=name, **style)
-        axes[1].plot(own["brier"], **style)
-    for ax, title in zip(axes, ("Share of test rows wrong", "Brier score"), strict=True):
+        name = TITLES[estimate]
+        if curve["brier"].isna().any():
+            name += " (where defined)"
+        left.plot(1 - curve["accuracy"], label=name, **style)
+        right.plot(curve["brier"], **style)
+    left.set_title("Share of test rows wrong")
+    right.set_title("Brier score")
+    for ax in (left, right):
         log_x(ax)
-        ax.set(
-            title=title,
-            xlabel="training rows in each class, at most",
-            xticks=own.index,
-            ylim=(0, None),
-        )
+        ax.set(xlabel="training rows in each class, at most", xticks=curve.index, ylim=(0, None))
         ax.minorticks_off()
-    legend(figure, axes[0])
+    legend(figure, left)
     return figure
 
 
@@ -120,29 +154,59 @@ def reliability(
     ax: Axes | None = None,
     figsize: Size = None,
 ) -> Canvas:
-    """For two classes, observed against predicted risk of the second. For more, how often the
-    likeliest class was right, against how sure the model was.
+    """Draw how often things happened, against the probability that the model gave them.
 
-    `method` and `groups` are as for `evaluate`. The bars are 90% intervals for the true share.
+    For two classes, that is the observed against the predicted risk of the second. For more, it
+    is how often the likeliest class was right, against how sure the model was. The bars are 90%
+    intervals for the true share. A `BayesianNB` also shows its MLE.
+
+    Parameters
+    ----------
+    model : BayesianNB or SemiNaiveNB
+        A fitted model.
+    X, y : table and labels
+        The rows to score.
+    method : {"loo", "test", "forward"}, default "loo"
+        As for `evaluate`: "loo" is for the training rows, and "test" for new ones.
+    groups : array or False, optional
+        As for `evaluate`: rows of one group are held out together.
+    ax : matplotlib.axes.Axes, optional
+        Axes of your own to draw in.
+    figsize : (float, float), optional
+        The width and height of a new figure, in inches.
+
+    Returns
+    -------
+    matplotlib.figure.Figure
+
+    Examples
+    --------
+    >>> from bayesnb import BayesianNB, datasets, plots
+    >>> X, y = datasets.watermelon()
+    >>> model = BayesianNB(draws=100).fit(X, y)
+    >>> figure = plots.reliability(model, X, y)
+    >>> figure.axes[0].get_xlabel()
+    'predicted risk of yes'
     """
     held_out = model.held_out(X, y, None, method, groups)
-    two = len(model.classes_) == 2
+    has_two_classes = len(model.classes_) == 2
+    estimates = ("mle", "predictive") if fit_of(model).is_naive else ("predictive",)
     canvas, ax = one_panel(ax, figsize, 4.6)
     ax.plot([0, 1], [0, 1], ":", color=ink(0.5), label="perfectly calibrated")
-    least = 0.0 if two else 0.5
-    for estimate in ("mle", "predictive") if fit_of(model).is_naive else ("predictive",):
+    left_edge = 0.0 if has_two_classes else 0.5
+    for estimate in estimates:
         try:
             scored = Scored.of(held_out, estimate)
         except UndefinedError:
             remark(ax, f"{TITLES[estimate]} undefined")
             continue
-        bands = calibration.reliability(scored, 1 if two else None)
+        bands = calibration.reliability(scored, 1 if has_two_classes else None)
         colour = COLOURS[estimate]
         ax.vlines(bands.said, bands.lower, bands.upper, color=colour, alpha=0.4, lw=2)
         ax.plot(bands.said.array, bands.seen.array, "o-", color=colour, label=TITLES[estimate])
-        least = min(least, bands.said.min())
-    ax.set(xlim=(least - 0.03, 1.02), ylim=(-0.02, 1.02), yticks=np.linspace(0, 1, 6))
-    if two:
+        left_edge = min(left_edge, bands.said.min())
+    ax.set(xlim=(left_edge - 0.03, 1.02), ylim=(-0.02, 1.02), yticks=np.linspace(0, 1, 6))
+    if has_two_classes:
         label = short(model.classes_[1])
         ax.set_title("A curve flatter than the line is overconfident")
         ax.set(xlabel=f"predicted risk of {label}", ylabel=f"observed share of {label}")

@@ -92,7 +92,7 @@ def prior_posterior(
     else:
         levels, counts = plain_counts(source)
         scalar = urn(levels, counts, alpha, feature if level is None else level)
-        title = f"P({short(scalar.parameter.levels[scalar.j])})"
+        title = f"P({short(scalar.level)})"
     canvas, ax = one_panel(ax, figsize, 4)
     titles = dict(TITLES)
     if scalar.exact:
@@ -120,8 +120,7 @@ def prior_posterior(
 
 
 def grid_for(posterior: rv_frozen) -> tuple[Array, float]:
-    """Points across a density, and the height to show, which is finite even if the density's is
-    not."""
+    """Points across a density, and the height to show, even if it is infinite at an end."""
     low, high = posterior.ppf([0.001, 0.999])
     if not np.isfinite(low + high):
         raise UndefinedError(

@@ -1,6 +1,6 @@
 """ArviZ's forest plot, with a panel for each column and the MLE beside each interval."""
 
-from typing import Any
+from typing import NamedTuple
 
 import arviz as az
 import numpy as np
@@ -13,6 +13,7 @@ from bayesnb._util.arrays import Array, spans
 from bayesnb.bridges.arviz.datatree import select
 from bayesnb.estimators import BayesianNB
 from bayesnb.families.block import Block
+from bayesnb.families.parameter import Parameter
 from bayesnb.model.base import Stream, fit_of
 from bayesnb.model.naive import NaiveModel
 from bayesnb.plots.style import (
@@ -28,9 +29,85 @@ from bayesnb.plots.style import (
     styled,
 )
 
-PANEL_ROWS = 30
+PANEL_ROWS = 30  # at most
+TITLE_ROWS = 3  # the room that a panel's title takes
 
-type Panel = tuple[str, list[str], Array, Array]  # title, row names, (S, rows) draws, MLEs
+
+class Panel(NamedTuple):
+    title: str
+    names: list[str]  # of its rows
+    draws: Array  # (S, rows)
+    mle: Array  # (rows,)
+
+
+@styled
+def forest(
+    model: BayesianNB,
+    features: object = None,
+    ci_prob: float = 0.95,
+    most: int = 54,
+    *,
+    figure: Sheet | None = None,
+    figsize: Size = None,
+) -> Canvas:
+    """Draw credible intervals of the probabilities, means and rates, with the MLE beside each.
+
+    A column with two levels shows only one, since the other's probability is 1 minus it.
+
+    Parameters
+    ----------
+    model : BayesianNB
+        A fitted model.
+    features : list, optional
+        The columns to draw, as for `to_datatree`. The default is all of them.
+    ci_prob : float, default 0.95
+        The probability that each credible interval holds.
+    most : int, default 54
+        The most intervals to draw. If there are more, the most informative are drawn.
+    figure : matplotlib.figure.Figure or SubFigure, optional
+        A figure of your own to draw in.
+    figsize : (float, float), optional
+        The width and height of a new figure, in inches.
+
+    Returns
+    -------
+    matplotlib.figure.Figure
+
+    Examples
+    --------
+    >>> from bayesnb import BayesianNB, datasets, plots
+    >>> X, y = datasets.watermelon()
+    >>> model = BayesianNB(draws=100).fit(X, y)
+    >>> figure = plots.forest(model, ["sound", "sugar"])
+    >>> sorted(ax.get_title() for ax in figure.axes)[0]
+    'Mean of sugar'
+    """
+    probability("ci_prob", ci_prob)
+    fit = fit_of(model).naive
+    keeps = []  # for each block, the places of the values to draw
+    for block, selection in zip(fit.blocks, select(fit, features), strict=True):
+        of_first_parameter = next(iter(selection.values()))
+        keeps.append(_without_complements(block, of_first_parameter))
+    classes, subtitle = shown_classes(model)
+    # Both counts leave out the class's own probability, which is always drawn.
+    room = min(max(whole_number("most", most, 1) // len(classes) - 1, 1), 20)
+    total = sum(len(keep) for keep in keeps) - 1
+    if total > room:
+        keeps = _most_informative(fit, keeps, room)
+        subtitle += f"\nThe {room} most informative of {total:,} columns, levels or words"
+    all_panels = []
+    for number, keep in enumerate(keeps):
+        all_panels += _block_panels(fit, number, keep, classes)
+    stacks = _two_stacks(all_panels)
+    tallest = max(_height(stack) for stack in stacks)
+    figure = panels(figure, figsize, 1.1 + 0.21 * tallest, WIDTH + 1)
+    sides = figure.subfigures(1, len(stacks), squeeze=False)[0]
+    axes = []
+    for side, stack in zip(sides, stacks, strict=True):
+        axes += _draw_stack(side, stack, tallest, ci_prob)
+    figure.suptitle(f"What each class is like{subtitle}")
+    legend(figure, *axes)
+    return figure
 
 
 def _without_complements(block: Block, keep: Array) -> Array:
@@ -38,59 +115,120 @@ def _without_complements(block: Block, keep: Array) -> Array:
     if not len(block.positions) or block.kind not in ("level", "binary"):
         return keep
     column = pd.factorize(block.main_parameter.features)[0]
-    pair = np.bincount(column)[column[keep]] == 2
-    return keep[~(pair & (np.diff(column[keep], append=-1) == 0))]
+    has_two_levels = np.bincount(column)[column[keep]] == 2
+    next_is_same_column = np.diff(column[keep], append=-1) == 0
+    return keep[~(has_two_levels & next_is_same_column)]
 
 
 def _most_informative(fit: NaiveModel, keeps: list[Array], most: int) -> list[Array]:
-    """Whole columns where they are small, and otherwise single levels or words."""
+    """Keep whole columns where they have few levels, and otherwise single levels or words."""
     scores = []
     for block, keep in zip(fit.blocks, keeps, strict=True):
-        nats = pd.Series(np.inf if block is fit.class_block else block.information())
-        columns = nats.groupby(pd.factorize(block.main_parameter.features)[0])
-        scores.append(
-            columns.transform("sum").where(columns.transform("size") <= 4, nats).to_numpy()[keep]
+        information = pd.Series(np.inf if block is fit.class_block else block.information())
+        columns = information.groupby(pd.factorize(block.main_parameter.features)[0])
+        has_few_levels = columns.transform("size") <= 4
+        score = columns.transform("sum").where(has_few_levels, information)
+        scores.append(score.to_numpy()[keep])
+    all_scores = np.concatenate(scores)
+    is_best = np.zeros(len(all_scores), dtype=bool)
+    is_best[np.argsort(-all_scores, kind="stable")[: most + 1]] = True
+    block_ends = np.cumsum([len(keep) for keep in keeps])
+    by_block = np.split(is_best, block_ends[:-1])
+    return [keep[chosen] for keep, chosen in zip(keeps, by_block, strict=True)]
+
+
+def _block_panels(fit: NaiveModel, number: int, keep: Array, classes: Array) -> list[Panel]:
+    """A panel for each of a block's columns, or several if a column has many levels."""
+    posterior = fit.posteriors[number]
+    block = posterior.block
+    if not len(keep) or not block.names:
+        return []
+    parameter = block.main_parameter
+    rng = fit.rng(Stream.POSTERIOR, number)
+    draws = posterior.draws(rng, np.arange(fit.n_draws), {parameter.name: keep})[parameter.name]
+    draws = parameter.on_user_scale(draws[:, classes])  # (S, classes, kept)
+    mle = posterior.point("mle")[parameter.name][np.ix_(classes, keep)]
+    features = parameter.features[keep]
+    levels = parameter.levels[keep]
+    if block.kind == "words" and not block.family.is_text:  # columns of counts share one panel
+        levels = features
+        features = np.full(len(keep), "the counts")
+    labels = [short(label, 14) for label in fit.classes[classes]]
+    found = []
+    for feature in dict.fromkeys(features):
+        in_column = np.flatnonzero([name == feature for name in features])
+        for span in spans(len(in_column), PANEL_ROWS // len(labels)):
+            places = in_column[span]
+            names = [_row_name(level, label) for level in levels[places] for label in labels]
+            by_row = draws[..., places].transpose(0, 2, 1).reshape(len(draws), -1)
+            found.append(Panel(_title(parameter, feature), names, by_row, mle[:, places].T.ravel()))
+    return found
+
+
+def _title(parameter: Parameter, feature: object) -> str:
+    quantity = parameter.title.capitalize()
+    if parameter.probability:
+        quantity += "s"
+    subject = "the classes" if feature is None else parameter.scale + short(feature)
+    return f"{quantity} of {subject}"
+
+
+def _row_name(level: object, label: str) -> str:
+    return label if level is None else f"{short(level, 15)} | {label}"
+
+
+def _height(stack: list[Panel]) -> int:
+    return sum(len(panel.names) + TITLE_ROWS for panel in stack)
+
+
+def _two_stacks(all_panels: list[Panel]) -> list[list[Panel]]:
+    """Put each panel in turn on the shorter stack."""
+    stacks: list[list[Panel]] = [[] for _ in all_panels[:2]]
+    for panel in all_panels:
+        min(stacks, key=_height).append(panel)
+    return stacks
+
+
+def _draw_stack(side: Sheet, stack: list[Panel], tallest: int, ci_prob: float) -> list[Axes]:
+    heights = [len(panel.names) + 0.3 for panel in stack]
+    spare = tallest - _height(stack)
+    if spare > TITLE_ROWS:  # leave it empty, so that rows are as tall as in the other stack
+        heights.append(spare - 1)
+    grid = side.add_gridspec(len(heights), height_ratios=heights)
+    axes = []
+    for place, panel in enumerate(stack):
+        ax = side.add_subplot(grid[place])
+        _draw_panel(ax, panel, ci_prob)
+        axes.append(ax)
+    return axes
+
+
+def _draw_panel(ax: Axes, panel: Panel, ci_prob: float) -> None:
+    rows = np.arange(len(panel.names))
+    _draw_intervals(ax, panel.draws, ci_prob)
+    ax.plot(panel.mle, rows + 0.33, "^", color=COLOURS["mle"], ms=5, label="MLE")
+    undefined = rows[np.isnan(panel.mle)]
+    if len(undefined):
+        ax.plot(
+            np.full(len(undefined), 0.02),
+            undefined + 0.33,
+            "x",
+            transform=ax.get_yaxis_transform(),  # x is then a share of the panel's width
+            color=COLOURS["mle"],
+            ms=5,
+            label="MLE undefined: no values",
         )
-    joined = np.concatenate(scores)
-    best = np.isin(np.arange(len(joined)), np.argsort(-joined, kind="stable")[: most + 1])
-    chosen = np.split(best, np.cumsum([len(each) for each in scores])[:-1])
-    return [keep[own] for keep, own in zip(keeps, chosen, strict=True)]
+    label = f"posterior mean, 50% and {ci_prob:.0%} intervals"
+    ax.plot([], [], "o-", mfc="white", label=label, color=COLOURS["mean"])
+    ax.set_yticks(rows, panel.names, size="small")
+    ax.tick_params(labelleft=True, left=False)
+    ax.set(title=panel.title, ylim=(len(rows) - 0.3, -0.6))
+    ax.locator_params("x", nbins=4)
 
 
-def _panels(fit: NaiveModel, keeps: list[Array], classes: Array) -> list[Panel]:
-    panels, labels = [], [short(label, 14) for label in fit.classes[classes]]
-    for number, (posterior, keep) in enumerate(zip(fit.posteriors, keeps, strict=True)):
-        if not len(keep) or not posterior.block.names:
-            continue
-        first, rng = posterior.block.main_parameter, fit.rng(Stream.POSTERIOR, number)
-        draws = posterior.draws(rng, np.arange(fit.n_draws), {first.name: keep})[first.name]
-        draws, mle = (
-            first.on_user_scale(draws[:, classes]),
-            posterior.point("mle")[first.name][np.ix_(classes, keep)],
-        )
-        features, levels = first.features[keep], first.levels[keep]
-        if (
-            posterior.block.kind == "words" and not posterior.block.family.is_text
-        ):  # count columns share one panel
-            features, levels = np.full(len(keep), "the counts"), features
-        for feature in dict.fromkeys(features):
-            own = np.flatnonzero([each == feature for each in features])
-            subject = "the classes" if feature is None else first.scale + short(feature)
-            title = f"{first.title.capitalize()}{'s' * first.probability} of {subject}"
-            for some in (own[span] for span in spans(len(own), PANEL_ROWS // len(labels))):
-                names = [
-                    label if level is None else f"{short(level, 15)} | {label}"
-                    for level in levels[some]
-                    for label in labels
-                ]
-                flat = draws[..., some].transpose(0, 2, 1).reshape(len(draws), -1)
-                panels.append((title, names, flat, mle[:, some].T.ravel()))
-    return panels
-
-
-def _draw(ax: Axes, panel: Panel, ci_prob: float) -> None:
-    title, names, draws, mle = panel
-    rows = np.arange(len(names))
+def _draw_intervals(ax: Axes, draws: Array, ci_prob: float) -> None:
+    """Have ArviZ draw (S, rows) draws in our axes, with row i at height i."""
+    rows = np.arange(draws.shape[1])
     data = xr.Dataset({"value": (("chain", "draw", "row"), draws[None])}, {"row": rows})
     targets = xr.DataArray(np.array([ax, ax]), coords={"column": ["labels", "forest"]})
     viz = xr.DataTree(xr.Dataset({"figure": np.array(ax.figure, dtype=object), "plot": targets}))
@@ -113,68 +251,3 @@ def _draw(ax: Axes, panel: Panel, ci_prob: float) -> None:
             "remove_axis": False,
         },
     )
-    ax.plot(mle, rows + 0.33, "^", color=COLOURS["mle"], ms=5, label="MLE")
-    if len(none := rows[np.isnan(mle)]):
-        edge: dict[str, Any] = {
-            "transform": ax.get_yaxis_transform(),
-            "color": COLOURS["mle"],
-            "ms": 5,
-        }
-        ax.plot(
-            np.full(len(none), 0.02), none + 0.33, "x", label="MLE undefined: no values", **edge
-        )
-    label = f"posterior mean, 50% and {ci_prob:.0%} intervals"
-    ax.plot([], [], "o-", mfc="white", label=label, color=COLOURS["mean"])
-    ax.set_yticks(rows, names, size="small")
-    ax.tick_params(labelleft=True, left=False)
-    ax.set(title=title, ylim=(len(rows) - 0.3, -0.6))
-    ax.locator_params("x", nbins=4)
-
-
-@styled
-def forest(
-    model: BayesianNB,
-    features: object = None,
-    ci_prob: float = 0.95,
-    most: int = 54,
-    *,
-    figure: Sheet | None = None,
-    figsize: Size = None,
-) -> Canvas:
-    """Credible intervals of the probabilities, means and rates, with the MLE beside each.
-
-    `features` is as for `to_datatree`. Past `most` rows, the most informative are shown. A
-    column with two levels shows one.
-    """
-    probability("ci_prob", ci_prob)
-    fit = fit_of(model).naive
-    pairs = zip(fit.blocks, select(fit, features), strict=True)
-    keeps = [_without_complements(block, next(iter(keep.values()))) for block, keep in pairs]
-    classes, some = shown_classes(model)
-    per_class = min(max(whole_number("most", most, 1) // len(classes) - 1, 1), 20)
-    if (total := sum(map(len, keeps)) - 1) > per_class:
-        keeps = _most_informative(fit, keeps, per_class)
-        some += f"\nThe {per_class} most informative of {total:,} columns, levels or words"
-    drawn = _panels(fit, keeps, classes)
-    # Two stacks of panels, each panel going on the shorter. A title takes three rows' room.
-    stacks: list[list[Panel]] = [[] for _ in drawn[:2]]
-
-    def height(stack: list[Panel]) -> int:
-        return sum(len(panel[1]) + 3 for panel in stack)
-
-    for panel in drawn:
-        min(stacks, key=height).append(panel)
-    tallest = max(map(height, stacks))
-    figure, axes = panels(figure, figsize, 1.1 + 0.21 * tallest, WIDTH + 1), []
-    for side, stack in zip(
-        figure.subfigures(1, len(stacks), squeeze=False)[0], stacks, strict=True
-    ):
-        ratios = [len(panel[1]) + 0.3 for panel in stack]
-        spare = [tallest - height(stack) - 1] if tallest - height(stack) > 3 else []
-        grid = side.add_gridspec(len(ratios + spare), height_ratios=ratios + spare)
-        for i, panel in enumerate(stack):
-            axes.append(side.add_subplot(grid[i]))
-            _draw(axes[-1], panel, ci_prob)
-    figure.suptitle(f"What each class is like{some}")
-    legend(figure, *axes)
-    return figure

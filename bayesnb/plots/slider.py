@@ -25,10 +25,16 @@ from bayesnb.plots.choosing import Scalar
 from bayesnb.plots.sweep import sweep
 
 CURVE_POINTS = 160
-MOST_CLASSES, MOST_VALUES = 6, 8
+MOST_CLASSES = 6
+MOST_VALUES = 8
 # A page may be light or dark, so all these colours are of middling brightness.
-COLOURS = {"mle": "#d55e00", "map": "#cc79a7", "mean": "#2b8fd6"}
-COLOURS |= {"prior": "#e69f00", "posterior": "#56b4e9"}
+COLOURS = {
+    "mle": "#d55e00",
+    "map": "#cc79a7",
+    "mean": "#2b8fd6",
+    "prior": "#e69f00",
+    "posterior": "#56b4e9",
+}
 CLASS_COLOURS = ["#9d5bd2", "#1fa0b8", "#b5833c", "#e8596f", "#4a9e3a", "#5b7fe8"]
 LUMINANCE = 0.22  # which has a contrast of over 3 with both white and near black
 TEMPLATES = Environment(loader=PackageLoader("bayesnb.plots"), autoescape=True, trim_blocks=True)
@@ -40,13 +46,28 @@ def class_colour(k: int) -> str:
         return CLASS_COLOURS[k]
     hue = k * 137.508 % 360 / 360
     shades = np.array([hls_to_rgb(hue, light, 0.6) for light in np.linspace(0.2, 0.8, 121)])
+    # The relative luminance of sRGB colours, by which contrast is measured.
     luminance = ((shades + 0.055) / 1.055) ** 2.4 @ [0.2126, 0.7152, 0.0722]
     return to_hex(tuple(shades[np.abs(luminance - LUMINANCE).argmin()]))
 
 
 @dataclass(frozen=True, repr=False)
 class Explorer:
-    """A self-contained HTML fragment. It shows itself in a notebook, and `save` writes a page."""
+    """The λ slider that `plots.explorer` returns. It shows itself in a notebook.
+
+    Parameters
+    ----------
+    html : str
+        A fragment of HTML, which needs neither Python nor the network. It is kept as `html`.
+
+    Examples
+    --------
+    >>> from bayesnb import BayesianNB, datasets, plots
+    >>> X, y = datasets.watermelon()
+    >>> model = BayesianNB(draws=100).fit(X, y)
+    >>> "<svg" in plots.explorer(model, X.iloc[0]).html
+    True
+    """
 
     html: str
 
@@ -57,38 +78,56 @@ class Explorer:
         return "<The λ explorer: show it in a notebook, or call .save('explorer.html')>"
 
     def save(self, path: str | os.PathLike[str]) -> None:
+        """Write the slider as a web page.
+
+        Parameters
+        ----------
+        path : str or path
+            The file to write. One that exists is replaced.
+
+        Examples
+        --------
+        >>> from bayesnb import BayesianNB, datasets, plots
+        >>> X, y = datasets.li_hang()
+        >>> slider = plots.explorer(BayesianNB(draws=100).fit(X, y), X.iloc[0])
+        >>> slider.save("explorer.html")  # doctest: +SKIP
+        """
         page = TEMPLATES.get_template("explorer_page.html").render(explorer=self.html)
         with replacing(path) as draft:
             draft.write_text(page, encoding="utf-8")
 
 
-def _formulas(own: Scalar, lam: float) -> dict[str, str]:
-    posterior = own.belief()
-    n, total, size = (
-        own.of(own.parameter.count),
-        own.of(own.parameter.n),
-        int(own.of(posterior.total(1.0))),
-    )
-    tops = numerator(posterior.counts, lam, "map")
-    top, bottom = own.of(tops), own.of(posterior.total(tops))
-    mode = f"({n:.10g} + {lam:.4g} − 1) / ({total:.10g} + {size}×{lam:.4g} − {size})"
-    if top != n + (lam - 1) or not np.isclose(bottom, total + size * (lam - 1)):
+def _formulas(scalar: Scalar, lam: float) -> dict[str, str]:
+    """Each estimate's formula, with the numbers filled in."""
+    posterior = scalar.belief()
+    count = scalar.of(scalar.parameter.count)
+    total = scalar.of(scalar.parameter.n)
+    n_levels = int(scalar.of(posterior.total(1.0)))
+    numerators = numerator(posterior.counts, lam, "map")
+    top = scalar.of(numerators)
+    bottom = scalar.of(posterior.total(numerators))
+    if top == count + (lam - 1) and np.isclose(bottom, total + n_levels * (lam - 1)):
+        mode = (
+            f"({count:.10g} + {lam:.4g} − 1) / ({total:.10g} + {n_levels}×{lam:.4g} − {n_levels})"
+        )
+    else:
         mode = f"{top:.6g} / {bottom:.6g}, with negative terms raised to 0"
     return {
-        "mle": f"{n:.10g} / {total:.10g}",
+        "mle": f"{count:.10g} / {total:.10g}",
         "map": mode,
-        "mean": f"({n:.10g} + {lam:.4g}) / ({total:.10g} + {size}×{lam:.4g})",
+        "mean": f"({count:.10g} + {lam:.4g}) / ({total:.10g} + {n_levels}×{lam:.4g})",
     }
 
 
 def _finite(values: Iterable[float]) -> list[float | None]:
-    """JSON has no NaN."""
+    """Six figures of each value, with None for NaN, which JSON lacks."""
     return [float(f"{value:.6g}") if np.isfinite(value) else None for value in values]
 
 
-def _curve(own: Scalar, edges: Array, prior: bool) -> list[float | None]:
+def _curve(scalar: Scalar, edges: Array, prior: bool) -> list[float | None]:
     """The mean density between each pair of edges, so that no spike can slip between points."""
-    return _finite((np.diff(own.marginal(prior).cdf(edges)) / np.diff(edges)).round(3))
+    density = np.diff(scalar.marginal(prior).cdf(edges)) / np.diff(edges)
+    return _finite(density.round(3))
 
 
 def _prediction(fit: NaiveModel, row: Table, ci_prob: float) -> Array:
@@ -101,22 +140,51 @@ def _prediction(fit: NaiveModel, row: Table, ci_prob: float) -> Array:
         return np.repeat(softmax(fit.log_scores(row, "predictive")), 3, axis=0)
 
 
-def _title(own: Scalar) -> str:
-    feature, level = own.parameter.features[own.j], own.parameter.levels[own.j]
-    label, value = own.fit.classes[own.k], "" if level is None else f" = {level}"
-    return printable(f"P({label})" if feature is None else f"P({feature}{value} | {label})")
+def _title(scalar: Scalar) -> str:
+    """As `scalar.title`, but with no name cut short, since a page can wrap its text."""
+    label = scalar.fit.classes[scalar.k]
+    if scalar.feature is None:
+        return printable(f"P({label})")
+    if scalar.level is None:
+        return printable(f"P({scalar.feature} | {label})")
+    return printable(f"P({scalar.feature} = {scalar.level} | {label})")
 
 
-def _values(naive: BayesianNB, row: Table) -> str:
+def _describe_row(naive: BayesianNB, row: Table) -> str:
+    """A sentence that names the row's values."""
     explained = naive.explain(row.data, "predictive")
-    used = [each for each in explained.factors[1:] if each.value is not None and not each.skipped]
-    telling = replace(explained, factors=[explained.factors[0], *used]).telling(MOST_VALUES)
-    names = ", ".join(printable(factor_name(each)) for each in telling[1 : MOST_VALUES + 1])
+    class_factor, *factors = explained.factors
+    used = [factor for factor in factors if factor.value is not None and not factor.skipped]
+    telling = replace(explained, factors=[class_factor, *used]).telling(MOST_VALUES)
+    names = ", ".join(printable(factor_name(factor)) for factor in telling[1 : MOST_VALUES + 1])
     if len(used) > MOST_VALUES:
         return f"The {MOST_VALUES} most telling of the row's {len(used):,} values: {names}."
-    return (
-        f"The row has {counted(len(used), 'value')} that the model uses{': ' * bool(used)}{names}."
-    )
+    sentence = f"The row has {counted(len(used), 'value')} that the model uses"
+    return f"{sentence}: {names}." if used else f"{sentence}."
+
+
+def _axis_range(scalars: list[Scalar]) -> tuple[float, float]:
+    """The axis holds still as the slider moves, so it must suit the posterior at every λ."""
+    ends = np.nan_to_num([scalar.marginal().ppf([0.001, 0.999]) for scalar in scalars], nan=1)
+    margin = 0.1 * np.ptp(ends)
+    if margin == 0 or margin > 0.03:
+        return 0, 1
+    return max(ends.min() - margin, 0), min(ends.max() + margin, 1)
+
+
+def _frame(scalar: Scalar, lam: float, edges: Array, prediction: Array) -> dict[str, Any]:
+    """All that the page shows at one λ. `prediction` is (3, classes shown)."""
+    formulas = _formulas(scalar, lam)
+    points = _finite(scalar.point(estimate) for estimate in formulas)
+    return {
+        "lam": float(lam),
+        "prior": _curve(scalar, edges, prior=True),
+        "posterior": _curve(scalar, edges, prior=False),
+        "formulas": formulas,
+        "estimates": dict(zip(formulas, points, strict=True)),
+        "classes": [_finite(numbers) for numbers in prediction.T],
+        "texts": [[chance(number) for number in numbers] for numbers in prediction.T],
+    }
 
 
 def explorer(
@@ -127,44 +195,60 @@ def explorer(
     label: Hashable = None,
     ci_prob: float = 0.95,
 ) -> Explorer:
-    """A slider for λ, which moves one probability's prior, posterior and three estimates, and the
-    prediction for the row x. By default it is the probability through which λ changes that
-    prediction most. For a `SemiNaiveNB`, it shows the naive model inside."""
+    """Make a slider for λ, which moves one probability's prior and posterior, and a prediction.
+
+    By default the probability is the one through which λ changes the prediction most. The slider
+    uses the closed form at about 25 values of λ, with fewer draws for a wide model.
+
+    Parameters
+    ----------
+    model : BayesianNB or SemiNaiveNB
+        A fitted model. For a `SemiNaiveNB`, the slider shows the naive model inside it.
+    x : dict, Series, list or table of one row
+        The row to predict.
+    feature : column name, optional
+        The column of the probability to follow.
+    level : optional
+        Its level or word.
+    label : optional
+        Its class.
+    ci_prob : float, default 0.95
+        The probability that each credible interval holds.
+
+    Returns
+    -------
+    Explorer
+        It shows itself in a notebook. `html` is its source, and `save(path)` writes a page.
+
+    Examples
+    --------
+    >>> from bayesnb import BayesianNB, datasets, plots
+    >>> X, y = datasets.watermelon()
+    >>> model = BayesianNB(draws=100).fit(X, y)
+    >>> slider = plots.explorer(model, X.iloc[0], "sound", "crisp", "yes")
+    >>> "P(sound = crisp | yes)" in slider.html
+    True
+    """
     row, grid, current, scalars = sweep(model, x, feature, level, label, from_zero=True)
     naive = model.naive_estimator()
-    order = np.argsort(-naive.predict_log_proba(row.data, "predictive")[0], kind="stable")
-    classes = np.sort(order[:MOST_CLASSES])
-    # The axis holds still, so it must suit every λ.
-    ends = np.nan_to_num([own.marginal().ppf([0.001, 0.999]) for own in scalars[1:]], nan=1)
-    low, high = ends.min(), ends.max()
-    margin = 0.1 * (high - low) or 1
-    low, high = (0, 1) if margin > 0.03 else (max(low - margin, 0), min(high + margin, 1))
+    likeliest_first = np.argsort(-naive.predict_log_proba(row.data, "predictive")[0], kind="stable")
+    classes = np.sort(likeliest_first[:MOST_CLASSES])
+    low, high = _axis_range(scalars[1:])  # at λ = 0 the posterior may be improper
     edges = np.linspace(low, high, CURVE_POINTS + 1)
-    frames: list[dict[str, Any]] = []
-    for lam, own in zip(grid, scalars, strict=True):
-        result = _prediction(own.fit, row.quiet(), ci_prob)[:, classes]
-        formulas = _formulas(own, lam)
-        frames.append(
-            {
-                "lam": float(lam),
-                "prior": _curve(own, edges, prior=True),
-                "posterior": _curve(own, edges, prior=False),
-                "formulas": formulas,
-                "estimates": {e: _finite([own.point(e)])[0] for e in formulas},
-                "classes": [_finite(each) for each in result.T],
-                "texts": [list(map(chance, each)) for each in result.T],
-            }
-        )
+    frames = []
+    for lam, scalar in zip(grid, scalars, strict=True):
+        prediction = _prediction(scalar.fit, row.quiet(), ci_prob)[:, classes]
+        frames.append(_frame(scalar, lam, edges, prediction))
     html = TEMPLATES.get_template("explorer.html").render(
         data={"frames": frames, "low": low, "high": high},
         start=int(np.searchsorted(grid, current)),
-        parameter=_title(own),
+        parameter=_title(scalars[0]),
         ticks=[f"{tick:.3g}" for tick in np.linspace(low, high, 5)],
-        values=_values(naive, row),
+        values=_describe_row(naive, row),
         classes=[(printable(model.classes_[k]), class_colour(k)) for k in classes],
         every_class=len(model.classes_),
         colours=COLOURS,
         percent=f"{ci_prob:.0%}",
-        draws=f"{own.fit.n_draws:,}",
+        draws=f"{scalars[0].fit.n_draws:,}",
     )
     return Explorer(html)

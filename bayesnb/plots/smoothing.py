@@ -24,7 +24,7 @@ from bayesnb.plots.style import (
     short,
     styled,
 )
-from bayesnb.plots.sweep import sweep
+from bayesnb.plots.sweep import Sweep, sweep
 
 
 @styled
@@ -39,50 +39,99 @@ def smoothing_path(
     figure: Sheet | None = None,
     figsize: Size = None,
 ) -> Canvas:
-    """Against λ: a probability's three estimates, the prediction for x, and the evidence."""
+    """Draw against λ: a probability's three estimates, one row's prediction, and the evidence.
+
+    By default the probability is the one through which λ changes the prediction most. The curves
+    use the closed form at about 25 values of λ, with fewer draws for a wide model.
+
+    Parameters
+    ----------
+    model : BayesianNB
+        A fitted model.
+    x : dict, Series, list or table of one row
+        The row to predict.
+    feature : column name, optional
+        The column of the probability to follow.
+    level : optional
+        Its level or word.
+    label : optional
+        Its class.
+    ci_prob : float, default 0.95
+        The probability that each credible interval holds.
+    figure : matplotlib.figure.Figure or SubFigure, optional
+        A figure of your own to draw in.
+    figsize : (float, float), optional
+        The width and height of a new figure, in inches.
+
+    Returns
+    -------
+    matplotlib.figure.Figure
+
+    Examples
+    --------
+    >>> from bayesnb import BayesianNB, datasets, plots
+    >>> X, y = datasets.watermelon()
+    >>> model = BayesianNB(draws=100).fit(X, y)
+    >>> figure = plots.smoothing_path(model, X.iloc[0], "sound", "crisp", "yes")
+    >>> figure.axes[0].get_title()
+    'P(sound = crisp | yes)'
+    """
     require_naive(model, "The smoothing path")
-    row, grid, current, scalars = sweep(model, x, feature, level, label)
-    own = scalars[0]
+    path = sweep(model, x, feature, level, label)
     figure = panels(figure, figsize, 7.5)
-    first, second, third = figure.subplots(3, sharex=True)
-    band = {"alpha": 0.2, "lw": 0, "label": f"{ci_prob:.0%} credible band"}
-
-    results = [summarise(each.fit, row, ci_prob)[0] for each in scalars]
-    probability, lower, upper = np.array(results)[:, :, own.k].T
-    second.fill_between(grid, lower, upper, color=COLOURS["posterior"], **band)
-    second.plot(grid, probability, color=COLOURS["predictive"], lw=2, label=TITLES["predictive"])
-    second.set(title=f"P({short(model.classes_[own.k])} | the row)", ylim=(-0.03, 1.03))
-
-    ends = np.array([each.marginal().ppf(equal_tails(ci_prob)) for each in scalars])
-    first.fill_between(grid, *ends.T, color=COLOURS["posterior"], **band)
-    for estimate in ("mle", "map", "mean"):
-        points = [each.point(estimate) for each in scalars]
-        name = TITLES[estimate] + " undefined" * bool(np.isnan(points).all())
-        first.plot(grid, points, DASHES[estimate], color=COLOURS[estimate], lw=2, label=name)
-    first.set_title(own.title)
-
-    # A block that ignores λ adds a constant, and may have no evidence of its own.
-    evidence = [each.fit.priors("The evidence").log_evidence(proper_only=True) for each in scalars]
-    _draw_evidence(third, grid, np.array(evidence))
-    for ax in (first, second, third):
-        ax.axvline(current, color=ink(0.4), ls=":", label=f"the model's λ, {current:.3g}")
+    top, middle, bottom = figure.subplots(3, sharex=True)
+    _draw_prediction(middle, path, ci_prob)
+    _draw_estimates(top, path, ci_prob)
+    _draw_evidence(bottom, path)
+    for ax in (top, middle, bottom):
+        ax.axvline(path.current, color=ink(0.4), ls=":", label=f"the model's λ, {path.current:.3g}")
         log_x(ax)
-    legend(figure, first, second, columns=3)
+    legend(figure, top, middle, columns=3)
     return figure
 
 
-def _draw_evidence(ax: Axes, grid: Array, evidence: Array) -> None:
+def _draw_band(ax: Axes, grid: Array, lower: Array, upper: Array, ci_prob: float) -> None:
+    name = f"{ci_prob:.0%} credible band"
+    ax.fill_between(grid, lower, upper, color=COLOURS["posterior"], alpha=0.2, lw=0, label=name)
+
+
+def _draw_prediction(ax: Axes, path: Sweep, ci_prob: float) -> None:
+    k = path.scalars[0].k
+    results = [summarise(scalar.fit, path.row, ci_prob)[0] for scalar in path.scalars]
+    probability, lower, upper = np.array(results)[:, :, k].T
+    _draw_band(ax, path.grid, lower, upper, ci_prob)
+    ax.plot(path.grid, probability, color=COLOURS["predictive"], lw=2, label=TITLES["predictive"])
+    label = short(path.scalars[0].fit.classes[k])
+    ax.set(title=f"P({label} | the row)", ylim=(-0.03, 1.03))
+
+
+def _draw_estimates(ax: Axes, path: Sweep, ci_prob: float) -> None:
+    ends = [scalar.marginal().ppf(equal_tails(ci_prob)) for scalar in path.scalars]
+    lower, upper = np.array(ends).T
+    _draw_band(ax, path.grid, lower, upper, ci_prob)
+    for estimate in ("mle", "map", "mean"):
+        points = [scalar.point(estimate) for scalar in path.scalars]
+        name = TITLES[estimate]
+        if np.isnan(points).all():
+            name += " undefined"
+        ax.plot(path.grid, points, DASHES[estimate], color=COLOURS[estimate], lw=2, label=name)
+    ax.set_title(path.scalars[0].title)
+
+
+def _draw_evidence(ax: Axes, path: Sweep) -> None:
     """The log evidence less its highest value, which is a peak only if both ends are lower."""
+    grid = path.grid
+    priors = [scalar.fit.priors("The evidence") for scalar in path.scalars]
+    # A block that ignores λ adds a constant, and may have no evidence of its own.
+    evidence = np.array([prior.log_evidence(proper_only=True) for prior in priors])
     rounding = 1e-7 + 1e-14 * np.abs(evidence).max()
     relative = evidence - evidence.max()
-    level_with_best = relative > -rounding
-    if level_with_best.all():
-        relative, title = (
-            np.zeros(len(grid)),
-            "Log evidence has no peak: it is the same for every λ",
-        )
-    elif level_with_best[0] or level_with_best[-1]:
-        edge = grid[-1] if level_with_best[-1] else grid[0]
+    is_highest = relative > -rounding
+    if is_highest.all():
+        relative = np.zeros(len(grid))
+        title = "Log evidence has no peak: it is the same for every λ"
+    elif is_highest[0] or is_highest[-1]:
+        edge = grid[-1] if is_highest[-1] else grid[0]
         title = f"Log evidence has no peak in this range: it is highest at the edge, λ = {edge:.3g}"
     else:
         best = grid[relative.argmax()]

@@ -15,43 +15,12 @@ from bayesnb.families.shared.dirichlet_block import DirichletBlock, dirichlet_bl
 from bayesnb.inspection.explanation import one_row
 from bayesnb.model.base import fit_of
 from bayesnb.model.naive import NaiveModel
-from bayesnb.plots.choosing import Scalar, choose
+from bayesnb.model.solution import Settings
+from bayesnb.plots.choosing import Scalar, choose, matching
 
-DRAWN_AT_EACH_ALPHA = 2_000_000
-LEAST, MOST = 0.01, 100  # the ends of the range of λ
-
-
-def _follows(block: Block) -> bool:
-    return isinstance(block, DirichletBlock) and block.family.alpha is None
-
-
-def smooths_a_column(fit: NaiveModel) -> bool:
-    """Whether the model's λ does more than smooth the class probabilities."""
-    return any(map(_follows, fit.column_blocks))
-
-
-def _smoothed(
-    fit: NaiveModel, row: Table, feature: Hashable, level: Hashable, label: Hashable
-) -> Scalar:
-    """A probability that follows the model's λ. By default it is the one through which λ moves
-    the row's odds the most, between its two likeliest classes."""
-    needs = "a probability that the model's λ smooths"
-    best, most = choose(fit, feature, level, label, suits=_follows, needs=needs), 0.0
-    order = np.argsort(-fit.log_scores(row, "predictive")[0], kind="stable").tolist()
-    pair = list(dict.fromkeys(order if label is None else [best.k, *order]))[:2]
-    for block in filter(_follows, dirichlet_blocks(fit.column_blocks)):
-        number = fit.blocks.index(block)
-        own = block.main_parameter
-        light, heavy = (log(block.with_alpha(lam).posterior.mean()[pair]) for lam in (LEAST, MOST))
-        moved = light - heavy  # (2, L): how far λ moves each log probability
-        in_row = block.level_counts(block.encode(row))[0]
-        size = np.ptp(moved, axis=0) * (in_row if level is None else 1)
-        for values, wanted in ((own.features, feature), (own.levels, level)):
-            size *= wanted is None or np.array([value == wanted for value in values])
-        if size[j := int(size.argmax())] > most:
-            k = pair[int(np.abs(moved[:, j]).argmax()) if label is None else 0]
-            best, most = Scalar(fit, number, own, k, j), size[j]
-    return best
+DRAWN_AT_EACH_ALPHA = 2_000_000  # random numbers, at most
+LEAST_ALPHA = 0.01
+MOST_ALPHA = 100
 
 
 class Sweep(NamedTuple):
@@ -59,7 +28,7 @@ class Sweep(NamedTuple):
 
     row: Table
     grid: Array  # round values of λ up to 100, with the model's among them
-    current: float  # the model's
+    current: float  # the model's λ
     scalars: list[Scalar]  # one probability, in the closed form at each λ in the grid
 
 
@@ -71,30 +40,82 @@ def sweep(
     label: Hashable,
     from_zero: bool = False,
 ) -> Sweep:
+    """Solve the model again at each λ. That needs only its counts, and none of its rows."""
     fit = fit_of(model).naive
-    if len(row := fit.read(one_row(x, fit.statistics.columns))) != 1:
+    row = fit.read(one_row(x, fit.statistics.columns))
+    if len(row) != 1:
         raise ValueError(f"This takes one row, not {len(row):,}. Pass X.iloc[0] or X[0].")
-    own = _smoothed(fit, row, feature, level, label)
+    scalar = _most_moved(fit, row, feature, level, label)
     if any(block.family.stated_priors() for block in fit.blocks):
         raise ValueError(
             "Varying λ needs conjugate priors on every column, and this model has others."
         )
+    least = 0.0 if from_zero else LEAST_ALPHA
     alpha = model.naive_estimator().alpha_
-    least = 0.0 if from_zero else LEAST
-    current = float(alpha) or least if isinstance(alpha, Real) else 1.0
-    steps = np.outer([0.01, 0.1, 1, 10], [1, 1.5, 2, 3, 5, 7]).round(3)
-    grid = np.union1d(np.append(steps, [least, MOST]), current)
-    # A wide model or a long text gets fewer draws, as a figure needs many λs.
-    drawn_by_row = [
-        posterior.block for posterior in fit.posteriors if not posterior.fast.holds_draws
-    ]
-    words = sum(block.encode(row).size for block in drawn_by_row)
+    current = float(alpha) if isinstance(alpha, Real) else 1.0
+    if current == 0:
+        current = least
+    round_values = np.outer([0.01, 0.1, 1, 10], [1, 1.5, 2, 3, 5, 7]).round(3)
+    grid = np.union1d(round_values, [least, MOST_ALPHA, current])
     settings = replace(fit.settings, inference="conjugate", alpha=current)
+    settings = replace(settings, draws=_affordable_draws(fit, settings, row))
+    scalars = []
+    for lam in grid:
+        refitted = NaiveModel(fit.statistics, replace(settings, alpha=lam), fit.solution.seed)
+        scalars.append(replace(scalar, fit=refitted))
+    return Sweep(row, grid, current, scalars)
+
+
+def smooths_a_column(fit: NaiveModel) -> bool:
+    """Whether the model's λ does more than smooth the class probabilities."""
+    return any(_uses_models_alpha(block) for block in fit.column_blocks)
+
+
+def _uses_models_alpha(block: Block) -> bool:
+    return isinstance(block, DirichletBlock) and block.family.alpha is None
+
+
+def _most_moved(
+    fit: NaiveModel, row: Table, feature: Hashable, level: Hashable, label: Hashable
+) -> Scalar:
+    """The probability through which λ most moves the odds of the row's two likeliest classes.
+
+    It is sought among those that fit the description.
+    """
+    needs = "a probability that the model's λ smooths"
+    best = choose(fit, feature, level, label, suits=_uses_models_alpha, needs=needs)
+    classes = np.argsort(-fit.log_scores(row, "predictive")[0], kind="stable").tolist()
+    if label is not None:
+        classes.remove(best.k)
+        classes.insert(0, best.k)
+    pair = classes[:2]
+    largest_effect = 0.0
+    for block in dirichlet_blocks(fit.column_blocks):
+        if not _uses_models_alpha(block):
+            continue
+        parameter = block.main_parameter
+        lightly_smoothed = log(block.with_alpha(LEAST_ALPHA).posterior.mean()[pair])
+        heavily_smoothed = log(block.with_alpha(MOST_ALPHA).posterior.mean()[pair])
+        moved = lightly_smoothed - heavily_smoothed  # (2, L)
+        effect = np.ptp(moved, axis=0) * matching(parameter, feature, level)  # on the log odds
+        if level is None:
+            effect *= block.level_counts(block.encode(row))[0]
+        j = int(effect.argmax())
+        if effect[j] > largest_effect:
+            largest_effect = effect[j]
+            k = pair[int(np.abs(moved[:, j]).argmax())] if label is None else pair[0]
+            best = Scalar(fit, fit.blocks.index(block), parameter, k, j)
+    return best
+
+
+def _affordable_draws(fit: NaiveModel, settings: Settings, row: Table) -> int:
+    """Draws in each chain. A wide model or a long text gets fewer, as a figure needs many λs."""
+    n_words = 0
+    for posterior in fit.posteriors:
+        if not posterior.fast.holds_draws:  # it draws for the row's own words instead
+            n_words += posterior.block.encode(row).size
     posteriors = NaiveModel(fit.statistics, settings, 0).posteriors
-    drawn = sum(posterior.values_kept for posterior in posteriors) + 4 * words * len(fit.classes)
-    draws = max(DRAWN_AT_EACH_ALPHA // max(drawn * settings.chains, 1), 50)
-    settings = replace(settings, draws=min(settings.draws, draws))
-    fits = (
-        NaiveModel(fit.statistics, replace(settings, alpha=lam), fit.solution.seed) for lam in grid
-    )
-    return Sweep(row, grid, current, [replace(own, fit=each) for each in fits])
+    n_kept = sum(posterior.values_kept for posterior in posteriors)
+    numbers_per_draw = n_kept + 4 * n_words * len(fit.classes)
+    affordable = DRAWN_AT_EACH_ALPHA // max(numbers_per_draw * settings.chains, 1)
+    return min(settings.draws, max(affordable, 50))

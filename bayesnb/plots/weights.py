@@ -1,6 +1,10 @@
 """What a `SemiNaiveNB` learned to count, and what to discount."""
 
+from itertools import cycle
+from typing import Any
+
 import numpy as np
+import pandas as pd
 from matplotlib.axes import Axes
 
 from bayesnb._util.arguments import whole_number
@@ -18,32 +22,66 @@ def term_weights(
     ax: Axes | None = None,
     figsize: Size = None,
 ) -> Canvas:
-    """Each term's weight, with its interval. Past `most` terms, the heaviest of each kind."""
+    """Draw the weight that a `SemiNaiveNB` gives each term, with its credible interval.
+
+    A weight of 1 counts a term in full, as naive Bayes does, and 0 ignores it. Each kind of term
+    has a colour. "a | b" is the tree's term for column a, given column b.
+
+    Parameters
+    ----------
+    model : SemiNaiveNB
+        A fitted model.
+    ci_prob : float, default 0.95
+        The probability that each credible interval holds.
+    most : int, default 40
+        The most terms to draw. If there are more, the heaviest of each kind are drawn.
+    ax : matplotlib.axes.Axes, optional
+        Axes of your own to draw in.
+    figsize : (float, float), optional
+        The width and height of a new figure, in inches.
+
+    Returns
+    -------
+    matplotlib.figure.Figure
+
+    Examples
+    --------
+    >>> from bayesnb import SemiNaiveNB, datasets, plots
+    >>> model = SemiNaiveNB(terms=["columns", "tree"], draws=100).fit(*datasets.iris())
+    >>> figure = plots.term_weights(model)
+    >>> figure.axes[0].get_xlabel()
+    'weight'
+    """
     if not hasattr(model, "term_weights"):
         raise TypeError(f"Only a SemiNaiveNB has weights, and this is a {type(model).__name__}.")
-    every = model.term_weights(ci_prob)
-    rank = every.groupby("term")["weight"].rank(method="first", ascending=False)
-    table = every.loc[rank.sort_values(kind="stable").index[: whole_number("most", most, 1)]]
-    table = table.assign(kind=table.term.map(list(KINDS).index)).sort_values(
-        ["kind", "weight"], ascending=[True, False]
-    )
+    all_terms = model.term_weights(ci_prob)
+    table = _heaviest_of_each_kind(all_terms, whole_number("most", most, 1))
     canvas, ax = one_panel(ax, figsize, 1.8 + 0.22 * len(table))
-    for kind, colour in zip(KINDS, CLASS_COLOURS, strict=False):
-        if len(place := np.flatnonzero(table.term == kind)):
-            own = table.iloc[place]
-            ax.hlines(place, own.lower, own.upper, color=colour, lw=2, alpha=0.6)
-            ax.plot(own.weight, place, "o", color=colour, ms=5, label=kind, clip_on=False)
-    names = [
-        short(row.feature, 36)
-        if row.term != "tree"
-        else f"{short(row.feature, 17)} | {short(row.parent, 17)}"
-        for row in table.itertuples()
-    ]
-    ax.set_yticks(range(len(table)), names)
+    for kind, colour in zip(KINDS, cycle(CLASS_COLOURS)):
+        places = np.flatnonzero(table.term == kind)
+        if len(places):
+            terms = table.iloc[places]
+            ax.hlines(places, terms.lower, terms.upper, color=colour, lw=2, alpha=0.6)
+            ax.plot(terms.weight, places, "o", color=colour, ms=5, label=kind, clip_on=False)
+    ax.set_yticks(range(len(table)), [_name(term) for term in table.itertuples()])
     ax.axvline(1, color="0.5", ls=":", label="counted in full")
     title = f"The terms' weights, with {ci_prob:.0%} intervals"
-    if len(table) < len(every):
-        title += f"\nThe heaviest {len(table)} of {len(every):,}"
+    if len(table) < len(all_terms):
+        title += f"\nThe heaviest {len(table)} of {len(all_terms):,}"
     ax.set(title=title, xlabel="weight", xlim=(0, None), ylim=(len(table) - 0.4, -0.6))
-    legend(canvas, ax, columns=5)
+    legend(canvas, ax, columns=len(KINDS) + 1)
     return canvas
+
+
+def _heaviest_of_each_kind(terms: pd.DataFrame, most: int) -> pd.DataFrame:
+    """Take every kind's heaviest term, then every kind's second, and so on. Group them by kind."""
+    rank = terms.groupby("term")["weight"].rank(method="first", ascending=False)
+    table = terms.loc[rank.sort_values(kind="stable").index[:most]]
+    table = table.assign(kind=table.term.map(list(KINDS).index))
+    return table.sort_values(["kind", "weight"], ascending=[True, False])
+
+
+def _name(term: Any) -> str:
+    if term.term == "tree":
+        return f"{short(term.feature, 17)} | {short(term.parent, 17)}"
+    return short(term.feature, 36)
