@@ -14,21 +14,27 @@ LOG_SECONDS = 5
 @contextmanager
 def progress(doing: str, total: int | None = None) -> Iterator[Callable[[int], None]]:
     """Yield a function to call with each further number of rows."""
-    if sys.stderr.isatty():
-        columns = (*Progress.get_default_columns(), MofNCompleteColumn())
-        with Progress(
-            *columns, console=Console(stderr=True), transient=True, redirect_stdout=False
-        ) as bar:
-            task = bar.add_task(doing, total=total)
-            yield lambda rows: bar.advance(task, rows)
+    if not sys.stderr.isatty():
+        yield Log(doing, total).advance
         return
-    done, last = 0, time.monotonic()
+    columns = (*Progress.get_default_columns(), MofNCompleteColumn())
+    console = Console(stderr=True)
+    with Progress(*columns, console=console, transient=True, redirect_stdout=False) as bar:
+        task = bar.add_task(doing, total=total)
+        yield lambda rows: bar.advance(task, rows)
 
-    def advance(rows: int) -> None:
-        nonlocal done, last
-        done += rows
-        if time.monotonic() - last > LOG_SECONDS:
-            last = time.monotonic()
-            print(f"{doing}: {done:,}{f' of {total:,}' if total else ''} rows", file=sys.stderr)
 
-    yield advance
+class Log:
+    """Counts rows, and prints the count every few seconds."""
+
+    def __init__(self, doing: str, total: int | None) -> None:
+        self.doing = doing
+        self.of_total = f" of {total:,}" if total else ""
+        self.done = 0
+        self.last_printed = time.monotonic()
+
+    def advance(self, rows: int) -> None:
+        self.done += rows
+        if time.monotonic() - self.last_printed > LOG_SECONDS:
+            self.last_printed = time.monotonic()
+            print(f"{self.doing}: {self.done:,}{self.of_total} rows", file=sys.stderr)
