@@ -1,7 +1,7 @@
 """A recipe: the data, the target, how to read the file, and the model. docs/cli.md has the keys."""
 
 import tomllib
-from collections.abc import Collection, Mapping
+from collections.abc import Collection
 from contextlib import suppress
 from dataclasses import dataclass, fields
 from pathlib import Path
@@ -9,23 +9,24 @@ from typing import Any
 
 import pandas as pd
 
-from bayesnb import datasets, families
+from bayesnb import datasets
 from bayesnb._util.arguments import one_of
-from bayesnb._util.errors import listing, nearest, show
+from bayesnb._util.errors import nearest, show
+from bayesnb.app.cli import declared
+from bayesnb.app.cli.declared import DeclaredFamilies
 from bayesnb.app.cli.holding import HOLDING_KEYS, Holding
-from bayesnb.app.reading.columns import EITHER, NUMBERS, TEXT, Wanted
 from bayesnb.app.reading.options import Options
 from bayesnb.app.reading.reader import Reader
 from bayesnb.estimators import BayesianNB
 from bayesnb.estimators.choice import semi_naive
-from bayesnb.families.family import Family
-from bayesnb.families.prior import Prior
 
-FAMILIES = {name.lower(): family for name, family in families.FAMILIES.items()}
-READING = [field.name for field in fields(Options) if field.name != "text"]
-MODEL = [name for name in BayesianNB().get_params() if name not in ("families", "progress")]
-OWN = ["title", "data", "dataset", "target", "families", "examples", "model", "positive"]
-CHOICES = ("auto", "naive", "semi-naive")
+READING_KEYS = [field.name for field in fields(Options) if field.name != "text"]
+MODEL_KEYS = [name for name in BayesianNB().get_params() if name not in ("families", "progress")]
+OTHER_KEYS = ["title", "data", "dataset", "target", "families", "examples", "model", "positive"]
+TYPES = {"title": str, "data": str, "families": dict, "examples": list}
+KINDS = ("auto", "naive", "semi-naive")
+
+type Keys = dict[str, Any]
 
 
 @dataclass(frozen=True)
@@ -33,136 +34,130 @@ class Recipe:
     title: str
     path: Path | None  # of the data, unless that is built in
     reader: Reader
-    model: BayesianNB
+    model: BayesianNB  # not yet fitted
     kind: str  # whether that is to be fitted, or its semi-naive twin, or the better of the two
     examples: list[dict[str, Any]]
     holding: Holding
     positive: str | None  # the label that the table of thresholds is about
 
 
-def load(path: Path, given: dict[str, Any]) -> Recipe:
+def load(path: Path, given: Keys) -> Recipe:
     """From a TOML file or a data file, and the command line's options, which win."""
-    keys: dict[str, Any] = {"data": path.name}
-    if path.suffix.lower() == ".toml":
-        keys = read_toml(path)
-        _check_keys(f"{path}", keys, [*OWN, *READING, *MODEL, *HOLDING_KEYS])
-    for name, kind in {"title": str, "data": str, "families": dict, "examples": list}.items():
-        if not isinstance(keys.get(name, kind()), kind):
-            raise TypeError(f"In {path}, {name} cannot be {show(keys[name])}.")
-    if not all(isinstance(example, dict) for example in keys.get("examples", [])):
-        raise TypeError(f"In {path}, each example must be a table, such as {{ height = 151 }}.")
-    overrides = dict(map(_family_option, given.pop("family", [])))
-    chosen = _families(keys.get("families", {}))
-    # A column that the command line names loses what the recipe said of it.
-    named = {*overrides, *given.get("drop", ()), *given.get("keep", ())}
-    for name in ("drop", "keep"):
-        keys[name] = [column for column in _as_list(keys.get(name, [])) if column not in named]
-    named -= set(given.get("keep", ()))
-    chosen = {tuple(c for c in names if c not in named): family for names, family in chosen.items()}
-    chosen = {names: family for names, family in chosen.items() if names} | _families(overrides)
-    if "group" in given or "no_groups" in given:  # either overrides both
-        keys = {name: value for name, value in keys.items() if name not in ("group", "no_groups")}
-    for name, value in given.items():
-        repeatable = isinstance(value, list) and name != "names"
-        keys[name] = [*_as_list(keys.get(name, [])), *value] if repeatable else value
-    with suppress(KeyError, ValueError):  # "evidence" stays, and the model refuses other words
-        keys["alpha"] = float(given["alpha"])
-    data, target = _data(path, keys)
-    wanted = {name: _wanted_by(family) for names, family in chosen.items() for name in names}
-    if target in wanted:
-        raise ValueError(f"{show(target)} is the target, so it takes no family.")
-    reader = Reader(data, Options(**{k: keys[k] for k in READING if k in keys}), target, wanted)
-    if target is None:
-        raise ValueError(
-            f"Name the column to predict with --target. {nearest('', reader.file.names)}"
-        )
-    arguments: dict[str, Any] = {"random_state": 0}
-    arguments |= {k: _with_priors(keys[k]) for k in MODEL if k in keys}
-    model = BayesianNB(chosen or None, **arguments)
-    model.settings()  # refuse a bad argument before a long read
-    if (choice := one_of("model", keys.get("model", "auto"), CHOICES)) == "semi-naive":
-        semi_naive(model)
-    source = data if isinstance(data, Path) else None
-    title = keys.get("title", keys.get("dataset") or Path(keys["data"]).name)
-    held = Holding.of(keys)
-    held.leave_out(reader)
-    positive = str(keys["positive"]) if "positive" in keys else None
-    return Recipe(title, source, reader, model, choice, keys.get("examples", []), held, positive)
+    keys = _read_keys(path)
+    overrides = dict(map(declared.parse_option, given.pop("family", [])))
+    families = _merged_families(keys, overrides, given.get("drop", ()))
+    keys = _merged_keys(keys, given, overrides)
+
+    data, target = _data_and_target(path, keys)
+    reader = _open_reader(data, target, keys, families)
+    model = _unfitted_model(keys, families)
+    kind = one_of("model", keys.get("model", "auto"), KINDS)
+    if kind == "semi-naive":
+        semi_naive(model)  # refuses an argument that only the naive model takes
+    holding = Holding.of(keys)
+    holding.leave_out(reader)
+    return Recipe(
+        title=keys.get("title", keys.get("dataset") or Path(keys["data"]).name),
+        path=data if isinstance(data, Path) else None,
+        reader=reader,
+        model=model,
+        kind=kind,
+        examples=keys.get("examples", []),
+        holding=holding,
+        positive=str(keys["positive"]) if "positive" in keys else None,
+    )
 
 
-def read_toml(path: Path) -> dict[str, Any]:
+def read_toml(path: Path) -> Keys:
     try:
         return tomllib.loads(path.read_text(encoding="utf-8-sig"))
     except ValueError as error:
         raise ValueError(f"{path} is not valid TOML in UTF-8: {error}.") from error
 
 
+def _read_keys(path: Path) -> Keys:
+    """A data file is a recipe with one key."""
+    if path.suffix.lower() != ".toml":
+        return {"data": path.name}
+    keys = read_toml(path)
+    declared.check_keys(str(path), keys, [*OTHER_KEYS, *READING_KEYS, *MODEL_KEYS, *HOLDING_KEYS])
+    for name, expected in TYPES.items():
+        if name in keys and not isinstance(keys[name], expected):
+            raise TypeError(f"In {path}, {name} cannot be {show(keys[name])}.")
+    if not all(isinstance(example, dict) for example in keys.get("examples", [])):
+        raise TypeError(f"In {path}, each example must be a table, such as {{ height = 151 }}.")
+    return keys
+
+
+def _merged_families(
+    keys: Keys, overrides: dict[str, str], dropped: Collection[str]
+) -> DeclaredFamilies:
+    """A column that the command line drops, or gives a family, loses the recipe's family."""
+    families = {}
+    for columns, family in declared.parse_families(keys.get("families", {})).items():
+        left = tuple(name for name in columns if name not in overrides and name not in dropped)
+        if left:
+            families[left] = family
+    return families | declared.parse_families(overrides)
+
+
+def _merged_keys(keys: Keys, given: Keys, overridden: Collection[str]) -> Keys:
+    """A repeatable option adds to the recipe's list, and any other replaces the recipe's value."""
+    merged = dict(keys)
+    # The recipe's drop and keep do not apply to a column that the command line names.
+    named = {*overridden, *given.get("drop", ()), *given.get("keep", ())}
+    for name in ("drop", "keep"):
+        merged[name] = [column for column in _as_list(keys.get(name, [])) if column not in named]
+    if "group" in given or "no_groups" in given:  # either overrides both
+        merged.pop("group", None)
+        merged.pop("no_groups", None)
+    for name, value in given.items():
+        is_repeatable = isinstance(value, list) and name != "names"
+        if is_repeatable:
+            merged[name] = [*_as_list(merged.get(name, [])), *value]
+        else:
+            merged[name] = value
+    if "alpha" in given:
+        with suppress(ValueError):  # "evidence" stays, and the model refuses other words
+            merged["alpha"] = float(given["alpha"])
+    return merged
+
+
 def _as_list(value: Any) -> list[Any]:
     return value if isinstance(value, list) else [value]
 
 
-def _check_keys(where: str, keys: object, known: Collection[str]) -> None:
-    if not isinstance(keys, dict):
-        raise TypeError(f"{where} must be a table of {listing(known)}, not {show(keys)}.")
-    for key in keys:
-        if key not in known:
-            raise ValueError(f"{where} has the unknown key {show(key)}. {nearest(key, known)}")
-
-
-def _data(path: Path, keys: dict[str, Any]) -> tuple[Path | pd.DataFrame, str | None]:
+def _data_and_target(path: Path, keys: Keys) -> tuple[Path | pd.DataFrame, str | None]:
     if ("data" in keys) == ("dataset" in keys):
         raise ValueError(f"{path} needs either data, a file, or dataset, a built-in table.")
     target = str(keys["target"]) if "target" in keys else None
     if "data" in keys:
         return path.parent / keys["data"], target
-    if (name := keys["dataset"]) not in datasets.__all__:
+    name = keys["dataset"]
+    if name not in datasets.__all__:
         raise ValueError(f"There is no dataset {show(name)}. {nearest(name, datasets.__all__)}")
     X, y = getattr(datasets, name)()
     return pd.concat([X, y], axis=1), target or y.name
 
 
-def _family_option(text: str) -> tuple[str, str]:
-    column, _, family = text.rpartition("=")
-    if not column:
-        raise ValueError(f"--family takes COLUMN=FAMILY, such as note=text, not {show(text)}.")
-    return column, family
+def _open_reader(
+    data: Path | pd.DataFrame, target: str | None, keys: Keys, families: DeclaredFamilies
+) -> Reader:
+    wanted = declared.how_to_read(families)
+    if target in wanted:
+        raise ValueError(f"{show(target)} is the target, so it takes no family.")
+    options = Options(**{name: keys[name] for name in READING_KEYS if name in keys})
+    reader = Reader(data, options, target, wanted)
+    if target is None:
+        raise ValueError(
+            f"Name the column to predict with --target. {nearest('', reader.file.names)}"
+        )
+    return reader
 
 
-def _families(declared: Mapping[str, Any]) -> dict[tuple[str, ...], Family]:
-    """Each entry is a family's name, or a table of `family`, `columns` and its arguments."""
-    chosen: dict[tuple[str, ...], Family] = {}
-    for name, entry in declared.items():
-        entry = dict(entry) if isinstance(entry, dict) else {"family": entry}
-        kind, where = str(entry.pop("family", "")).lower(), f"The family of {show(name)}"
-        if kind not in FAMILIES:
-            hint = nearest("gaussian" if kind == "normal" else kind, FAMILIES)
-            raise ValueError(f"{where} cannot be {show(kind)}. {hint}")
-        make: Any = FAMILIES[kind]
-        known = ["columns", *(field.name for field in fields(make) if field.repr)]
-        _check_keys(where, entry, [*known, "guess"] if hasattr(make, "from_guess") else known)
-        # Columns that are simply given a joint family's name, such as multinomial, share a block.
-        alike = [other for other, own in declared.items() if str(own).lower() == kind]
-        joint = name in alike and not make.separable and not make.is_text
-        columns = entry.pop("columns", alike if joint else [name])
-        if not isinstance(columns, list | tuple):
-            raise TypeError(f"{where} needs a list of columns, not {show(columns)}.")
-        if guess := entry.pop("guess", None):
-            _check_keys(f"The guess for {show(name)}", guess, ["mean", "sd", "n"])
-            guessed = vars(make.from_guess(**guess))
-            entry = {k: v for k, v in guessed.items() if v is not None} | entry
-        chosen[tuple(map(str, columns))] = make(**{k: _with_priors(v) for k, v in entry.items()})
-    return chosen
-
-
-def _with_priors(value: Any) -> Any:
-    """`{ prior = "LogNormal", mu = 0, sigma = 1 }` is a `Prior`."""
-    if isinstance(value, dict) and isinstance(value.get("prior"), str):
-        return Prior(value["prior"], **{k: v for k, v in value.items() if k != "prior"})
-    return value
-
-
-def _wanted_by(family: Family) -> Wanted:
-    """How to read the cells of a column that is declared to have this family."""
-    if family.is_text:
-        return Wanted(TEXT)
-    return Wanted(EITHER if family.kind == "level" else NUMBERS)
+def _unfitted_model(keys: Keys, families: DeclaredFamilies) -> BayesianNB:
+    arguments = {name: declared.parse_prior(keys[name]) for name in MODEL_KEYS if name in keys}
+    arguments.setdefault("random_state", 0)
+    model = BayesianNB(families or None, **arguments)
+    model.settings()  # refuse a bad argument before a long read
+    return model
