@@ -24,43 +24,56 @@ def open_model(path: Path, given: dict[str, Any]) -> Classifier:
     model: Classifier = load(path)
     if "draws" in given:
         model = model.with_params(draws=given.pop("draws"))
-    classes = model.classes_
     if "prevalence" in given:
         model = model.with_class_prior(_prevalences(model, given.pop("prevalence")))
     if "loss" in given:
-        keys = read_toml(file := given.pop("loss"))
-        if "loss" not in keys:
-            raise ValueError(f"{file} has no [loss] table, with a line for each true class.")
-        model.loss_ = Loss.of(keys["loss"], classes)
+        model.loss_ = _read_loss(given.pop("loss"), model.classes_)
     if "threshold" in given:
-        (text, *others), table = given.pop("threshold"), model.loss_.table
-        if others:
-            raise ValueError("Give --threshold for one class only. For more, use --loss.")
-        # The model's own costs still apply, if every class is among its decisions.
-        priced = model.decisions_.tolist()[: len(classes)] == classes.tolist()
-        table = table[:, : len(classes)] if table is not None and priced else None
-        model.loss_ = Threshold(classes, table, *_class_and_share("--threshold", text, classes))
+        model.loss_ = _threshold(model, given.pop("threshold"))
     model.decisions_ = model.loss_.decisions
     return model
 
 
+def _read_loss(path: Path, classes: Array) -> Loss:
+    keys = read_toml(path)
+    if "loss" not in keys:
+        raise ValueError(f"{path} has no [loss] table, with a line for each true class.")
+    return Loss.of(keys["loss"], classes)
+
+
+def _threshold(model: Classifier, texts: Sequence[str]) -> Threshold:
+    if len(texts) > 1:
+        raise ValueError("Give --threshold for one class only. For more, use --loss.")
+    classes = model.classes_
+    place, least = _class_and_share("--threshold", texts[0], classes)
+    # The model's own costs still apply, if every class is among its decisions.
+    decides_every_class = model.decisions_.tolist()[: len(classes)] == classes.tolist()
+    costs = None
+    if model.loss_.table is not None and decides_every_class:
+        costs = model.loss_.table[:, : len(classes)]
+    return Threshold(classes, costs, place, least)
+
+
 def _class_and_share(option: str, text: str, classes: Array) -> tuple[int, float]:
-    label, _, share = text.rpartition("=")
-    names = [str(each) for each in classes.tolist()]
+    """From LABEL=P: the class's place, and P."""
+    label, _, typed_share = text.rpartition("=")
+    example = f"{classes.tolist()[-1]}=0.2"
+    malformed = ValueError(f"{option} takes LABEL=P, such as {show(example)}, not {show(text)}.")
+    if not label:
+        raise malformed
     try:
-        value = float(share if label else "")
+        share = float(typed_share)
     except ValueError:
-        raise ValueError(
-            f"{option} takes LABEL=P, such as {show(names[-1] + '=0.2')}, not {show(text)}."
-        ) from None
-    k = classes.tolist().index(class_named(option, label, classes))
-    return k, probability(f"The P of {option}", value)
+        raise malformed from None
+    place = classes.tolist().index(class_named(option, label, classes))
+    return place, probability(f"The P of {option}", share)
 
 
 def class_named(option: str, text: str, classes: Array) -> Hashable:
     """The class whose label was typed."""
     by_name = {str(label): label for label in classes.tolist()}
-    text = text.title() if classes.dtype == bool else text
+    if classes.dtype == bool:
+        text = text.title()
     if text not in by_name:
         raise ValueError(
             f"{option} names {show(text)}, which is no class. {nearest(text, by_name)}"
@@ -72,22 +85,31 @@ def describe_deciding(model: Classifier) -> list[str]:
     """Sentences on any threshold, costs and prevalence that the model works under."""
     loss = model.loss_
     names = list(map(class_name, model.classes_.tolist()))
-    said = []
+    sentences = []
     if isinstance(loss, Threshold):
-        said.append(f"It decides {names[loss.k]} from a probability of {loss.least:g}.")
+        sentences.append(f"It decides {names[loss.k]} from a probability of {loss.least:g}.")
     if loss.table is not None:
-        decisions = list(map(quoted, loss.decisions.tolist()))
-        costs = [
-            f"{loss.table[k, j]:g} for deciding {decisions[j]} on {names[k]}"
-            for k, j in np.argwhere(loss.table)[: MOST_STATED + 1]
-        ]
-        rest = ["others"] if len(costs) > MOST_STATED else []
-        said.append(f"The costs are {in_words(costs[:MOST_STATED] + rest, 99) or 'all 0'}.")
+        sentences.append(_describe_costs(loss.table, names, loss.decisions))
     if not np.allclose(fit_of(model).class_weights(), 1):
         shares = fit_of(model).class_shares()
         stated = [f"{share:.3g} for {name}" for name, share in zip(names, shares, strict=True)]
-        said.append(f"It assumes a prevalence of {in_words(stated, MOST_STATED)}.")
-    return said
+        sentences.append(f"It assumes a prevalence of {in_words(stated, MOST_STATED)}.")
+    return sentences
+
+
+def _describe_costs(costs: Array, class_names: list[str], decisions: Array) -> str:
+    """`costs` is (K, decisions). Those of 0 go unsaid."""
+    decision_names = list(map(quoted, decisions.tolist()))
+    nonzero = np.argwhere(costs)
+    if not len(nonzero):
+        return "The costs are all 0."
+    stated = [
+        f"{costs[k, j]:g} for deciding {decision_names[j]} on {class_names[k]}"
+        for k, j in nonzero[:MOST_STATED]
+    ]
+    if len(nonzero) > MOST_STATED:
+        stated.append("others")
+    return f"The costs are {in_words(stated, len(stated))}."
 
 
 def _prevalences(model: Classifier, texts: Sequence[str]) -> Array:
@@ -95,11 +117,16 @@ def _prevalences(model: Classifier, texts: Sequence[str]) -> Array:
     named = dict(_class_and_share("--prevalence", text, model.classes_) for text in texts)
     if len(named) < len(texts):
         raise ValueError("--prevalence names a class twice.")
-    shares, left = fit_of(model).class_shares(), 1 - sum(named.values())
+    total = sum(named.values())
+    shares = fit_of(model).class_shares()
     shares[list(named)] = 0
-    if left < 1e-9 if shares.any() else abs(left) > 1e-5:
-        need = "leave something for the other classes" if shares.any() else "sum to 1"
-        raise ValueError(f"The prevalences sum to {1 - left:g}, but must {need}.")
-    shares *= left / (shares.sum() or 1)
+    if shares.any():
+        if 1 - total < 1e-9:
+            raise ValueError(
+                f"The prevalences sum to {total:g}, but must leave something for the other classes."
+            )
+        shares *= (1 - total) / shares.sum()
+    elif abs(1 - total) > 1e-5:
+        raise ValueError(f"The prevalences sum to {total:g}, but must sum to 1.")
     shares[list(named)] = list(named.values())
     return shares
