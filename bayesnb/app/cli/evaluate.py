@@ -16,7 +16,8 @@ from bayesnb.app.cli.deciding import class_named, describe_deciding, open_model
 from bayesnb.app.cli.new_rows import NewRows
 from bayesnb.app.cli.output import check_outputs, write_text
 from bayesnb.app.cli.training import checked_rows
-from bayesnb.app.report.findings import Batch, Checked, Findings
+from bayesnb.app.report.batch import Batch
+from bayesnb.app.report.findings import Checked, Findings
 from bayesnb.decisions import Threshold
 from bayesnb.estimators.base import Classifier
 from bayesnb.evaluation.batches import BatchScores, with_every_row
@@ -32,9 +33,10 @@ def run(
     **given: Any,
 ) -> None:
     check_outputs({"--report": report, "--json": json_path}, [model, data, given.get("loss")])
-    files = f"The model is {model.name}, and the rows are from {data.name}."
-    settings = [files, f"The costs are from {given['loss'].name}."] if "loss" in given else [files]
-    shifted = "prevalence" in given
+    settings = [f"The model is {model.name}, and the rows are from {data.name}."]
+    if "loss" in given:
+        settings.append(f"The costs are from {given['loss'].name}.")
+    has_prevalence = "prevalence" in given
     fitted = open_model(model, given)
     new = NewRows(fitted, data, given, labelled=True)
     pos_label = _positive(fitted, positive)
@@ -43,33 +45,37 @@ def run(
     findings.notes = new.reader.notes
     findings.settings = [*settings, *describe_deciding(fitted)]
     findings.group = new.holding.group
-    if shifted:
+    if has_prevalence:
         findings.remarks.append(
             "The model assumes the prevalence that was given, but the scores are for the mix of "
             "classes in this file. Recall, sensitivity and specificity hold for any mix."
         )
     if "with_class_prior" in findings.evaluation.verdict.advice:
         say("--prevalence LABEL=P moves the model to another mix, as with_class_prior does.")
-    page = None
+
+    texts = {}  # all are made before any is written
     if report:
         from bayesnb.app.report.page import render
 
-        page = render(findings, new.batches(new.identifiers[:1]), new.reader.file.numbering)
-    written = {report: page, json_path: json_path and _as_json(findings)}
-    for path, text in written.items():
-        if path and text:
-            write_text(path, text)
+        batches = new.batches(new.identifiers[:1])
+        texts[report] = render(findings, batches, new.reader.file.numbering)
+    if json_path:
+        texts[json_path] = _as_json(findings)
+    for path, text in texts.items():
+        write_text(path, text)
     try:
         terminal.describe_scores(findings, details)
     finally:
-        for path in filter(None, written):
+        for path in texts:
             say(f"Wrote {path}.")
 
 
 def _positive(model: Classifier, typed: str | None) -> Hashable:
+    """The class that was typed, or else that of the threshold, or else the fit's."""
     if typed is None and isinstance(model.loss_, Threshold):
         return model.classes_.tolist()[model.loss_.k]
-    typed = model.metadata_.get("positive") if typed is None else typed
+    if typed is None:
+        typed = model.metadata_.get("positive")
     return None if typed is None else class_named("--positive", typed, model.classes_)
 
 
@@ -88,18 +94,16 @@ def _evaluate(new: NewRows, title: str, pos_label: Hashable) -> Findings:
         return scores, batch.rows(is_sampled(numbers, checked_share))
 
     verbatim = list(dict.fromkeys([*new.identifiers[:1], *new.holding.columns]))
-    scores, sampled = zip(*new.each("Scoring", score, verbatim), strict=True)
+    scores, sampled = zip(*new.map_batches("Scoring", score, verbatim), strict=True)
     batch = new.holding.in_order(Batch.join(sampled), reader)
     rows = Checked(batch, reader.weights(batch.y.index), new.holding.groups(batch, reader), "test")
     with warnings_ignored():  # they were given above, for the whole file
         held_out = model.held_out(batch.X, batch.y, rows.weights, "test", rows.groups)
         evaluation = model.evaluate_held_out(held_out, pos_label)
-    if checked_share < 1:
-        evaluation = with_every_row(evaluation, scores).given(
-            are_training_rows=new.are_training_rows()
-        )
     findings = Findings(title, model, model, rows, held_out, evaluation)
     if checked_share < 1:
+        of_every_row = with_every_row(evaluation, scores)
+        findings.evaluation = of_every_row.given(are_training_rows=new.are_training_rows())
         findings.sampled = f"The tests and intervals go by a sample of {len(batch.y):,} rows."
     return findings
 

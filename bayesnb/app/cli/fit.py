@@ -1,21 +1,19 @@
 """`bayesnb fit`: read, fit, check, describe, and write what was asked for."""
 
-import io
 from pathlib import Path
 from typing import Any
 
-from bayesnb._util.atomic import replacing
 from bayesnb._util.errors import listing, show
 from bayesnb.app.cli import recipe, say, terminal
 from bayesnb.app.cli.deciding import describe_deciding
 from bayesnb.app.cli.holding import Holding
-from bayesnb.app.cli.output import check_outputs, write_text
+from bayesnb.app.cli.output import check_outputs, write_figure, write_text
 from bayesnb.app.cli.progress import progress
 from bayesnb.app.cli.training import fit_and_check, read_batches
 from bayesnb.app.reading.columns import NUMBERS, TEXT
 from bayesnb.app.reading.delimited import DELIMITERS
+from bayesnb.app.reading.options import flag
 from bayesnb.app.reading.reader import Reader
-from bayesnb.app.reading.survey import flag
 from bayesnb.app.report.findings import Findings
 from bayesnb.estimators import BayesianNB
 from bayesnb.families.categorical import Categorical
@@ -36,13 +34,10 @@ def run(
     job = recipe.load(data, given)
     check_outputs({"--save": save, "--report": report, "--plot": plot}, [data, job.path])
     reader = job.reader
-    with progress("Reading") as advance:
-        reader.survey(advance)
-    if len(reader.columns) == 1:
-        reasons = [note for note in reader.notes if note.startswith("Left out")] or reader.notes
-        raise ValueError(" ".join(["No column is left to predict from.", *reasons[:3]]))
+    _survey(reader)
     declared = job.model.get_params()["families"] or {}
-    job.model.set_params(families=declared | _families_found(reader) or None)
+    families = declared | _families_found(reader)
+    job.model.set_params(families=families or None)
     if job.model.inference == "mcmc":
         say("Compiling and sampling. The first run of a model takes about half a minute.")
     holding = job.holding.with_identifier(reader)
@@ -50,39 +45,49 @@ def run(
     model = findings.model
     leaks = findings.evaluation.circumstances.leaks
     model.metadata_ = _record(reader, holding) | {"leaks": leaks, "positive": job.positive}
-    findings.group = holding.group
-    findings.settings = [f"The rows are from {job.path.name}."] if job.path else []
-    findings.settings += describe_deciding(model)
-    findings.notes = [
-        *reader.notes,
-        *_family_notes(model.naive_estimator(), reader),
-        *_remedies(findings),
-    ]
-    said = list(findings.notes)
+    _add_context(findings, job, holding)
+
+    messages = list(findings.notes)
     try:  # the verdict comes first, but the notes are given whatever happens
         if save:
             model.save(save)
-            said.append(f"Wrote {save}.")
+            messages.append(f"Wrote {save}.")
         if plot:
             from bayesnb import plots
 
-            picture = io.BytesIO()  # matplotlib's PDF writer crashes if a write fails
-            plots.forest(model.naive_estimator()).savefig(
-                picture, format=plot.suffix[1:].lower(), dpi=150
-            )
-            with replacing(plot) as draft:
-                draft.write_bytes(picture.getvalue())
-            said.append(f"Wrote {plot}.")
+            write_figure(plot, plots.forest(model.naive_estimator()))
+            messages.append(f"Wrote {plot}.")
         if report:
             from bayesnb.app.report.page import render
 
             rows = read_batches(reader, reader.identifiers[:1])
             write_text(report, render(findings, rows, reader.file.numbering))
-            said.append(f"Wrote {report}.")
+            messages.append(f"Wrote {report}.")
         terminal.describe_fit(findings, reader.file.numbering, details, job.positive is not None)
     finally:
-        for note in said:
-            say(note)
+        for message in messages:
+            say(message)
+
+
+def _survey(reader: Reader) -> None:
+    with progress("Reading") as advance:
+        reader.survey(advance)
+    if len(reader.columns) == 1:  # the target
+        reasons = [note for note in reader.notes if note.startswith("Left out")] or reader.notes
+        raise ValueError(" ".join(["No column is left to predict from.", *reasons[:3]]))
+
+
+def _add_context(findings: Findings, job: recipe.Recipe, holding: Holding) -> None:
+    """What only the command knows: the file, the group, and the options that change things."""
+    findings.group = holding.group
+    if job.path:
+        findings.settings.append(f"The rows are from {job.path.name}.")
+    findings.settings += describe_deciding(findings.model)
+    findings.notes = [
+        *job.reader.notes,
+        *_family_notes(findings.naive, job.reader),
+        *_remedies(findings),
+    ]
 
 
 def _families_found(reader: Reader) -> dict[tuple[str], Family]:
@@ -100,13 +105,14 @@ def _family_notes(model: BayesianNB, reader: Reader) -> list[str]:
     """The families that were chosen for columns of numbers, and how to choose otherwise."""
     priors = model.resolved_priors()
     settled = {*reader.wanted, *reader.codes}
-    numeric = [n for n, c in reader.columns.items() if c.kind == NUMBERS and n not in settled]
+    numeric = [name for name, column in reader.columns.items() if column.kind == NUMBERS]
+    chosen = priors[priors["column"].isin(numeric) & ~priors["column"].isin(settled)]
     notes = []
     for family, why, other in [
         ("Categorical", "a few whole numbers look like codes", "gaussian"),
         ("Gaussian", "the numbers look like measurements", "categorical"),
     ]:
-        names = priors["column"][(priors["family"] == family) & priors["column"].isin(numeric)]
+        names = chosen["column"][chosen["family"] == family]
         if len(names):
             notes.append(
                 f"Chose {family} for {listing(names)}, because {why}. --family COLUMN={other} "
@@ -135,17 +141,21 @@ def _record(reader: Reader, holding: Holding) -> dict[str, Any]:
     options = {name: getattr(reader.options, name) for name in REMEMBERED}
     if reader.options.delimiter not in (None, *DELIMITERS):  # the others are recognised
         options["delimiter"] = reader.options.delimiter
-    identifiers = list(reader.identifiers)
-    if holding.group in reader.left_out and holding.group not in (
-        *identifiers,
-        *reader.options.drop,
-    ):
-        identifiers.insert(0, holding.group)
     return {
         "group": holding.group,
         "no_groups": holding.no_groups,
         "file": vars(reader.record()),
-        "identifiers": tuple(identifiers),
+        "identifiers": _identifiers(reader, holding.group),
         "dropped": reader.options.drop,
         "reading": {name: value for name, value in options.items() if value is not None},
     }
+
+
+def _identifiers(reader: Reader, group: str | None) -> tuple[str, ...]:
+    """The columns that `predict` copies. The group is one, unless the user kept or dropped it."""
+    identifiers = tuple(reader.identifiers)
+    if group is None or group not in reader.left_out:
+        return identifiers
+    if group in identifiers or group in reader.options.drop:
+        return identifiers
+    return (group, *identifiers)

@@ -13,16 +13,18 @@ from pandas.tseries.api import guess_datetime_format
 from bayesnb._data.labelled import Groups
 from bayesnb._util.arrays import Array
 from bayesnb._util.errors import show
+from bayesnb.app.reading.options import flag
 from bayesnb.app.reading.reader import Reader
-from bayesnb.app.reading.survey import flag
-from bayesnb.app.report.findings import Batch
+from bayesnb.app.report.batch import Batch
 
 HOLDING_KEYS = ("group", "no_groups", "time")
 
 
 @dataclass(frozen=True)
 class Holding:
-    group: str | None = None  # the column
+    """How rows are held out. `group` and `time` are the names of columns."""
+
+    group: str | None = None
     no_groups: bool = False
     time: str | None = None
 
@@ -87,6 +89,7 @@ class Holding:
         return replace(self, group=record["group"])
 
     def groups(self, batch: Batch, reader: Reader) -> Groups:
+        """The batch's `groups`, as the library takes them."""
         if self.group is None:
             return False if self.no_groups else None
         return _without_blanks(batch.verbatim[self.group], reader)
@@ -94,7 +97,8 @@ class Holding:
     def in_order(self, batch: Batch, reader: Reader) -> Batch:
         if self.time is None:
             return batch
-        return batch.rows(_time_order(_without_blanks(batch.verbatim[self.time], reader)))
+        times = _without_blanks(batch.verbatim[self.time], reader)
+        return batch.rows(_time_order(times))
 
 
 def _without_blanks(cells: pd.Series, reader: Reader) -> pd.Series:

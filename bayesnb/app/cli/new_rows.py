@@ -1,11 +1,10 @@
-"""A file of new rows for a saved model, read as the fit's file was."""
+"""A file of new rows for a saved model, in batches that have the model's columns."""
 
-import codecs
 from collections import Counter
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
-from warnings import catch_warnings
+from warnings import WarningMessage, catch_warnings
 
 import pandas as pd
 
@@ -13,17 +12,15 @@ from bayesnb._data import Table, Target
 from bayesnb._util.arrays import WORKING_CELLS, spans
 from bayesnb._util.errors import BayesNBWarning, show, warn
 from bayesnb.app.cli import say
+from bayesnb.app.cli.as_before import open_reader
 from bayesnb.app.cli.holding import HOLDING_KEYS, Holding
 from bayesnb.app.cli.progress import progress
-from bayesnb.app.reading.columns import LEVELS, NUMBERS, TEXT, TRUTHS, Wanted
-from bayesnb.app.reading.formats import WORKBOOKS
-from bayesnb.app.reading.options import Earlier, Options
-from bayesnb.app.reading.reader import Reader
-from bayesnb.app.reading.survey import flag
-from bayesnb.app.report.findings import Batch
+from bayesnb.app.reading.columns import NUMBERS
+from bayesnb.app.reading.options import flag
+from bayesnb.app.report.batch import Batch
 from bayesnb.estimators.base import Classifier
 from bayesnb.evaluation.batches import are_training_batches
-from bayesnb.model.base import Model, fit_of
+from bayesnb.model.base import fit_of
 
 ROWS_AT_ONCE = 20_000
 
@@ -34,24 +31,11 @@ class NewRows:
     def __init__(
         self, model: Classifier, data: Path, given: dict[str, Any], labelled: bool = False
     ) -> None:
-        self.model, self.fit, record = model, fit_of(model), model.metadata_
+        self.model = model
+        self.fit = fit_of(model)
         self.holding = Holding.of(given)
-        given = {name: value for name, value in given.items() if name not in HOLDING_KEYS}
-        wanted, names = _wanted(self.fit), list(map(str, self.fit.statistics.columns))
-        earlier, target = Earlier(**record.get("file", {"names": names})), None
-        if labelled:
-            if (target := given.pop("target", earlier.target)) is None:
-                raise ValueError("The model does not know the labels' column. Use --target.")
-            if target in names:
-                raise ValueError(f"The model predicts from {show(target)}, so it is no target.")
-            # A column that was constant in training may vary now.
-            wanted = dict.fromkeys(names, Wanted()) | wanted
-            wanted[target] = _holding(model.classes_.tolist())
-        workbooks = not earlier.delimiter and data.suffix.lower() in WORKBOOKS
-        if workbooks and earlier.decimal == ",":  # their text and their numbers must agree
-            given = {"decimal": ","} | given
-        options = _options(record.get("reading", {}), given, data, wanted)
-        self.reader = Reader(data, options, target, wanted, earlier)
+        reading = {name: value for name, value in given.items() if name not in HOLDING_KEYS}
+        self.reader = open_reader(model, data, reading, labelled)
         self.holding.check(self.reader)
 
     def survey(self, carry: Sequence[str] = (), strict: bool = False) -> None:
@@ -61,13 +45,17 @@ class NewRows:
         with progress("Reading") as advance:
             reader.survey(advance)
         for name, survey in reader.surveys.items():
-            for word in survey.strays if strict or name == reader.target else ():
+            if survey.strays and (strict or name == reader.target):
+                word = next(iter(survey.strays))
                 raise ValueError(
                     f"Column {show(name)} has {show(word)}, but had no such text for the fit. "
                     f"Correct it, or use {flag('--missing', word[:60])}."
                 )
-        for name in set(carry) & reader.file.raw.unreadable.keys():
-            raise ValueError(f"Column {show(name)} is not text or numbers, so it cannot be copied.")
+        for name in carry:
+            if name in reader.file.raw.unreadable:
+                raise ValueError(
+                    f"Column {show(name)} is not text or numbers, so it cannot be copied."
+                )
         if reader.target is not None:
             self.holding = self.holding.remembered(self.model.metadata_, reader)
         for note in reader.notes:
@@ -76,23 +64,31 @@ class NewRows:
     @property
     def identifiers(self) -> list[str]:
         """The fit has judged its own columns: one that was dropped there may be private."""
-        record, file = self.model.metadata_, self.reader.file
+        record = self.model.metadata_
+        file = self.reader.file
         dropped = record.get("dropped", ())
-        judged = {name.casefold() for name in (*record.get("file", {}).get("names", ()), *dropped)}
+        earlier_names = record.get("file", {}).get("names", ())
+        judged = {name.casefold() for name in (*earlier_names, *dropped)}
         new = [name for name in self.reader.identifiers if name.casefold() not in judged]
         usable = set(file.names) - {*dropped, *file.raw.unreadable}
         return [name for name in (*record.get("identifiers", ()), *new) if name in usable]
 
     def batches(self, verbatim: Sequence[str] = (), typed: bool = False) -> Iterator[Batch]:
         """The `verbatim` columns are text, or with `typed`, have the file's own types."""
-        columns, reader = self.fit.statistics.columns, self.reader
-        nothing = [(pd.DataFrame(), pd.DataFrame(columns=verbatim))]
-        for frame, copied in reader.frames(verbatim, typed) if reader.rows else nothing:
-            # Columns that were no evidence in training need not be in the file.
-            X = frame.reindex(columns=list(map(str, columns))).set_axis(columns, axis=1)
-            yield Batch(X, frame.get(reader.target, pd.Series(index=frame.index)), copied)
+        if not self.reader.rows:  # one empty batch, so that the output still gets its header
+            yield self._batch(pd.DataFrame(), pd.DataFrame(columns=verbatim))
+            return
+        for frame, copied in self.reader.frames(verbatim, typed):
+            yield self._batch(frame, copied)
 
-    def each[T](
+    def _batch(self, frame: pd.DataFrame, copied: pd.DataFrame) -> Batch:
+        columns = self.fit.statistics.columns
+        # Columns that were no evidence in training need not be in the file.
+        X = frame.reindex(columns=list(map(str, columns))).set_axis(columns, axis=1)
+        y = frame.get(self.reader.target, pd.Series(index=frame.index))
+        return Batch(X, y, copied)
+
+    def map_batches[T](
         self,
         doing: str,
         work: Callable[[Batch], T],
@@ -100,82 +96,55 @@ class NewRows:
         typed: bool = False,
     ) -> Iterator[T]:
         """Work on a few rows at a time. What is unseen, and each warning, is said once for all."""
-        reader, most = self.reader, min(ROWS_AT_ONCE, WORKING_CELLS // len(self.fit.classes))
+        reader = self.reader
         unseen = Counter({name: survey.strays.total() for name, survey in reader.surveys.items()})
-        doubts = Counter[str]()
-        batches = self.batches(verbatim, typed)
+        warned_rows = Counter[str]()
         with progress(doing, reader.rows) as advance:
-            for batch in (b.rows(span) for b in batches for span in spans(len(b.X), most)):
-                with catch_warnings(record=True, action="always", category=BayesNBWarning) as held:
+            for batch in self._small_batches(verbatim, typed):
+                with catch_warnings(record=True, action="always", category=BayesNBWarning) as given:
                     unseen.update(self.model.count_unseen(batch.X).to_dict())
                     result = work(batch)
-                # Several calls may warn of the same rows, so a cause is counted once.
-                found = [each.message for each in held if isinstance(each.message, BayesNBWarning)]
-                doubts.update({each.cause or str(each): each.rows for each in found})
+                warned_rows.update(_rows_by_cause(given))
                 yield result
                 advance(len(batch.X))
-        for name, count in (+unseen).items():
-            text = f"Column {show(name)} has {count:,} unseen value(s) or word(s)"
-            nearest = name in reader.wanted and reader.wanted[name].kind == NUMBERS
-            codes = " Where the fit chose the family, a number counts as the nearest seen."
-            say(f"{text}, taken as no evidence.{codes * nearest}")
-        for cause, count in doubts.items():
+        for name, count in unseen.items():
+            if count:
+                say(self._describe_unseen(name, count))
+        for cause, count in warned_rows.items():
             warn(f"In {count:,} of {reader.rows:,} rows, {cause}" if count else cause)
+
+    def _small_batches(self, verbatim: Sequence[str], typed: bool) -> Iterator[Batch]:
+        most = min(ROWS_AT_ONCE, WORKING_CELLS // len(self.fit.classes))
+        for batch in self.batches(verbatim, typed):
+            for span in spans(len(batch.X), most):
+                yield batch.rows(span)
+
+    def _describe_unseen(self, name: str, count: int) -> str:
+        unseen = f"{count:,} unseen value(s) or word(s)"
+        text = f"Column {show(name)} has {unseen}, taken as no evidence."
+        wanted = self.reader.wanted.get(name)
+        if wanted is not None and wanted.kind == NUMBERS:
+            text += " Where the fit chose the family, a number counts as the nearest seen."
+        return text
 
     def are_training_rows(self) -> bool:
         trained = self.fit.statistics
         weighted = self.reader.file.raw.weights is not None
         if not weighted and self.reader.rows != trained.class_count.sum():
             return False
-        batches = (
-            (Table.of(X, trained.columns), Target.of(y, self.reader.weights(y.index), len(y)))
-            for X, y, _ in self.batches()
-        )
-        return are_training_batches(trained, batches)
+        return are_training_batches(trained, map(self._table_and_target, self.batches()))
+
+    def _table_and_target(self, batch: Batch) -> tuple[Table, Target]:
+        table = Table.of(batch.X, self.fit.statistics.columns)
+        weights = self.reader.weights(batch.y.index)
+        return table, Target.of(batch.y, weights, len(table))
 
 
-def _holding(levels: list[Any]) -> Wanted:
-    """How to read a column that has these levels in the model."""
-    if isinstance(levels[0], str):
-        return Wanted(LEVELS, levels, strict=True)
-    return Wanted(TRUTHS if isinstance(levels[0], bool) else NUMBERS, strict=True, coded=True)
-
-
-def _wanted(fit: Model) -> dict[str, Wanted]:
-    """A model made in Python has no record of its file, but knows what its columns are."""
-    wanted = {}
-    for column in fit.columns:
-        if column.has_levels:
-            wanted[str(column.name)] = _holding(list(column.levels))
-        else:
-            wanted[str(column.name)] = Wanted(TEXT if column.is_text else NUMBERS, strict=True)
-    return wanted
-
-
-def _options(
-    remembered: dict[str, Any], given: dict[str, Any], data: Path, columns: Collection[str]
-) -> Options:
-    """The fit's options, where the command line and the file itself say nothing else."""
-    if "header_rows" in given:  # even if the fit's file had no header
-        given = {"header": True} | given
-    options = dict(given)
-    if not data.exists():
-        raise FileNotFoundError(f"There is no file {data}.")
-    for name, value in remembered.items():
-        if isinstance(value, tuple):
-            kept = [each for each in value if "case" not in name or each in columns]
-            if name == "not_missing":
-                kept = [each for each in kept if each not in given.get("missing", ())]
-            options[name] = [*kept, *given.get(name, ())]
-        elif name not in given and not (name == "encoding" and _states_encoding(data)):
-            options[name] = value
-            say(f"Reading with {name} = {show(value)}, as for the fit.")
-    return Options(**options)
-
-
-def _states_encoding(data: Path) -> bool:
-    """Whether the file has a byte-order mark, or a format that records its own encoding."""
-    if not data.is_file() or data.suffix.lower() in (*WORKBOOKS, ".jsonl", ".ndjson"):
-        return True
-    with data.open("rb") as file:
-        return file.read(4).startswith((codecs.BOM_UTF8, b"PAR1"))
+def _rows_by_cause(given: list[WarningMessage]) -> dict[str, int]:
+    """Several calls may warn of the same rows, so a cause is counted once."""
+    rows = {}
+    for record in given:
+        warning = record.message
+        if isinstance(warning, BayesNBWarning):
+            rows[warning.cause or str(warning)] = warning.rows
+    return rows

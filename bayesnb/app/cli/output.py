@@ -1,11 +1,12 @@
-"""Write tables of predictions, and keep outputs off the inputs."""
+"""Write tables, pages and figures, whole or not at all, and never over an input."""
 
+import io
 import os
 import re
 import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from pathlib import Path
-from typing import TextIO
+from typing import TYPE_CHECKING, TextIO
 
 import pandas as pd
 import pyarrow as pa
@@ -14,6 +15,9 @@ import pyarrow.parquet as pq
 from bayesnb._util.atomic import replacing
 from bayesnb._util.errors import listing, printable
 from bayesnb.app.cli import say, workbook
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 SUFFIXES = {
     "--save": (".nc", ".nc4", ".netcdf"),
@@ -34,25 +38,38 @@ def check_outputs(outputs: Mapping[str, Path | None], inputs: Iterable[Path | No
         if path is None:
             continue
         for other, use in taken.items():
-            linked = path.exists() and other.exists() and path.samefile(other)
-            if linked or path.resolve() == other.resolve():
-                raise ValueError(f"{option} {path} would overwrite {use}. Choose another name.")
-            if path.suffix.lower() == ".parquet" and other.resolve() in path.resolve().parents:
-                raise ValueError(f"{option} {path} would become part of {use}. Put it elsewhere.")
-        if path.exists() and not os.access(path, os.W_OK):
-            raise ValueError(f"{option} {path} is read-only. Choose another name.")
-        if path.is_dir() or not os.access(path.resolve().parent, os.W_OK):
-            raise ValueError(
-                f"{option} {path} must be a file in a folder that exists and is writable."
-            )
-        if path.suffix.lower() not in SUFFIXES[option]:
-            raise ValueError(f"{option} {path} must end in one of {listing(SUFFIXES[option])}.")
+            _check_apart(option, path, other, use)
+        _check_writable(option, path)
         taken[path] = f"the output of {option}"
+
+
+def _check_apart(option: str, path: Path, other: Path, use: str) -> None:
+    are_linked = path.exists() and other.exists() and path.samefile(other)
+    if are_linked or path.resolve() == other.resolve():
+        raise ValueError(f"{option} {path} would overwrite {use}. Choose another name.")
+    if path.suffix.lower() == ".parquet" and other.resolve() in path.resolve().parents:
+        raise ValueError(f"{option} {path} would become part of {use}. Put it elsewhere.")
+
+
+def _check_writable(option: str, path: Path) -> None:
+    if path.exists() and not os.access(path, os.W_OK):
+        raise ValueError(f"{option} {path} is read-only. Choose another name.")
+    if path.is_dir() or not os.access(path.resolve().parent, os.W_OK):
+        raise ValueError(f"{option} {path} must be a file in a folder that exists and is writable.")
+    if path.suffix.lower() not in SUFFIXES[option]:
+        raise ValueError(f"{option} {path} must end in one of {listing(SUFFIXES[option])}.")
 
 
 def write_text(path: Path, text: str) -> None:
     with replacing(path) as draft:
         draft.write_text(text, encoding="utf-8")
+
+
+def write_figure(path: Path, figure: "Figure") -> None:
+    picture = io.BytesIO()  # matplotlib's PDF writer crashes if a write fails
+    figure.savefig(picture, format=path.suffix[1:].lower(), dpi=150)
+    with replacing(path) as draft:
+        draft.write_bytes(picture.getvalue())
 
 
 def _map_text(frame: pd.DataFrame, change: Callable[[object], object]) -> pd.DataFrame:
@@ -94,13 +111,17 @@ def _parquet(frames: Iterator[pd.DataFrame], path: Path) -> None:
             writer.write_table(table)
 
 
-def write(frames: Iterator[pd.DataFrame], path: Path | None, exact: bool) -> None:
+def write_table(frames: Iterator[pd.DataFrame], path: Path | None, exact: bool) -> None:
     """Unless `exact`, delimited text is made safe to open in a spreadsheet."""
     if path is None:
-        return _delimited(frames, sys.stdout, ",", exact)
+        _delimited(frames, sys.stdout, ",", exact)
+        return
     suffix = path.suffix.lower()
     with replacing(path) as draft:
-        if suffix in (".parquet", ".xlsx"):
-            return (_parquet if suffix == ".parquet" else workbook.write)(frames, draft)
-        with draft.open("w", encoding="utf-8", newline="") as file:
-            return _delimited(frames, file, "\t" if suffix == ".tsv" else ",", exact)
+        if suffix == ".parquet":
+            _parquet(frames, draft)
+        elif suffix == ".xlsx":
+            workbook.write(frames, draft)
+        else:
+            with draft.open("w", encoding="utf-8", newline="") as file:
+                _delimited(frames, file, "\t" if suffix == ".tsv" else ",", exact)

@@ -10,11 +10,11 @@ import pandas as pd
 from bayesnb._util.arguments import probability
 from bayesnb._util.errors import show
 from bayesnb._util.wording import counted
-from bayesnb.app.cli import output as writing
 from bayesnb.app.cli import say, workbook
 from bayesnb.app.cli.deciding import open_model
 from bayesnb.app.cli.new_rows import NewRows
-from bayesnb.app.report.findings import Batch
+from bayesnb.app.cli.output import check_outputs, write_table
+from bayesnb.app.report.batch import Batch
 from bayesnb.estimators.base import Classifier
 
 
@@ -27,7 +27,7 @@ def run(
     exact_text: bool = False,
     **given: Any,
 ) -> None:
-    writing.check_outputs({"--output": output}, [model, data, given.get("loss")])
+    check_outputs({"--output": output}, [model, data, given.get("loss")])
     probability("--ci-prob", ci_prob)
     fitted = open_model(model, given)
     new = NewRows(fitted, data, given)
@@ -44,8 +44,9 @@ def run(
         return pd.concat([batch.verbatim.rename(columns=renamed), result], axis=1)
 
     typed = suffix in (".parquet", ".xlsx")
-    writing.write(new.each("Predicting", predict, carried, typed), output, exact_text)
-    say(f"Predicted {counted(new.reader.rows, 'row')}" + (f" into {output}." if output else "."))
+    write_table(new.map_batches("Predicting", predict, carried, typed), output, exact_text)
+    destination = f" into {output}" if output else ""
+    say(f"Predicted {counted(new.reader.rows, 'row')}{destination}.")
 
 
 def _check_sheet(new: NewRows, carried: list[str]) -> None:

@@ -8,7 +8,8 @@ from rich.text import Text
 
 from bayesnb._util.errors import printable
 from bayesnb.app.report import tables
-from bayesnb.app.report.findings import Batch, Findings, closest_calls
+from bayesnb.app.report.batch import Batch, closest_calls
+from bayesnb.app.report.findings import Findings
 from bayesnb.app.report.tables import Shown
 from bayesnb.estimators import SemiNaiveNB
 from bayesnb.estimators.base import Classifier
@@ -50,61 +51,81 @@ class Terminal:
 
 
 def describe_fit(findings: Findings, numbering: str, details: bool, shows_thresholds: bool) -> None:
-    out, naive = Terminal(), findings.naive
+    out = Terminal()
+    evaluation = findings.evaluation
     out.verdict(findings)
-    inside = "" if findings.is_naive else ", in the naive model inside"
     out.section("Which columns matter", tables.ranking(findings, EVERYTHING if details else 5))
-    if details and len(findings.words):
-        out.section("Which words matter", tables.words(findings))
-    if details and isinstance(findings.model, SemiNaiveNB):
-        out.section("The terms' weights", tables.weights(findings.model, 60))
     if details:
-        out.section("Each class", tables.by_class(findings.evaluation, EVERYTHING))
-    if (details or shows_thresholds) and findings.evaluation.thresholds is not None:
-        out.section("At other thresholds", tables.thresholds(findings.evaluation))
-    out.section("Families and priors", tables.priors(naive, EVERYTHING if details else 5))
+        _show_details(out, findings)
+    if (details or shows_thresholds) and evaluation.thresholds is not None:
+        out.section("At other thresholds", tables.thresholds(evaluation))
+    out.section("Families and priors", tables.priors(findings.naive, EVERYTHING if details else 5))
+
+    inside = "" if findings.is_naive else ", in the naive model inside"
     estimates = tables.estimates(findings, 60 if details else 6)
     out.section(f"The MLE beside the Bayesian estimates{inside}", estimates)
     about_naive = details or findings.is_naive
     if about_naive:
         smoothing = tables.smoothing(findings, 12 if details else 3)
         out.section(f"Smoothing with λ = {findings.lam:.4g} is a prior", smoothing)
-    if findings.examples:
-        out.section("Predictions", tables.predictions(findings.model, findings.example_rows()))
-        working = tables.working(findings.model, findings.examples[0], findings.model.estimate)
-        out.section("The working for example 1", working)
-    else:
-        (rows,) = closest_calls([findings.model], [findings.rows.batch], 8 if details else 3)
-        shown = tables.predictions(findings.model, rows, numbering)
-        out.section("Predictions for the least certain rows", shown)
+    _show_predictions(out, findings, numbering, 8 if details else 3)
     if about_naive:
         out.section(f"The four estimates compared{inside}", tables.comparison(findings))
         out.heading("The naive assumption")
         for sentence in findings.diagnosis.sentences():
             out.say(sentence)
-    hints = ["--model semi-naive or --model naive overrides the choice."] * bool(findings.choice)
-    out.say(
-        " ".join(hints + ["--details prints the tables at full length."] * (not details)), "dim"
-    )
+    _show_hints(out, findings, details)
     sys.stdout.flush()
 
 
+def _show_details(out: Terminal, findings: Findings) -> None:
+    if len(findings.words):
+        out.section("Which words matter", tables.words(findings))
+    if isinstance(findings.model, SemiNaiveNB):
+        out.section("The terms' weights", tables.weights(findings.model, 60))
+    out.section("Each class", tables.by_class(findings.evaluation, EVERYTHING))
+
+
+def _show_predictions(out: Terminal, findings: Findings, numbering: str, most: int) -> None:
+    """For the recipe's examples, or else for the `most` rows nearest to another decision."""
+    model = findings.model
+    if findings.examples:
+        out.section("Predictions", tables.predictions(model, findings.example_rows()))
+        working = tables.working(model, findings.examples[0], model.estimate)
+        out.section("The working for example 1", working)
+    else:
+        (rows,) = closest_calls([model], [findings.rows.batch], most)
+        shown = tables.predictions(model, rows, numbering)
+        out.section("Predictions for the least certain rows", shown)
+
+
+def _show_hints(out: Terminal, findings: Findings, details: bool) -> None:
+    hints = []
+    if findings.choice:
+        hints.append("--model semi-naive or --model naive overrides the choice.")
+    if not details:
+        hints.append("--details prints the tables at full length.")
+    out.say(" ".join(hints), "dim")
+
+
 def describe_scores(findings: Findings, details: bool) -> None:
-    out, result = Terminal(), findings.evaluation
-    out.verdict(findings)
+    out = Terminal()
+    evaluation = findings.evaluation
     most = EVERYTHING if details else 10
-    out.section("Scores", tables.scores(result))
-    out.section("Each class", tables.by_class(result, most))
-    out.section("Labels against decisions", tables.confusion(result, most))
-    if result.thresholds is not None:
-        out.section("At other thresholds", tables.thresholds(result))
+    out.verdict(findings)
+    out.section("Scores", tables.scores(evaluation))
+    out.section("Each class", tables.by_class(evaluation, most))
+    out.section("Labels against decisions", tables.confusion(evaluation, most))
+    if evaluation.thresholds is not None:
+        out.section("At other thresholds", tables.thresholds(evaluation))
     if details:
         out.section("Which columns matter", tables.ranking(findings, most))
     sys.stdout.flush()
 
 
 def explain(model: Classifier, row: Batch, details: bool) -> None:
-    out, most = Terminal(), EVERYTHING if details else tables.LIKELIEST
+    out = Terminal()
+    most = EVERYTHING if details else tables.LIKELIEST
     out.say(row.name(0), "bold")
     out.section("The working", tables.working(model, row.X, model.estimate, most))
     out.section("The prediction", tables.predictions(model, row))

@@ -13,19 +13,23 @@ from bayesnb.app.cli.holding import Holding
 from bayesnb.app.cli.progress import progress
 from bayesnb.app.cli.recipe import Recipe
 from bayesnb.app.reading.reader import Reader
-from bayesnb.app.report.findings import Batch, Checked, Findings
+from bayesnb.app.report.batch import Batch
+from bayesnb.app.report.findings import Checked, Findings
 from bayesnb.estimators.choice import Choice, compare_models, needs_naive, semi_naive
 
 # A larger file is read in pieces, and checked on a sample of this size.
 CHECKED_ROWS = 50_000
 CHECKED_CELLS = 2_000_000
+CHARACTERS_OF_A_CELL = 50  # so that long text counts as several cells
+CLASSES_OF_A_CELL = 5  # and so do the probabilities of many classes
 
 
 def checked_rows(reader: Reader) -> int:
     """How many of a file's rows can be kept in memory."""
-    text = reader.characters // reader.rows // 50
-    per_row = max(len(reader.columns), len(reader.labels) // 5, text)
-    return max(min(CHECKED_ROWS, CHECKED_CELLS // per_row), 10)
+    text_cells = reader.characters // reader.rows // CHARACTERS_OF_A_CELL
+    class_cells = len(reader.labels) // CLASSES_OF_A_CELL
+    cells_per_row = max(len(reader.columns), class_cells, text_cells)
+    return max(min(CHECKED_ROWS, CHECKED_CELLS // cells_per_row), 10)
 
 
 def read_batches(reader: Reader, verbatim: Sequence[str] = ()) -> Iterator[Batch]:
@@ -34,12 +38,12 @@ def read_batches(reader: Reader, verbatim: Sequence[str] = ()) -> Iterator[Batch
 
 
 def fit_and_check(job: Recipe, holding: Holding) -> Findings:
+    """Choose and score the model on the rows that fit in memory, and fit it to every row."""
     reader = job.reader
     share = checked_rows(reader) / reader.rows
     batch = holding.in_order(_sample(reader, holding, share), reader)
-    rows = Checked(
-        batch, reader.weights(batch.y.index), holding.groups(batch, reader), holding.method
-    )
+    weights = reader.weights(batch.y.index)
+    rows = Checked(batch, weights, holding.groups(batch, reader), holding.method)
     if share >= 1:
         choice = _choose(job, rows)
         model = choice.model
@@ -48,9 +52,9 @@ def fit_and_check(job: Recipe, holding: Holding) -> Findings:
             choice = _choose(job, rows)
         model = type(choice.model)(**choice.model.get_params(deep=False))
         model.fit_batches(Training(reader, holding))
-    positive = (
-        None if job.positive is None else class_named("--positive", job.positive, model.classes_)
-    )
+    positive = None
+    if job.positive is not None:
+        positive = class_named("--positive", job.positive, model.classes_)
     evaluation = choice.model.evaluate_held_out(choice.held_out, positive)
     if job.kind == "auto" and not needs_naive(job.model):  # so it has been tried already
         evaluation = replace(evaluation, suggests_semi_naive=False)
@@ -79,14 +83,16 @@ def _sample(reader: Reader, holding: Holding, share: float) -> Batch:
 
 
 def _choose(job: Recipe, rows: Checked) -> Choice:
-    X, y, _ = rows.batch
-    needed = needs_naive(job.model)
-    if job.kind == "auto" and not needed:
+    """The model of the kind that was asked for, fitted to these rows and scored on them."""
+    X = rows.batch.X
+    y = rows.batch.y
+    naive_only = needs_naive(job.model)
+    if job.kind == "auto" and not naive_only:
         return compare_models(job.model, X, y, rows.weights, rows.groups, rows.method)
     model = semi_naive(job.model) if job.kind == "semi-naive" else job.model
     model.fit_batches([(X, y, rows.weights, rows.groups)])
     held_out = model.held_out(X, y, rows.weights, rows.method, rows.groups)
-    reason = f"Chose the naive model. The semi-naive model takes no {needed}."
+    reason = f"Chose the naive model. The semi-naive model takes no {naive_only}."
     return Choice(model, held_out, reason if job.kind == "auto" else "")
 
 

@@ -1,6 +1,5 @@
 """What there is to say about a model and some labelled rows, for the terminal and the report."""
 
-from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from numbers import Real
@@ -10,9 +9,10 @@ import numpy as np
 import pandas as pd
 
 from bayesnb._data.labelled import Groups
-from bayesnb._util.arrays import WORKING_CELLS, Array, spans
+from bayesnb._util.arrays import Array
 from bayesnb._util.errors import warnings_ignored
 from bayesnb._util.wording import counted, in_words, quoted
+from bayesnb.app.report.batch import Batch
 from bayesnb.estimators import BayesianNB
 from bayesnb.estimators.base import Classifier
 from bayesnb.evaluation import diagnosis
@@ -22,47 +22,6 @@ from bayesnb.evaluation.held_out import HeldOut
 from bayesnb.evaluation.ranking import is_beyond_chance, rank_columns
 from bayesnb.inspection.explanation import one_row
 from bayesnb.model.base import fit_of
-
-
-class Batch(NamedTuple):
-    """Some of a file's rows, indexed by their numbers in it."""
-
-    X: pd.DataFrame
-    y: pd.Series  # blank if there are no labels
-    verbatim: pd.DataFrame  # columns such as identifiers, as they were written
-
-    def rows(self, which: slice | Array | list[int]) -> "Batch":
-        return Batch(*(each.iloc[which] for each in self))
-
-    @staticmethod
-    def join(batches: Iterable["Batch"]) -> "Batch":
-        return Batch(*map(pd.concat, zip(*batches, strict=True)))
-
-    def name(self, i: int) -> str:
-        known = [f"{name}: {value}" for name, value in self.verbatim.iloc[i].dropna()[:1].items()]
-        return f"Row {self.X.index[i]}" + "".join(f" ({each})" for each in known if each[-1] != " ")
-
-
-def closest_calls(models: Sequence[Classifier], batches: Iterable[Batch], most: int) -> list[Batch]:
-    """For each model, the rows that are nearest to another decision. It takes one pass."""
-    kept: list[list[Batch]] = [[] for _ in models]
-    margins: list[list[Array]] = [[] for _ in models]
-    for batch in batches:
-        for span in spans(len(batch.X), WORKING_CELLS // len(models[0].classes_)):
-            for i, model in enumerate(models):
-                margin = model.loss_.margin(
-                    model.predict_log_proba(batch.X.iloc[span], "predictive")
-                )
-                closest = np.argsort(margin, kind="stable")[:most]
-                kept[i].append(batch.rows(span.start + closest))
-                margins[i].append(margin[closest])
-    orders = [np.argsort(np.concatenate(of_model), kind="stable")[:most] for of_model in margins]
-    return [Batch.join(rows).rows(order) for rows, order in zip(kept, orders, strict=True)]
-
-
-def intervals(model: Classifier, X: pd.DataFrame) -> Array:
-    """(n, 3, K): a few rows' probabilities, and the ends of their 95% intervals."""
-    return model.predict_interval(X).to_numpy().reshape(len(X), 3, -1)
 
 
 class Checked(NamedTuple):
@@ -109,8 +68,9 @@ class Findings:
     def naive_held_out(self) -> HeldOut:
         if self.is_naive:
             return self.held_out
-        batch, weights, groups, method = self.rows
-        return self.checked.naive_estimator().held_out(batch.X, batch.y, weights, method, groups)
+        rows = self.rows
+        naive = self.checked.naive_estimator()
+        return naive.held_out(rows.batch.X, rows.batch.y, rows.weights, rows.method, rows.groups)
 
     def example_rows(self) -> Batch:
         X = pd.concat([one_row(example, self.rows.batch.X.columns) for example in self.examples])
@@ -130,12 +90,23 @@ class Findings:
         )
 
     def verdict(self) -> list[str]:
-        found = self.evaluation.verdict
+        """The opening paragraphs, in order."""
+        verdict = self.evaluation.verdict
         group = "" if self.group is None else f"The groups are the values of {quoted(self.group)}."
-        held_out = " ".join(filter(None, [found.held_out, group, self.sampled]))
-        said = [found.headline, *found.warnings, *self.remarks, found.evidence, held_out]
-        said += [found.probabilities, found.decisions, self._leading_columns(), found.advice]
-        return list(filter(None, [*said, self.choice]))
+        held_out = " ".join(filter(None, [verdict.held_out, group, self.sampled]))
+        paragraphs = [
+            verdict.headline,
+            *verdict.warnings,
+            *self.remarks,
+            verdict.evidence,
+            held_out,
+            verdict.probabilities,
+            verdict.decisions,
+            self._leading_columns(),
+            verdict.advice,
+            self.choice,
+        ]
+        return [paragraph for paragraph in paragraphs if paragraph]
 
     def _leading_columns(self) -> str:
         clear = self.ranking.feature[self.ranking.clear]
@@ -173,6 +144,7 @@ class Findings:
 
     @property
     def lam(self) -> float:
+        """The naive model's λ, or 1 if that is not one number."""
         return float(self.naive.alpha_) if isinstance(self.naive.alpha_, Real) else 1.0
 
     def commonest(self, most: int) -> Array:

@@ -9,12 +9,15 @@ from bayesnb import __version__
 from bayesnb._util.errors import warnings_ignored
 from bayesnb._util.wording import clipped
 from bayesnb.app.report import figures, tables
-from bayesnb.app.report.findings import Batch, Findings, closest_calls
+from bayesnb.app.report.batch import Batch, closest_calls
+from bayesnb.app.report.calls import describe_calls
+from bayesnb.app.report.findings import Findings
 from bayesnb.model.base import fit_of
 from bayesnb.plots.slider import explorer
 from bayesnb.plots.sweep import smooths_a_column
 
-CALLS, WORKED = 8, 3
+CALLS = 8  # the close calls that are shown
+WORKED = 3  # those of them that have their working too
 MOST_CHARACTERS = 600
 TEMPLATES = Environment(
     loader=PackageLoader("bayesnb.app.report"),
@@ -22,8 +25,6 @@ TEMPLATES = Environment(
     trim_blocks=True,
     undefined=StrictUndefined,
 )
-
-
 TEMPLATES.filters["clip"] = lambda value, most=MOST_CHARACTERS: clipped(value, most)
 
 
@@ -53,7 +54,7 @@ def render(findings: Findings, batches: Iterable[Batch], numbering: str) -> str:
     with warnings_ignored():  # of test rows, they have been given already
         closest = closest_calls(models, batches, 10 * CALLS)
         slider = _slider(findings, closest[-1])
-        calls = figures.calls(findings.model, closest[0], CALLS, WORKED, findings.ranking.feature)
+        calls = describe_calls(findings.model, closest[0], CALLS, WORKED, findings.ranking.feature)
     return TEMPLATES.get_template("report.html").render(
         findings=findings,
         result=findings.evaluation,

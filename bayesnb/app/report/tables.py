@@ -8,7 +8,8 @@ import pandas as pd
 from bayesnb._data import Rows
 from bayesnb._util.errors import UndefinedError
 from bayesnb._util.wording import chance, chances, class_name, figure, percent, score
-from bayesnb.app.report.findings import Batch, Findings, intervals
+from bayesnb.app.report.batch import Batch, intervals
+from bayesnb.app.report.findings import Findings
 from bayesnb.estimators import BayesianNB, SemiNaiveNB
 from bayesnb.estimators.base import Classifier
 from bayesnb.evaluation.evaluation import Evaluation
@@ -17,7 +18,8 @@ from bayesnb.inspection.explanation import TITLES
 from bayesnb.inspection.smoothing import smoothing_table
 from bayesnb.seminaive.showing import term_name
 
-MOST_CLASSES, LIKELIEST = 6, 3
+MOST_CLASSES = 6  # that a table or figure sets side by side
+LIKELIEST = 3  # the classes that are shown for one row
 
 
 @dataclass(frozen=True)
@@ -52,10 +54,17 @@ def ranking(findings: Findings, most: int) -> Shown:
 
 
 def worths(table: pd.DataFrame) -> list[str]:
-    return [
-        "none" if row.worth < 0.0005 else f"{row.worth:.1%}{'' if row.clear else ', unclear'}"
-        for row in table.itertuples()
-    ]
+    return list(map(_worth, table.worth, table.clear))
+
+
+def _worth(worth: float, is_clear: bool) -> str:
+    if worth < 0.0005:  # it would round to 0.0%
+        return "none"
+    return f"{worth:.1%}" if is_clear else f"{worth:.1%}, unclear"
+
+
+def _whole(count: float) -> str:
+    return f"{count:,.0f}"
 
 
 def words(findings: Findings) -> Shown:
@@ -72,9 +81,8 @@ def weights(model: SemiNaiveNB, most: int) -> Shown:
     shown["Weight"] = [f"{weight:.2f}" for weight in table.weight]
     shown["95% interval"] = [f"{row.lower:.2f} to {row.upper:.2f}" for row in table.itertuples()]
     caption = "A weight of 1 counts a term in full, as naive Bayes would. "
-    return Shown(
-        pd.DataFrame(shown), 1, caption + some_of(len(table), len(every), "heaviest", "terms")
-    )
+    caption += some_of(len(table), len(every), "heaviest", "terms")
+    return Shown(pd.DataFrame(shown), 1, caption)
 
 
 def _between(table: pd.DataFrame) -> list[str]:
@@ -86,10 +94,11 @@ def scores(result: Evaluation) -> Shown:
     titles["cost"] = "Cost a row" if result.loss.table is not None else "Cost a row, at 1 a mistake"
     rows = []
     for name, title in titles.items():
-        shown = percent if name == "accuracy" else score
-        interval = " to ".join(dict.fromkeys(map(shown, result.intervals.loc[name])))
-        baseline = shown(result.scores[f"baseline_{name}"])
-        rows.append([title, shown(result.scores[name]), interval, baseline])
+        as_text = percent if name == "accuracy" else score
+        lower, upper = map(as_text, result.intervals.loc[name])
+        interval = lower if lower == upper else f"{lower} to {upper}"
+        baseline = as_text(result.scores[f"baseline_{name}"])
+        rows.append([title, as_text(result.scores[name]), interval, baseline])
     headings = ["Score", "Model", "95% interval", "Training shares alone"]
     return Shown(pd.DataFrame(rows, columns=headings), 1)
 
@@ -97,10 +106,9 @@ def scores(result: Evaluation) -> Shown:
 def by_class(result: Evaluation, most: int) -> Shown:
     table = result.by_class.assign(trust=result.verdict.class_trust)
     table = table[table.rows.rank(method="first", ascending=False) <= most]
-    whole = "{:,.0f}".format
     shown = {
-        "Rows": table.observed.map(whole),
-        "Expected": table.expected.map(whole),
+        "Rows": table.observed.map(_whole),
+        "Expected": table.expected.map(_whole),
         "Recall": table.recall.map(percent),
         "Precision": table.precision.map(percent).replace("undefined", "never decided"),
         "Trusted": table.trust,
@@ -111,16 +119,18 @@ def by_class(result: Evaluation, most: int) -> Shown:
 
 def confusion(result: Evaluation, most: int) -> Shown:
     """The whole matrix if it is small, and otherwise the commonest mistakes."""
-    counts, whole = result.confusion, "{:,.0f}".format
+    counts = result.confusion
     if counts.shape[1] <= MOST_CLASSES:
-        table = counts.map(whole).rename(columns=lambda name: f"Decided {name}")
+        table = counts.map(_whole).rename(columns=lambda name: f"Decided {name}")
         return Shown(table.reset_index(names="Label"), 1)
     i, j = np.nonzero(counts.to_numpy())
-    table = pd.DataFrame({"Label": counts.index[i], "Decision": counts.columns[j]}, dtype=object)
-    table = table.assign(Rows=counts.to_numpy()[i, j])[table.Label != table.Decision]
-    shown = table.nlargest(most, "Rows").assign(Rows=lambda each: each.Rows.map(whole))
-    caption = some_of(most, len(table), "commonest", "kinds of mistake")
-    return Shown(shown, 2, caption if len(table) else "It made no mistakes.")
+    cells = pd.DataFrame({"Label": counts.index[i], "Decision": counts.columns[j]}, dtype=object)
+    cells["Rows"] = counts.to_numpy()[i, j]
+    mistakes = cells[cells.Label != cells.Decision]
+    shown = mistakes.nlargest(most, "Rows")
+    shown["Rows"] = shown.Rows.map(_whole)
+    caption = some_of(most, len(mistakes), "commonest", "kinds of mistake")
+    return Shown(shown, 2, caption if len(mistakes) else "It made no mistakes.")
 
 
 def thresholds(result: Evaluation) -> Shown:
@@ -157,12 +167,14 @@ def pairs(findings: Findings, most: int) -> Shown:
 
 def priors(naive: BayesianNB, most: int) -> Shown:
     table = naive.resolved_priors().rename(columns=str.title)
-    return Shown(table[:most], 3, f"The first {most:,} of {len(table):,}." * (len(table) > most))
+    caption = f"The first {most:,} of {len(table):,}." if len(table) > most else ""
+    return Shown(table[:most], 3, caption)
 
 
 def named(naive: BayesianNB, table: pd.DataFrame, numbers: dict[str, str]) -> pd.DataFrame:
     """Each parameter's name and class, and some of its columns under other headings."""
-    titles = {each.name: each.title for block in naive.fit_.blocks for each in block.unknowns}
+    unknowns = [unknown for block in naive.fit_.blocks for unknown in block.unknowns]
+    titles = {unknown.name: unknown.title for unknown in unknowns}
 
     def name(parameter: str, feature: object, level: object) -> str:
         if feature is None:
@@ -176,27 +188,40 @@ def named(naive: BayesianNB, table: pd.DataFrame, numbers: dict[str, str]) -> pd
 
 def estimates(findings: Findings, most: int) -> Shown:
     """In a large model, those of the commonest classes and the most informative parameters."""
-    table, total = findings.estimates, len(findings.estimates)
+    table = findings.estimates
+    total = len(table)
     if total > most:
-        table = table[table.label.isin(findings.commonest(MOST_CLASSES)) | table.label.isna()]
-        best = findings.naive.fit_.information()[["feature", "level"]][:most]
-        ranks = {key: rank for rank, key in enumerate(best.itertuples(index=False), start=1)}
-        # A learned λ comes first. The class shares are worth their room only in a long table.
-        ranks[None, None] = 0 if most > 3 * MOST_CLASSES else most
-        rank = [ranks.get(key, np.inf) for key in zip(table.feature, table.level, strict=True)]
-        order = np.argsort(np.where(table.label.isna(), -1, rank), kind="stable")
-        table = table.iloc[np.sort(order[:most])]
+        table = _most_informative(findings, most)
     shown = named(findings.naive, table, {"MLE": "mle", "MAP": "map", "Mean": "mean"})
     shown["95% interval"] = _between(table)
     return Shown(shown, 2, some_of(len(table), total, "most informative", "parameters"))
 
 
+def _most_informative(findings: Findings, most: int) -> pd.DataFrame:
+    """So many rows of the estimates, in their own order."""
+    table = findings.estimates
+    table = table[table.label.isin(findings.commonest(MOST_CLASSES)) | table.label.isna()]
+    best = findings.naive.fit_.information()[["feature", "level"]][:most]
+    rank_of = {key: rank for rank, key in enumerate(best.itertuples(index=False), start=1)}
+    # The class shares, which have no feature or level, are worth their room only in a long table.
+    rank_of[None, None] = 0 if most > 3 * MOST_CLASSES else most
+    ranks = [rank_of.get(key, np.inf) for key in zip(table.feature, table.level, strict=True)]
+    # A learned λ, which has no class, comes first.
+    order = np.argsort(np.where(table.label.isna(), -1, ranks), kind="stable")
+    return table.iloc[np.sort(order[:most])]
+
+
 def smoothing(findings: Findings, most: int) -> Shown:
     """The rarest levels, where smoothing matters most."""
-    every = smoothing_table(findings.naive, lam := findings.lam)
+    lam = findings.lam
+    every = smoothing_table(findings.naive, lam)
     table = every.nsmallest(most, "count").sort_index()
-    mean, mode = f"Mean under Dirichlet({lam:.4g})", f"MAP under Dirichlet({lam + 1:.4g})"
-    shown = named(findings.naive, table, {"(n+λ)/(N+Sλ)": "smoothed", mean: "mean", mode: "map"})
+    numbers = {
+        "(n+λ)/(N+Sλ)": "smoothed",
+        f"Mean under Dirichlet({lam:.4g})": "mean",
+        f"MAP under Dirichlet({lam + 1:.4g})": "map",
+    }
+    shown = named(findings.naive, table, numbers)
     shown.insert(2, "MLE", [f"{row.count:,.10g}/{row.n:,.10g}" for row in table.itertuples()])
     return Shown(shown, 2, some_of(most, len(every), "smallest", "counts"))
 
@@ -209,30 +234,38 @@ def comparison(findings: Findings) -> Shown:
     shown.insert(0, "Accuracy", defined.accuracy.map(percent))
     shown = shown.fillna({"Accuracy": "undefined"}).rename(TITLES).reset_index(names="Estimate")
     how = f"These are the naive model's scores. {describe_method(findings.naive_held_out)}"
-    return Shown(shown, 1, " ".join([how, *dict.fromkeys(filter(None, table.note))]))
+    notes = table.note[table.note != ""].unique()
+    return Shown(shown, 1, " ".join([how, *notes]))
 
 
 def predictions(model: Classifier, rows: Batch, caption: str = "") -> Shown:
-    X, proba = rows.X, model.predict_proba(rows.X, "predictive")
-    best = np.arange(len(X)), proba.argmax(axis=1)
-    shown = pd.DataFrame({"Row": X.index, "Label": rows.y.array, "Decision": model.predict(X)})
+    """Each row's decision, and the probability of its likeliest class."""
+    X = rows.X
+    proba = model.predict_proba(X, "predictive")
+    places = np.arange(len(proba))
+    likeliest = proba.argmax(axis=1)
+    shown = pd.DataFrame({"Row": rows.X.index, "Label": rows.y.array, "Decision": model.predict(X)})
     shown = shown.dropna(axis=1, how="all")
-    if shown.Decision.tolist() != model.classes_[best[1]].tolist():
-        shown["Likeliest"] = model.classes_[best[1]]
-    shown["Probability"] = list(map(chance, proba[best]))
+    if shown.Decision.tolist() != model.classes_[likeliest].tolist():
+        shown["Likeliest"] = model.classes_[likeliest]
+    shown["Probability"] = list(map(chance, proba[places, likeliest]))
     try:
-        ends = intervals(model, X)[best[0], 1:, best[1]]
-        shown["95% interval"] = [chances(lower, upper) for lower, upper in ends]
+        lower, upper = intervals(model, X)
     except UndefinedError as error:
-        shown["95% interval"], caption = "undefined", f"{caption} {error}".strip()
+        shown["95% interval"] = "undefined"
+        caption = f"{caption} {error}".strip()
+    else:
+        ends = zip(lower[places, likeliest], upper[places, likeliest], strict=True)
+        shown["95% interval"] = [chances(low, high) for low, high in ends]
     return Shown(shown, shown.shape[1] - 2, caption)
 
 
 def working(model: Classifier, row: Rows, estimate: str, most: int = LIKELIEST) -> Shown:
     """One row's arithmetic, for its likeliest classes."""
     explained = model.explain(row, estimate)
-    likeliest = np.sort(1 + np.argsort(-explained.probability, kind="stable")[:most])
-    header, *body = ([cells[j] for j in (0, *likeliest)] for cells in explained.grid())
+    likeliest = np.sort(np.argsort(-explained.probability, kind="stable")[:most])
+    kept = [0, *(1 + likeliest)]  # the grid's first column names the factors
+    header, *body = ([cells[j] for j in kept] for cells in explained.grid())
     cut = some_of(most, len(model.classes_), "likeliest", "classes")
-    said = filter(None, [f"{explained.title}.", cut, *explained.notes()])
-    return Shown(pd.DataFrame(body, columns=header), 1, " ".join(said))
+    sentences = filter(None, [f"{explained.title}.", cut, *explained.notes()])
+    return Shown(pd.DataFrame(body, columns=header), 1, " ".join(sentences))

@@ -1,0 +1,99 @@
+"""Open a file of new rows, to be read as the fit's file was."""
+
+import codecs
+from collections.abc import Collection
+from pathlib import Path
+from typing import Any
+
+from bayesnb._util.errors import show
+from bayesnb.app.cli import say
+from bayesnb.app.reading.columns import LEVELS, NUMBERS, TEXT, TRUTHS, Wanted
+from bayesnb.app.reading.formats import WORKBOOKS
+from bayesnb.app.reading.options import Earlier, Options
+from bayesnb.app.reading.reader import Reader
+from bayesnb.estimators.base import Classifier
+from bayesnb.model.base import Model, fit_of
+
+
+def open_reader(model: Classifier, data: Path, given: dict[str, Any], labelled: bool) -> Reader:
+    """`given` holds the command line's reading options, and perhaps its `target`."""
+    given = dict(given)
+    fit = fit_of(model)
+    record = model.metadata_
+    names = list(map(str, fit.statistics.columns))
+    earlier = Earlier(**record.get("file", {"names": names}))
+    wanted = _wanted_columns(fit)
+    target = None
+    if labelled:
+        target = _checked_target(given.pop("target", earlier.target), names)
+        # A column that was constant in training may vary now.
+        wanted = dict.fromkeys(names, Wanted()) | wanted
+        wanted[target] = _wanted_for_levels(model.classes_.tolist())
+    both_workbooks = not earlier.delimiter and data.suffix.lower() in WORKBOOKS
+    if both_workbooks and earlier.decimal == ",":  # their text and their numbers must agree
+        given.setdefault("decimal", ",")
+    options = _options(record.get("reading", {}), given, data, wanted)
+    return Reader(data, options, target, wanted, earlier)
+
+
+def _checked_target(target: str | None, columns: Collection[str]) -> str:
+    if target is None:
+        raise ValueError("The model does not know the labels' column. Use --target.")
+    if target in columns:
+        raise ValueError(f"The model predicts from {show(target)}, so it is no target.")
+    return target
+
+
+def _wanted_columns(fit: Model) -> dict[str, Wanted]:
+    """A model made in Python has no record of its file, but knows what its columns are."""
+    wanted = {}
+    for column in fit.columns:
+        if column.has_levels:
+            wanted[str(column.name)] = _wanted_for_levels(list(column.levels))
+        else:
+            wanted[str(column.name)] = Wanted(TEXT if column.is_text else NUMBERS, strict=True)
+    return wanted
+
+
+def _wanted_for_levels(levels: list[Any]) -> Wanted:
+    """How to read a column that has these levels in the model."""
+    if isinstance(levels[0], str):
+        return Wanted(LEVELS, levels, strict=True)
+    return Wanted(TRUTHS if isinstance(levels[0], bool) else NUMBERS, strict=True, coded=True)
+
+
+def _options(
+    remembered: dict[str, Any], given: dict[str, Any], data: Path, columns: Collection[str]
+) -> Options:
+    """The fit's options, where the command line and the file itself say nothing else."""
+    if not data.exists():
+        raise FileNotFoundError(f"There is no file {data}.")
+    options = dict(given)
+    if "header_rows" in given:  # even if the fit's file had no header
+        options.setdefault("header", True)
+    for name, value in remembered.items():
+        if isinstance(value, tuple):  # a repeatable option, which the command line adds to
+            options[name] = [*_still_apply(name, value, given, columns), *given.get(name, ())]
+        elif name not in options and not (name == "encoding" and _states_encoding(data)):
+            options[name] = value
+            say(f"Reading with {name} = {show(value)}, as for the fit.")
+    return Options(**options)
+
+
+def _still_apply(
+    option: str, values: tuple[str, ...], given: dict[str, Any], columns: Collection[str]
+) -> list[str]:
+    """Those of a repeatable option's values at the fit that hold for this file too."""
+    if option in ("merge_case", "keep_case"):
+        return [name for name in values if name in columns]
+    if option == "not_missing":
+        return [value for value in values if value not in given.get("missing", ())]
+    return list(values)
+
+
+def _states_encoding(data: Path) -> bool:
+    """Whether the file has a byte-order mark, or a format that records its own encoding."""
+    if not data.is_file() or data.suffix.lower() in (*WORKBOOKS, ".jsonl", ".ndjson"):
+        return True
+    with data.open("rb") as file:
+        return file.read(4).startswith((codecs.BOM_UTF8, b"PAR1"))
