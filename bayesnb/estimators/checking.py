@@ -1,0 +1,210 @@
+"""`Checking`: the methods that judge a model, mostly on labelled rows that it has not seen."""
+
+from abc import abstractmethod
+from collections.abc import Hashable
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+import pandas as pd
+
+from bayesnb._data import Labels, Rows, SampleWeights, Target
+from bayesnb._data.labelled import Groups, LabelledRows
+from bayesnb._data.units import Units, find_units
+from bayesnb._util.arguments import one_of, probability, whole_number
+from bayesnb.estimators.state import Estimator
+from bayesnb.evaluation import diagnosis, loo, ranking, words
+from bayesnb.evaluation.evaluation import Evaluation
+from bayesnb.evaluation.held_out import METHODS, HeldOut, hold_out_naive, on_test_rows
+from bayesnb.model.base import fit_of
+
+
+class Checking(Estimator):
+    """Scores, a diagnosis, and rankings of the columns and the words."""
+
+    def evaluate(
+        self,
+        X: Rows,
+        y: Labels,
+        sample_weight: SampleWeights = None,
+        *,
+        method: str = "test",
+        groups: Groups = None,
+        pos_label: Hashable = None,
+    ) -> Evaluation:
+        """Score the model on labelled rows. Print the result for a verdict in plain words.
+
+        Parameters
+        ----------
+        X, y, sample_weight
+            The rows and their labels. A whole weight counts as that many repeats.
+        method
+            "test" for rows that the model has not seen. "loo" for the training rows, each of which
+            is then predicted without its copies, its group or its run of neighbours. "forward" for
+            training rows in order of time, each stretch of which is predicted from those before it.
+        groups
+            Each row's group, such as its patient. None looks for runs of neighbouring rows that
+            resemble each other, and False says that the rows are independent.
+        pos_label
+            For two classes, the one that `thresholds` is about. By default it is the rarer.
+
+        Returns
+        -------
+        Evaluation
+            Its `scores` are `accuracy`, `log_loss`, `brier`, `auc` and the realised `cost`, each
+            with a `baseline_` from the class shares alone. It also has `intervals`, `verdict`,
+            `confusion`, `by_class`, `calibration` and, for two classes, `thresholds`.
+
+        Examples
+        --------
+        >>> from bayesnb import BayesianNB, datasets
+        >>> X, y = datasets.iris()
+        >>> BayesianNB().fit(X, y).evaluate(X, y, method="loo").verdict.headline
+        'The model does better than guessing.'
+        """
+        held_out = self.held_out(X, y, sample_weight, method, groups, self._estimate(None))
+        return self.evaluate_held_out(held_out, pos_label)
+
+    def diagnose(
+        self,
+        X: Rows,
+        y: Labels,
+        sample_weight: SampleWeights = None,
+        *,
+        method: str = "loo",
+        groups: Groups = None,
+    ) -> diagnosis.Diagnosis:
+        """Check for overconfidence, dependent pairs of columns, and leaks.
+
+        Parameters
+        ----------
+        X, y, sample_weight, method, groups
+            As for `evaluate`, except that the rows are the training rows by default.
+
+        Returns
+        -------
+        Diagnosis
+            Print it for the plain words. It has `flagged`, `overconfident` and `leaks`, and the
+            tables `pairs` and `calibration`.
+
+        Examples
+        --------
+        >>> from bayesnb import BayesianNB, datasets
+        >>> X, y = datasets.iris()
+        >>> BayesianNB().fit(X, y).diagnose(X, y).flagged
+        True
+        """
+        held_out = self.held_out(X, y, sample_weight, method, groups)
+        return diagnosis.diagnose(self.fit_, held_out)
+
+    def rank_columns(
+        self,
+        X: Rows,
+        y: Labels,
+        sample_weight: SampleWeights = None,
+        *,
+        method: str = "loo",
+        groups: Groups = None,
+    ) -> pd.DataFrame:
+        """The columns, best first, by what each tells of the class on held-out rows.
+
+        Parameters
+        ----------
+        X, y, sample_weight, method, groups
+            As for `evaluate`, except that the rows are the training rows by default.
+
+        Returns
+        -------
+        DataFrame
+            `worth` is the share of the class shares' log loss that the `feature` removes by itself:
+            0 for nothing and 1 for certainty. `error` is its standard error, and `direction` says
+            which values point to which class.
+
+        Examples
+        --------
+        >>> from bayesnb import BayesianNB, datasets
+        >>> X, y = datasets.iris()
+        >>> BayesianNB().fit(X, y).rank_columns(X, y).feature[0]
+        'petal width (cm)'
+        """
+        held_out = self.naive_estimator().held_out(X, y, sample_weight, method, groups)
+        return ranking.rank_columns(self.fit_.naive, held_out)
+
+    def rank_words(self, most: int = 10, ci_prob: float = 0.95) -> pd.DataFrame:
+        """For each text column and class, the words that point to that class most surely.
+
+        Parameters
+        ----------
+        most
+            How many words to list for each.
+        ci_prob
+            The probability that each interval holds.
+
+        Returns
+        -------
+        DataFrame
+            Each `word` has its `count` in the class, and the `ratio` by which it is commoner there
+            than in the others, with its `lower` and `upper` bounds. The words are in order of the
+            lower bound, so one that was seen only once does not lead.
+
+        Examples
+        --------
+        >>> from bayesnb import BayesianNB, Text
+        >>> texts = [["win cash now"], ["see you now"]] * 20
+        >>> model = BayesianNB(Text()).fit(texts, ["spam", "ham"] * 20)
+        >>> sorted(model.rank_words(most=2).word)
+        ['cash', 'see', 'win', 'you']
+        """
+        most = whole_number("most", most, 1)
+        ci_prob = probability("ci_prob", ci_prob)
+        return words.rank_words(fit_of(self).naive, most, ci_prob)
+
+    # The steps of those methods, which the plots and the report share
+
+    def held_out(
+        self,
+        X: Rows,
+        y: Labels,
+        sample_weight: SampleWeights,
+        method: str,
+        groups: Groups = None,
+        estimate: str = "predictive",
+    ) -> HeldOut:
+        """The rows that have weight, with probabilities from a model that has not seen them.
+
+        Every check and plot scores these. `estimate` is the one whose warnings are given.
+        """
+        rows = self._labelled(X, y, sample_weight, groups)
+        if one_of("method", method, METHODS) == "test":
+            return on_test_rows(self.fit_, rows, find_units(rows), estimate)
+        loo.check_training_rows(self.fit_.statistics, rows.table, rows.target)
+        units = find_units(rows)
+        held_out = self._hold_out(rows, units, method)
+        if method == "loo" and held_out.units.kind == "runs":
+            # The runs may be subjects, or the rows merely sorted, so scores allow for both.
+            independent = replace(rows, independent=True)
+            single_rows = partial(self._hold_out, independent, units.as_single_rows(), method)
+            return replace(held_out, single_rows=single_rows)
+        return held_out
+
+    def _hold_out(self, rows: LabelledRows, units: Units, method: str) -> HeldOut:
+        return hold_out_naive(self.fit_.naive, rows, units, method)
+
+    def evaluate_held_out(self, held_out: HeldOut, pos_label: Hashable = None) -> Evaluation:
+        """`evaluate`, for rows that `held_out` has given."""
+        result = Evaluation.of(held_out, self.estimate, self.fit_, self.loss_, pos_label)
+        # The command records the leaks that it saw, which a few new rows could not show again.
+        recorded = self.metadata_.get("leaks", ())
+        leaks = dict.fromkeys([*recorded, *result.circumstances.leaks])  # in order, once each
+        return result.given(leaks=tuple(leaks))
+
+    def _labelled(
+        self, X: Rows, y: Labels, sample_weight: SampleWeights, groups: Groups = None
+    ) -> LabelledRows:
+        table = self._rows(X)
+        target = Target.of(y, sample_weight, len(table)).among(self.classes_)
+        return LabelledRows.of(table, target, groups)
+
+    @abstractmethod
+    def naive_estimator(self) -> Any:
+        """The fitted `BayesianNB` of the same rows, which may be this estimator itself."""

@@ -1,0 +1,444 @@
+"""`Predicting`: the methods that take unlabelled rows."""
+
+from collections.abc import Callable
+from copy import copy
+from functools import partial, wraps
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+
+from bayesnb._data import Labels, Rows, SampleWeights, Table, Target
+from bayesnb._data.target import as_weights
+from bayesnb._util.arguments import one_of, probability
+from bayesnb._util.arrays import Array, log_softmax, softmax
+from bayesnb._util.threads import map_chunks
+from bayesnb.bridges import dask_partitions
+from bayesnb.estimators.state import Estimator
+from bayesnb.model import intervals
+from bayesnb.model.base import fit_of
+from bayesnb.population import NewRows, Shares
+
+if TYPE_CHECKING:
+    import xarray as xr
+
+
+def lazy_on_dask[F: Callable[..., Any]](method: F) -> F:
+    """Make a method return a lazy Dask collection when its rows are in Dask."""
+
+    @wraps(method)
+    def wrapper(self: Any, X: Rows, *args: Any, **kwargs: Any) -> Any:
+        if not dask_partitions.is_dask(X):
+            return method(self, X, *args, **kwargs)
+        # A copy, so that a later partial_fit cannot change a pending result.
+        on_partition = partial(_call, copy(self), method.__name__, args, kwargs)
+        return dask_partitions.lazily(on_partition, X)
+
+    return wrapper  # type: ignore[return-value]
+
+
+def _call(model: Any, name: str, args: Any, kwargs: Any, X: Rows) -> Any:
+    return getattr(model, name)(X, *args, **kwargs)
+
+
+class Predicting(Estimator):
+    """Probabilities, decisions and intervals for single rows, and the class shares of many."""
+
+    # Probabilities and decisions
+
+    @lazy_on_dask
+    def predict_proba(self, X: Rows, estimate: str | None = None) -> Array:
+        """Each row's class probabilities, P(y | x).
+
+        Parameters
+        ----------
+        X
+            A DataFrame, array, sparse matrix or list of rows, with the columns that the model was
+            fitted on. Rows in Dask give a lazy result.
+        estimate
+            Overrides the model's for this call. "predictive" averages over the posterior, and
+            "mean", "map" and "mle" plug in one point. `SemiNaiveNB` has only the first.
+
+        Returns
+        -------
+        ndarray of shape (rows, classes)
+            In the order of `classes_`.
+
+        Examples
+        --------
+        >>> from bayesnb import BayesianNB, datasets
+        >>> model = BayesianNB().fit(*datasets.li_hang())
+        >>> model.predict_proba([{"X1": 2, "X2": "S"}]).round(3)
+        array([[0.651, 0.349]])
+        >>> model.predict_proba([{"X1": 2, "X2": "S"}], estimate="mle")
+        array([[0.75, 0.25]])
+        """
+        return self._normalised(X, estimate, softmax)
+
+    @lazy_on_dask
+    def predict_log_proba(self, X: Rows, estimate: str | None = None) -> Array:
+        """log P(y | x), which stays exact where a probability would round to 0.
+
+        Parameters
+        ----------
+        X, estimate
+            As for `predict_proba`.
+
+        Returns
+        -------
+        ndarray of shape (rows, classes)
+
+        Examples
+        --------
+        >>> from bayesnb import BayesianNB, datasets
+        >>> model = BayesianNB().fit(*datasets.li_hang())
+        >>> model.predict_log_proba([{"X1": 2, "X2": "S"}]).round(3)
+        array([[-0.429, -1.053]])
+        """
+        return self._normalised(X, estimate, log_softmax)
+
+    @lazy_on_dask
+    def predict_joint_log_proba(self, X: Rows, estimate: str | None = None) -> Array:
+        """log p(y, x): the log prior plus each column's log likelihood, before Bayes' rule.
+
+        Parameters
+        ----------
+        X, estimate
+            As for `predict_proba`.
+
+        Returns
+        -------
+        ndarray of shape (rows, classes)
+
+        Examples
+        --------
+        >>> from bayesnb import BayesianNB, datasets
+        >>> model = BayesianNB().fit(*datasets.li_hang())
+        >>> model.predict_joint_log_proba([{"X1": 2, "X2": "S"}]).round(3)
+        array([[-2.797, -3.421]])
+        """
+        table = self._rows(X)
+        estimate = self._estimate(estimate)
+        return self._by_chunks(table, lambda chunk: self.fit_.log_joint(chunk, estimate))
+
+    @lazy_on_dask
+    def predict(self, X: Rows, estimate: str | None = None) -> Array:
+        """The decision with the least expected loss. Without `loss`, the most probable class.
+
+        Parameters
+        ----------
+        X, estimate
+            As for `predict_proba`.
+
+        Returns
+        -------
+        ndarray of shape (rows,)
+            One of `decisions_` for each row.
+
+        Examples
+        --------
+        >>> from bayesnb import BayesianNB, datasets
+        >>> model = BayesianNB().fit(*datasets.li_hang())
+        >>> model.predict([{"X1": 2, "X2": "S"}])
+        array([-1])
+        """
+        proba = self.predict_proba(X, estimate)
+        return self.loss_.decide(proba)
+
+    def score(self, X: Rows, y: Labels, sample_weight: SampleWeights = None) -> float:
+        """The accuracy of `predict`. A decision that is no class, such as a referral, is wrong.
+
+        Parameters
+        ----------
+        X, y
+            The rows and their labels.
+        sample_weight
+            Each row's weight in the average.
+
+        Returns
+        -------
+        float
+            From 0 to 1. `evaluate` gives other scores, with intervals.
+
+        Examples
+        --------
+        >>> from bayesnb import BayesianNB, datasets
+        >>> X, y = datasets.iris()
+        >>> BayesianNB().fit(X[::2], y[::2]).score(X[1::2], y[1::2]) > 0.9
+        True
+        """
+        decided = np.asarray(self.predict(X)).astype(object)
+        labels = np.asarray(y) if dask_partitions.is_dask(y) else y
+        target = Target.of(labels, sample_weight, len(decided))
+        target.check_comparable(self.classes_)
+        is_right = decided == target.classes.astype(object)[target.codes]
+        return float(np.average(is_right, weights=target.weights))
+
+    def _normalised(
+        self, X: Rows, estimate: str | None, bayes_rule: Callable[[Array], Array]
+    ) -> Array:
+        table = self._rows(X)
+        chosen = self._estimate(estimate)
+        return self._by_chunks(table, lambda chunk: bayes_rule(self.fit_.log_scores(chunk, chosen)))
+
+    def _by_chunks(self, table: Table, function: Callable[[Table], Array]) -> Array:
+        """(n, K): `function` of a few rows at a time. Their warnings are given once, at the end."""
+        result = np.empty((len(table), len(self.classes_)))
+
+        def fill(piece: tuple[slice, Table]) -> None:
+            rows, chunk = piece
+            result[rows] = function(chunk)
+
+        if len(table):
+            list(map_chunks(fill, table.chunks(self.fit_.chunk_rows), table.threads))
+        table.give_warnings()
+        return result
+
+    # How sure it is
+
+    @lazy_on_dask
+    def predict_interval(
+        self, X: Rows, ci_prob: float = 0.95, ci_kind: str = "eti"
+    ) -> pd.DataFrame:
+        """Each row's class probabilities, with a credible interval for each.
+
+        The probability is the posterior predictive, whatever `estimate` is. It is a mean, so near 0
+        or 1 it can lie just outside its interval.
+
+        Parameters
+        ----------
+        X
+            As for `predict_proba`.
+        ci_prob
+            The probability that each interval holds.
+        ci_kind
+            "eti" for equal tails, or "hdi" for the shortest interval.
+
+        Returns
+        -------
+        DataFrame
+            `["probability"]`, `["lower"]` and `["upper"]` each have a row for each of X's, and a
+            column for each class.
+
+        Examples
+        --------
+        >>> from bayesnb import BayesianNB, datasets
+        >>> model = BayesianNB(random_state=0).fit(*datasets.li_hang())
+        >>> result = model.predict_interval([{"X1": 2, "X2": "S"}], ci_prob=0.8)
+        >>> result.xs(-1, axis=1, level="class_label").round(1)
+           probability  lower  upper
+        0          0.7    0.3    0.9
+        """
+        return self._intervals(X, ci_prob, ci_kind, of_risk=False)
+
+    @lazy_on_dask
+    def predict_risk(self, X: Rows, ci_prob: float = 0.95, ci_kind: str = "eti") -> pd.DataFrame:
+        """Each decision's expected loss in each row, with a credible interval.
+
+        Parameters
+        ----------
+        X, ci_prob, ci_kind
+            As for `predict_interval`.
+
+        Returns
+        -------
+        DataFrame
+            `["risk"]`, `["lower"]` and `["upper"]` each have a row for each of X's, and a column
+            for each of `decisions_`.
+
+        Examples
+        --------
+        Here it costs 5 to miss class 1, and 1 to miss class −1.
+
+        >>> from bayesnb import BayesianNB, datasets
+        >>> model = BayesianNB(loss=[[0, 1], [5, 0]]).fit(*datasets.li_hang())
+        >>> model.predict_risk([{"X1": 2, "X2": "S"}])["risk"].round(2).to_dict("records")
+        [{-1: 1.74, 1: 0.65}]
+        """
+        return self._intervals(X, ci_prob, ci_kind, of_risk=True)
+
+    def _intervals(self, X: Rows, ci_prob: float, ci_kind: str, of_risk: bool) -> pd.DataFrame:
+        ci_prob = probability("ci_prob", ci_prob)
+        ci_kind = one_of("ci_kind", ci_kind, ("eti", "hdi"))
+        table = self._rows(X)
+        if of_risk:
+            values = intervals.summarise(self.fit_, table, ci_prob, ci_kind, self.loss_.risk)
+            columns = _interval_columns("risk", "decision", self.decisions_)
+        else:
+            values = intervals.summarise(self.fit_, table, ci_prob, ci_kind, np.asarray)
+            columns = _interval_columns("probability", "class_label", self.classes_)
+        table.give_warnings()
+        return pd.DataFrame(values.reshape(-1, len(columns)), table.index, columns, copy=False)
+
+    def predict_draws(self, X: Rows) -> "xr.DataArray":
+        """Posterior draws of each row's class probabilities, from which its intervals come.
+
+        Each row's draws allow for that row alone, so do not add them up over rows. For a total, use
+        `predict_shares`.
+
+        Parameters
+        ----------
+        X
+            The rows, in memory.
+
+        Returns
+        -------
+        xarray.DataArray
+            With the dimensions (chain, draw, row, class_label).
+
+        Examples
+        --------
+        >>> from bayesnb import BayesianNB, datasets
+        >>> X, y = datasets.li_hang()
+        >>> BayesianNB(draws=100).fit(X, y).predict_draws(X[:3]).shape
+        (4, 100, 3, 2)
+        """
+        from bayesnb.bridges.arviz.datatree import probability_draws
+
+        table = self._rows(X)
+        draws = probability_draws(self.fit_, table)
+        table.give_warnings()
+        return draws
+
+    # The rows as a whole
+
+    def predict_shares(
+        self,
+        X: Rows,
+        ci_prob: float = 0.95,
+        *,
+        shift: bool = True,
+        sample_weight: SampleWeights = None,
+    ) -> Shares:
+        """Each class's share of some unlabelled rows, with an interval.
+
+        Counting decisions, or averaging probabilities, is pulled towards the training mix. This
+        finds the rows' own mix. It assumes that each class looks as it did in training, so it also
+        checks for `drift`, and relies on the rows less if it finds some.
+
+        Parameters
+        ----------
+        X
+            The rows, in memory. Of more than 20,000, a sample is used.
+        ci_prob
+            The probability that each interval holds.
+        shift
+            Whether the mix of classes may have moved. False says that the rows come from the
+            population that the model expects, which gives narrower intervals.
+        sample_weight
+            A whole-number weight is the same as repeating the row.
+
+        Returns
+        -------
+        Shares
+            A DataFrame with a row for each of `classes_`, and the columns `share`, `lower` and
+            `upper`. Print it for plain words, or pass it to `with_class_prior`.
+
+        Examples
+        --------
+        >>> from bayesnb import SemiNaiveNB, datasets
+        >>> X, y = datasets.iris()
+        >>> model = SemiNaiveNB(random_state=0).fit(X[::2], y[::2])
+        >>> model.predict_shares(X[21:100:2]).share.round(1).to_dict()
+        {'setosa': 0.4, 'versicolor': 0.6, 'virginica': 0.0}
+        """
+        return self._new_rows(X, sample_weight).shares(ci_prob, shift)
+
+    def drift(self, X: Rows, sample_weight: SampleWeights = None) -> pd.DataFrame:
+        """Which columns have moved since training, by more than a new mix of classes explains.
+
+        It compares the shares of levels, words and blanks, and each number's mean and spread. It
+        needs no labels and no training rows.
+
+        Parameters
+        ----------
+        X, sample_weight
+            As for `predict_shares`.
+
+        Returns
+        -------
+        DataFrame
+            A row for each `feature`, worst first. `misfit` is a chi-square over its degrees of
+            freedom: about 1 or less without drift, and NaN if the column could not be checked.
+            `drifted` is true if it is over 3, and beyond chance for so many columns. `change`
+            gives the largest gap in words.
+
+        Examples
+        --------
+        >>> from bayesnb import BayesianNB, datasets
+        >>> X, y = datasets.penguins()
+        >>> in_kilograms = X.assign(body_mass_g=X["body_mass_g"] / 1000)
+        >>> BayesianNB().fit(X, y).drift(in_kilograms).query("drifted").feature.tolist()
+        ['body_mass_g']
+        """
+        return self._new_rows(X, sample_weight).drift()
+
+    def _new_rows(self, X: Rows, sample_weight: SampleWeights) -> NewRows:
+        rows = NewRows(fit_of(self))
+        rows.add_table(self._rows(X), sample_weight)
+        return rows
+
+    def bayes_risk(self, X: Rows, sample_weight: SampleWeights = None) -> float:
+        """The model's own belief about its mean loss on these rows. It needs no labels.
+
+        An overconfident model believes too low a figure. `evaluate` gives the realised cost.
+
+        Parameters
+        ----------
+        X
+            As for `predict_proba`.
+        sample_weight
+            Each row's weight in the average.
+
+        Returns
+        -------
+        float
+            Without `loss`, the share of the rows that it expects to get wrong.
+
+        Examples
+        --------
+        >>> from bayesnb import BayesianNB, datasets
+        >>> model = BayesianNB().fit(*datasets.li_hang())
+        >>> round(model.bayes_risk([{"X1": 2, "X2": "S"}]), 3)
+        0.349
+        """
+        proba = np.asarray(self.predict_proba(X, "predictive"))
+        weights = as_weights(sample_weight, len(proba))
+        if not weights.any():
+            raise ValueError("bayes_risk needs a row with a positive weight.")
+        least_risks = self.loss_.risk(proba).min(axis=1)
+        return float(np.average(least_risks, weights=weights))
+
+    def count_unseen(self, X: Rows) -> pd.Series:
+        """For each column, how many levels or words in X are new, and so no evidence.
+
+        Parameters
+        ----------
+        X
+            The rows, in memory.
+
+        Returns
+        -------
+        Series
+            A count for each column, by name.
+
+        Examples
+        --------
+        >>> from bayesnb import BayesianNB, datasets
+        >>> model = BayesianNB().fit(*datasets.li_hang())
+        >>> model.count_unseen([{"X1": 2, "X2": "XL"}]).to_dict()
+        {'X1': 0, 'X2': 1}
+        """
+        table = self._rows(X)
+        for block in self.fit_.naive.column_blocks:
+            block.encode(table)  # which tells the table what it could not place
+        return pd.Series(table.count_unseen(), table.columns, name="unseen")
+
+
+def _interval_columns(centre: str, label_name: str, labels: Array) -> pd.MultiIndex:
+    """The centre, "lower" and "upper", each with every label. `from_product` is slower."""
+    return pd.MultiIndex(
+        levels=[[centre, "lower", "upper"], pd.Index(labels)],
+        codes=np.divmod(np.arange(3 * len(labels)), len(labels)),
+        names=[None, label_name],
+    )
