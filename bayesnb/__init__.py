@@ -1,4 +1,12 @@
-"""Bayesian naive Bayes, with full parameter posteriors and credible intervals."""
+"""Bayesian naive Bayes, with full parameter posteriors and credible intervals.
+
+`BayesianNB` is the textbook's model, and `SemiNaiveNB` allows for columns that depend on each
+other. `choose_model` fits the better of the two. `datasets` has small tables to try them on, and
+`plots` has the figures.
+
+Bad input raises `ValueError` or `TypeError`. `UndefinedError` is a `ValueError` for a quantity that
+a model lacks, and warnings are `BayesNBWarning`.
+"""
 
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
@@ -61,13 +69,20 @@ _HOMES = ("_util.errors", "families.prior", "estimators", "inspection.smoothing"
 def __getattr__(name: str) -> Any:
     if name in ("datasets", "plots"):
         return import_module(f"bayesnb.{name}")
-    if name[:1].isupper() and name in (families := import_module("bayesnb.families").FAMILIES):
-        return families[name]
-    for home in _HOMES if name in __all__ else ():
-        if hasattr(module := import_module(f"bayesnb.{home}"), name):
-            return getattr(module, name)
+    if name[:1].isupper() and name in _families():
+        return _families()[name]
+    if name in __all__:
+        for home in _HOMES:
+            module = import_module(f"bayesnb.{home}")
+            if hasattr(module, name):
+                return getattr(module, name)
     raise AttributeError(f"module 'bayesnb' has no attribute {name!r}")
 
 
 def __dir__() -> list[str]:
-    return sorted({*__all__, *import_module("bayesnb.families").FAMILIES, "datasets", "plots"})
+    return sorted({*__all__, *_families(), "datasets", "plots"})
+
+
+def _families() -> dict[str, type]:
+    """By name, from their registry, so that a new family needs no line in this file."""
+    return import_module("bayesnb.families").FAMILIES

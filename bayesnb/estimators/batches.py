@@ -32,8 +32,10 @@ class Reading:
     def of_batch[T](
         self, batch: Batch, work: Callable[[LabelledRows], T], merge: Callable[[T, T], T]
     ) -> T:
+        """`work` on the batch's rows, or on each of its Dask partitions, joined by `merge`."""
         X, y, *optional = batch
-        weights, groups = [*optional, None, None][:2]
+        weights = optional[0] if optional else None
+        groups = optional[1] if len(optional) > 1 else None
         if dask_partitions.is_dask(X):
             of_piece = partial(_of_piece, work, self.columns, self.classes)
             starts = range(self.start, 1 << 62, PARTITION_ROOM)
@@ -53,6 +55,7 @@ def every_piece[T](
     work: Callable[[LabelledRows], T],
     merge: Callable[[T, T], T],
 ) -> T:
+    """`work` on every batch or partition in turn, with the results joined by `merge`."""
     reading = Reading(columns, classes)
     return reduce(merge, (reading.of_batch(batch, work, merge) for batch in batches))
 
@@ -79,6 +82,6 @@ def _labelled(
     start: int,
 ) -> LabelledRows:
     target = Target.of(y, weights, len(table))
-    return LabelledRows.of(
-        table, target if classes is None else target.recoded(classes), groups, start
-    )
+    if classes is not None:
+        target = target.recoded(classes)
+    return LabelledRows.of(table, target, groups, start)

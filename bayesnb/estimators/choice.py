@@ -58,6 +58,8 @@ def choose_model(
 
 
 class Choice(NamedTuple):
+    """The model that was kept, its held-out rows, and why, in a sentence."""
+
     model: BayesianNB | SemiNaiveNB
     held_out: HeldOut
     reason: str
@@ -91,11 +93,11 @@ def compare_models(
 def needs_naive(naive: BayesianNB) -> str:
     """Which of the model's arguments the semi-naive model cannot take, in words, if any."""
     arguments = naive.get_params(deep=False)
-    families = arguments["families"]
-    families = families.values() if is_keyed(families) else [families]
-    of_families = [getattr(family, "__dict__", {}) for family in families]
-    values = [value for named in (arguments, *of_families) for value in named.values()]
-    alphas = [named.get("alpha") for named in (arguments, *of_families)]
+    declared = arguments["families"]
+    families = declared.values() if is_keyed(declared) else [declared]
+    argument_sets = [arguments, *(getattr(family, "__dict__", {}) for family in families)]
+    values = [value for named in argument_sets for value in named.values()]
+    alphas = [named.get("alpha") for named in argument_sets]
     asked = {
         "MCMC": arguments["inference"] == "mcmc",
         "plug-in estimate": arguments["estimate"] != "predictive",
@@ -114,10 +116,11 @@ def _holds_zero(alpha: object) -> bool:
 
 def semi_naive(naive: BayesianNB) -> SemiNaiveNB:
     """The unfitted model with the same arguments, or an error if they need a naive model."""
-    if needs_naive(naive):
-        raise ValueError(f"The semi-naive model takes no {needs_naive(naive)}.")
+    obstacle = needs_naive(naive)
+    if obstacle:
+        raise ValueError(f"The semi-naive model takes no {obstacle}.")
     arguments = naive.get_params(deep=False)
     shared = SemiNaiveNB().get_params(deep=False).keys() & arguments.keys()
     model = SemiNaiveNB(**{name: arguments[name] for name in shared})
-    model.settings()
+    model.settings()  # which checks the arguments
     return model

@@ -19,8 +19,10 @@ def nested_arguments(families: Families) -> dict[str, Any]:
     """Every nested name and its value. Columns given as a range are too many to list."""
     if isinstance(families, Family):
         return {PREFIX + name: value for name, value in _arguments(families).items()}
+    if not isinstance(families, Mapping):
+        return {}
     nested: dict[str, Any] = {}
-    for key, family in families.items() if isinstance(families, Mapping) else ():
+    for key, family in families.items():
         if isinstance(key, range) or not isinstance(family, Family):
             continue
         for column in _columns(key):
