@@ -31,6 +31,14 @@ class Diagnosis:
     pairs, calibration
         Each pair of columns' dependence, and how often the model is right in each band of
         confidence.
+
+    Examples
+    --------
+    >>> from bayesnb import BayesianNB, datasets
+    >>> X, y = datasets.iris()
+    >>> diagnosis = BayesianNB().fit(X, y).diagnose(X, y)
+    >>> diagnosis.flagged, diagnosis.leaks
+    (True, [])
     """
 
     naive: bool  # otherwise the model allows for dependence, so a pair is no fault
@@ -48,9 +56,11 @@ class Diagnosis:
 
     @property
     def flagged(self) -> bool:
+        """Whether the model is overconfident, or is naive and has dependent columns."""
         return self.overconfident or (self.naive and bool(self.pairs["flagged"].any()))
 
     def sentences(self) -> list[str]:
+        """The lines that printing it gives."""
         answer = "are overconfident" if self.overconfident else "show no clear overconfidence"
         said = [f"The held-out probabilities {answer}: {self.record}. {self.held_out}"]
         if self.leaks:
@@ -58,6 +68,7 @@ class Diagnosis:
         return said + self.sentences_on_pairs()
 
     def sentences_on_pairs(self) -> list[str]:
+        """Those of the lines that are about dependent columns."""
         said = []
         if self.pairs["flagged"].any():
             said.append(self._strong_pairs())

@@ -34,6 +34,7 @@ class Evaluation(Scores):
 
     @cached_property
     def verdict(self) -> Verdict:
+        """What the scores mean, and what to do next."""
         return judge(self)
 
     def __repr__(self) -> str:

@@ -118,7 +118,8 @@ def _wrong_mix(result: Scores) -> Trust | None:
     if moved.is_mended:
         advice = (
             "Next, move the model to the new prevalence with with_class_prior, which mends its "
-            "probabilities on these rows."
+            "probabilities on these rows. For rows without labels, predict_shares finds the "
+            "prevalence."
         )
     else:
         advice = (

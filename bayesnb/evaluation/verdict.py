@@ -32,6 +32,13 @@ class Verdict:
         Sentences. `decisions` is empty if there is nothing to say of them.
     warnings
         Sentences on why the scores may mislead.
+
+    Examples
+    --------
+    >>> from bayesnb import BayesianNB, datasets
+    >>> X, y = datasets.iris()
+    >>> BayesianNB().fit(X, y).evaluate(X, y, method="loo").verdict.skill
+    'better'
     """
 
     skill: str
@@ -51,6 +58,7 @@ class Verdict:
         return self.advice == USE_IT
 
     def sentences(self) -> list[str]:
+        """The headline, any warnings, and then the rest, in the order that they are printed."""
         answers = [self.evidence, self.held_out, self.probabilities, self.decisions, self.advice]
         return [self.headline, *self.warnings, *filter(None, answers)]
 
