@@ -1,7 +1,5 @@
 """One prediction, laid out as a textbook would."""
 
-import html
-import math
 from collections.abc import Mapping
 from dataclasses import dataclass
 from fractions import Fraction
@@ -9,14 +7,14 @@ from typing import Any, Self
 
 import numpy as np
 import pandas as pd
-from rich.cells import cell_len
 from scipy import sparse
 
 from bayesnb._data import Table
 from bayesnb._util.arrays import Array, softmax
-from bayesnb._util.errors import listing, nearest, printable, show
+from bayesnb._util.errors import listing, nearest, show
 from bayesnb.decisions import Loss
 from bayesnb.families.factor import Factor
+from bayesnb.inspection.layout import as_html, as_text
 from bayesnb.model.base import Model
 from bayesnb.model.log_term import ALL_ZERO
 
@@ -33,9 +31,7 @@ TITLES = {
 def one_row(x: Any, columns: pd.Index) -> Any:
     """A dict, a Series or a flat list as a table. Columns that a dict leaves out are blank."""
     if isinstance(x, Mapping):
-        for name in x.keys() - set(columns):
-            if len(set(columns) - x.keys()):  # beside a full row, an extra key is no typo
-                raise ValueError(f"The model has no column {show(name)}. {nearest(name, columns)}")
+        _check_keys(x, columns)
         return pd.DataFrame([[x.get(name) for name in columns]], columns=columns, dtype=object)
     if isinstance(x, pd.Series):
         return x.astype(object).to_frame().T
@@ -43,7 +39,18 @@ def one_row(x: Any, columns: pd.Index) -> Any:
         return x.reshape(1, -1) if x.ndim == 1 else x
     if isinstance(x, str):
         return [[x]]
-    return [list(x)] if np.ndim(np.array(x, dtype=object)) == 1 else x
+    is_flat = np.array(x, dtype=object).ndim == 1
+    return [list(x)] if is_flat else x
+
+
+def _check_keys(row: Mapping[Any, Any], columns: pd.Index) -> None:
+    """Refuse what may be a mistyped name. If the row has every column, an extra key is harmless."""
+    known = set(columns)
+    unknown_keys = [name for name in row if name not in known]
+    lacks_columns = bool(known - row.keys())
+    if unknown_keys and lacks_columns:
+        name = unknown_keys[0]
+        raise ValueError(f"The model has no column {show(name)}. {nearest(name, columns)}")
 
 
 def check_one_row(table: Table) -> None:
@@ -53,11 +60,43 @@ def check_one_row(table: Table) -> None:
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Explanation:
-    """Print it, or leave it last in a notebook cell. `to_frame` gives the numbers."""
+    """The working of one prediction, as a model's `explain` returns it.
+
+    Print it, or leave it last in a notebook cell, to see a table. That has a line for the class
+    probabilities and for each column, then their product, and then the result of Bayes' rule.
+    `to_frame` gives the numbers, and `fractions` the exact products.
+
+    Attributes
+    ----------
+    estimate : str
+        The estimate that was used: "predictive", "mean", "map" or "mle".
+    classes : ndarray of shape (n_classes,)
+        The class labels, in the order of the arrays below.
+    factors : list
+        The factors of the product, with the class probabilities first.
+    log_joint : ndarray of shape (n_classes,)
+        The log of that product, for each class.
+    probability : ndarray of shape (n_classes,)
+        P(class | row).
+    decision : object
+        What `predict` gives for the row.
+    risk : pandas.Series or None
+        Each decision's expected loss, if the model has a `loss`.
+
+    Examples
+    --------
+    >>> from bayesnb import BayesianNB, Categorical, datasets
+    >>> model = BayesianNB(Categorical()).fit(*datasets.li_hang())
+    >>> working = model.explain([2, "S"])
+    >>> working.probability.round(3).tolist()
+    [0.651, 0.349]
+    >>> print(working.decision)
+    -1
+    """
 
     estimate: str
     classes: Array
-    factors: list[Factor]  # the class probabilities first
+    factors: list[Factor]
     log_joint: Array
     probability: Array
     decision: object
@@ -72,149 +111,204 @@ class Explanation:
         factors: list[Factor],
         log_joint: Array | None = None,
         log_scores: Array | None = None,
-        **more: Any,
+        **subclass_fields: Any,
     ) -> Self:
-        """Apply Bayes' rule and the loss to one row's factors. `more` are a subclass's fields.
+        """Apply Bayes' rule and the loss to one row's factors.
 
         `log_joint` is the factors' product unless it is given. `log_scores` replaces it in Bayes'
         rule, for a row in which every class has probability zero.
         """
         if log_joint is None:
             log_joint = np.sum([factor.log_values for factor in factors], axis=0)
-        probability = softmax(np.atleast_2d(log_joint if log_scores is None else log_scores))
+        if log_scores is None:
+            log_scores = log_joint
+        probability = softmax(np.atleast_2d(log_scores))  # (1, K)
         decision = loss.decide(probability)[0]
-        risk = None if loss.table is None else pd.Series(loss.risk(probability)[0], loss.decisions)
-        return cls(estimate, classes, factors, log_joint, probability[0], decision, risk, **more)
+        risk = None
+        if loss.table is not None:
+            risk = pd.Series(loss.risk(probability)[0], index=loss.decisions)
+        return cls(
+            estimate, classes, factors, log_joint, probability[0], decision, risk, **subclass_fields
+        )
 
     @property
     def title(self) -> str:
+        """The heading of the printed table."""
         return f"Prediction by the {TITLES[self.estimate]}"
 
     @property
     def fractions(self) -> list[Fraction] | None:
-        """Each class's joint as an exact fraction, where the arithmetic is rational."""
-        ratios = [factor.ratios or [] for factor in self.factors if not factor.skipped]
-        if not all(ratios):
-            return None
-        return [Fraction(math.prod(v for _, v in own)) for own in zip(*ratios, strict=True)]
+        """Each class's joint probability as an exact fraction, as a textbook gives it.
+
+        Returns
+        -------
+        list of fractions.Fraction, or None
+            One for each class. It is None if any factor is not a simple fraction, as a Gaussian
+            density is not.
+
+        Examples
+        --------
+        >>> from bayesnb import BayesianNB, Categorical, datasets
+        >>> model = BayesianNB(Categorical()).fit(*datasets.li_hang())
+        >>> model.explain([2, "S"]).fractions
+        [Fraction(28, 459), Fraction(5, 153)]
+        """
+        products = [Fraction(1)] * len(self.classes)
+        for factor in self.factors:
+            if factor.skipped:
+                continue
+            if not factor.ratios:
+                return None
+            for k, (_, value) in enumerate(factor.ratios):
+                products[k] *= value
+        return products
 
     def to_frame(self) -> pd.DataFrame:
-        """The log of each factor, for each class. Its columns sum to the log joint."""
+        """The log of each factor, for each class.
+
+        Returns
+        -------
+        pandas.DataFrame
+            A row for every factor, and a column for each class. The columns sum to `log_joint`.
+
+        Examples
+        --------
+        >>> from bayesnb import BayesianNB, Categorical, datasets
+        >>> model = BayesianNB(Categorical()).fit(*datasets.li_hang())
+        >>> logs = model.explain([2, "S"]).to_frame()
+        >>> logs.index.tolist()
+        ['P(class)', 'X1 = 2', 'X2 = S']
+        >>> logs.sum().round(3).tolist()
+        [-2.797, -3.421]
+        """
         names = pd.Index([factor_name(factor) for factor in self.factors], name="factor")
-        return pd.DataFrame([factor.log_values for factor in self.factors], names, self.classes)
+        logs = [factor.log_values for factor in self.factors]
+        return pd.DataFrame(logs, index=names, columns=self.classes)
+
+    # The rest lays the working out, for the terminal, notebooks, plots and the report.
 
     def telling(self, most: int = MOST_FACTORS) -> list[Factor]:
-        """The factors, or if there are many, those that best separate the two leading classes."""
-        first, *rest = self.factors
-        if len(rest) <= most and not any(factor.word for factor in rest):
+        """The factors to show. If there are many, or words, the most telling come first.
+
+        A factor is telling if it separates the two likeliest classes. After the first `most`, the
+        others are multiplied into one.
+        """
+        class_factor, *column_factors = self.factors
+        has_words = any(factor.word for factor in column_factors)
+        if len(column_factors) <= most and not has_words:
             return self.factors
         leaders = np.argsort(-self.probability)[:2]
-        logs = np.maximum([factor.log_values[leaders] for factor in rest], -1e300)
-        order = np.argsort(-np.ptp(logs, axis=1), kind="stable")
-        shown, others = [rest[i] for i in order[:most]], [rest[i] for i in order[most:]]
+        logs = [factor.log_values[leaders] for factor in column_factors]
+        separation = np.ptp(np.maximum(logs, -1e300), axis=1)  # two zeros then differ by nothing
+        ranked = [column_factors[i] for i in np.argsort(-separation, kind="stable")]
+        shown = ranked[:most]
+        others = ranked[most:]
         if others:
-            product = np.sum([factor.log_values for factor in others], axis=0)
-            shown.append(Factor(f"{len(others):,} less telling factors", None, product))
-        return [first, *shown]
+            log_product = np.sum([factor.log_values for factor in others], axis=0)
+            shown.append(Factor(f"{len(others):,} less telling factors", None, log_product))
+        return [class_factor, *shown]
 
     def grid(self) -> list[list[str]]:
         """The working as text: a header, a row for each factor, the joint and the result."""
         rows = [["", *map(str, self.classes)]]
         for factor in self.telling():
-            if factor.skipped:
-                cells = ["skipped"] * len(self.classes)
-            elif factor.ratios:
-                cells = [text for text, _ in factor.ratios]
-            else:
-                cells = [decimal(value) for value in factor.log_values]
-            rows.append([factor_name(factor), *cells])
-        joint, result = [decimal(v) for v in self.log_joint], [f"{p:.5g}" for p in self.probability]
-        exact = self.fractions
-        if exact and max(each.denominator for each in exact) < LONGEST_FRACTION:
-            joint = [_with_fraction(f, text) for f, text in zip(exact, joint, strict=True)]
-            if total := sum(exact):
-                result = [
-                    _with_fraction(f / total, text) for f, text in zip(exact, result, strict=True)
-                ]
-        return [*rows, ["joint (the product)", *joint], ["P(class | row)", *result]]
+            rows.append([factor_name(factor), *_factor_cells(factor)])
+
+        joint = [decimal(log_value) for log_value in self.log_joint]
+        result = [f"{probability:.5g}" for probability in self.probability]
+        fractions = self.fractions
+        if fractions and max(value.denominator for value in fractions) < LONGEST_FRACTION:
+            joint = _with_fractions(fractions, joint)
+            total = sum(fractions)
+            if total > 0:
+                result = _with_fractions([value / total for value in fractions], result)
+        rows.append(["joint (the product)", *joint])
+        rows.append(["P(class | row)", *result])
+        return rows
 
     def notes(self) -> list[str]:
-        said = []
+        """The sentences below the table: what was skipped, what vetoed a class, what is decided."""
+        notes = []
         for factor in self.factors:
-            if factor.skipped == "blank":
-                said.append(f"{factor.feature} is blank, so it is skipped.")
-            elif factor.skipped == "unseen":
-                said.append(f"{factor_name(factor)} was not seen in training, so it is skipped.")
-            elif factor.skipped:
-                said.append(f"{factor.feature} never varied in training, so it is skipped.")
-            elif len(vetoed := self.classes[np.isneginf(factor.log_values)]):
-                said.append(
-                    f"The zero for {factor_name(factor)} vetoes {listing(vetoed)}, whatever the "
-                    "other columns say."
-                )
-        if len(said) > MOST_FACTORS:
-            said[MOST_FACTORS:] = [f"… and {len(said) - MOST_FACTORS:,} more such notes."]
+            note = self._note_on(factor)
+            if note:
+                notes.append(note)
+        n_hidden = len(notes) - MOST_FACTORS
+        if n_hidden > 0:
+            notes = [*notes[:MOST_FACTORS], f"… and {n_hidden:,} more such notes."]
         if np.isneginf(self.log_joint).all():
-            said.append("Every class is vetoed, so the result is the limit of a vanishing λ.")
+            notes.append("Every class is vetoed, so the result is the limit of a vanishing λ.")
         if self.risk is not None:
             losses = ", ".join(f"{name} {value:.4g}" for name, value in self.risk.items())
-            said.append(f"Expected loss of each decision: {losses}.")
-        return [*said, f"Decision: {self.decision}."]
+            notes.append(f"Expected loss of each decision: {losses}.")
+        notes.append(f"Decision: {self.decision}.")
+        return notes
+
+    def _note_on(self, factor: Factor) -> str | None:
+        if factor.skipped == "blank":
+            return f"{factor.feature} is blank, so it is skipped."
+        if factor.skipped == "unseen":
+            return f"{factor_name(factor)} was not seen in training, so it is skipped."
+        if factor.skipped:
+            return f"{factor.feature} never varied in training, so it is skipped."
+        vetoed = self.classes[np.isneginf(factor.log_values)]
+        if len(vetoed) > 0:
+            return (
+                f"The zero for {factor_name(factor)} vetoes {listing(vetoed)}, whatever the "
+                "other columns say."
+            )
+        return None
 
     def __repr__(self) -> str:
-        rows = [[printable(cell) for cell in row] for row in self.grid()]
-        widths = [max(map(cell_len, column)) for column in zip(*rows, strict=True)]
-        lines = [
-            "   ".join(
-                c + " " * (w - cell_len(c)) for c, w in zip(row, widths, strict=True)
-            ).rstrip()
-            for row in rows
-        ]
-        rule = "─" * (sum(widths) + 3 * (len(widths) - 1))
-        body = [self.title, lines[0], rule, *lines[1:-2], rule, *lines[-2:]]
-        return "\n".join([*body, *map(printable, self.notes())])
+        return as_text(self.title, self.grid(), self.notes())
 
     def _repr_html_(self) -> str:
-        header, *rows = [[html.escape(cell) for cell in row] for row in self.grid()]
-        body = "".join(
-            f"<tr><th scope='row'>{name}</th>{''.join(f'<td>{cell}</td>' for cell in cells)}</tr>"
-            for name, *cells in rows
-        )
-        notes = "".join(f"<p>{html.escape(note)}</p>" for note in self.notes())
-        # The classes keep Jupyter from reading a user's $ as mathematics.
-        return (
-            "<div class='bayesnb-working tex2jax_ignore mathjax_ignore'><table>"
-            f"<caption>{self.title}</caption>"
-            f"<thead><tr>{''.join(f'<th>{cell}</th>' for cell in header)}</tr></thead>"
-            f"<tbody>{body}</tbody></table>{notes}</div>"
-        )
+        return as_html(self.title, self.grid(), self.notes())
+
+
+def _factor_cells(factor: Factor) -> list[str]:
+    """A factor in each class: its arithmetic if that is a simple fraction, and else a decimal."""
+    if factor.skipped:
+        return ["skipped"] * len(factor.log_values)
+    if factor.ratios:
+        return [arithmetic for arithmetic, _ in factor.ratios]
+    return [decimal(log_value) for log_value in factor.log_values]
 
 
 def factor_name(factor: Factor) -> str:
+    """Such as "P(class)", "colour = green", or for a word "review: tasty"."""
     if factor.feature is None:
         return "P(class)"
     if factor.value is None or factor.skipped == "blank":
         return str(factor.feature)
     value = f"{factor.value:.10g}" if isinstance(factor.value, float) else factor.value
-    return f"{factor.feature}{':' if factor.word else ' ='} {value}"
+    if factor.word:
+        return f"{factor.feature}: {value}"
+    return f"{factor.feature} = {value}"
 
 
 def decimal(log_value: float, digits: int = 5) -> str:
     """exp(log_value), even where that is too small for a float."""
     if not np.isfinite(log_value) or abs(log_value) < 700:
         return f"{np.exp(log_value):.{digits}g}"
-    exponent, mantissa = divmod(log_value / np.log(10), 1)
-    return f"{10**mantissa:.{digits - 1}g}e{exponent:+.0f}"
+    exponent, log10_mantissa = divmod(log_value / np.log(10), 1)
+    return f"{10**log10_mantissa:.{digits - 1}g}e{exponent:+.0f}"
 
 
-def _with_fraction(value: Fraction, text: str) -> str:
-    return str(value) if value.denominator == 1 else f"{value} = {text}"
+def _with_fractions(fractions: list[Fraction], decimals: list[str]) -> list[str]:
+    """Such as "1/4 = 0.25". A whole number needs no decimal."""
+    return [
+        str(fraction) if fraction.denominator == 1 else f"{fraction} = {text}"
+        for fraction, text in zip(fractions, decimals, strict=True)
+    ]
 
 
 def explain(fit: Model, loss: Loss, table: Table, estimate: str) -> Explanation:
+    """The working for a table of one row."""
     check_one_row(table)
     log_scores = fit.log_scores(table, estimate)[0]
-    table.notes = [note for note in table.notes if note[0] != ALL_ZERO]  # the working says so
+    # If every class has probability zero, the working says so itself, and needs no warning.
+    table.notes = [(message, rows) for message, rows in table.notes if message != ALL_ZERO]
     table.give_warnings()
     log_joint = fit.log_joint(table, estimate)[0]
     factors = fit.factors(table, estimate)
