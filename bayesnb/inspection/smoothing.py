@@ -12,42 +12,115 @@ from bayesnb.distributions.dirichlet import Dirichlet
 from bayesnb.families.shared.dirichlet_block import dirichlet_blocks
 from bayesnb.inspection.tables import parameter_rows
 from bayesnb.model.base import fit_of
+from bayesnb.model.naive import NaiveModel
 
 
 def smoothing_table(source: object, lam: Alpha = 1, ci_prob: float = 0.95) -> pd.DataFrame:
-    """Show that λ-smoothing = the mean under Dirichlet(λ) = the MAP under Dirichlet(λ + 1).
+    """Show that Laplace smoothing is a Bayesian estimate, in two ways.
 
-    `source` is a fitted model, or plain counts such as `{"white": 7, "red": 3}`. The columns are
-    `count`, `n`, `mle`, `smoothed` (the formula (count + λ) / (n + Sλ)), `mean`, `map`, and the
-    intervals under the two priors: `mean_lower`, `mean_upper`, `map_lower` and `map_upper`.
-    Plain counts also take a `lam` for each level, such as `{"white": 5, "red": 1}`.
+    Take a column of S levels, in which one level was seen `count` times among `n` cells. Smoothing
+    with λ estimates its probability as (count + λ) / (n + Sλ). That is the posterior mean under a
+    Dirichlet(λ) prior, and also the posterior mode, or MAP, under Dirichlet(λ + 1). The two priors
+    agree on the estimate, but not on its interval.
+
+    Parameters
+    ----------
+    source : fitted model, dict or sequence
+        A model, whose class probabilities, levels and words are all listed. Or plain counts, such
+        as ``{"white": 7, "red": 3}`` or ``[7, 3]``.
+    lam : float, dict or sequence, default=1
+        λ, which is at least 0. A model's own `alpha` is not used. Plain counts also take one for
+        each level, such as ``{"white": 5, "red": 1}``.
+    ci_prob : float, default=0.95
+        The probability in each equal-tailed credible interval.
+
+    Returns
+    -------
+    pandas.DataFrame
+        A row for each `level`. For a model there is one for each level in each class, which is also
+        named by `parameter`, `feature` and `label`. The other columns are:
+
+        - `count` and `n`, as above, and `mle`, which is their ratio.
+        - `smoothed`, from the formula above.
+        - `mean`, `mean_lower` and `mean_upper`: the posterior mean and interval under Dirichlet(λ).
+        - `map`, `map_lower` and `map_upper`: the mode and interval under Dirichlet(λ + 1).
+
+    Examples
+    --------
+    >>> from bayesnb import smoothing_table
+    >>> table = smoothing_table({"white": 7, "red": 3})
+    >>> table[["level", "mle", "smoothed", "mean", "map"]].round(3)
+       level  mle  smoothed   mean    map
+    0  white  0.7     0.667  0.667  0.667
+    1    red  0.3     0.333  0.333  0.333
     """
     probability("ci_prob", ci_prob)
-    if not hasattr(source, "fit"):
-        levels, counts = plain_counts(source)
-        alpha = plain_prior("lam", lam, levels)
-        numbers = _identity(Dirichlet(alpha, counts[None], np.array([len(counts)])), ci_prob)
-        columns = {name: values[0] for name, values in numbers.items()}
-        return pd.DataFrame({"level": pd.Series(levels, dtype=object), **columns})
-    fit, lam, pieces = fit_of(source).naive, number("lam", lam, "non-negative"), []
+    if hasattr(source, "fit"):
+        return _table_of_model(fit_of(source).naive, lam, ci_prob)
+    return _table_of_counts(source, lam, ci_prob)
+
+
+def _table_of_model(fit: NaiveModel, lam: Alpha, ci_prob: float) -> pd.DataFrame:
+    alpha = number("lam", lam, "non-negative")
+    pieces = []
     for block in dirichlet_blocks(fit.blocks):
         parameter = block.main_parameter
-        smoothed = replace(block.prior, alpha=lam, counts=np.asarray(parameter.count))
-        pieces.append(parameter_rows(parameter, fit.classes, **_identity(smoothed, ci_prob)))
+        posterior = replace(block.prior, alpha=alpha, counts=np.asarray(parameter.count))
+        pieces.append(parameter_rows(parameter, fit.classes, **_estimates(posterior, ci_prob)))
     return pd.concat(pieces, ignore_index=True)
+
+
+def _table_of_counts(source: object, lam: Alpha, ci_prob: float) -> pd.DataFrame:
+    levels, counts = plain_counts(source)
+    alpha = plain_prior("lam", lam, levels)
+    posterior = Dirichlet(alpha, counts[None], np.array([len(counts)]))  # one class, one column
+    columns = {name: values[0] for name, values in _estimates(posterior, ci_prob).items()}
+    return pd.DataFrame({"level": pd.Series(levels, dtype=object), **columns})
+
+
+def _estimates(posterior: Dirichlet, ci_prob: float) -> dict[str, Array]:
+    """The table's (K, L) numbers, from the posterior under Dirichlet(λ)."""
+    count = posterior.counts
+    lam = posterior.alpha
+    n = posterior.total(count)
+    under_lam_plus_one = replace(posterior, alpha=lam + 1)
+    mean_lower, mean_upper = _interval(posterior, ci_prob)
+    map_lower, map_upper = _interval(under_lam_plus_one, ci_prob)
+    return {
+        "count": count,
+        "n": n,
+        "mle": posterior.mle(count),
+        "smoothed": divide(count + lam, n + posterior.total(lam)),
+        "mean": posterior.mean(),
+        "map": under_lam_plus_one.mode(),
+        "mean_lower": mean_lower,
+        "mean_upper": mean_upper,
+        "map_lower": map_lower,
+        "map_upper": map_upper,
+    }
+
+
+def _interval(posterior: Dirichlet, ci_prob: float) -> Array:
+    """(2, K, L). The probability of a column's only level is certainly 1."""
+    ends = posterior.marginals().ppf(equal_tails(ci_prob)[:, None, None])
+    n_levels = posterior.total(1.0)
+    return np.where(n_levels == 1, 1.0, ends)
 
 
 def plain_counts(source: object) -> tuple[list[object], Array]:
     """The levels and their counts, from a mapping or a sequence."""
-    pairs = list(
-        source.items() if is_keyed(source) else enumerate(source) if is_sequence(source) else ()
-    )
+    pairs: list[tuple[object, object]] = []
+    if is_keyed(source):
+        pairs = list(source.items())
+    elif is_sequence(source):
+        pairs = list(enumerate(source))
     if not pairs:
         raise TypeError(
             f"Pass a fitted model, or counts such as {{'white': 7, 'red': 3}}, not {show(source)}."
         )
+    levels = [level for level, _ in pairs]
     counts = [number(f"The count of {show(level)}", n, "non-negative") for level, n in pairs]
-    return [level for level, _ in pairs], np.array(counts)
+    return levels, np.array(counts)
 
 
 def plain_prior(name: str, alpha: Alpha, levels: list[object]) -> Array:
@@ -63,15 +136,3 @@ def plain_prior(name: str, alpha: Alpha, levels: list[object]) -> Array:
     if len(values) != len(levels):
         raise ValueError(f"{name} has {len(values)} entries, for {len(levels)} levels.")
     return np.array([number(name, value, "non-negative") for value in values])
-
-
-def _identity(smoothed: Dirichlet, ci_prob: float) -> dict[str, Array]:
-    count, lam = smoothed.counts, smoothed.alpha
-    n, size, one_more = smoothed.total(count), smoothed.total(1.0), replace(smoothed, alpha=lam + 1)
-    numbers = {"count": count, "n": n, "mle": smoothed.mle(count)}
-    numbers |= {"smoothed": divide(count + lam, n + smoothed.total(lam))}
-    numbers |= {"mean": smoothed.mean(), "map": one_more.mode()}
-    for name, posterior in (("mean", smoothed), ("map", one_more)):
-        ends = posterior.marginals().ppf(equal_tails(ci_prob)[:, None, None])
-        numbers[f"{name}_lower"], numbers[f"{name}_upper"] = np.where(size == 1, 1.0, ends)
-    return numbers

@@ -29,33 +29,56 @@ class Update(NamedTuple):
     posterior: dict[str, Array]
 
 
-def _updates(fit: NaiveModel, what: str) -> Iterator[Update]:
+def _updates(fit: NaiveModel, purpose: str) -> Iterator[Update]:
     """Only a conjugate prior with a known λ leads to a posterior with numbers of its own."""
-    for block, posterior in zip(fit.priors(what).blocks, fit.posteriors, strict=True):
+    for block, posterior in zip(fit.priors(purpose).blocks, fit.posteriors, strict=True):
         if block.names and posterior.has_closed_form:
             inputs = block.prior.hyperparameters() | block.prior.named_data(*block.data)
-            after = block.posterior.hyperparameters()
-            yield Update(block.main_parameter, block.prior.formulas, inputs, after)
+            updated = block.posterior.hyperparameters()
+            yield Update(block.main_parameter, block.prior.formulas, inputs, updated)
 
 
 def hyperparameters(fit: NaiveModel) -> pd.DataFrame:
-    pieces = []
-    for each in _updates(fit, "hyperparameters"):
-        rows = [
-            parameter_rows(each.parameter, fit.classes, prior=each.inputs[name], posterior=values)
-            for name, values in each.posterior.items()
-        ]
-        table = pd.concat(rows, keys=each.posterior, names=["hyperparameter", None])
-        pieces.append(table.reset_index(0).sort_index(kind="stable"))
+    """A row for each hyperparameter of each conjugate prior, with its value before and after."""
     columns = ["feature", "level", "label", "hyperparameter", "prior", "posterior"]
-    return (
-        pd.concat(pieces, ignore_index=True)[columns] if pieces else pd.DataFrame(columns=columns)
-    )
+    pieces = [
+        _hyperparameter_rows(update, fit.classes) for update in _updates(fit, "hyperparameters")
+    ]
+    if not pieces:
+        return pd.DataFrame(columns=columns)
+    return pd.concat(pieces, ignore_index=True)[columns]
+
+
+def _hyperparameter_rows(update: Update, classes: Array) -> pd.DataFrame:
+    tables = []
+    for name, posterior in update.posterior.items():
+        prior = update.inputs[name]
+        table = parameter_rows(update.parameter, classes, prior=prior, posterior=posterior)
+        tables.append(table.assign(hyperparameter=name))
+    # The tables have the same index, so sorting by it brings each distribution's rows together.
+    return pd.concat(tables).sort_index(kind="stable")
 
 
 @dataclass(frozen=True, repr=False)
 class UpdateWorking:
-    """Print it, or leave it last in a notebook cell."""
+    """The arithmetic from a prior to its posterior, as `explain_update` returns it.
+
+    Print it, or leave it last in a notebook cell.
+
+    Attributes
+    ----------
+    lines : list of str
+        For each class and level, a heading and then a line for each hyperparameter: its formula,
+        the same with the numbers in, and the result.
+
+    Examples
+    --------
+    >>> from bayesnb import BayesianNB, Categorical, datasets
+    >>> model = BayesianNB(Categorical()).fit(*datasets.li_hang())
+    >>> model.explain_update(label=1)
+    Class 1
+      α = α₀ + count = 1 + 9 = 10
+    """
 
     lines: list[str]
 
@@ -64,34 +87,59 @@ class UpdateWorking:
 
 
 def explain_update(fit: NaiveModel, feature: Hashable, label: Hashable) -> UpdateWorking:
+    """The updates of one column, or of the class probabilities if `feature` is None."""
     columns = fit.statistics.columns
     if feature is not None and feature not in columns:
         raise ValueError(f"The model has no column {show(feature)}. {nearest(feature, columns)}")
-    labels = fit.classes if label is None else np.array([label], dtype=object)
-    found = (
-        (each, k, j)
-        for each in _updates(fit, "explain_update")
-        for k in class_places(labels, fit.classes)
-        for j, own in enumerate(each.parameter.features)
-        if own == feature
-    )
-    places, lines = list(islice(found, MOST_UPDATES + 1)), []
+    places = list(islice(_places_of(fit, feature, label), MOST_UPDATES + 1))
     if not places:
         subject = "The class probabilities have" if feature is None else f"{show(feature)} has"
         raise UndefinedError(f"{subject} no conjugate update to show. print(model) has the priors.")
-    for each, k, j in places[:MOST_UPDATES]:
-        name = coordinate(feature, each.parameter.levels[j])
-        lines.append(("Class" if feature is None else f"{name}, in class") + f" {fit.classes[k]}")
-        numbers = {key: _number(values[k, j]) for key, values in each.inputs.items()}
-        symbols = {key: SYMBOLS.get(key, key) + "₀" * (key in each.posterior) for key in numbers}
-        for key, values in each.posterior.items():
-            sums = [each.formulas[key].format(**own) for own in (symbols, numbers) if each.formulas]
-            steps = [SYMBOLS.get(key, key), *sums, f"{values[k, j]:.6g}"]
-            lines.append("  " + " = ".join(steps))
+
+    lines = []
+    for update, k, j in places[:MOST_UPDATES]:
+        if feature is None:
+            lines.append(f"Class {fit.classes[k]}")
+        else:
+            name = coordinate(feature, update.parameter.levels[j])
+            lines.append(f"{name}, in class {fit.classes[k]}")
+        lines += _arithmetic(update, k, j)
     if len(places) > MOST_UPDATES:
         lines.append("… and more: hyperparameters() lists them all.")
     return UpdateWorking(lines)
 
 
-def _number(value: float) -> str:
+def _places_of(
+    fit: NaiveModel, feature: Hashable, label: Hashable
+) -> Iterator[tuple[Update, int, int]]:
+    """Where a column's parameters are: the update, the class k and the place j in its arrays."""
+    labels = fit.classes if label is None else np.array([label], dtype=object)
+    for update in _updates(fit, "explain_update"):
+        for k in class_places(labels, fit.classes):
+            for j, column in enumerate(update.parameter.features):
+                if column == feature:
+                    yield update, k, j
+
+
+def _arithmetic(update: Update, k: int, j: int) -> Iterator[str]:
+    """A line for each hyperparameter: its symbol = the formula = its numbers = the result."""
+    symbols = {}
+    numbers = {}
+    for name, values in update.inputs.items():
+        symbols[name] = SYMBOLS.get(name, name)
+        if name in update.posterior:  # it is the prior's, and not the data's
+            symbols[name] += "₀"
+        numbers[name] = _operand(values[k, j])
+
+    for name, values in update.posterior.items():
+        steps = [SYMBOLS.get(name, name)]
+        if update.formulas:
+            steps.append(update.formulas[name].format(**symbols))
+            steps.append(update.formulas[name].format(**numbers))
+        steps.append(f"{values[k, j]:.6g}")
+        yield "  " + " = ".join(steps)
+
+
+def _operand(value: float) -> str:
+    """A number as it goes into a formula, where a negative one needs brackets."""
     return f"{value:.6g}" if value >= 0 else f"({value:.6g})"
