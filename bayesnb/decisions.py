@@ -1,6 +1,12 @@
-"""Deciding under a loss."""
+"""Deciding under a loss.
+
+loss[true][decided] is the cost of making a decision when the row is truly of some class. A
+decision's risk is its expected loss under the row's class probabilities, and the Bayes decision is
+the one of least risk. Under the default 0-1 loss, that is the likeliest class.
+"""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -16,43 +22,43 @@ type LossTable = pd.DataFrame | Keyed | ArrayLike | None  # loss[true][decided]
 
 @dataclass(frozen=True, eq=False)
 class Loss:
+    """The decisions that can be made, and what each costs in each true class."""
+
     decisions: Array  # the classes, then any others, such as "refer to a person"
-    table: Array | None  # [true class, decision]; None is 0-1 loss
+    table: Array | None  # (classes, decisions), or None for 0-1 loss
 
     @classmethod
     def of(cls, loss: LossTable, classes: Array) -> "Loss":
+        """Check the user's `loss` argument, and put it in the order of the classes."""
         if loss is None:
             return cls(classes, None)
         if isinstance(loss, pd.DataFrame):
             if not (loss.index.is_unique and loss.columns.is_unique):
                 raise ValueError("loss names a class or a decision twice.")
             loss = loss.to_dict("index")
-        rows, labels = in_class_order("loss", loss, classes), classes.tolist()
-        decisions = labels
-        if all(map(is_keyed, rows)):
-            rows = [match_keys(row, labels) for row in rows]
-            decisions = [label for label in labels if label in rows[0]]
-            decisions += [decision for decision in rows[0] if decision not in labels]
-            if not decisions or any(row.keys() != set(decisions) for row in rows):
-                raise ValueError(f"Every row of loss needs the decisions {listing(decisions)}.")
-            rows = [[row[decision] for decision in decisions] for row in rows]
-        elif not all(is_sequence(row) and len(row) == len(labels) for row in rows):
-            raise ValueError(
-                f"loss must be {len(labels)} × {len(labels)}, as loss[true][decided]. For other "
-                "decisions, pass a DataFrame that names them in its columns."
-            )
+        rows = in_class_order("loss", loss, classes)
+        labels = classes.tolist()
+        if all(is_keyed(row) for row in rows):
+            decisions, rows = _read_keyed_rows(rows, labels)
+        else:
+            _check_square(rows, len(labels))
+            decisions = labels
         table = np.array([[number("Each entry of loss", value) for value in row] for row in rows])
-        whole = all(type(decision) is int for decision in decisions)
-        named = np.array(decisions, dtype=int if whole else object)
-        return cls(classes if decisions == labels else named, table)
+        if decisions == labels:
+            return cls(classes, table)
+        # As objects, or NumPy would turn the classes 0 and 1 into strings beside "refer".
+        all_integers = all(type(decision) is int for decision in decisions)
+        return cls(np.array(decisions, dtype=int if all_integers else object), table)
 
     def risk(self, probabilities: Array) -> Array:
         """Each decision's expected loss, Σₖ loss[k, decision] · P(k | x), along axis 1."""
         if self.table is None:
             return 1 - probabilities
-        return np.moveaxis(np.tensordot(self.table, probabilities, axes=(0, 1)), 0, 1)
+        by_decision = np.tensordot(self.table, probabilities, axes=(0, 1))
+        return np.moveaxis(by_decision, 0, 1)
 
     def decide(self, probabilities: Array) -> Array:
+        """(n,): each row's decision of least risk, from its (n, K) probabilities."""
         if self.table is None:
             return self.decisions[probabilities.argmax(axis=1)]
         return self.decisions[self.risk(probabilities).argmin(axis=1)]
@@ -63,9 +69,13 @@ class Loss:
             return 0.5
         if self.table.shape != (2, 2):
             return None
-        false_alarm = self.table[1 - k, k] - self.table[1 - k, 1 - k]
-        miss = self.table[k, 1 - k] - self.table[k, k]
-        return float(false_alarm / (false_alarm + miss)) if min(false_alarm, miss) > 0 else None
+        # What each mistake costs beyond the right decision. The threshold equates their risks.
+        other = 1 - k
+        false_alarm = self.table[other, k] - self.table[other, other]
+        miss = self.table[k, other] - self.table[k, k]
+        if min(false_alarm, miss) <= 0:  # one decision is never worse, whatever the probability
+            return None
+        return float(false_alarm / (false_alarm + miss))
 
     def margin(self, log_proba: Array) -> Array:
         """(n,): how far each row is from another decision. Only the order means anything."""
@@ -85,13 +95,33 @@ class Threshold(Loss):
     least: float
 
     def decide(self, probabilities: Array) -> Array:
+        reached = probabilities[:, self.k] >= self.least
         scores = probabilities.copy()
-        scores[:, self.k] = np.where(probabilities[:, self.k] >= self.least, np.inf, -np.inf)
+        scores[:, self.k] = np.where(reached, np.inf, -np.inf)
         return self.decisions[scores.argmax(axis=1)]
 
     def threshold(self, k: int) -> float:
         return self.least if k == self.k else 1 - self.least
 
     def margin(self, log_proba: Array) -> Array:
-        others = logsumexp(np.delete(log_proba, self.k, axis=1), axis=1)
-        return np.abs(log_proba[:, self.k] - others - logit(self.least))
+        log_others = logsumexp(np.delete(log_proba, self.k, axis=1), axis=1)
+        log_odds = log_proba[:, self.k] - log_others
+        return np.abs(log_odds - logit(self.least))
+
+
+def _read_keyed_rows(rows: list[Any], labels: list[Any]) -> tuple[list[Any], list[Any]]:
+    """From a dict for each true class, to the decisions and a list of losses for each class."""
+    rows = [match_keys(row, labels) for row in rows]
+    decisions = [label for label in labels if label in rows[0]]
+    decisions += [decision for decision in rows[0] if decision not in labels]
+    if not decisions or any(row.keys() != set(decisions) for row in rows):
+        raise ValueError(f"Every row of loss needs the decisions {listing(decisions)}.")
+    return decisions, [[row[decision] for decision in decisions] for row in rows]
+
+
+def _check_square(rows: list[Any], n_classes: int) -> None:
+    if not all(is_sequence(row) and len(row) == n_classes for row in rows):
+        raise ValueError(
+            f"loss must be {n_classes} × {n_classes}, as loss[true][decided]. For other "
+            "decisions, pass a DataFrame that names them in its columns."
+        )

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from itertools import islice
+from typing import NamedTuple
 
 import numpy as np
 
@@ -13,53 +14,80 @@ from bayesnb.model.naive import NaiveModel
 MOST_LINES = 40
 
 
-def priors(fit: NaiveModel) -> Iterator[tuple[str, str, str]]:
-    """The name, family and prior of the class, of each learned λ, and of each column in order."""
+class PriorLine(NamedTuple):
+    name: str
+    family: str
+    prior: str
 
-    def prior(block: Block, j: int) -> str:
-        drawn = given and fit.solution.block_draws[fit.blocks.index(block)]
-        return "as in the PyMC model" if drawn else block.describe(j)
 
-    given = fit.solution.given
-    yield "(class)", "Categorical", prior(fit.class_block, 0)
-    for name, rule in ({} if given else alpha_rules(fit.blocks)).items():
-        lam = fit.solution.alphas[name]
-        if np.ndim(lam):
-            yield f"({name})", "", f"{rule}; posterior mean {np.mean(lam):.4g}"
+def priors(fit: NaiveModel) -> Iterator[PriorLine]:
+    """A line for the class probabilities, for each learned λ, and for each column in order."""
+    yield PriorLine("(class)", "Categorical", _prior_in_words(fit, fit.class_block, 0))
+    if not fit.solution.given:
+        yield from _alpha_lines(fit)
+    yield from _column_lines(fit)
+
+
+def _prior_in_words(fit: NaiveModel, block: Block, j: int) -> str:
+    """The prior of the block's j-th column."""
+    if fit.solution.given and fit.solution.block_draws[fit.blocks.index(block)]:
+        return "as in the PyMC model"
+    return block.describe(j)
+
+
+def _alpha_lines(fit: NaiveModel) -> Iterator[PriorLine]:
+    for name, rule in alpha_rules(fit.blocks).items():
+        alpha = fit.solution.alphas[name]
+        if np.ndim(alpha) > 0:
+            text = f"{rule}; posterior mean {np.mean(alpha):.4g}"
         else:
-            at_edge = lam in (SMALLEST_ALPHA, LARGEST_ALPHA)
-            edge = ", at the edge of the range searched" if at_edge else ""
-            yield f"({name})", "", f"{lam:.4g}, chosen by the evidence{edge}"
-    owners = {
-        position: (block, j)
-        for block in fit.blocks
-        for j, position in enumerate(block.positions.tolist())
-    }
+            text = f"{alpha:.4g}, chosen by the evidence"
+            if alpha in (SMALLEST_ALPHA, LARGEST_ALPHA):
+                text += ", at the edge of the range searched"
+        yield PriorLine(f"({name})", "", text)
+
+
+def _column_lines(fit: NaiveModel) -> Iterator[PriorLine]:
+    """Columns that are modelled together, such as counts of words, share one line."""
+    place_in_block = {}
+    for block in fit.blocks:
+        for j, position in enumerate(block.positions.tolist()):
+            place_in_block[position] = (block, j)
+
     for position, column in enumerate(fit.statistics.columns):
-        if position not in owners:
-            yield str(column), "none", "no evidence: constant or blank in training"
+        if position not in place_in_block:
+            yield PriorLine(str(column), "none", "no evidence: constant or blank in training")
             continue
-        block, j = owners[position]
+        block, j = place_in_block[position]
         family = type(block.family).__name__
         if block.family.separable or len(block.positions) == 1:
-            yield str(column), family, prior(block, j)
+            yield PriorLine(str(column), family, _prior_in_words(fit, block, j))
         elif j == 0:
-            yield f"{column} … {block.context.columns[-1]}", family, prior(block, j)
+            name = f"{column} … {block.context.columns[-1]}"
+            yield PriorLine(name, family, _prior_in_words(fit, block, j))
 
 
 def describe(title: str, fit: NaiveModel) -> str:
-    rows = [[printable(text) for text in row] for row in islice(priors(fit), MOST_LINES + 1)]
+    """What `print(model)` shows: a heading, and then a table of the priors."""
     statistics = fit.statistics
-    method = "MCMC" if fit.solution.sample_stats else "closed form"
-    method = f"{fit.n_draws:,} given draws" if fit.solution.given else method
-    lines = [
-        f"{title}, by {method}: {statistics.class_count.sum():,.10g} rows, "
+    heading = (
+        f"{title}, by {_method(fit)}: {statistics.class_count.sum():,.10g} rows, "
         f"{len(statistics.columns):,} columns, classes {listing(statistics.classes)}"
-    ]
-    width = max(len(name) for name, _, _ in rows)
-    lines += [
-        f"  {name:{width}}  {family:11}  {prior}" for name, family, prior in rows[:MOST_LINES]
-    ]
+    )
+    # One line more than is shown tells whether there are more.
+    rows = [PriorLine(*map(printable, row)) for row in islice(priors(fit), MOST_LINES + 1)]
+    width = max(len(row.name) for row in rows)
+    lines = [heading]
+    for row in rows[:MOST_LINES]:
+        lines.append(f"  {row.name:{width}}  {row.family:11}  {row.prior}")
     if len(rows) > MOST_LINES:
         lines.append("  … and more: resolved_priors() lists every column.")
     return "\n".join(lines)
+
+
+def _method(fit: NaiveModel) -> str:
+    if fit.solution.given:
+        return f"{fit.n_draws:,} given draws"
+    if fit.solution.sample_stats:
+        return "MCMC"
+    return "closed form"
