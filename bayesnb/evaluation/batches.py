@@ -26,15 +26,17 @@ class BatchScores(NamedTuple):
 
     rows: pd.DataFrame  # the scores of every row
     expected: Array  # (K,): the sum of each class's probabilities
-    auc_rows: pd.DataFrame
-    auc_proba: Array
+    auc_rows: pd.DataFrame  # the scores of the rows that are sampled for the AUC
+    auc_proba: Array  # (those rows, K)
 
     @classmethod
     def of(cls, held_out: HeldOut, estimate: str, loss: Loss, numbers: Array, n_rows: int) -> Self:
-        """`numbers` are these rows' own, among the `n_rows` of all the batches."""
+        """`numbers` are the places of these rows among the `n_rows` of all the batches."""
         scored = with_decisions(Scored.of(held_out, estimate), loss)
-        for_auc = scored[is_sampled(numbers, AUC_CELLS / scored.proba.shape[1] / n_rows)]
-        return cls(scored.rows, scored.weights @ scored.proba, for_auc.rows, for_auc.proba)
+        expected = scored.weights @ scored.proba
+        n_classes = scored.proba.shape[1]
+        for_auc = scored[is_sampled(numbers, share=AUC_CELLS / n_classes / n_rows)]
+        return cls(scored.rows, expected, for_auc.rows, for_auc.proba)
 
 
 def with_every_row(of_sample: Evaluation, batches: Sequence[BatchScores]) -> Evaluation:
@@ -54,4 +56,5 @@ def are_training_batches(trained: Statistics, batches: Iterable[tuple[Table, Tar
     found = trained.emptied()
     for table, target in batches:
         found = found.add(table, target)
-    return found.classes.tolist() == trained.classes.tolist() and have_same_rows(trained, found)
+    have_same_classes = found.classes.tolist() == trained.classes.tolist()
+    return have_same_classes and have_same_rows(trained, found)
