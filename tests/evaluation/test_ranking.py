@@ -37,7 +37,7 @@ def test_columns_are_ranked_with_their_directions(kind, method, seed):
 
 
 def test_worth_is_the_log_loss_that_refits_on_one_column_save(monkeypatch):
-    monkeypatch.setattr(ranking, "STRENGTHS", (1,))
+    monkeypatch.setattr("bayesnb.evaluation.gains.STRENGTHS", (1,))
     X, y = table(40)
     shares, gains = pd.Series(y).value_counts(normalize=True), []
     for i, others in enumerate(~np.eye(40, dtype=bool)):

@@ -1,0 +1,91 @@
+"""How much log loss each column saves by itself, and the standard error of that.
+
+A row's *gain* from a column is log P(y | that column) − log P(y), for its true class y.
+"""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from bayesnb._data.units import Clusters, Units
+from bayesnb._util.arrays import WORKING_CELLS, Array, divide, log, log_softmax, spans
+from bayesnb.evaluation.scored import WORST_LOSS
+
+# A column's evidence counts at the best of these strengths. At full strength, a long text can be so
+# overconfident as to seem worthless.
+STRENGTHS = (1, 0.5, 0.2, 0.05)
+
+# From the places of some scored rows to their (n, K, d) held-out log likelihoods.
+type ColumnTerms = Callable[[Array], Array]
+
+
+class Gains:
+    """Running sums of each column's gains, at each strength.
+
+    The rows of a unit may be related, so the error is found from the units' totals. Let unit u have
+    the weighted gain gᵤ and the weight wᵤ, and be mᵤ independent observations. The mean gain is
+    G = Σ gᵤ, and its variance is Σ (gᵤ − G wᵤ)² / mᵤ. Multiplied out, that needs only three sums,
+    so no row's gains are kept.
+    """
+
+    def __init__(self, units: Units, weights: Array, shares: Array, n_columns: int) -> None:
+        self.labels = units.labels
+        self.weights = weights / weights.sum()
+        self.log_shares = np.maximum(log(shares), -WORST_LOSS)
+        self.units = units.clusters
+        self.unit_weights = self.units.totals(self.weights)
+        shape = (len(STRENGTHS), n_columns)
+        self.sums = np.zeros(shape)  # Σ gᵤ
+        self.products = np.zeros(shape)  # Σ gᵤ wᵤ / mᵤ
+        self.squares = np.zeros(shape)  # Σ gᵤ² / mᵤ
+
+    def add(self, terms: ColumnTerms, places: Array, columns: Array) -> None:
+        """Score some columns on the rows at `places`, which must be whole units."""
+        batch_size = max(WORKING_CELLS // (len(self.log_shares) * len(columns)), 1)
+        places = places[np.argsort(self.units.numbers[places], kind="stable")]
+        unit_numbers, unit_starts = np.unique(self.units.numbers[places], return_index=True)
+        unit_starts = np.append(unit_starts, len(places))
+        for span in spans(len(unit_numbers), batch_size):
+            units = unit_numbers[span]
+            rows = places[unit_starts[span.start] : unit_starts[span.stop]]
+            totals = self._unit_totals(terms, units, rows, len(columns), batch_size)
+            precision = 1 / self.units.sizes[units]
+            weight = self.unit_weights[units]
+            self.sums[:, columns] += totals.sum(axis=0)
+            self.products[:, columns] += np.tensordot(precision * weight, totals, axes=1)
+            self.squares[:, columns] += np.tensordot(precision, totals**2, axes=1)
+
+    def _unit_totals(
+        self, terms: ColumnTerms, units: Array, rows: Array, n_columns: int, batch_size: int
+    ) -> Array:
+        """(units, strengths, d): gᵤ for some units, from their rows in order of unit."""
+        totals = np.zeros((len(units), len(STRENGTHS) * n_columns))
+        for span in spans(len(rows), batch_size):
+            batch = rows[span]
+            gains = self.weights[batch, None] * self._gains(terms(batch), self.labels[batch])
+            unit_of_row = np.searchsorted(units, self.units.numbers[batch])
+            totals[np.unique(unit_of_row)] += Clusters.of(unit_of_row).totals(gains)
+        return totals.reshape(len(units), len(STRENGTHS), n_columns)
+
+    def _gains(self, terms: Array, labels: Array) -> Array:
+        """(n, strengths × d): each row's gains, from its (n, K, d) log likelihoods."""
+        # Keep the terms finite, even where a column rules out every class.
+        terms = np.nan_to_num(terms, neginf=-1e300)
+        terms = np.maximum(terms - terms.max(axis=1, keepdims=True), -1e3)
+        rows = np.arange(len(labels))
+        by_strength = []
+        for strength in STRENGTHS:
+            log_proba = log_softmax(self.log_shares[:, None] + strength * terms)
+            by_strength.append(log_proba[rows, labels])
+        return np.maximum(np.hstack(by_strength), -WORST_LOSS) - self.log_shares[labels, None]
+
+    def worth(self) -> Array:
+        """(2, d): each column's best gain and its standard error, over the baseline's log loss."""
+        weight_squares = (self.unit_weights**2 / self.units.sizes).sum()
+        variance = self.squares - 2 * self.sums * self.products + self.sums**2 * weight_squares
+        best_strength = self.sums.argmax(axis=0)
+        columns = np.arange(self.sums.shape[1])
+        gain = self.sums[best_strength, columns]
+        error = np.sqrt(np.maximum(variance[best_strength, columns], 0))
+        baseline_loss = -self.weights @ self.log_shares[self.labels]
+        return divide(np.array([gain, error]), baseline_loss, otherwise=0)
