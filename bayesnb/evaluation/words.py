@@ -1,38 +1,107 @@
-"""Which words point to each class."""
+"""Which words point to each class.
+
+A word's *ratio* is its share of one class's words, over its share of all the other classes' words.
+Words are ranked by the lower end of that ratio's credible interval, so that a word which was seen
+only once does not lead.
+"""
+
+from collections.abc import Iterator
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 from scipy.special import digamma, polygamma
 
-from bayesnb._util.arrays import equal_tails
-from bayesnb.families.shared.dirichlet_block import dirichlet_blocks
+from bayesnb._util.arrays import WORKING_CELLS, Array, equal_tails, spans
+from bayesnb.families.shared.dirichlet_block import DirichletBlock
+from bayesnb.model.base import Stream
 from bayesnb.model.naive import NaiveModel
+from bayesnb.model.posteriors import Posterior
 
 RATIO_DRAWS = 4000
+LEAST_CONCENTRATION = 1e-3  # a Beta needs more than the 0 that alpha=0 can leave
+
+
+class WordRatio(NamedTuple):
+    place: int  # of the word, in its block
+    median: float
+    lower: float
+    upper: float
 
 
 def rank_words(fit: NaiveModel, most: int, ci_prob: float) -> pd.DataFrame:
-    """A word's share of a class's words is a Beta, and so is its share of the other classes'."""
-    rng, found = np.random.default_rng(0), []
-    for block in dirichlet_blocks(fit.column_blocks):
-        if block.kind != "words":
+    """For each block of words and each class, the `most` words that point to it most surely."""
+    rng = np.random.default_rng(0)
+    rows = []
+    for posterior in fit.column_posteriors:
+        block = posterior.block
+        if not isinstance(block, DirichletBlock) or block.kind != "words" or len(fit.classes) < 2:
             continue
-        own = block.main_parameter
-        counts, total = np.asarray(own.count), np.sum(own.count, axis=0)
-        alphas = np.maximum(np.broadcast_to(block.prior.alpha, counts.shape), 1e-3)
-        names = np.where(pd.isna(own.levels), own.features, own.levels)
-        for k, label in enumerate(fit.classes.tolist() if len(fit.classes) > 1 else ()):
-            a = np.array([counts[k], np.maximum(total - counts[k], 0)]) + alphas[k]
-            b = np.maximum(a.sum(axis=1, keepdims=True) - a, 1e-3)
-            # The log ratio's mean less two standard deviations picks a shortlist without draws.
-            logs = digamma(a) - digamma(a + b)
-            rough = logs[0] - logs[1] - 2 * np.sqrt(polygamma(1, a).sum(axis=0))
-            seen = np.flatnonzero((counts[k] > 0) & (logs[0] > logs[1]))
-            rows = []
-            for j in seen[np.argsort(-rough[seen], kind="stable")[: 2 * most]]:
-                mine, others = rng.beta(a[:, j], b[:, j], (RATIO_DRAWS, 2)).T
-                ends = np.quantile(mine / np.maximum(others, 1e-300), [0.5, *equal_tails(ci_prob)])
-                rows.append((own.features[j], label, names[j], counts[k, j], *ends))
-            found += sorted(rows, key=lambda row: -row[5])[:most]
+        parameter = block.main_parameter
+        counts = np.asarray(parameter.count)
+        words = np.where(pd.isna(parameter.levels), parameter.features, parameter.levels)
+        for k, label in enumerate(fit.classes.tolist()):
+            if fit.solution.given:
+                ratios = _ratios_from_draws(fit, posterior, k, ci_prob)
+            else:
+                ratios = _ratios_from_counts(block, k, 2 * most, ci_prob, rng)
+            surest_first = sorted(ratios, key=lambda ratio: -ratio.lower)
+            for j, median, lower, upper in surest_first[:most]:
+                feature = parameter.features[j]
+                rows.append((feature, label, words[j], counts[k, j], median, lower, upper))
     headings = ["feature", "label", "word", "count", "ratio", "lower", "upper"]
-    return pd.DataFrame(found, columns=headings)
+    return pd.DataFrame(rows, columns=headings)
+
+
+def _ratios_from_counts(
+    block: DirichletBlock, k: int, n_words: int, ci_prob: float, rng: np.random.Generator
+) -> Iterator[WordRatio]:
+    """The ratios of class k's `n_words` most promising words. Each of their shares is a Beta."""
+    counts = np.asarray(block.main_parameter.count)
+    alpha = np.maximum(np.broadcast_to(block.prior.alpha, counts.shape)[k], LEAST_CONCENTRATION)
+    other_counts = np.maximum(counts.sum(axis=0) - counts[k], 0)
+    # (2, L): the shares are Beta(a, b). The first row is for class k, and the second for the rest.
+    a = np.array([counts[k], other_counts]) + alpha
+    b = np.maximum(a.sum(axis=1, keepdims=True) - a, LEAST_CONCENTRATION)
+
+    # The log ratio's mean less about two standard deviations picks a shortlist without draws.
+    mean_log_share = digamma(a) - digamma(a + b)
+    mean_log_ratio = mean_log_share[0] - mean_log_share[1]
+    rough_lower = mean_log_ratio - 2 * np.sqrt(polygamma(1, a).sum(axis=0))
+    candidates = np.flatnonzero((counts[k] > 0) & (mean_log_ratio > 0))
+    shortlist = candidates[np.argsort(-rough_lower[candidates], kind="stable")[:n_words]]
+
+    for j in shortlist:
+        in_class, in_others = rng.beta(a[:, j], b[:, j], (RATIO_DRAWS, 2)).T
+        yield WordRatio(j, *_ratio_quantiles(in_class, in_others, ci_prob))
+
+
+def _ratios_from_draws(
+    fit: NaiveModel, posterior: Posterior, k: int, ci_prob: float
+) -> Iterator[WordRatio]:
+    """The ratios of the words that class k has and favours, under draws that the user gave."""
+    parameter = posterior.block.main_parameter
+    counts = np.asarray(parameter.count)
+    # Pooling the other classes' counts would weight each by its number of words, so this does too.
+    # The floor gives them equal weights if none has any words.
+    class_weights = np.maximum(counts.sum(axis=1), 1e-9)
+    class_weights[k] = 0
+    class_weights /= class_weights.sum()
+
+    rng = fit.rng(Stream.POSTERIOR)
+    all_draws = np.arange(fit.n_draws)
+    seen = np.flatnonzero(counts[k] > 0)
+    for span in spans(len(seen), WORKING_CELLS // (fit.n_draws * len(fit.classes))):
+        places = seen[span]
+        log_shares = posterior.draws(rng, all_draws, {parameter.name: places})[parameter.name]
+        shares = np.exp(log_shares)  # (S, K, places)
+        quantiles = _ratio_quantiles(shares[:, k], class_weights @ shares, ci_prob)
+        for j, median, lower, upper in zip(places, *quantiles, strict=True):
+            if median > 1:
+                yield WordRatio(j, median, lower, upper)
+
+
+def _ratio_quantiles(in_class: Array, in_others: Array, ci_prob: float) -> Array:
+    """(3, …): the ratio's median and its interval's ends, from (S, …) draws of the two shares."""
+    ratios = in_class / np.maximum(in_others, 1e-300)
+    return np.quantile(ratios, [0.5, *equal_tails(ci_prob)], axis=0)

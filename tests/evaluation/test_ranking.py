@@ -1,10 +1,11 @@
 import numpy as np
 import pandas as pd
 import pytest
+import xarray as xr
 from numpy.testing import assert_allclose
 from scipy import integrate, stats
 
-from bayesnb import BayesianNB, SemiNaiveNB, Text
+from bayesnb import BayesianNB, Multinomial, SemiNaiveNB, Text
 from bayesnb.evaluation import ranking
 from bayesnb.evaluation.words import RATIO_DRAWS
 
@@ -66,3 +67,23 @@ def test_words_are_ranked_by_what_is_sure():
         below = integrate.quad(lambda t, r=words[name][1]: spam.cdf(r * t) * ham.pdf(t), 0, 1)[0]
         assert abs(below - share) < 4 * np.sqrt(share * (1 - share) / RATIO_DRAWS)
     assert BayesianNB().fit(*table()).rank_words().empty
+
+
+def test_a_model_of_given_draws_ranks_its_words_by_them():
+    counts = pd.DataFrame({"a": [9, 1, 3], "b": [1, 9, 3], "c": [2, 2, 30]})
+    model = BayesianNB(Multinomial(), class_prior="uniform").fit(counts, ["x", "y", "z"])
+    assert model.rank_words(1).word.tolist() == ["a", "b", "c"]
+
+    # These draws contradict the counts: they give "b" to the first class and "a" to the second.
+    rng = np.random.default_rng(0)
+    beliefs = [[5, 80, 15], [80, 5, 15], [10, 10, 80]]
+    theta = np.stack([rng.dirichlet(belief, 1000) for belief in beliefs], axis=1)
+    parameter = model.fit_.column_blocks[0].main_parameter
+    variables = {parameter.name: (("chain", "draw", *parameter.dims), theta[None])}
+    tree = xr.DataTree.from_dict({"posterior": xr.Dataset(variables, model.coords())})
+    words = model.with_posterior(tree).rank_words(3, ci_prob=0.8)
+    assert words[["label", "word"]].to_numpy().tolist() == [["x", "b"], ["y", "a"], ["z", "c"]]
+
+    in_others = (12 * theta[:, 1, 1] + 36 * theta[:, 2, 1]) / 48  # by their numbers of words
+    expected = np.quantile(theta[:, 0, 1] / in_others, [0.5, 0.1, 0.9])
+    assert_allclose(words[["ratio", "lower", "upper"]].iloc[0], expected)
