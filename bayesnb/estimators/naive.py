@@ -16,7 +16,7 @@ from bayesnb._data.target import as_classes
 from bayesnb._util import arguments as check
 from bayesnb._util.arguments import ESTIMATES, Alpha, ClassPrior, Seed, as_builtin, as_generator
 from bayesnb._util.arrays import Array
-from bayesnb._util.errors import ConvergenceError, listing, warn
+from bayesnb._util.errors import ConvergenceError, listing, show, warn
 from bayesnb._util.tags import saved
 from bayesnb.bridges import dask_partitions
 from bayesnb.bridges.coordinates import select_all
@@ -33,7 +33,7 @@ from bayesnb.inspection.explanation import Explanation, explain, one_row
 from bayesnb.model.base import fit_of
 from bayesnb.model.convergence import RHAT_LIMIT, worst_rhat
 from bayesnb.model.evidence import chosen_alphas, with_alpha
-from bayesnb.model.given import model_from
+from bayesnb.model.given import GroupModel, model_from
 from bayesnb.model.naive import NaiveModel
 from bayesnb.model.posteriors import OverAlpha
 from bayesnb.model.solution import Settings, Solution
@@ -373,14 +373,19 @@ class BayesianNB(Classifier):
             model._fit_statistics(self.fit_.statistics, self.fit_.solution)
         return self._copy_history_to(model)
 
-    def with_posterior(self, tree: "xr.DataTree") -> Self:
+    def with_posterior(self, tree: "xr.DataTree", *, group: Hashable = None) -> Self:
         """A new model that predicts from draws of your own, such as `pm.sample()` returns.
 
         Parameters
         ----------
         tree : xarray.DataTree
             Its `posterior` needs each of the parameters that `to_datatree` exports, with the same
-            dimensions. Coordinates are matched by label, so their order does not matter.
+            dimensions. Coordinates are matched by label, so their order does not matter. Its other
+            variables are kept for `to_datatree` and `save`.
+        group : label, optional
+            The group to predict for. It is needed if, and only if, a parameter has the dimension
+            `group`: see `pymc_model`. The model's counts are those of all the groups together, so
+            one group's model has no MLE and no leave-one-out, and `estimates` shows no counts.
 
         Returns
         -------
@@ -410,7 +415,7 @@ class BayesianNB(Classifier):
         """
         from bayesnb.bridges.arviz.given_draws import read_posterior
 
-        solution = read_posterior(fit_of(self).naive, tree)
+        solution = read_posterior(fit_of(self).naive, tree, group)
         return self._with_solution(self._arguments(), solution)
 
     def _with_class_prior(self, prior: ClassPrior) -> Self:
@@ -529,7 +534,10 @@ class BayesianNB(Classifier):
     def __str__(self) -> str:
         if not self.__sklearn_is_fitted__():
             return repr(self)
-        return description.describe(type(self).__name__, self.fit_)
+        title = type(self).__name__
+        if self.fit_.solution.group is not None:
+            title += f" for the group {show(self.fit_.solution.group)}, fitted with the others"
+        return description.describe(title, self.fit_)
 
     @property
     def log_evidence_(self) -> float:
@@ -764,7 +772,8 @@ class BayesianNB(Classifier):
         Returns
         -------
         xarray.DataTree
-            It has `posterior`, `prior` and `log_prior`, and `sample_stats` after MCMC.
+            It has `posterior`, `prior` and `log_prior`, and `sample_stats` after MCMC. After
+            `with_posterior` it has no prior, and the posterior also has your other variables.
 
         See Also
         --------
@@ -811,7 +820,14 @@ class BayesianNB(Classifier):
         return Naming(fit_of(self).naive.blocks).coords
 
     def pymc_model(
-        self, X: Rows, y: Labels, *, into: "pm.Model | None" = None, unlabelled: Rows | None = None
+        self,
+        X: Rows,
+        y: Labels,
+        *,
+        into: "pm.Model | None" = None,
+        groups: Labels | None = None,
+        unlabelled: Rows | None = None,
+        unlabelled_groups: Labels | None = None,
     ) -> "pm.Model":
         """The generative model in PyMC, with these rows observed, to read, change and sample.
 
@@ -823,8 +839,15 @@ class BayesianNB(Classifier):
         into : pm.Model, optional
             A model that defines some of the parameters, such as `mu`, in your own way. It gains
             the other priors and the likelihood.
+        groups : array-like of shape (n_rows,), optional
+            Each row's group, such as its hospital. Any parameter in `into` may then have the
+            dimension `group`, whose coordinate lists the groups' labels, and each row uses its
+            group's value. The groups share the other parameters. The coordinate may also list a
+            group that has no rows, so that you can predict for it.
         unlabelled : table of rows, optional
             More rows, whose class is unknown and is summed out.
+        unlabelled_groups : array-like, optional
+            Each unlabelled row's group. It is needed if you give both `groups` and `unlabelled`.
 
         Returns
         -------
@@ -845,14 +868,30 @@ class BayesianNB(Classifier):
         ...     mu = pm.Normal("mu", centre, 1, dims=("class_label", "feature"))
         >>> [variable.name for variable in model.pymc_model(X, y, into=mine).free_RVs]
         ['centre', 'mu', 'class_prob', 'sigma2']
+
+        Each of two fields has its own mix of species:
+
+        >>> field = ["east", "west"] * 75
+        >>> with pm.Model(coords=model.coords() | {"group": ["east", "west"]}) as by_field:
+        ...     shares = pm.Dirichlet("class_prob", [1, 1, 1], dims=("group", "class_label"))
+        >>> model.pymc_model(X, y, into=by_field, groups=field) is by_field
+        True
         """
         from bayesnb.bridges.pymc.textbook import textbook_model
 
         statistics, blocks = self._blocks_for_pymc(X, y)
         table = self._table(X, statistics.columns)
         codes = _class_codes(y, len(table), statistics.classes)
-        others = None if unlabelled is None else self._table(unlabelled, statistics.columns)
-        return textbook_model(blocks[0], blocks[1:], table, codes, others, into)
+        other_rows = None if unlabelled is None else self._table(unlabelled, statistics.columns)
+        return textbook_model(
+            blocks,
+            table,
+            codes,
+            into=into,
+            groups=groups,
+            unlabelled=other_rows,
+            unlabelled_groups=unlabelled_groups,
+        )
 
     def _blocks_for_pymc(self, X: Rows, y: Labels) -> tuple[Statistics, list[Block]]:
         """The fit's statistics and blocks. With no fit, they come from X and y, without MCMC."""
@@ -927,6 +966,9 @@ class BayesianNB(Classifier):
         >>> round(BayesianNB().fit(X, y).loo(X, y).elpd, 1)
         -13.2
         """
+        fit = fit_of(self)
+        if isinstance(fit, GroupModel):
+            raise fit.no_leave_one_out()
         rows = self._labelled(X, y, sample_weight)
         loo.check_training_rows(self.fit_.statistics, rows.table, rows.target)
         return loo.loo(self.fit_, rows.table, rows.target)

@@ -23,13 +23,15 @@ from bayesnb._util.arrays import (
     softmax,
     spans,
 )
+from bayesnb._util.errors import UndefinedError, show
 from bayesnb.families.block import Block, Draws
+from bayesnb.families.factor import Factor
 from bayesnb.families.statistics import Statistics
 from bayesnb.model.base import Sampler, Stream
 from bayesnb.model.log_term import COULD_MATTER, ENOUGH_DRAWS, LogTerm
 from bayesnb.model.naive import NaiveModel
 from bayesnb.model.posteriors import ClosedForm, Given, Posterior
-from bayesnb.model.posteriors.given import no_priors
+from bayesnb.model.posteriors.given import GivenForGroup, no_priors
 from bayesnb.model.priors import Priors
 from bayesnb.model.solution import Settings, Solution
 
@@ -110,6 +112,48 @@ class GivenModel(NaiveModel):
             yield rows, self.log_joint_at([x[rows] for x in encoded], self._whole_draws)
 
 
+class GroupModel(GivenModel):
+    """The draws of one group, such as a hospital, from a model of several.
+
+    The statistics are still those of every group's rows together. Whatever would take them for this
+    group's is refused.
+    """
+
+    def _posterior_of(self, block: Block, draws: Draws | None) -> Posterior:
+        return ClosedForm(block) if draws is None else GivenForGroup(block, draws)
+
+    def naive_sum(self, table: Table, estimate: str, recount: Recount | None = None) -> LogTerm:
+        self._refuse_mle(estimate)
+        if recount is not None:
+            raise self.no_leave_one_out()
+        return super().naive_sum(table, estimate)
+
+    def factors(self, table: Table, estimate: str) -> list[Factor]:
+        self._refuse_mle(estimate)
+        return super().factors(table, estimate)
+
+    def left_out_draws(self, recount: Recount) -> Iterator[tuple[slice, Array]]:
+        raise self.no_leave_one_out()
+
+    def class_shares(self) -> Array:
+        """The baseline to beat is this group's class probabilities, and not everyone's counts."""
+        return self.class_posterior.point("mean")["class_prob"][:, 0]
+
+    def no_leave_one_out(self) -> UndefinedError:
+        return UndefinedError(
+            f"This model predicts for the group {show(self.solution.group)}, but its training rows "
+            "came from every group, so it cannot score them by leave-one-out. Score other rows of "
+            "that group, with evaluate(X, y) or method='test'."
+        )
+
+    def _refuse_mle(self, estimate: str) -> None:
+        if estimate == "mle":
+            raise UndefinedError(
+                f"The group {show(self.solution.group)} has no MLE, since the model's counts are "
+                "those of every group together. For its own, fit a model to its rows alone."
+            )
+
+
 def _average(table: Table, log_joint: Array) -> Array:
     """(n, K): the log of the mean over the draws. The rows' `table` collects any warning."""
     logs, effective_draws = average_draws(np.maximum(log_joint, LOG_ZERO))
@@ -122,6 +166,8 @@ def _average(table: Table, log_joint: Array) -> Array:
 
 def model_from(statistics: Statistics, settings: Settings, solution: Solution | int) -> NaiveModel:
     """The kind of model that this solution, or seed, needs."""
-    if isinstance(solution, Solution) and solution.given:
+    if not isinstance(solution, Solution) or not solution.given:
+        return NaiveModel(statistics, settings, solution)
+    if solution.group is None:
         return GivenModel(statistics, settings, solution)
-    return NaiveModel(statistics, settings, solution)
+    return GroupModel(statistics, settings, solution)

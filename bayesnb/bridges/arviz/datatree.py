@@ -12,7 +12,9 @@ from bayesnb._util.arrays import Array
 from bayesnb._util.errors import nearest, show
 from bayesnb.bridges.arviz.drawn_groups import DrawnGroups, count_places, dataset_of_draws
 from bayesnb.bridges.arviz.observed import Observed
+from bayesnb.bridges.arviz.other_variables import with_other_variables
 from bayesnb.bridges.coordinates import as_coordinate, coordinate, row_names, select_all
+from bayesnb.bridges.pymc.naming import Naming
 from bayesnb.families.block import Selection
 from bayesnb.families.parameter import Parameter
 from bayesnb.model.base import Model
@@ -85,6 +87,11 @@ def to_datatree(
     has_prior = all(block.proper for block in fit.blocks) and not fit.solution.given
     drawn = DrawnGroups(fit, keeps, observed)
     groups = drawn.datasets("posterior", log_prior and has_prior)
+    if fit.solution.other_variables:
+        others = fit.solution.other_variables
+        groups["posterior"] = with_other_variables(groups["posterior"], others, Naming(fit.blocks))
+    if fit.solution.group is not None:
+        groups["posterior"].attrs["bayesnb_group"] = fit.solution.group
     if has_prior:
         groups |= drawn.datasets("prior")
     if fit.solution.sample_stats:

@@ -88,7 +88,7 @@ class Observed:
         n_draws, n_rows, _ = log_proba.shape
         draw, row = np.divmod(np.arange(n_draws * n_rows), n_rows)
         labels = draw_levels(rng, np.exp(log_proba), draw, row)
-        replicates = {"y": labels.reshape(n_draws, n_rows)}
+        replicates: Draws = {"y": labels.reshape(n_draws, n_rows)}
         for name, parts in self.replicated.items():
             by_block = []
             for part in parts:

@@ -54,6 +54,11 @@ class Naming:
                 starts[parameter.name] += parameter.width
         self.variables = self.wholes | {piece.name: piece.dims for piece in self.pieces}
 
+    @property
+    def whole_dims(self) -> set[str]:
+        """The dimensions that the exported parameters have."""
+        return {dim for dims in self.wholes.values() for dim in dims}
+
     def _add_pieces(self, block: Block, parameter: Parameter, start: int, is_shared: bool) -> None:
         """Add one block's part of a parameter. `is_shared` says that other blocks have a part."""
 

@@ -44,8 +44,11 @@ class Given(Posterior):
         if estimate == "mle":
             return self.closed_form.point(estimate)
         if estimate == "map":
-            return {name: np.full_like(mean[0], np.nan) for name, mean in self.at_mean.items()}
+            return self._undefined()
         return self._mean
+
+    def _undefined(self) -> dict[str, Array]:
+        return {name: np.full_like(mean[0], np.nan) for name, mean in self.at_mean.items()}
 
     def interval(self, ci_prob: float) -> dict[str, Array]:
         return self.stored.interval(ci_prob)
@@ -104,3 +107,10 @@ class Given(Posterior):
 
     def conditioner(self, rng: np.random.Generator, which: Array) -> Conditioner:
         return self.stored.conditioner(which)
+
+
+class GivenForGroup(Given):
+    """One group's draws. The block's counts are those of all the groups, so it has no MLE."""
+
+    def point(self, estimate: str) -> dict[str, Array]:
+        return self._undefined() if estimate == "mle" else super().point(estimate)

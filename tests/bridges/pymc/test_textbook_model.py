@@ -12,7 +12,7 @@ from scipy.special import logsumexp
 
 from bayesnb import BayesianNB, BayesNBWarning, Gaussian, Prior, datasets
 from bayesnb.bridges.pymc.forms import form_of
-from bayesnb.bridges.pymc.textbook import Textbook
+from bayesnb.bridges.pymc.textbook_priors import TextbookPriors
 from tests.support import CASES, every_family
 
 MU = ("class_label", "feature")
@@ -38,10 +38,10 @@ def test_rows_and_statistics_differ_by_a_constant():
     X = X.drop(columns=list(joint := tuple("rst")))  # NUTS never samples a covariance
     del model.families[joint]
     rows = model.fit(X, y).pymc_model(X, y)
-    build = Textbook(pm.Model(), model.fit_.blocks)
+    build = TextbookPriors(pm.Model(), model.fit_.blocks)
     with build.model as sums:
-        pairs = build.priors().items()
-        total = sum(form_of(block).statistics(build, theta).sum() for block, theta in pairs)
+        terms = [form_of(part.block).statistics(build, part.theta) for part in build.write()]
+        total = sum(term.sum() for term in terms)
     first, second = at_random_points(rows, [rows.datalogp]), at_random_points(sums, [total])
     assert np.ptp(first) > 1
     assert np.ptp(np.subtract(first, second)) < 1e-8

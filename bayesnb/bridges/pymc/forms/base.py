@@ -17,7 +17,11 @@ type Theta = dict[str, Tensor]  # each of a block's parameters
 
 
 class Builder(Protocol):
-    """Writes a block's prior in PyMC. One builds a model to read, and another a model to sample."""
+    """Writes a block's prior in PyMC. One builds a model to read, and another a model to sample.
+
+    In the first, an unknown that differs between groups is (G, K, L). So a form should count its
+    axes from the end.
+    """
 
     math: ModuleType  # pm.math
 
@@ -38,6 +42,10 @@ class RowBuilder(Protocol):
     """Writes a block's likelihood in PyMC, for rows with a label or with the class summed out."""
 
     math: ModuleType
+
+    @property
+    def is_grouped(self) -> bool:
+        """Whether `theta` has a row for each group and class, and not only for each class."""
 
     def probabilities(self, block: Any, places: Array) -> Tensor:
         """(K, columns, levels): the probabilities at these places, of columns with the same levels.
@@ -88,7 +96,11 @@ class Form[B: Block](ABC):
 
     @abstractmethod
     def rows(self, build: RowBuilder, theta: Theta, x: Encoded, y: Array) -> None:
-        """Add the likelihood as a textbook writes it, with a term for each cell."""
+        """Add the likelihood as a textbook writes it, with a term for each cell.
+
+        Row i of x takes its parameters from row y[i] of `theta`. That is its class, unless the
+        parameters differ between groups.
+        """
 
     # A family that takes a `Prior` overrides these two, since its block knows only the closed form.
 

@@ -31,7 +31,7 @@ class DirichletForm[B: DirichletBlock](SampledForm[B]):
 class ClassForm(DirichletForm[ClassBlock]):
     def rows(self, build: RowBuilder, theta: Theta, x: Array, y: Array) -> None:
         if self.block.learned:  # labels chosen by design say nothing of an unknown π
-            _observe_labels(build, theta, y)
+            _observe_labels(build, theta, y, len(self.block.classes))
 
 
 class FixedClassForm(Form[FixedClassBlock]):
@@ -39,11 +39,14 @@ class FixedClassForm(Form[FixedClassBlock]):
         return {"class_prob": log(self.block.probabilities)}
 
     def rows(self, build: RowBuilder, theta: Theta, x: Array, y: Array) -> None:
-        _observe_labels(build, theta, y)
+        _observe_labels(build, theta, y, len(self.block.classes))
 
 
-def _observe_labels(build: RowBuilder, theta: Theta, y: Array) -> None:
+def _observe_labels(build: RowBuilder, theta: Theta, y: Array, n_classes: int) -> None:
     chance = build.math.exp(theta["class_prob"][:, 0])
+    if build.is_grouped:
+        groups, y = np.divmod(y, n_classes)
+        chance = chance.reshape((-1, n_classes))[groups]
     build.observe("y", "Categorical", y, np.arange(len(y)), p=chance)
 
 
