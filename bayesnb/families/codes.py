@@ -30,32 +30,48 @@ class Codes(Categorical):
         counts = super().collect(table, positions, target)
         if all(type(level) is int and level >= 0 for level in chain(*counts.levels)):
             return counts
-        columns = zip(positions, counts.columns(), strict=True)
-        whole = [_truncate(table.name(position), column) for position, column in columns]
-        return LevelCounts.join(whole, len(target.classes))
+        truncated = [
+            _truncate(table.name(position), column)
+            for position, column in zip(positions, counts.columns(), strict=True)
+        ]
+        return LevelCounts.join(truncated, len(target.classes))
 
     def declares(self, levels: Sequence[Level], j: int) -> Array:
-        least = np.ravel(1 if self.min_categories is None else self.min_categories)
-        return np.arange(len(levels)) < max(len(levels) - 1, least[j % len(least)])
+        """Every code below the largest, and that too if `min_categories` reaches it."""
+        minimums = np.ravel(1 if self.min_categories is None else self.min_categories)
+        minimum = minimums[0] if len(minimums) == 1 else minimums[j]
+        return np.arange(len(levels)) < max(len(levels) - 1, minimum)
 
     def blocks(
         self, statistics: LevelCounts, context: Context, ordered: Array | bool = False
     ) -> list[CategoricalBlock]:
-        given = 1 if self.min_categories is None else self.min_categories
-        least = list(given) if is_sequence(given) else [given] * len(context.columns)
-        if len(least) != len(context.columns):
-            raise ValueError(f"min_categories needs {len(context.columns)} entries, one a column.")
-        columns, total = [], 0
-        for name, column, size in zip(context.columns, statistics.columns(), least, strict=True):
-            size = max(whole_number("min_categories", size, 1), max(column[0], default=0) + 1)
-            limits.check_levels([size], [name])
-            limits.check_parameters(len(context.classes), total := total + size)
+        minimums = self._minimums(len(context.columns))
+        columns = []
+        total_size = 0
+        for j, column in enumerate(statistics.columns()):
+            seen_codes, _ = column
+            minimum = whole_number("min_categories", minimums[j], 1)
+            size = max(minimum, max(seen_codes, default=0) + 1)
+            # One huge code would ask for a huge array, so the limits come first.
+            total_size += size
+            limits.check_levels([size], [context.columns[j]])
+            limits.check_parameters(len(context.classes), total_size)
             levels = tuple(range(size))
             columns.append((levels, spread_over(column, levels)))
         return super().blocks(LevelCounts.join(columns, len(context.classes)), context)
 
+    def _minimums(self, n_columns: int) -> list[object]:
+        """`min_categories` for each column."""
+        given = 1 if self.min_categories is None else self.min_categories
+        if not is_sequence(given):
+            return [given] * n_columns
+        if len(given) != n_columns:
+            raise ValueError(f"min_categories needs {n_columns} entries, one a column.")
+        return list(given)
+
 
 def _truncate(what: str, column: ColumnCounts) -> ColumnCounts:
+    """Round the levels down to codes, and add up those that meet. `what` names the column."""
     levels, counts = column
     for level in levels:
         if isinstance(level, str):
@@ -65,7 +81,7 @@ def _truncate(what: str, column: ColumnCounts) -> ColumnCounts:
             )
         if level < 0:
             raise ValueError(f"Negative values in data cannot be codes. {what} holds {level}.")
-    codes, code = np.unique([int(level) for level in levels], return_inverse=True)
+    codes, code_of_level = np.unique([int(level) for level in levels], return_inverse=True)
     merged = np.zeros((len(counts), len(codes)))
-    np.add.at(merged.T, code, counts.T)
+    np.add.at(merged.T, code_of_level, counts.T)
     return tuple(codes.tolist()), merged

@@ -25,22 +25,32 @@ def listed_levels(alpha: Alpha | None) -> set[Level]:
     """The levels that a keyed `alpha` names, whether or not it is first keyed by class."""
     if not is_keyed(alpha):
         return set()
-    return set().union(*(listed_levels(each) for _, each in alpha.items())) or set(alpha.keys())
+    inner_keys: set[Level] = set()
+    for _, value in alpha.items():
+        inner_keys |= listed_levels(value)
+    return inner_keys or set(alpha.keys())
 
 
 def by_level(alpha: Alpha, levels: Sequence[Hashable], context: Context) -> Array:
-    """Concentrations given by position, by level, or by class and then level."""
-    if is_keyed(alpha) and any(is_keyed(each) for _, each in alpha.items()):
-        rows = in_class_order("alpha", alpha, context.classes)
-        return np.stack([by_level(row, levels, context) for row in rows])
+    """α as (L,) if it is listed or keyed by level, or (K, L) if keyed by class and then level."""
+    is_keyed_by_class = is_keyed(alpha) and any(is_keyed(value) for _, value in alpha.items())
+    if is_keyed_by_class:
+        class_alphas = in_class_order("alpha", alpha, context.classes)
+        return np.stack([by_level(class_alpha, levels, context) for class_alpha in class_alphas])
     if is_keyed(alpha):
-        keyed = match_keys(alpha, levels)
-        if unknown := keyed.keys() - set(levels):
-            raise ValueError(
-                f"alpha has an entry for {listing(unknown)}, which cannot be a level of "
-                f"{listing(context.columns)}. Check its type, and that any levels= lists it."
-            )
-        alpha = [keyed.get(level, context.alpha) for level in levels]
+        alpha = _in_level_order(alpha, levels, context)
     if not is_sequence(alpha) or len(alpha) != len(levels):
         raise ValueError(f"alpha must have {len(levels)} entries here, not be {show(alpha)}.")
-    return np.array([number("Each level's alpha", each, "non-negative") for each in alpha])
+    return np.array([number("Each level's alpha", value, "non-negative") for value in alpha])
+
+
+def _in_level_order(alpha: Alpha, levels: Sequence[Hashable], context: Context) -> list[Alpha]:
+    """A level that the mapping leaves out gets the model's λ."""
+    keyed = match_keys(alpha, levels)
+    unknown = keyed.keys() - set(levels)
+    if unknown:
+        raise ValueError(
+            f"alpha has an entry for {listing(unknown)}, which cannot be a level of "
+            f"{listing(context.columns)}. Check its type, and that any levels= lists it."
+        )
+    return [keyed.get(level, context.alpha) for level in levels]

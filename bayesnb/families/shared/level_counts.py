@@ -16,23 +16,30 @@ from bayesnb._util.errors import show
 from bayesnb._util.tags import saved
 from bayesnb.families.family import Sufficient
 
-type ColumnCounts = tuple[tuple[Level, ...], Array]  # its levels, and their (K, S) counts
+type ColumnCounts = tuple[tuple[Level, ...], Array]  # its levels, and their (K, levels) counts
+
+KINDS_OF_BLANK = 3  # None, NaN and NA
 
 
 @saved("LevelCounts", "levels counts")
 @dataclass(frozen=True, eq=False)
 class LevelCounts(Sufficient):
+    """The n in (n + α) / (N + Sα), for every class and level."""
+
     levels: tuple[tuple[Level, ...], ...]  # of each column
     counts: Array  # (K, L), the columns end to end
 
     @classmethod
     def join(cls, columns: list[ColumnCounts], n_classes: int) -> Self:
-        limits.check_parameters(n_classes, sum(len(levels) for levels, _ in columns))
-        counts = np.hstack([np.zeros((n_classes, 0)), *(counts for _, counts in columns)])
-        return cls(tuple(levels for levels, _ in columns), counts)
+        """Lay the columns end to end."""
+        levels = tuple(column_levels for column_levels, _ in columns)
+        counts = [column_counts for _, column_counts in columns]
+        limits.check_parameters(n_classes, sum(map(len, levels)))
+        return cls(levels, np.hstack([np.zeros((n_classes, 0)), *counts]))  # there may be no column
 
     @cached_property
     def sizes(self) -> Array:
+        """(d,): how many levels each column has."""
         return np.array([len(levels) for levels in self.levels], dtype=np.intp)
 
     def column(self, j: int) -> ColumnCounts:
@@ -49,64 +56,79 @@ class LevelCounts(Sufficient):
 
     def clear(self, cleared: Array) -> Self:
         """The same columns, with no levels where `cleared` is true."""
-        levels = tuple(() if gone else own for own, gone in zip(self.levels, cleared, strict=True))
+        levels = tuple(() if cleared[j] else levels for j, levels in enumerate(self.levels))
         return type(self)(levels, self.select(~cleared).counts)
 
     def merge(self, other: Self, columns: pd.Index) -> Self:
         if self.levels == other.levels:
             return super().merge(other, columns)
-        pairs = zip(columns, self.columns(), other.columns(), strict=True)
-        return self.join([_merge_column(*pair) for pair in pairs], len(self.counts))
+        merged = [
+            _merge_column(name, first, second)
+            for name, first, second in zip(columns, self.columns(), other.columns(), strict=True)
+        ]
+        return self.join(merged, len(self.counts))
 
     def matches(self, other: Self) -> bool:
         return self.levels == other.levels and super().matches(other)
 
 
 def _merge_column(name: object, first: ColumnCounts, second: ColumnCounts) -> ColumnCounts:
-    if first[0] == second[0]:
-        return first[0], first[1] + second[1]
-    if not (first[0] and second[0]):
-        return first if first[0] else second
-    cells.check_one_type(f"Column {show(name)}", [first[0][0], second[0][0]])
-    levels = tuple(sorted({*first[0], *second[0]}))
-    limits.check_parameters(len(first[1]), len(levels))
+    first_levels, first_counts = first
+    second_levels, second_counts = second
+    if first_levels == second_levels:
+        return first_levels, first_counts + second_counts
+    if not first_levels:
+        return second
+    if not second_levels:
+        return first
+    cells.check_one_type(f"Column {show(name)}", [first_levels[0], second_levels[0]])
+    levels = tuple(sorted({*first_levels, *second_levels}))
+    limits.check_parameters(len(first_counts), len(levels))
     return levels, spread_over(first, levels) + spread_over(second, levels)
 
 
 def spread_over(column: ColumnCounts, levels: tuple[Level, ...]) -> Array:
-    """The column's counts for these levels. Its other levels are dropped."""
-    own, counts = column
-    places = cells.recode(np.arange(len(own)), list(own), {v: i for i, v in enumerate(levels)})
+    """The column's counts for these levels, with 0 for one that it lacks. Others are dropped."""
+    old_levels, counts = column
+    place_of_level = {level: place for place, level in enumerate(levels)}
+    places = cells.recode(np.arange(len(old_levels)), list(old_levels), place_of_level)
+    kept = places >= 0
     result = np.zeros((len(counts), len(levels)))
-    result[:, places[places >= 0]] = counts[:, places >= 0]
+    result[:, places[kept]] = counts[:, kept]
     return result
 
 
 def tally(codes: Array, n_levels: int, target: Target) -> Array:
-    """(K, S) weighted counts of codes, where −1 is a blank."""
+    """(K, levels): how often each class has each code, by weight. A blank's code is −1."""
     n_classes = len(target.classes)
     limits.check_parameters(n_classes, n_levels)
-    cell = target.codes * (n_levels + 1) + codes + 1
-    counts = np.bincount(cell, target.weights, n_classes * (n_levels + 1))
-    return counts.reshape(n_classes, n_levels + 1)[:, 1:].astype(np.float64)
+    width = n_levels + 1  # each class has a first bin for its blanks, which is then dropped
+    bins = target.codes * width + codes + 1
+    counts = np.bincount(bins, weights=target.weights, minlength=n_classes * width)
+    return counts.reshape(n_classes, width)[:, 1:].astype(np.float64)
 
 
 def count_levels(
     table: Table, positions: Array, target: Target, most_numbers: int | None = None
 ) -> list[ColumnCounts | None]:
     """Each column's counts, or None for a numeric column with over `most_numbers` levels."""
-    numeric = table.kinds[positions] == cells.NUMBER
-    found = _speed.count_codes(table, positions, target)
-    columns: list[ColumnCounts | None] = []
-    for position, is_numeric in zip(positions.tolist(), numeric, strict=True):
-        column = found.get(position)
-        if column is None:
-            values = table.values(position)
-            if most_numbers and is_numeric and len(pd.unique(values)) > most_numbers + 3:
-                columns.append(None)  # the margin is for None, NaN and NA
-                continue
-            codes, levels = table.levels(position)
-            column = tuple(levels), tally(codes, len(levels), target)
-        too_many = most_numbers and is_numeric and len(column[0]) > most_numbers
-        columns.append(None if too_many else column)
+    is_numeric = table.kinds[positions] == cells.NUMBER
+    fast_counts = _speed.count_codes(table, positions, target)
+    columns = []
+    for j, position in enumerate(positions.tolist()):
+        most = most_numbers if is_numeric[j] else None
+        column = fast_counts.get(position) or _count_column(table, position, target, most)
+        if column and most and len(column[0]) > most:
+            column = None
+        columns.append(column)
     return columns
+
+
+def _count_column(
+    table: Table, position: int, target: Target, most: int | None
+) -> ColumnCounts | None:
+    """None, without the cost of counting, if the column clearly has over `most` levels."""
+    if most and len(pd.unique(table.values(position))) > most + KINDS_OF_BLANK:
+        return None
+    codes, levels = table.levels(position)
+    return tuple(levels), tally(codes, len(levels), target)

@@ -23,23 +23,31 @@ def with_listed_levels(
     """
     seen = list(dict.fromkeys(chain(*statistics.levels)))
     listed = {_as_level(key, seen) for key in match_keys(dict.fromkeys(keys), seen)}
-    if listed.isdisjoint(seen) and set(map(str, listed)) == set(map(str, context.classes)):
+    keys_are_classes = set(map(str, listed)) == set(map(str, context.classes))
+    if keys_are_classes and listed.isdisjoint(seen):
         raise ValueError(
             f"alpha of {listing(context.columns)} is keyed by class alone. Key it by level, or by "
             "class and then by level."
         )
-    relatives = _levels_beside(listed, statistics)
+    neighbours = _levels_beside(listed, statistics)
     columns = []
     for levels, counts in statistics.columns():
         gained = [
             level
             for level in listed.difference(levels)
-            if _same_type(level, levels)
-            and (not relatives[level] or not relatives[level].isdisjoint(levels))
+            if _belongs(level, levels, neighbours[level])
         ]
         extended = _in_order(levels, gained)
         columns.append((extended, spread_over((levels, counts), extended)))
     return LevelCounts.join(columns, len(context.classes))
+
+
+def _belongs(level: Level, column_levels: tuple[Level, ...], neighbours: set[Level]) -> bool:
+    """Whether a column gains a listed level, which other columns hold beside `neighbours`."""
+    if not _same_type(level, column_levels):
+        return False
+    no_column_holds_it = not neighbours
+    return no_column_holds_it or not neighbours.isdisjoint(column_levels)
 
 
 def _as_level(key: Level, seen: list[Level]) -> Level:
@@ -61,12 +69,15 @@ def _same_type(level: Level, others: Collection[Level]) -> bool:
 
 def _levels_beside(listed: set[Level], statistics: LevelCounts) -> dict[Level, set[Level]]:
     """For each listed level, all the levels of the columns that hold it."""
-    relatives: dict[Level, set[Level]] = {level: set() for level in listed}
+    neighbours: dict[Level, set[Level]] = {level: set() for level in listed}
     for levels in set(statistics.levels):
-        shared = set(levels)
-        for level in listed & shared:
-            relatives[level] = relatives[level] | shared if relatives[level] else shared
-    return relatives
+        in_column = set(levels)
+        for level in listed & in_column:
+            if neighbours[level]:
+                neighbours[level] = neighbours[level] | in_column
+            else:
+                neighbours[level] = in_column  # not copied, since a column may have many levels
+    return neighbours
 
 
 def _in_order(levels: tuple[Level, ...], gained: list[Level]) -> tuple[Level, ...]:
