@@ -2,9 +2,10 @@
 
     θ ~ Dirichlet(α),   each of a row's m words ~ Categorical(θ)
 
-With a = n + α for each word and A = Σa, the predictive is the Dirichlet-multinomial
+Say that a word was seen n times in a class, and that the new row holds it x times. With a = n + α
+for each word and A = Σa, the predictive is the Dirichlet-multinomial
 
-    p(x | class, D) = Γ(A) / Γ(A + m) · ∏ Γ(a + x) / Γ(a).
+    p(x | class, data) = Γ(A) / Γ(A + m) · ∏ Γ(a + x) / Γ(a).
 
 A word's second occurrence is likelier than its first, which no plug-in can say. The multinomial
 coefficient is the same for every class, and is left out, as in scikit-learn.
@@ -14,6 +15,7 @@ from dataclasses import dataclass, field
 from typing import ClassVar
 
 import numpy as np
+import pandas as pd
 from scipy import sparse
 
 from bayesnb import _speed
@@ -42,12 +44,13 @@ from bayesnb.families.shared.alpha import by_level, listed_levels
 from bayesnb.families.shared.dirichlet_block import DirichletBlock, describe_prior, log_share
 
 NEGATIVE = "Negative values in data cannot be counts. Use Gaussian for measurements."
+MOST_EXACT = 30  # `explain` gives no fractions for a row with more words, or a word more repeated
 
 
 @saved("TermCounts", "counts")
 @dataclass(frozen=True, eq=False)
 class TermCounts(Sufficient):
-    counts: Array
+    counts: Array  # (K, d): each class's total in each column
 
 
 @saved("Multinomial")
@@ -55,8 +58,24 @@ class TermCounts(Sufficient):
 class Multinomial(Family[TermCounts]):
     """Count columns that share one Dirichlet. They may be sparse, and fractional.
 
-    `alpha` overrides the model's. It may be keyed by column, or list one per column. A column that
-    no training row uses is no evidence, unless `alpha` lists it.
+    Each column is a word, or any other thing that is counted. The predictive is the
+    Dirichlet-multinomial, and `estimate="mean"` gives the usual Laplace smoothing. A blank counts
+    as 0, and a negative count is refused.
+
+    Parameters
+    ----------
+    alpha : float, "evidence", Prior, sequence or mapping, optional
+        Each column's pseudo-count, in place of the model's `alpha`. It may list one for each
+        column, be keyed by column, or be keyed by class and then by column. A column that no
+        training row uses is no evidence, unless `alpha` lists it.
+
+    Examples
+    --------
+    >>> from bayesnb import BayesianNB, Multinomial
+    >>> counts = [[3, 0, 1], [2, 1, 0], [0, 4, 1]]
+    >>> model = BayesianNB(Multinomial()).fit(counts, ["sport", "sport", "food"])
+    >>> model.predict([[0, 2, 0], [2, 0, 1]]).tolist()
+    ['food', 'sport']
     """
 
     alpha: Alpha | None = None
@@ -73,28 +92,36 @@ class Multinomial(Family[TermCounts]):
         return TermCounts(counts)
 
     def blocks(self, statistics: TermCounts, context: Context) -> list["MultinomialBlock"]:
-        columns = context.columns
-        listed = np.full(len(columns), self.every_column or is_sequence(self.alpha))
-        if is_keyed(self.alpha):
-            named = match_keys(dict.fromkeys(listed_levels(self.alpha)), columns.tolist())
-            for name in named.keys() - set(columns):
-                raise ValueError(f"alpha names {show(name)}. {nearest(name, columns)}")
-            listed = columns.isin(named) | self.every_column
+        listed = self._listed_columns(context.columns)
         used = np.flatnonzero(listed | statistics.counts.any(axis=0))
-        counts = statistics.counts if len(used) == len(columns) else statistics.counts[:, used]
-        return [MultinomialBlock(self, context, counts, used, listed[used])] if len(used) else []
+        if not len(used):
+            return []
+        counts = statistics.counts if len(used) == len(listed) else statistics.counts[:, used]
+        return [MultinomialBlock(self, context, counts, used, listed[used])]
+
+    def _listed_columns(self, columns: pd.Index) -> Array:
+        """(d,): which columns are in the vocabulary even if no row uses them."""
+        if not is_keyed(self.alpha):
+            return np.full(len(columns), self.every_column or is_sequence(self.alpha))
+        named = match_keys(dict.fromkeys(listed_levels(self.alpha)), columns.tolist())
+        unknown = named.keys() - set(columns)
+        if unknown:
+            name = unknown.pop()
+            raise ValueError(f"alpha names {show(name)}. {nearest(name, columns)}")
+        return columns.isin(named) | self.every_column
 
 
 def read_counts(table: Table, positions: Array) -> sparse.csr_array:
+    """The positive cells. A blank counts as 0."""
     x = table.sparse_numbers(positions)
-    if x.nnz and not x.data.min() > 0:
-        table.refuse(x.data < 0, x, positions, NEGATIVE)
-        x = with_values(x, np.nan_to_num(x.data))
-    return x
+    if x.nnz == 0 or x.data.min() > 0:  # the least is NaN if there is a blank
+        return x
+    table.refuse(x.data < 0, x, positions, NEGATIVE)
+    return with_values(x, np.nan_to_num(x.data))
 
 
 class MultinomialBlock(DirichletBlock):
-    """x is sparse (n, L), with sorted columns and no stored zero."""
+    """x is sparse (n, L): each row's count of each word, with sorted columns and no stored zero."""
 
     unknowns = (Parameter("term_prob", "term", "share", "likelihood ratio", probability=True),)
     predictive_is_mean = False
@@ -103,11 +130,93 @@ class MultinomialBlock(DirichletBlock):
         self, family: Family, context: Context, counts: Array, used: Array, listed: Array
     ) -> None:
         """The vocabulary is the columns `used`. Those `listed` are in it whatever the rows hold."""
-        self.used, self.listed = used, listed
-        super().__init__(family, context, Dirichlet(0.0, counts, np.array([len(used)])))
+        self.used = used
+        self.listed = listed
+        counted = Dirichlet(0.0, counts, sizes=np.array([len(used)]))
+        super().__init__(family, context, counted)
+
+    # Predicting
+
+    def encode(self, table: Table) -> sparse.csr_array:
+        x = read_counts(table, self.positions)
+        if len(self.used) == x.shape[1]:
+            return x
+        unseen_columns = x.indices[~np.isin(x.indices, self.used)]
+        table.unseen.append((self.positions[unseen_columns], 1))
+        return x[:, self.used]
+
+    def sum_over_levels(self, x: sparse.csr_array, values: Array) -> Array:
+        return x @ values
+
+    def log_likelihood(
+        self, x: sparse.csr_array, estimate: str, recount: Recount | None = None
+    ) -> Array:
+        if recount is None and estimate != "predictive":
+            return super().log_likelihood(x, estimate)  # Σ x · log θ
+
+        def some_rows(x: sparse.csr_array, recount: Recount | None) -> Array:
+            if recount is None and self.proper:
+                return self.posterior.log_predictive(x)  # the Dirichlet-multinomial
+            change = None if recount is None else recount.by_class(len(self.classes))
+            return row_sums(x, self._word_terms(x, estimate, change))
+
+        words_per_row = 1 + x.nnz // max(x.shape[0], 1)
+        return by_rows(some_rows, len(self.classes) * words_per_row, x, recount)
+
+    def _word_terms(self, x: sparse.csr_array, estimate: str, change: Array | None = None) -> Array:
+        """(stored cells, K): each word's part in its row's log likelihood.
+
+        With `change`, (n, K), it is as if each class had counted the row that many more times.
+        """
+        rows, words = x.tocoo().coords
+        tops, bottoms = self.fraction(estimate)
+        count = x.data[:, None]
+        top = tops[words]  # a
+        bottom = bottoms[0]  # A, which all words share
+        n_words = len(self.used)
+        if change is not None:
+            top, still_held = self.recounted(words, change[rows] * count, estimate)
+            # A word that no other row holds leaves the vocabulary, and is then no evidence.
+            stays = still_held | self.listed[words, None]
+            removed = row_sums(x, tops[words] - np.where(stays, top, 0))
+            bottom = subtract_counts(bottom, removed)[rows]
+            count = np.where(stays, count, 0)
+            n_words = np.maximum(n_words - row_sums(x, ~stays), 1)[rows]
+
+        plug_in = np.where(count > 0, log_share(top, bottom, n_words, self.floor), 0) * count
+        if estimate != "predictive":
+            return plug_in
+        # Each word has its Γ(a + x) / Γ(a), and the share x/m of the row's Γ(A + m) / Γ(A).
+        length = row_sums(x, count)[rows]  # m
+        word_term = log_rising(np.maximum(top, self.floor or 0), count)
+        length_term = log_rising(np.where(bottom > 0, bottom, 1), length)
+        predictive = word_term - divide(count, length, 0) * length_term
+        return np.where(bottom > 0, predictive, plug_in)  # with A = 0 there is no Dirichlet
+
+    def factors(self, table: Table, estimate: str) -> list[Factor]:
+        table = table.quiet()  # so that its count of unseen words is this block's alone
+        x = self.encode(table)
+        columns, words = self.labels()
+        terms = self._word_terms(x, estimate)
+        has_fractions = estimate != "predictive" and x.nnz <= MOST_EXACT
+        factors = []
+        for place, times, logs in zip(x.indices, x.data, terms, strict=True):
+            exact = None
+            if has_fractions and times.is_integer() and times <= MOST_EXACT:
+                exact = ratios(self.posterior, place, estimate, int(times))
+            value = _word_and_count(words[place], times)
+            factors.append(Factor(columns[place], value, logs, exact, word=True))
+        no_evidence = np.zeros(len(self.classes))
+        for column in table.columns[table.count_unseen() > 0]:
+            factors.append(Factor(column, None, no_evidence, skipped="unseen", word=True))
+        return factors
+
+    # Describing the columns
 
     def labels(self) -> tuple[Array, Array]:
-        return self.context.columns[self.used].to_numpy(dtype=object), np.full(len(self.used), None)
+        """The words are the columns, so they have no levels."""
+        columns = self.context.columns[self.used].to_numpy(dtype=object)
+        return columns, np.full(len(self.used), None)
 
     def alpha_by_level(self, alpha: Alpha) -> Array:
         return by_level(alpha, self.context.columns[self.used].tolist(), self.context)
@@ -115,69 +224,28 @@ class MultinomialBlock(DirichletBlock):
     def describe(self, j: int) -> str:
         return f"{describe_prior(self)} over {len(self.used):,} terms"
 
-    def encode(self, table: Table) -> sparse.csr_array:
-        x = read_counts(table, self.positions)
-        if len(self.used) == x.shape[1]:
-            return x
-        table.unseen.append((self.positions[x.indices[~np.isin(x.indices, self.used)]], 1))
-        return x[:, self.used]
-
-    def decode(self, x: sparse.csr_array) -> sparse.csr_array:
-        shape = x.shape[0], len(self.positions)
-        return sparse.csr_array((x.data, self.used[x.indices], x.indptr), shape=shape)
-
-    def sum_over_levels(self, x: sparse.csr_array, values: Array) -> Array:
-        return x @ values
-
-    def _word_terms(self, x: sparse.csr_array, estimate: str, change: Array | None = None) -> Array:
-        """(stored cells, K): each word's part in its row's log likelihood, when training counts
-        the row `change` (n, K) more times."""
-        (row, word), (tops, bottoms) = x.tocoo().coords, self.fraction(estimate)
-        count, top, bottom, size = x.data[:, None], tops[word], bottoms[0], len(self.used)
-        if change is not None:  # a word that no other row holds leaves the vocabulary with the row
-            top, held = self.recounted(word, change[row] * count, estimate)
-            stays = held | self.listed[word, None]
-            bottom = subtract_counts(bottom, row_sums(x, tops[word] - top * stays))[row]
-            count, size = count * stays, np.maximum(size - row_sums(x, ~stays), 1)[row]
-        plug_in = np.where(count > 0, log_share(top, bottom, size, self.floor), 0) * count
-        if estimate != "predictive":
-            return plug_in
-        # The words share the length's term in proportion, so that they add up to the whole.
-        length, positive = row_sums(x, count)[row], np.where(bottom > 0, bottom, 1)
-        terms = log_rising(np.maximum(top, self.floor or 0), count)
-        terms -= divide(count, length, 0) * log_rising(positive, length)
-        return np.where(bottom > 0, terms, plug_in)
-
-    def log_likelihood(
-        self, x: sparse.csr_array, estimate: str, recount: Recount | None = None
-    ) -> Array:
-        if recount is None and estimate != "predictive":
-            return super().log_likelihood(x, estimate)
-
-        def some_rows(x: sparse.csr_array, own: Recount | None) -> Array:
-            if own is None and self.proper:
-                return self.posterior.log_predictive(x)
-            change = None if own is None else own.by_class(len(self.classes))
-            return row_sums(x, self._word_terms(x, estimate, change))
-
-        return by_rows(some_rows, len(self.classes) * (1 + x.nnz // max(x.shape[0], 1)), x, recount)
-
-    def factors(self, table: Table, estimate: str) -> list[Factor]:
-        x, (columns, words), factors = self.encode(table := table.quiet()), self.labels(), []
-        for term, times, logs in zip(x.indices, x.data, self._word_terms(x, estimate), strict=True):
-            simple = estimate != "predictive" and x.nnz <= 30 and times.is_integer() and times <= 30
-            exact = ratios(self.posterior, term, estimate, int(times)) if simple else None
-            value = f"×{times:g}" if words[term] is None else f"{words[term]} ×{times:g}"
-            factors.append(Factor(columns[term], value.removesuffix(" ×1"), logs, exact, word=True))
-        unseen, nothing = table.columns[table.count_unseen() > 0], np.zeros(len(self.classes))
-        return factors + [Factor(column, None, nothing, None, "unseen", True) for column in unseen]
+    # Simulating
 
     def simulate(
         self, rng: np.random.Generator, draws: Draws, draw: Array, y: Array
     ) -> sparse.csr_array:
-        """The model says nothing of length, so it is Poisson about the class's mean."""
-        words, rows = self.data[0].sum(axis=1), self.context.class_count
-        lengths = rng.poisson(divide(words, rows, words.sum() / rows.sum())[y])
-        row = np.repeat(np.arange(len(y)), lengths)
-        word = draw_levels(rng, np.exp(draws["term_prob"]), draw[row], y[row])
-        return sparse.csr_array((np.ones_like(row), (row, word)), shape=(len(y), len(self.used)))
+        """The model says nothing of a row's length, so it is Poisson about the class's mean."""
+        class_words = self.data[0].sum(axis=1)
+        class_rows = self.context.class_count
+        overall_length = class_words.sum() / class_rows.sum()
+        mean_lengths = divide(class_words, class_rows, overall_length)
+        lengths = rng.poisson(mean_lengths[y])
+        rows = np.repeat(np.arange(len(y)), lengths)  # one entry for each word to be drawn
+        words = draw_levels(rng, np.exp(draws["term_prob"]), draw[rows], y[rows])
+        return sparse.csr_array((np.ones_like(rows), (rows, words)), shape=(len(y), len(self.used)))
+
+    def decode(self, x: sparse.csr_array) -> sparse.csr_array:
+        shape = (x.shape[0], len(self.positions))
+        return sparse.csr_array((x.data, self.used[x.indices], x.indptr), shape=shape)
+
+
+def _word_and_count(word: str | None, times: float) -> str:
+    """Such as "free" or "free ×2"; or only "×2", where the column is the word."""
+    if word is None:
+        return f"×{times:g}"
+    return f"{word} ×{times:g}".removesuffix(" ×1")

@@ -4,7 +4,7 @@ from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from itertools import chain, compress
-from typing import ClassVar
+from typing import ClassVar, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -27,15 +27,51 @@ from bayesnb.families.shared.alpha import by_level, listed_levels
 from bayesnb.families.shared.level_counts import ColumnCounts, LevelCounts, spread_over, tally
 
 
+class Tokens(NamedTuple):
+    """Every occurrence of a word in some texts."""
+
+    rows: Array  # which text each is in
+    codes: Array  # which of the `words` each is
+    words: list[str]  # sorted
+
+
 @saved("Text")
 @dataclass(frozen=True, eq=False, repr=False)
 class Text(Family[LevelCounts]):
     """Raw text, as a bag of words with a Dirichlet prior.
 
-    `alpha` overrides the model's, and may be keyed by word, which puts those words in the
-    vocabulary. The other arguments are those of scikit-learn's `CountVectorizer`. Without a
-    `token_pattern`, the tokens are words in any script and emoji; a script without spaces, such as
-    Chinese, gives its characters and adjacent pairs.
+    It is a `Multinomial` over the words seen in training. Any other word is no evidence, and nor is
+    a blank. Each column has a separate vocabulary. Apart from `alpha` and the default tokens, the
+    arguments are those of scikit-learn's `CountVectorizer`.
+
+    Parameters
+    ----------
+    alpha : float, "evidence", Prior or mapping, optional
+        Each word's pseudo-count, in place of the model's `alpha`. It may be keyed by word, or by
+        class and then by word, which puts those words in the vocabulary.
+    analyzer : {"word", "char", "char_wb"} or callable, default "word"
+        Whether the tokens are words, characters, or characters within words. A callable turns a
+        text into its list of tokens.
+    ngram_range : (int, int), default (1, 1)
+        The shortest and longest runs of tokens to count. (1, 2) adds pairs of words.
+    lowercase : bool, default True
+        Whether to ignore case.
+    stop_words : "english" or list of str, optional
+        Words to leave out. It needs `analyzer="word"`.
+    strip_accents : {"ascii", "unicode"}, optional
+        How to remove accents. By default they are kept.
+    token_pattern : str, optional
+        A regular expression for one token. It needs `analyzer="word"`. By default the tokens are
+        whole words in any script, and emoji. A script without spaces, such as Chinese or Thai,
+        gives its characters and adjacent pairs.
+
+    Examples
+    --------
+    >>> from bayesnb import BayesianNB, Text
+    >>> texts = [["Win a free prize"], ["Free money now"], ["Lunch at noon?"]]
+    >>> model = BayesianNB(Text()).fit(texts, ["spam", "spam", "ham"])
+    >>> model.predict([["a free prize"], ["at lunch"]]).tolist()
+    ['spam', 'ham']
     """
 
     alpha: Alpha | None = None
@@ -50,9 +86,11 @@ class Text(Family[LevelCounts]):
     is_text: ClassVar[bool] = True
 
     def partition(self, positions: Array) -> list[Array]:
+        """One column to a group."""
         return list(positions[:, None])
 
     def tokeniser(self) -> Callable[[str], list[str]]:
+        """The function that splits a text into its words."""
         from sklearn.feature_extraction.text import CountVectorizer
 
         sizes = np.asarray(self.ngram_range)
@@ -65,9 +103,10 @@ class Text(Family[LevelCounts]):
             options["tokenizer"] = partial(split_words, pairs=sizes[1] == 1)
         return CountVectorizer(**options).build_analyzer()
 
-    def tokenise(self, texts: Iterable[object], what: str) -> tuple[Array, Array, list[str]]:
-        """For each word in the texts, its row and its code; and the sorted words."""
-        split, documents = self.tokeniser(), []
+    def tokenise(self, texts: Iterable[object], what: str) -> Tokens:
+        """`what` names the column in errors."""
+        split = self.tokeniser()
+        documents = []
         for text in pd.Series(texts).to_numpy(dtype=object, na_value=""):
             if not isinstance(text, str):
                 raise ValueError(
@@ -75,46 +114,59 @@ class Text(Family[LevelCounts]):
                     "(str). Convert the column, or choose another family."
                 )
             documents.append(split(text))
-        row = np.repeat(np.arange(len(documents)), [len(tokens) for tokens in documents])
-        tokens = list(chain.from_iterable(documents))
-        vocabulary = sorted(set(tokens))
-        places = {word: i for i, word in enumerate(vocabulary)}
-        return row, np.array([places[word] for word in tokens], dtype=np.intp), vocabulary
+        lengths = [len(document) for document in documents]
+        rows = np.repeat(np.arange(len(documents)), lengths)
+        occurrences = list(chain.from_iterable(documents))
+        words = sorted(set(occurrences))
+        code_of_word = {word: code for code, word in enumerate(words)}
+        codes = np.array([code_of_word[word] for word in occurrences], dtype=np.intp)
+        return Tokens(rows, codes, words)
 
-    def read(self, table: Table, positions: Array) -> tuple[Array, Array, list[str]]:
+    def read(self, table: Table, positions: Array) -> Tokens:
         return self.tokenise(table.values(positions[0]), table.name(positions[0]))
 
     def collect(self, table: Table, positions: Array, target: Target) -> LevelCounts:
-        row, codes, words = self.read(table, positions)
-        return LevelCounts((tuple(words),), tally(codes, len(words), target[row]))
+        """Count each word in each class, as if the words were one column's levels."""
+        tokens = self.read(table, positions)
+        counts = tally(tokens.codes, len(tokens.words), target[tokens.rows])
+        return LevelCounts((tuple(tokens.words),), counts)
 
     def blocks(self, statistics: LevelCounts, context: Context) -> list["TextBlock"]:
-        listed, split = listed_levels(self.alpha), self.tokeniser()
+        listed = listed_levels(self.alpha)
+        self._check_listed(listed)
+        words, counts = statistics.column(0)
+        if listed:
+            words = tuple(sorted({*words, *listed}))
+            counts = spread_over(statistics.column(0), words)
+        return [TextBlock(self, context, words, counts, listed)] if words else []
+
+    def _check_listed(self, listed: Iterable[object]) -> None:
+        """Refuse a key of `alpha` that could never be counted, such as "Free" under `lowercase`."""
+        split = self.tokeniser()
+        has_users_analyzer = not isinstance(self.analyzer, str)  # whose tokens could be anything
         for word in listed:
-            if not isinstance(word, str) or (
-                isinstance(self.analyzer, str) and word not in split(word)
-            ):
+            is_possible = isinstance(word, str) and (has_users_analyzer or word in split(word))
+            if not is_possible:
                 raise ValueError(
                     f"alpha names {show(word)}, which is never one of this Text's words."
                 )
-        column = statistics.column(0)
-        words = tuple(sorted({*column[0], *listed})) if listed else column[0]
-        counts = spread_over(column, words) if listed else column[1]
-        return [TextBlock(self, context, words, counts, listed)] if words else []
 
 
 def count_words(column: ColumnCounts) -> ColumnCounts:
     """From each class's counts of whole texts to its counts of their words."""
-    texts, counts = column
-    row, codes, words = Text().tokenise(texts, "A column of sentences")
-    limits.check_parameters(len(counts), len(words))
-    uses = sparse.csr_array((np.ones(len(row)), (row, codes)), shape=(len(texts), len(words)))
-    totals = counts @ uses
-    used = totals.any(axis=0)  # a `category` may declare a text that no row holds
-    return tuple(compress(words, used)), totals[:, used]
+    texts, text_counts = column
+    rows, codes, words = Text().tokenise(texts, "A column of sentences")
+    limits.check_parameters(len(text_counts), len(words))
+    shape = (len(texts), len(words))
+    words_in_texts = sparse.csr_array((np.ones(len(rows)), (rows, codes)), shape=shape)
+    word_counts = text_counts @ words_in_texts
+    used = word_counts.any(axis=0)  # a `category` may declare a text that no row holds
+    return tuple(compress(words, used)), word_counts[:, used]
 
 
 class TextBlock(MultinomialBlock):
+    """One column, whose `encode` turns the texts into counts of the vocabulary's `words`."""
+
     def __init__(
         self,
         family: Text,
@@ -128,35 +180,38 @@ class TextBlock(MultinomialBlock):
         super().__init__(family, context, counts, np.arange(len(words)), is_listed)
 
     def labels(self) -> tuple[Array, Array]:
-        return np.repeat(self.context.columns.to_numpy(dtype=object), len(self.words)), self.words
+        columns = np.repeat(self.context.columns.to_numpy(dtype=object), len(self.words))
+        return columns, self.words
 
     def alpha_by_level(self, alpha: Alpha) -> Array:
         return by_level(alpha, self.words.tolist(), self.context)
 
     @cached_property
     def _places(self) -> dict[str, int]:
-        return {word: i for i, word in enumerate(self.words)}
+        return {word: place for place, word in enumerate(self.words)}
 
     def encode(self, table: Table) -> sparse.csr_array:
-        row, codes, words = self.family.read(table, self.positions)
-        word = cells.recode(codes, words, self._places)
-        known, shape = word >= 0, (len(table), len(self.words))
+        tokens = self.family.read(table, self.positions)
+        places = cells.recode(tokens.codes, tokens.words, self._places)
+        known = places >= 0
         table.unseen.append((self.positions[0], np.count_nonzero(~known)))
         if not known.all():
-            example = words[np.bincount(codes[~known]).argmax()]
-            table.unseen_cells.append(self._unseen(row, known, len(table), example))
-        return sparse.csr_array((np.ones(known.sum()), (row[known], word[known])), shape=shape)
+            table.unseen_cells.append(self._unseen(tokens, known, len(table)))
+        coordinates = (tokens.rows[known], places[known])  # SciPy adds up the repeats
+        shape = (len(table), len(self.words))
+        return sparse.csr_array((np.ones(known.sum()), coordinates), shape=shape)
 
-    def _unseen(self, row: Array, known: Array, n_rows: int, example: str) -> UnseenCells:
-        """The texts whose words are mostly unseen, given each word's row and if it is known."""
-        lengths = np.bincount(row, minlength=n_rows)
-        new_words = np.bincount(row[~known], minlength=n_rows)
+    def _unseen(self, tokens: Tokens, known: Array, n_rows: int) -> UnseenCells:
+        """The texts whose words are mostly unseen, with the commonest such word as the example."""
+        lengths = np.bincount(tokens.rows, minlength=n_rows)
+        new_words = np.bincount(tokens.rows[~known], minlength=n_rows)
+        commonest = np.bincount(tokens.codes[~known]).argmax()
         return UnseenCells(
             self.positions[0],
             unseen=int(np.count_nonzero(2 * new_words > lengths)),
             blank=int(np.count_nonzero(lengths == 0)),
             chance=min(2 * self._chance_of_unseen_word, 1),  # by Markov's inequality
-            example=example,
+            example=tokens.words[commonest],
         )
 
     @cached_property
@@ -164,21 +219,21 @@ class TextBlock(MultinomialBlock):
         return chance_of_unseen(self.data[0].sum(axis=0))
 
     def decode(self, x: sparse.csr_array) -> pd.DataFrame:
-        rows = np.split(np.repeat(self.words[x.indices], x.data), np.cumsum(x.sum(axis=1))[:-1])
-        space, shuffle = (
-            " " * (self.family.analyzer == "word"),
-            np.random.default_rng(0).permutation,
-        )
-        return pd.DataFrame({0: [space.join(shuffle(words)) for words in rows]})
+        """Each row's words, shuffled so that they are not in alphabetical order."""
+        occurrences = np.repeat(self.words[x.indices], x.data)
+        row_ends = np.cumsum(x.sum(axis=1))
+        documents = np.split(occurrences, row_ends[:-1])
+        separator = " " if self.family.analyzer == "word" else ""
+        rng = np.random.default_rng(0)
+        return pd.DataFrame({0: [separator.join(rng.permutation(words)) for words in documents]})
 
     def factors(self, table: Table, estimate: str) -> list[Factor]:
-        factors, words = (
-            super().factors(table, estimate),
-            self.family.read(table, self.positions)[2],
-        )
-        unseen = listing((word for word in words if word not in self._places), most=4)
+        words = self.family.read(table, self.positions).words
         if not words:
-            return [
-                Factor(self.context.columns[0], None, np.zeros(len(self.classes)), skipped="blank")
-            ]
-        return [replace(each, value=unseen) if each.skipped else each for each in factors]
+            no_evidence = np.zeros(len(self.classes))
+            return [Factor(self.context.columns[0], None, no_evidence, skipped="blank")]
+        unseen = listing((word for word in words if word not in self._places), most=4)
+        return [
+            replace(factor, value=unseen) if factor.skipped else factor
+            for factor in super().factors(table, estimate)
+        ]
