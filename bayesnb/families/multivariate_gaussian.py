@@ -31,21 +31,16 @@ from bayesnb._util.tags import saved
 from bayesnb.distributions.base import PerParameter
 from bayesnb.distributions.ellipsoid import Ellipsoid
 from bayesnb.distributions.normal_inverse_wishart import NormalInverseWishart, log_student_t
-from bayesnb.families.block import (
-    Block,
-    Conditioner,
-    Context,
-    Draws,
-    Selection,
-)
+from bayesnb.families.block import Block, Conditioner, Context, Draws, Selection
 from bayesnb.families.checks.plausible import Extent
-from bayesnb.families.factor import Factor
+from bayesnb.families.factor import Factor, number_factors
 from bayesnb.families.family import Family
 from bayesnb.families.gaussian import DEFAULT_A0, Gaussian, GaussianBlock
 from bayesnb.families.parameter import Parameter
-from bayesnb.families.shared.moments import MultivariateMoments
+from bayesnb.families.shared.moments import LEAST_REMAINDER, MultivariateMoments
 
 MOST_COLUMNS = 1000
+PRIOR_SCALES = np.logspace(-4, 4, 17).tolist()  # the multiples of the default psi0 that are tried
 
 
 @saved("MultivariateGaussian")
@@ -53,22 +48,27 @@ MOST_COLUMNS = 1000
 class MultivariateGaussian(Family[MultivariateMoments]):
     """A tuple of d columns with a covariance in each class, under a Normal-inverse-Wishart prior.
 
+    The prior is Σ ~ InverseWishart(nu0, psi0) and μ | Σ ~ Normal(mu0, Σ/kappa0). The fitted
+    parameters are `mu` and `sigma2` for each column, and `covariance` for each `pair`. With one
+    column, this is `Gaussian(mu0, kappa0, nu0 / 2, psi0 / 2)`. It takes at most 1,000.
+
+    The default prior is centred on independence, and on `Gaussian`'s default for each column, as
+    firmly as the evidence chooses.
+
     Training uses the rows that have all d cells, and is refused if that would drop most of a
     class's rows. At prediction, blanks are summed out exactly.
 
     Parameters
     ----------
-    mu0
+    mu0 : float or array of shape (d,), optional
         The prior mean: one number, or one for each column in the table's order.
-    kappa0, nu0
-        How many rows the prior on the mean, and on the covariance, is worth. `nu0` must be above
-        d − 1. Each may be keyed by class label.
-    psi0
-        The prior scatter: a d × d matrix, its diagonal, or one number for all of that.
-
-    The default prior is centred on independence, and on `Gaussian`'s default for each column, as
-    firmly as the evidence chooses. With one column, this is
-    `Gaussian(mu0, kappa0, nu0 / 2, psi0 / 2)`.
+    kappa0 : float or mapping, optional
+        How many rows the prior on the mean is worth. It may be keyed by class label.
+    nu0 : float or mapping, optional
+        How many rows the prior on the covariance is worth, which must be above d − 1. It may be
+        keyed by class label.
+    psi0 : float or array of shape (d,) or (d, d), optional
+        The prior scatter: a positive definite matrix, its diagonal, or one number for all of that.
 
     Examples
     --------
@@ -94,81 +94,113 @@ class MultivariateGaussian(Family[MultivariateMoments]):
             )
         limits.check_parameters(len(target.classes), len(positions) ** 2)
         x = table.numbers(positions)
-        whole = ~np.isnan(x).any(axis=1)
-        return MultivariateMoments.of(x[whole], target[whole])
+        is_whole = ~np.isnan(x).any(axis=1)
+        return MultivariateMoments.of(x[is_whole], target[is_whole])
 
     def extent(self, statistics: MultivariateMoments) -> Extent:
         return statistics.each_column().extent()
 
     def blocks(self, statistics: MultivariateMoments, context: Context) -> list[Block]:
         d = len(context.columns)
-        mu0, psi0 = self._numbers("mu0", (d,)), self._numbers("psi0", (d,), (d, d))
-        # As for a Gaussian, the default prior needs a column that varies.
-        stated = psi0 is not None and (mu0 is not None or statistics.n.any())
-        kept = statistics.each_column().overall[2] | stated
-        if d > 1 and not statistics.n.any() and not stated:
+        mu0 = self._array_argument("mu0", shapes=[(d,)])
+        psi0 = self._array_argument("psi0", shapes=[(d,), (d, d)])
+        has_rows = statistics.n.any()
+        prior_is_stated = psi0 is not None and (mu0 is not None or has_rows)
+        if d > 1 and not has_rows and not prior_is_stated:
             raise ValueError(
                 f"No row has all of the columns {listing(context.columns, most=6)}, so their "
                 "MultivariateGaussian has nothing to learn from. Leave the emptiest out of it, or "
                 "use Gaussian, which skips only the blank cells."
             )
+        # As for a Gaussian, the default prior needs a column that varies.
+        kept = statistics.each_column().overall.varies | prior_is_stated
         if not kept.any():
             return []
-        statistics, context, d = statistics.select(kept), context.select(kept), int(kept.sum())
-        each, classes = Gaussian().prior(statistics.each_column(), context), context.classes
-        kappa0, nu0 = 1 / (1 / each.kappa).mean(axis=1), 2 * each.a[:, 0] + d - 1
-        if self.kappa0 is not None:
-            kappa0 = by_class("kappa0", self.kappa0, classes, "positive")[:, 0]
-        if (
-            self.nu0 is not None
-            and (nu0 := by_class("nu0", self.nu0, classes)[:, 0]).min() <= d - 1
-        ):
-            raise ValueError(f"nu0 must be above {d - 1} for {d} columns, not {nu0.min():g}.")
-        psi = 2 * each.b[0] if psi0 is None else psi0
-        psi = np.diag(psi) if psi.ndim == 1 else psi
-        if (
-            not np.allclose(psi, psi.T)
-            or psi.diagonal().min() <= 0
-            or Ellipsoid(each.m, psi[None]).flat
-        ):
+        statistics = statistics.select(kept)
+        context = context.select(kept)
+        if mu0 is not None:
+            mu0 = mu0[kept]
+        prior = self._prior(statistics, context, mu0, psi0)
+        block = MultivariateGaussianBlock(self, context, prior, statistics)
+        return [block if kept.sum() > 1 else block.separate]
+
+    def _prior(
+        self,
+        statistics: MultivariateMoments,
+        context: Context,
+        mu0: Array | None,
+        psi0: Array | None,
+    ) -> NormalInverseWishart:
+        """What the user left out is set so that each column alone has `Gaussian`'s default."""
+        default = Gaussian().prior(statistics.each_column(), context)
+        n_classes, d = default.m.shape
+
+        m = default.m if mu0 is None else np.tile(mu0, (n_classes, 1))
+
+        if self.kappa0 is None:  # the columns must share one κ, so it is their harmonic mean
+            kappa = 1 / (1 / default.kappa).mean(axis=1)
+        else:
+            kappa = by_class("kappa0", self.kappa0, context.classes, "positive")[:, 0]
+
+        if self.nu0 is None:
+            nu = 2 * default.a[:, 0] + d - 1
+        else:
+            nu = by_class("nu0", self.nu0, context.classes)[:, 0]
+            if nu.min() <= d - 1:
+                raise ValueError(f"nu0 must be above {d - 1} for {d} columns, not {nu.min():g}.")
+
+        psi = 2 * default.b[0] if psi0 is None else psi0
+        if psi.ndim == 1:
+            psi = np.diag(psi)
+        if not _is_positive_definite(psi):
             raise ValueError(
                 f"psi0 must be symmetric and positive definite, not {show(self.psi0)}."
             )
-        m = each.m if mu0 is None else np.tile(mu0[kept], (len(classes), 1))
-        prior = NormalInverseWishart(m, kappa0, nu0, np.tile(psi, (len(classes), 1, 1)))
-        if d > 1 and self.nu0 is None and psi0 is None:
-            prior = _as_firm_as_the_rows_say(prior, statistics)
-        block = MultivariateGaussianBlock(self, context, prior, statistics)
-        return [block if d > 1 else block.alone]
 
-    def _numbers(self, name: str, *shapes: tuple[int, ...]) -> Array | None:
-        if (given := getattr(self, name)) is None:
+        prior = NormalInverseWishart(m, kappa, nu, np.tile(psi, (n_classes, 1, 1)))
+        if d > 1 and self.nu0 is None and psi0 is None:
+            return _with_strength_from_evidence(prior, statistics)
+        return prior
+
+    def _array_argument(self, name: str, shapes: list[tuple[int, ...]]) -> Array | None:
+        """The argument as an array of one of these shapes. A single number fills the first."""
+        given = getattr(self, name)
+        if given is None:
             return None
         values = np.asarray(given)
-        if (
-            values.dtype.kind not in "fiu"
-            or values.shape not in ((), *shapes)
-            or not np.isfinite(values).all()
-        ):
+        is_numeric = values.dtype.kind in "fiu"
+        if not (is_numeric and values.shape in ((), *shapes) and np.isfinite(values).all()):
             raise ValueError(
                 f"{name} must be a finite number, or an array of shape "
                 f"{' or '.join(map(str, shapes))}, not {show(given)}."
             )
-        return values * np.ones(values.shape or shapes[0])
+        return np.full(values.shape or shapes[0], values, dtype=float)
 
 
-def _as_firm_as_the_rows_say(
-    prior: NormalInverseWishart, rows: MultivariateMoments
+def _is_positive_definite(matrix: Array) -> bool:
+    """And symmetric."""
+    if not np.allclose(matrix, matrix.T) or matrix.diagonal().min() <= 0:
+        return False
+    origin = np.zeros((1, len(matrix)))
+    return not Ellipsoid(origin, matrix[None]).flat[0]
+
+
+def _with_strength_from_evidence(
+    prior: NormalInverseWishart, moments: MultivariateMoments
 ) -> NormalInverseWishart:
-    """A loose prior expects strong correlations. With more columns than rows it finds them, in
-    noise, and the smallest class wins every row. So the evidence picks from loose to firm."""
-    nothing, sd = (
-        replace(prior, nu=0 * prior.nu, psi=0 * prior.psi),
-        np.sqrt(prior.psi[0].diagonal()),
-    )
-    seen, nu0 = nothing.update(rows.n, rows.mean, rows.scatter), prior.nu[0]
-    choices = [(nu0 + 2 * DEFAULT_A0 * max(r - 1, 0), r) for r in np.logspace(-4, 4, 17).tolist()]
-    nu, r = replace(seen, psi=seen.psi / sd / sd[:, None]).likeliest(choices)
+    """Scale Ψ by the factor r that the evidence favours, which is empirical Bayes.
+
+    A weak prior expects strong correlations. With more columns than rows it finds them in the
+    noise, and the smallest class wins every row. A larger r is a stronger belief in independence.
+    """
+    empty = replace(prior, nu=np.zeros_like(prior.nu), psi=np.zeros_like(prior.psi))
+    rows_alone = empty.update(moments.n, moments.mean, moments.scatter)
+    # `likeliest` takes the prior's Ψ to be r·I, so the columns are put in units where it is.
+    unit = np.sqrt(prior.psi[0].diagonal())
+    rows_alone = replace(rows_alone, psi=rows_alone.psi / unit / unit[:, None])
+    # Above r = 1, ν grows with Ψ, so that the guess at each variance stays the same.
+    choices = [(prior.nu[0] + 2 * DEFAULT_A0 * max(r - 1, 0), r) for r in PRIOR_SCALES]
+    nu, r = rows_alone.likeliest(choices)
     return replace(prior, nu=np.full_like(prior.nu, nu), psi=r * prior.psi)
 
 
@@ -187,82 +219,72 @@ class MultivariateGaussianBlock(Block):
         moments: MultivariateMoments,
     ) -> None:
         super().__init__(family, context, prior, moments.n, moments.mean, moments.scatter)
-        self.pairs = np.triu_indices(len(self.positions), 1)
-        self.n_parameters = len(self.classes) * (2 * len(self.positions) + len(self.pairs[0]))
-        # What can be said of each column alone is what a Gaussian would say.
-        self.alone = GaussianBlock(Gaussian(), context, moments.each_column(), 0.0)
-        self.alone.prior = prior.each_column()
+        d = len(self.positions)
+        self.pairs = np.triu_indices(d, 1)  # the rows and the columns of Σ's upper entries
+        self.n_parameters = len(self.classes) * (2 * d + len(self.pairs[0]))
+        # Each column alone is a Gaussian, under its marginal of the prior.
+        self.separate = GaussianBlock(Gaussian(), context, moments.each_column(), epsilon=0.0)
+        self.separate.prior = prior.each_column()
 
-    def information(self) -> Array:
-        return self.alone.information()
-
-    @cached_property
-    def parameters(self) -> list[Parameter]:
-        columns = self.context.columns
-        names = [f"{columns[i]} × {columns[j]}" for i, j in zip(*self.pairs, strict=True)]
-        features, levels = np.array(names, dtype=object), np.full(len(names), None)
-        between = columns.to_numpy(dtype=object)[np.column_stack(self.pairs)]
-        labels = {"features": features, "levels": levels, "between": between}
-        pairs = replace(self.unknowns[2], **labels, n=self.data[0][:, None] + np.zeros(len(names)))
-        return [*self.alone.parameters, pairs]
-
-    def by_column(self) -> Block:
-        return self.alone
-
-    def by_name(self, values: PerParameter) -> dict[str, Array]:
-        if len(values) == len(self.unknowns):  # the marginals, which are apart already
-            return super().by_name(values)
-        mu, sigma = values
-        variances, covariances = np.diagonal(sigma, 0, -2, -1), sigma[..., *self.pairs]
-        return {"mu": mu, "sigma2": variances, "covariance": covariances}
-
-    def describe(self, j: int) -> str:
-        kappa0, nu0 = per_class_text(self.prior.kappa), per_class_text(self.prior.nu)
-        return (
-            f"μ ~ Normal(mu0, Σ/{kappa0}), Σ ~ InvWishart({nu0}, psi0) over "
-            f"{listing(self.context.columns, most=5)}, from the {self.data[0].sum():,.10g} of "
-            f"{self.context.class_count.sum():,.10g} rows with no blank"
-        )
+    # Predicting
 
     def encode(self, table: Table) -> Array:
-        return self.alone.encode(table)
-
-    def decode(self, x: Array) -> pd.DataFrame:
-        return pd.DataFrame(x)
+        return self.separate.encode(table)
 
     def log_terms(self, x: Array, estimate: str, recount: Recount | None = None) -> Array:
-        times = np.zeros((len(x), len(self.classes)))
-        if recount is not None:  # a row with a blank was never counted, so it cannot be taken out
-            times = recount.by_class(len(self.classes))
-            times = np.where(np.isnan(x).any(axis=1, keepdims=True), np.maximum(times, 0), times)
-        logs, lost = _log_density(self.posterior, self.data, x, estimate, times)
-        rows = subtract_counts(self.context.class_count, -times)
-        for i in np.flatnonzero((lost & (times < 0)).any(axis=1)) if recount is not None else ():
-            assert recount is not None
-            (table, target), k = recount.others(i), recount.k[i, 0]
-            rest = self.family.collect(table, self.positions, target)
-            data = rest.n, rest.mean, rest.scatter
-            exact = _log_density(self.prior.update(*data), data, x[[i]], estimate, 0 * times[[i]])
-            logs[i, k] = exact[0][0, k]
-        logs = np.where(np.isnan(x).all(axis=1, keepdims=True), 0, logs)
-        for _, k in np.argwhere(np.isnan(logs) & ((rows > 0) | (estimate != "mle")))[:1]:
+        """(n, K, 1): the columns are one term."""
+        times = self._times_recounted(x, recount)
+        logs, imprecise = _log_density(self.posterior, self.data, x, estimate, times)
+        if recount is not None:
+            for i in np.flatnonzero((imprecise & (times < 0)).any(axis=1)):
+                k = recount.k[i, 0]
+                logs[i, k] = self._after_refit(x[[i]], estimate, *recount.others(i))[0, k]
+        all_blank = np.isnan(x).all(axis=1, keepdims=True)
+        logs = np.where(all_blank, 0, logs)
+        self._refuse_undefined(logs, estimate, times)
+        return np.where(np.isnan(logs), -np.inf, logs)[..., None]
+
+    def _times_recounted(self, x: Array, recount: Recount | None) -> Array:
+        """(n, K). A row with a blank was never counted, so it cannot be taken out."""
+        if recount is None:
+            return np.zeros((len(x), len(self.classes)))
+        times = recount.by_class(len(self.classes))
+        has_blank = np.isnan(x).any(axis=1, keepdims=True)
+        return np.where(has_blank, np.maximum(times, 0), times)
+
+    def _after_refit(self, x: Array, estimate: str, table: Table, target: Target) -> Array:
+        """(n, K): the log density of x, if these had been the training rows."""
+        moments = self.family.collect(table, self.positions, target)
+        data = (moments.n, moments.mean, moments.scatter)
+        no_recount = self._times_recounted(x, None)
+        logs, _ = _log_density(self.prior.update(*data), data, x, estimate, no_recount)
+        return logs
+
+    def _refuse_undefined(self, logs: Array, estimate: str, times: Array) -> None:
+        """Name the first class whose plug-in estimate gives no density."""
+        undefined = np.isnan(logs)
+        if estimate == "mle":  # a class with no rows at all is simply impossible
+            undefined &= subtract_counts(self.context.class_count, -times) > 0
+        if undefined.any():
+            _, k = np.argwhere(undefined)[0]
             raise UndefinedError(
                 f"Columns {listing(self.context.columns, most=4)} have too few rows, or no spread "
                 f"in some direction, in class {show(self.classes[k])}, so the {estimate!r} "
                 "estimate gives them no density. Use estimate='predictive', which needs no point."
             )
-        return np.where(np.isnan(logs), -np.inf, logs)[..., None]
 
     def factors(self, table: Table, estimate: str) -> list[Factor]:
         """By the chain rule: each column given those before it."""
-        x, d = self.encode(table)[0], len(self.positions)
-        totals = self.log_terms(np.where(np.tri(d + 1, d, -1), x, np.nan), estimate)[..., 0]
-        with np.errstate(invalid="ignore"):
+        x = self.encode(table)[0]
+        d = len(self.positions)
+        # Row j has the first j cells, and blanks for the rest.
+        prefixes = np.where(np.tri(d + 1, d, -1), x, np.nan)
+        totals = self.log_terms(prefixes, estimate)[..., 0]
+        with np.errstate(invalid="ignore"):  # an impossible class has −inf − −inf
             steps = np.where(np.isinf(totals[:-1]), 0, np.diff(totals, axis=0))
-        return [
-            Factor(column, value, step, skipped="blank" if np.isnan(value) else "")
-            for column, value, step in zip(self.context.columns, x, steps, strict=True)
-        ]
+        return number_factors(self.context.columns, x, steps)
+
+    # Draws and intervals
 
     def draw(
         self,
@@ -271,41 +293,95 @@ class MultivariateGaussianBlock(Block):
         prior: bool = False,
         keep: Selection | None = None,
     ) -> Draws:
-        belief, pieces = self.prior if prior else self.posterior, []
+        """A few at a time, since every draw needs the whole of Σ, however little of it is kept."""
+        belief = self.prior if prior else self.posterior
+        pieces = []
         for span in spans(size, WORKING_CELLS // belief.psi.size):
             draws = self.by_name(belief.draw(rng, span.stop - span.start))
-            pieces.append({name: draws[name][..., keep[name]] for name in keep} if keep else draws)
-        return {name: np.concatenate([each[name] for each in pieces]) for name in pieces[0]}
+            if keep:
+                draws = {name: draws[name][..., places] for name, places in keep.items()}
+            pieces.append(draws)
+        return {name: np.concatenate([piece[name] for piece in pieces]) for name in pieces[0]}
 
     def log_prior(self, draws: Draws) -> Draws:
         """The density is joint, so the means share their part equally, and the variances theirs."""
-        both = self.prior.log_pdf(draws["mu"], _covariances(draws))
-        mu, sigma2 = (each[..., None] / len(self.positions) + 0 * draws["mu"] for each in both)
-        return {"mu": mu, "sigma2": sigma2, "covariance": 0 * draws["covariance"]}
+        mu_term, sigma_term = self.prior.log_pdf(draws["mu"], _covariances(draws))
+        d = len(self.positions)
+        return {
+            "mu": np.repeat(mu_term[..., None] / d, d, axis=-1),
+            "sigma2": np.repeat(sigma_term[..., None] / d, d, axis=-1),
+            "covariance": np.zeros_like(draws["covariance"]),
+        }
 
     def log_terms_at(self, x: Array, draws: Draws) -> Array:
         return _log_likelihood(x, draws["mu"], _covariances(draws))[:, :, None]
 
     def conditioner(self, rng: np.random.Generator, size: int, draws: Draws | None) -> Conditioner:
-        """Each row updates the belief about the columns that it has, and has its own seed."""
-        plain = draws or self.draw(rng, size)
+        """The updated draws are seeded by the row's values, so a batch cannot alter them."""
+        plain_draws = draws or self.draw(rng, size)
         seed = int(rng.integers(2**63))
-        one_row = np.ones(len(self.classes))
+        n_classes = len(self.classes)
 
-        def after_seeing(row: Array) -> Array:
+        def at_updated_draws(row: Array) -> Array:
+            """(1, K, S). The row updates the belief about the columns that it has."""
             present = ~np.isnan(row)
             if not present.any():
-                return np.zeros((1, len(self.classes), size))
+                return np.zeros((1, n_classes, size))
             values = row[None, present]
-            belief = self.posterior.marginal(present).update(one_row, values, np.zeros(1))
-            return _log_likelihood(values, *belief.draw(row_generator(seed, values), size))
+            belief = self.posterior.marginal(present)
+            belief = belief.update(n=np.ones(n_classes), mean=values, scatter=np.zeros(1))
+            mu, sigma = belief.draw(row_generator(seed, values), size)
+            return _log_likelihood(values, mu, sigma)
 
         def condition(x: Array) -> tuple[Array, Array]:
-            return self.log_likelihood_at(x, plain), np.concatenate(
-                [after_seeing(row) for row in x]
-            )
+            plain = self.log_likelihood_at(x, plain_draws)
+            updated = np.concatenate([at_updated_draws(row) for row in x])
+            return plain, updated
 
         return condition
+
+    # Describing the columns
+
+    @cached_property
+    def parameters(self) -> list[Parameter]:
+        columns = self.context.columns
+        names = [f"{columns[i]} × {columns[j]}" for i, j in zip(*self.pairs, strict=True)]
+        covariances = replace(
+            self.unknowns[2],
+            features=np.array(names, dtype=object),
+            levels=np.full(len(names), None),
+            between=columns.to_numpy(dtype=object)[np.column_stack(self.pairs)],
+            n=np.repeat(self.data[0][:, None], len(names), axis=1),
+        )
+        return [*self.separate.parameters, covariances]
+
+    def by_column(self) -> Block:
+        return self.separate
+
+    def by_name(self, values: PerParameter) -> dict[str, Array]:
+        """Σ is split into the variances and the covariances."""
+        if len(values) == len(self.unknowns):  # the marginals, which are split already
+            return super().by_name(values)
+        mu, sigma = values
+        return {
+            "mu": mu,
+            "sigma2": np.diagonal(sigma, axis1=-2, axis2=-1),
+            "covariance": sigma[..., *self.pairs],
+        }
+
+    def information(self) -> Array:
+        return self.separate.information()
+
+    def describe(self, j: int) -> str:
+        kappa0 = per_class_text(self.prior.kappa)
+        nu0 = per_class_text(self.prior.nu)
+        return (
+            f"μ ~ Normal(mu0, Σ/{kappa0}), Σ ~ InvWishart({nu0}, psi0) over "
+            f"{listing(self.context.columns, most=5)}, from the {self.data[0].sum():,.10g} of "
+            f"{self.context.class_count.sum():,.10g} rows with no blank"
+        )
+
+    # Simulating
 
     def simulate(self, rng: np.random.Generator, draws: Draws, draw: Array, y: Array) -> Array:
         ellipsoids = _ellipsoids(draws["mu"], _covariances(draws))
@@ -314,7 +390,62 @@ class MultivariateGaussianBlock(Block):
             noise = rng.normal(size=(len(which), len(self.positions), 1))
             return ellipsoids.centre[which] + (ellipsoids.root[which] @ noise)[..., 0]
 
-        return by_rows(some_rows, ellipsoids.root[0].size, draw * len(self.classes) + y)
+        ellipsoid_of_row = draw * len(self.classes) + y
+        return by_rows(some_rows, ellipsoids.root[0].size, ellipsoid_of_row)
+
+    def decode(self, x: Array) -> pd.DataFrame:
+        return pd.DataFrame(x)
+
+
+def _log_density(
+    posterior: NormalInverseWishart,
+    data: Sequence[Array],
+    x: Array,
+    estimate: str,
+    times: Array,
+) -> tuple[Array, Array]:
+    """log p(row | class), after counting each row `times` more in each class.
+
+    Both results are (n, K). The first is NaN where the estimate is undefined. The second is true
+    where taking the row out left too few digits to trust.
+    """
+    # Each plug-in Σ is a scatter matrix over a divisor, about a centre that is a mean of `weight`.
+    if estimate == "mle":
+        n, mean, scatter = data
+        ellipsoid = Ellipsoid(mean, scatter)
+        weight = n
+        divisor = n + times
+    else:
+        ellipsoid = posterior.ellipsoid
+        weight = posterior.kappa
+        divisor = posterior.divisor(estimate) + times
+
+    before = ellipsoid.distance(x)
+    after = before.recounted(weight, times)
+    keeps_spread = after.log_det > before.log_det + np.log(LEAST_REMAINDER)
+    imprecise = ~keeps_spread | (weight + times < LEAST_REMAINDER * weight)
+
+    if estimate == "predictive":
+        freedom = posterior.nu + times - posterior.d + 1
+        return log_student_t(after, weight + times, freedom), imprecise
+    log_volume = after.cells * np.log(divide(2 * np.pi, divisor)) + after.log_det  # log |2πΣ|
+    logs = -(log_volume + divisor * after.q) / 2
+    if estimate == "mle":
+        logs = np.where(ellipsoid.flat, np.nan, logs)
+    return logs, imprecise
+
+
+def _log_likelihood(x: Array, mu: Array, sigma: Array) -> Array:
+    """(n, K, S): the multivariate Normal's log density, at draws of μ and Σ."""
+    n_draws, n_classes, _ = mu.shape
+    ellipsoids = _ellipsoids(mu, sigma)
+
+    def some_rows(x: Array) -> Array:
+        distance = ellipsoids.distance(x)
+        return -(distance.cells * np.log(2 * np.pi) + distance.log_det + distance.q) / 2
+
+    logs = by_rows(some_rows, ellipsoids.precision.size, x)
+    return logs.reshape(-1, n_draws, n_classes).mT
 
 
 def _covariances(draws: Draws) -> Array:
@@ -331,41 +462,3 @@ def _ellipsoids(mu: Array, sigma: Array) -> Ellipsoid:
     """One for each draw and class, end to end."""
     d = mu.shape[2]
     return Ellipsoid(mu.reshape(-1, d), sigma.reshape(-1, d, d))
-
-
-def _log_likelihood(x: Array, mu: Array, sigma: Array) -> Array:
-    """(n, K, S): the multivariate Normal's log density, at draws of μ and Σ."""
-    size, n_classes, _ = mu.shape
-    ellipsoids = _ellipsoids(mu, sigma)
-
-    def some_rows(x: Array) -> Array:
-        q, log_det, cells = ellipsoids.distance(x)
-        return -(cells * np.log(2 * np.pi) + log_det + q) / 2
-
-    return by_rows(some_rows, ellipsoids.precision.size, x).reshape(-1, size, n_classes).mT
-
-
-def _log_density(
-    posterior: NormalInverseWishart,
-    data: Sequence[Array],
-    x: Array,
-    estimate: str,
-    times: Array,
-) -> tuple[Array, Array]:
-    """(n, K), with NaN where it is undefined; and where taking the row out left only rounding."""
-    n, mean, scatter = data
-    if estimate == "mle":
-        ellipsoid, weight, divisor = Ellipsoid(mean, scatter), n, n + times
-    else:
-        ellipsoid, weight, divisor = (
-            posterior.ellipsoid,
-            posterior.kappa,
-            posterior.divisor(estimate) + times,
-        )
-    before = ellipsoid.distance(x)
-    q, log_det, cells = after = before.recounted(weight, times)
-    lost = ~(log_det > before.log_det + np.log(1e-4)) | (weight + times < 1e-4 * weight)
-    if estimate == "predictive":
-        return log_student_t(after, weight + times, posterior.nu + times - x.shape[1] + 1), lost
-    logs = -(cells * np.log(divide(2 * np.pi, divisor)) + log_det + divisor * q) / 2
-    return np.where(ellipsoid.flat & (estimate == "mle"), np.nan, logs), lost
