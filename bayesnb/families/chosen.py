@@ -1,4 +1,4 @@
-"""Columns whose family the user left to us.
+"""`Chosen`: the family of the columns for which the user declared none.
 
 Labels are Categorical, unless they are sentences. Numbers are Gaussian, unless they look like
 codes. The choice is made from the running statistics, so batching does not change it.
@@ -10,7 +10,7 @@ from typing import ClassVar, Self
 import numpy as np
 import pandas as pd
 
-from bayesnb._data import Table, Target, cells
+from bayesnb._data import Level, Table, Target, cells
 from bayesnb._data.words import are_sentences
 from bayesnb._util import limits
 from bayesnb._util.arrays import Array
@@ -21,40 +21,59 @@ from bayesnb.families.categorical import Categorical
 from bayesnb.families.checks.plausible import Extent
 from bayesnb.families.family import Family, Sufficient
 from bayesnb.families.gaussian import Gaussian
-from bayesnb.families.shared.level_counts import LevelCounts, count_levels
+from bayesnb.families.shared.level_counts import ColumnCounts, LevelCounts, count_levels
 from bayesnb.families.shared.moments import Moments
 from bayesnb.families.text import Text, count_words
 
+# Whole numbers look like codes if they have so few values, and average so many rows of each.
 MOST_CODES = 7
 ROWS_PER_CODE = 4
-MOST_SENTENCES = 100  # from this many they become word counts for good, so as not to keep every row
+# From this many, sentences become word counts for good, so that the statistics stay small.
+MOST_SENTENCES = 100
 
 
 @saved("Candidates", "counts moments labelled measured worded")
 @dataclass(frozen=True, eq=False)
 class Candidates(Sufficient):
-    """Both families' statistics. A column of numbers keeps its counts while they could be codes."""
+    """The statistics for whichever family each column turns out to need.
+
+    A column of numbers has its moments, and also its counts for as long as they could be codes.
+    """
 
     counts: LevelCounts
     moments: Moments
-    labelled: Array  # (d,): has held labels
-    measured: Array  # (d,): has held numbers that cannot be codes
-    worded: Array  # (d,): its counts are of words
+    has_labels: Array  # (d,): has held cells that are not numbers
+    is_measurement: Array  # (d,): has held numbers that cannot be codes
+    counts_words: Array  # (d,): its counts are of words, and no longer of whole cells
 
     def merge(self, other: Self, columns: pd.Index) -> Self:
-        labelled, measured = self.labelled | other.labelled, self.measured | other.measured
-        numeric = self.moments.n.any(axis=0) | other.moments.n.any(axis=0)
-        worded = self.worded | other.worded
-        for j in np.flatnonzero((labelled & measured) | (worded & numeric))[:1]:
-            labels, numbers = (self, other) if self.labelled[j] else (other, self)
-            values = [labels.counts.levels[j][0], float(numbers.moments.maximum[:, j].max())]
-            raise cells.mixed_types(
-                f"Column {show(columns[j])}", *(values if labels is self else values[::-1])
-            )
-        counts = self.as_words(worded).counts.merge(other.as_words(worded).counts, columns)
-        measured |= ~labelled & (counts.sizes > MOST_CODES)
-        moments = self.moments.merge(other.moments, columns)
-        return type(self)(counts.clear(measured), moments, labelled, measured, worded)
+        has_labels = self.has_labels | other.has_labels
+        is_measurement = self.is_measurement | other.is_measurement
+        counts_words = self.counts_words | other.counts_words
+        has_numbers = self.moments.n.any(axis=0) | other.moments.n.any(axis=0)
+        mixed = (has_labels & is_measurement) | (counts_words & has_numbers)
+        if mixed.any():
+            j = int(mixed.argmax())
+            examples = (self._example(j), other._example(j))
+            raise cells.mixed_types(f"Column {show(columns[j])}", *examples)
+
+        these_counts = self.as_words(counts_words).counts
+        other_counts = other.as_words(counts_words).counts
+        counts = these_counts.merge(other_counts, columns)
+        is_measurement |= ~has_labels & (counts.sizes > MOST_CODES)
+        return type(self)(
+            counts=counts.clear(is_measurement),
+            moments=self.moments.merge(other.moments, columns),
+            has_labels=has_labels,
+            is_measurement=is_measurement,
+            counts_words=counts_words,
+        )
+
+    def _example(self, j: int) -> Level:
+        """A value that column j has held."""
+        if self.has_labels[j]:
+            return self.counts.levels[j][0]
+        return float(self.moments.maximum[:, j].max())
 
     def place_classes(self, places: Array, n_classes: int) -> Self:
         counts = self.counts.place_classes(places, n_classes)
@@ -62,87 +81,120 @@ class Candidates(Sufficient):
         return replace(self, counts=counts, moments=moments)
 
     def matches(self, other: Self) -> bool:
-        counts = other.as_words(self.worded).counts
+        counts = other.as_words(self.counts_words).counts
         return self.counts.matches(counts) and self.moments.matches(other.moments)
 
     def sentences(self, least: int) -> Array:
         """(d,): which columns hold sentences, and at least so many different ones."""
-        found = np.zeros_like(self.worded)
-        for j in np.flatnonzero(
-            self.labelled & ~self.worded & (self.counts.sizes >= least)
-        ).tolist():
+        found = np.zeros_like(self.counts_words)
+        possible = self.has_labels & ~self.counts_words & (self.counts.sizes >= least)
+        for j in np.flatnonzero(possible).tolist():
             levels, counts = self.counts.column(j)
             rows = counts.sum(axis=0)
-            enough = isinstance(levels[0], str) and np.count_nonzero(rows) >= least
-            found[j] = enough and are_sentences(levels, rows)
+            if isinstance(levels[0], str) and np.count_nonzero(rows) >= least:
+                found[j] = are_sentences(levels, rows)
         return found
 
     def as_words(self, which: Array) -> Self:
         """With the levels of these columns split into words."""
-        if not (new := which & ~self.worded).any():
+        to_split = which & ~self.counts_words
+        if not to_split.any():
             return self
-        pairs = zip(self.counts.columns(), new, strict=True)
-        columns = [count_words(column) if split else column for column, split in pairs]
+        columns = self.counts.columns()
+        for j in np.flatnonzero(to_split):
+            columns[j] = count_words(columns[j])
         counts = LevelCounts.join(columns, len(self.moments.n))
-        return replace(self, counts=counts, worded=self.worded | which)
+        return replace(self, counts=counts, counts_words=self.counts_words | which)
 
     def categorical(self) -> Array:
+        """(d,): which columns hold labels, or numbers that look like codes."""
         sizes = self.counts.sizes
-        enough = self.moments.n.sum(axis=0) >= ROWS_PER_CODE * sizes * (1 - 1e-12)
-        return self.labelled | ((sizes > 0) & enough)
+        rows_needed = ROWS_PER_CODE * sizes * (1 - 1e-12)  # weights may add up to slightly less
+        look_like_codes = (sizes > 0) & (self.moments.n.sum(axis=0) >= rows_needed)
+        return self.has_labels | look_like_codes
 
 
 @saved("Chosen")
 @dataclass(frozen=True, eq=False, repr=False)
 class Chosen(Family[Candidates]):
+    """Hands each column to `Text`, `Categorical` or `Gaussian`, with their default priors."""
+
     sentences: bool = field(default=True, compare=False, repr=False)  # False in a format 1 file
     measures: ClassVar[bool] = True
 
     def collect(self, table: Table, positions: Array, target: Target) -> Candidates:
-        n_classes, numeric = len(target.classes), table.kinds[positions] == cells.NUMBER
-        moments, measured = Moments.blank(n_classes, len(positions)), np.zeros_like(numeric)
-        if numeric.any():
-            found = Gaussian().collect(table, positions[numeric], target)
-            for name, values in found.arrays().items():
-                getattr(moments, name)[:, numeric] = values
-            # A fractional extreme settles most measurements without counting their values.
-            extremes = np.vstack([moments.minimum, moments.maximum])
-            measured = (extremes != extremes.round()).any(axis=0)
-        nothing = ((), np.zeros((n_classes, 0)))
-        columns = [nothing] * len(positions)
-        counted = count_levels(table, positions[~measured], target, MOST_CODES)
-        for j, column in zip(np.flatnonzero(~measured), counted, strict=True):
-            if column is None or (numeric[j] and any(level % 1 for level in column[0])):
-                measured[j] = True
+        n_classes = len(target.classes)
+        is_numeric = table.kinds[positions] == cells.NUMBER
+        moments = _moments_of_numbers(table, positions, is_numeric, target)
+        # A fractional extreme shows most measurements for what they are, with no need to count.
+        extremes = np.vstack([moments.minimum, moments.maximum])
+        is_measurement = (extremes != extremes.round()).any(axis=0)
+
+        no_levels: ColumnCounts = ((), np.zeros((n_classes, 0)))
+        columns = [no_levels] * len(positions)
+        to_count = np.flatnonzero(~is_measurement)
+        counted = count_levels(table, positions[to_count], target, MOST_CODES)
+        for j, column in zip(to_count, counted, strict=True):
+            if column is None or (is_numeric[j] and _has_fractions(column)):
+                is_measurement[j] = True
             else:
                 columns[j] = column
         counts = LevelCounts.join(columns, n_classes)
         return Candidates(
-            counts, moments, ~numeric & (counts.sizes > 0), measured, np.zeros_like(numeric)
+            counts=counts,
+            moments=moments,
+            has_labels=~is_numeric & (counts.sizes > 0),
+            is_measurement=is_measurement,
+            counts_words=np.zeros_like(is_numeric),
         )
 
     def least_size(self, table: Table, positions: Array) -> int:
-        return Categorical().least_size(table, positions[table.kinds[positions] != cells.NUMBER])
+        of_labels = positions[table.kinds[positions] != cells.NUMBER]
+        return Categorical().least_size(table, of_labels)
 
     def extent(self, statistics: Candidates) -> Extent:
         return statistics.moments.extent()._replace(measured=~statistics.categorical())
 
     def settle(self, statistics: Candidates, columns: pd.Index) -> Candidates:
-        statistics = statistics.as_words(self.sentences & statistics.sentences(MOST_SENTENCES))
-        limits.check_levels(statistics.counts.sizes * ~statistics.worded, columns)
+        if self.sentences:
+            statistics = statistics.as_words(statistics.sentences(least=MOST_SENTENCES))
+        n_levels = np.where(statistics.counts_words, 0, statistics.counts.sizes)
+        limits.check_levels(n_levels, columns)
         return statistics
 
     def blocks(self, statistics: Candidates, context: Context) -> list[Block]:
-        statistics = statistics.as_words(self.sentences & statistics.sentences(1))
+        if self.sentences:
+            statistics = statistics.as_words(statistics.sentences(least=1))
+        is_text = statistics.counts_words
+        is_categorical = statistics.categorical() & ~is_text
+        is_gaussian = ~(is_categorical | is_text)
+
         blocks: list[Block] = []
-        codes = statistics.categorical() & ~statistics.worded
-        numbers = ~(codes | statistics.worded)
-        for j in np.flatnonzero(statistics.worded):
-            own = np.arange(len(codes)) == j
-            blocks += Text().blocks(statistics.counts.select(own), context.select(own))
-        if codes.any():
-            counts, ordered = statistics.counts.select(codes), ~statistics.labelled[codes]
-            blocks += Categorical().blocks(counts, context.select(codes), ordered)
-        if numbers.any():
-            blocks += Gaussian().blocks(statistics.moments.select(numbers), context.select(numbers))
+        for j in np.flatnonzero(is_text):
+            only_j = np.arange(len(is_text)) == j
+            blocks += Text().blocks(statistics.counts.select(only_j), context.select(only_j))
+        if is_categorical.any():
+            counts = statistics.counts.select(is_categorical)
+            ordered = ~statistics.has_labels[is_categorical]
+            blocks += Categorical().blocks(counts, context.select(is_categorical), ordered)
+        if is_gaussian.any():
+            moments = statistics.moments.select(is_gaussian)
+            blocks += Gaussian().blocks(moments, context.select(is_gaussian))
         return blocks
+
+
+def _moments_of_numbers(
+    table: Table, positions: Array, is_numeric: Array, target: Target
+) -> Moments:
+    """The moments of all these columns, where one of labels counts as blank."""
+    moments = Moments.blank(len(target.classes), len(positions))
+    if is_numeric.any():
+        of_numbers = Gaussian().collect(table, positions[is_numeric], target)
+        for name, values in of_numbers.arrays().items():
+            getattr(moments, name)[:, is_numeric] = values
+    return moments
+
+
+def _has_fractions(column: ColumnCounts) -> bool:
+    levels, _ = column
+    return any(level % 1 != 0 for level in levels)
