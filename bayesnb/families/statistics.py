@@ -1,9 +1,11 @@
-"""All that a model keeps of its training rows. Statistics never change; they merge."""
+"""All that a model keeps of its training rows.
 
-from collections.abc import Hashable, Mapping
+Statistics never change. Adding rows collects theirs, and merges the two into a new object, so one
+fit, many batches and several threads all give the same model.
+"""
+
 from dataclasses import dataclass, replace
 from functools import reduce
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -12,77 +14,28 @@ from bayesnb._data import Table, Target
 from bayesnb._data.target import class_places, class_union
 from bayesnb._util import limits
 from bayesnb._util.arrays import Array
-from bayesnb._util.errors import listing, nearest, show
+from bayesnb._util.errors import listing
 from bayesnb._util.tags import saved
 from bayesnb._util.threads import map_chunks
-from bayesnb.families.chosen import Chosen
-from bayesnb.families.family import Family, Sufficient
-from bayesnb.families.multinomial import Multinomial
+from bayesnb.families.family import Sufficient
+from bayesnb.families.layout import Families, Layout, lay_out
 
 FEW_CLASSES = 50  # with so few, no chunk of rows has counts enough to pass the limit
 
-type Families = Family | Mapping[Any, Family] | None  # keyed by a column or a tuple of them
-type Layout = tuple[tuple[Any, Array], ...]  # each `Collector`, and the positions of its columns
-
-
-def lay_out(families: Families, columns: pd.Index, sparse: bool) -> Layout:
-    """Give every column a family. Separable columns with equal families share one block."""
-    if families is None or isinstance(families, Family):
-        declared = [(families, np.arange(len(columns)))] if families else []
-    elif isinstance(families, Mapping):
-        declared = [(family, _positions(key, columns)) for key, family in families.items()]
-    else:
-        raise TypeError(
-            f"families must be a family such as Gaussian(), or a dict from columns to families, "
-            f"not {show(families)}."
-        )
-    uses = np.zeros(len(columns), dtype=int)
-    groups: list[tuple[Family, list[Array]]] = []
-    for family, positions in declared:
-        if not isinstance(family, Family):
-            raise TypeError(
-                f"The family of column {show(columns[positions[0]])} must be an instance such as "
-                f"Gaussian() or Categorical(), not {show(family)}."
-            )
-        np.add.at(uses, positions, 1)
-        for other, members in groups:
-            if family.separable and family == other:
-                members.append(positions)
-                break
-        else:
-            groups.append((family, [positions]))
-    if uses.max() > 1:
-        raise ValueError(f"families names column {listing(columns[uses > 1])} more than once.")
-    if not uses.all():
-        groups.append((Multinomial() if sparse else Chosen(), [np.flatnonzero(uses == 0)]))
-    layout = [
-        (family, positions)
-        for family, members in groups
-        for positions in family.partition(np.sort(np.concatenate(members)))
-    ]
-    return tuple(sorted(layout, key=lambda group: group[1][0]))
-
-
-def _positions(key: Hashable, columns: pd.Index) -> Array:
-    names = list(key) if isinstance(key, tuple | range) and key not in columns else [key]
-    if not names:
-        raise ValueError("families has an empty tuple of columns.")
-    positions = columns.get_indexer(pd.Index(names, dtype=object, tupleize_cols=False))
-    if positions.min() < 0:
-        name = names[positions.argmin()]
-        raise ValueError(f"families names {show(name)}, which X lacks. {nearest(name, columns)}")
-    return positions
+type ByFamily = tuple[Sufficient, ...]
 
 
 @saved("Statistics", "columns sparse layout classes class_count parts")
 @dataclass(frozen=True, eq=False)
 class Statistics:
-    columns: pd.Index
-    sparse: bool
+    """The count of each class, and every family's sufficient statistics."""
+
+    columns: pd.Index  # the table's names
+    sparse: bool  # whether it was a sparse matrix
     layout: Layout
-    classes: Array
-    class_count: Array
-    by_family: tuple[Sufficient, ...]  # one for each family in the layout; none before any row
+    classes: Array  # (K,) the labels
+    class_count: Array  # (K,) the rows of each, by weight
+    by_family: ByFamily  # one for each family in the layout; none before any row
 
     @classmethod
     def start(cls, table: Table, families: Families) -> "Statistics":
@@ -95,27 +48,41 @@ class Statistics:
         return self.columns if len(positions) == len(self.columns) else self.columns.take(positions)
 
     def emptied(self) -> "Statistics":
+        """The statistics of no rows, with the same columns and families."""
         return replace(self, classes=np.empty(0), class_count=np.empty(0), by_family=())
 
     def add(self, table: Table, target: Target) -> "Statistics":
         """The statistics of these rows and the earlier ones."""
         if len(target.classes) > FEW_CLASSES:
-            rows = table if target.weights.all() else table.rows(target.weights > 0)
-            sizes = (family.least_size(rows, positions) for family, positions in self.layout)
-            limits.check_parameters(len(target.classes), sum(sizes))
+            self._check_size(table, target)
 
         def of_chunk(piece: tuple[slice, Table]) -> Statistics:
-            chunk, labels = piece[1], target[piece[0]]
-            if not labels.weights.all():
-                chunk, labels = chunk.rows(labels.weights > 0), labels[labels.weights > 0]
-            layout = self.layout if len(chunk) else ()
-            by_family = tuple(
-                family.collect(chunk, positions, labels) for family, positions in layout
-            )
-            count = labels.class_count()
-            return replace(self, classes=labels.classes, class_count=count, by_family=by_family)
+            rows, chunk = piece
+            return self._collect(chunk, target[rows])
 
-        return reduce(Statistics.merge, map_chunks(of_chunk, table.chunks(), table.threads), self)
+        by_chunk = map_chunks(of_chunk, table.chunks(), table.threads)
+        return reduce(Statistics.merge, by_chunk, self)
+
+    def _check_size(self, table: Table, target: Target) -> None:
+        """Refuse too many parameters before any is stored."""
+        if not target.weights.all():
+            table = table.rows(target.weights > 0)
+        size = sum(family.least_size(table, positions) for family, positions in self.layout)
+        limits.check_parameters(len(target.classes), size)
+
+    def _collect(self, table: Table, target: Target) -> "Statistics":
+        """The statistics of these rows alone. A row of no weight does not even add its levels."""
+        if not target.weights.all():
+            counted = target.weights > 0
+            table = table.rows(counted)
+            target = target[counted]
+        by_family: ByFamily = ()
+        if len(table):
+            by_family = tuple(
+                family.collect(table, positions, target) for family, positions in self.layout
+            )
+        class_count = target.class_count()
+        return replace(self, classes=target.classes, class_count=class_count, by_family=by_family)
 
     def with_classes(self, classes: Array) -> "Statistics":
         """The same statistics among `classes`, which must include the present ones."""
@@ -125,44 +92,57 @@ class Statistics:
         count = np.zeros(len(classes))
         count[places] = self.class_count
         by_family = tuple(
-            collected.place_classes(places, len(classes)) for collected in self.by_family
+            statistics.place_classes(places, len(classes)) for statistics in self.by_family
         )
         return replace(self, classes=classes, class_count=count, by_family=by_family)
 
     def merge(self, other: "Statistics") -> "Statistics":
+        """The statistics of both sets of rows, which may have different classes."""
         if other.layout is not self.layout:
             self.check_layout(other.columns, other.layout)
-        same = other.classes is self.classes
-        classes = self.classes if same else class_union(self.classes, other.classes)
-        first, second = self.with_classes(classes), other.with_classes(classes)
-        by_family = first.by_family or second.by_family
-        if first.by_family and second.by_family:
-            pairs = zip(self.layout, first.by_family, second.by_family, strict=True)
-            by_family = tuple(a.merge(b, self.names(positions)) for (_, positions), a, b in pairs)
-        settled = zip(self.layout, by_family, strict=False)
-        by_family = tuple(
-            family.settle(collected, self.names(own)) for (family, own), collected in settled
+        classes = self.classes
+        if other.classes is not classes:
+            classes = class_union(classes, other.classes)
+        first = self.with_classes(classes)
+        second = other.with_classes(classes)
+        class_count = first.class_count + second.class_count
+        by_family = self._settled(self._merged(first.by_family, second.by_family))
+        return replace(first, class_count=class_count, by_family=by_family)
+
+    def _merged(self, first: ByFamily, second: ByFamily) -> ByFamily:
+        if not first or not second:  # one of them has no rows
+            return first or second
+        return tuple(
+            first[place].merge(second[place], self.names(positions))
+            for place, (_, positions) in enumerate(self.layout)
         )
-        return replace(
-            first, class_count=first.class_count + second.class_count, by_family=by_family
+
+    def _settled(self, by_family: ByFamily) -> ByFamily:
+        return tuple(
+            family.settle(statistics, self.names(positions))
+            for (family, positions), statistics in zip(self.layout, by_family, strict=False)
         )
 
     def check_layout(self, columns: pd.Index, layout: Layout) -> None:
+        """Refuse columns or families other than those that these statistics are for."""
         if not self.columns.equals(columns):
             raise ValueError(
                 f"The columns differ: {listing(self.columns)} against {listing(columns)}. Fit "
                 "both on the same columns, in the same order."
             )
-        for (family, own), (other, positions) in zip(self.layout, layout, strict=False):
-            if family != other or not np.array_equal(own, positions):
+        for group, other_group in zip(self.layout, layout, strict=False):
+            family, positions = group
+            other_family, other_positions = other_group
+            if family != other_family or not np.array_equal(positions, other_positions):
                 raise ValueError(
                     f"The families differ: the statistics are for {family!r} on "
-                    f"{listing(columns[own])}, not {other!r} on {listing(columns[positions])}. "
-                    "Use the same families, or fit again."
+                    f"{listing(columns[positions])}, not {other_family!r} on "
+                    f"{listing(columns[other_positions])}. Use the same families, or fit again."
                 )
 
     def matches(self, other: "Statistics") -> bool:
         """Whether the same rows could have given both."""
-        return np.allclose(self.class_count, other.class_count, rtol=1e-9, atol=0) and all(
-            a.matches(b) for a, b in zip(self.by_family, other.by_family, strict=True)
-        )
+        if not np.allclose(self.class_count, other.class_count, rtol=1e-9, atol=0):
+            return False
+        pairs = zip(self.by_family, other.by_family, strict=True)
+        return all(first.matches(second) for first, second in pairs)
