@@ -11,17 +11,19 @@ import numpy as np
 
 from bayesnb._data import Table, Target
 from bayesnb._util.errors import listing, show
+from bayesnb.families.layout import Layout
 from bayesnb.families.shared.moments import MultivariateMoments
-from bayesnb.families.statistics import Layout, Statistics
+from bayesnb.families.statistics import Statistics
 
 type Dropped = dict[tuple[int, Hashable], float]  # by place in the layout, and class label
 
-# So few may be most of a class by chance, above all while more rows are to come.
+# A class may always lose this many, which could be most of it by chance while it is small.
 MOST_EXCUSED = 2
 MOST_EXCUSED_IN_A_STREAM = 9
 
 
 def count_dropped(layout: Layout, table: Table, target: Target) -> Dropped:
+    """The weight of the rows that have some of a group's columns, but not all."""
     dropped: Dropped = {}
     for place, (family, positions) in enumerate(layout):
         if not family.needs_whole_rows:
@@ -29,8 +31,9 @@ def count_dropped(layout: Layout, table: Table, target: Target) -> Dropped:
         totals = np.zeros(len(target.classes))
         for rows, chunk in table.chunks():
             blank = np.isnan(chunk.unchecked_numbers(positions))
-            partial = blank.any(axis=1) & ~blank.all(axis=1) & (target.weights[rows] > 0)
-            totals += target[rows][partial].class_count()
+            partly_blank = blank.any(axis=1) & ~blank.all(axis=1)
+            is_dropped = partly_blank & (target.weights[rows] > 0)
+            totals += target[rows][is_dropped].class_count()
         for label, total in zip(target.classes.tolist(), totals.tolist(), strict=True):
             dropped[place, label] = total
     return dropped
@@ -44,16 +47,21 @@ def check_dropped(statistics: Statistics, dropped: Dropped, more_to_come: bool) 
     """Refuse to drop most of a class's rows, naming the class that would lose the most."""
     excused = MOST_EXCUSED_IN_A_STREAM if more_to_come else MOST_EXCUSED
     labels = statistics.classes.tolist()
-    for (place, label), lost in sorted(dropped.items(), key=lambda item: -item[1]):
+    for (place, label), lost in Counter(dropped).most_common():
         moments = statistics.by_family[place]
         assert isinstance(moments, MultivariateMoments)
         kept = moments.n[labels.index(label)]
         if lost <= max(kept, excused):
             continue
-        columns = listing(statistics.names(statistics.layout[place][1]), most=4)
-        subject = f"{lost:,.10g} of the {lost + kept:,.10g} rows of class {show(label)} lack some"
+        _, positions = statistics.layout[place]
+        columns = listing(statistics.names(positions), most=4)
+        if moments.n.any():
+            total = lost + kept
+            subject = f"{lost:,.10g} of the {total:,.10g} rows of class {show(label)} lack some"
+        else:
+            subject = "No row has all"
         raise ValueError(
-            f"{subject if moments.n.any() else 'No row has all'} of the columns {columns}, and "
+            f"{subject} of the columns {columns}, and "
             "MultivariateGaussian drops a row with any blank. Use Gaussian, which skips only the "
             "blank cells, or leave the emptiest columns out of it."
         )

@@ -16,19 +16,21 @@ from bayesnb.families.statistics import Statistics
 @dataclass(frozen=True)
 class Intake:
     statistics: Statistics
-    sample: MeasuredSample
-    dropped: Dropped
+    sample: MeasuredSample  # for the warning of wild values
+    dropped: Dropped  # for the refusal to lose most of a class
 
     @classmethod
     def of(cls, start: Statistics, table: Table, target: Target) -> Self:
         """These rows, added to the statistics `start`."""
         statistics = start.add(table, target)
         sample = MeasuredSample.of(start.layout, table, target)
-        return cls(statistics, sample, count_dropped(start.layout, table, target))
+        dropped = count_dropped(start.layout, table, target)
+        return cls(statistics, sample, dropped)
 
     def merge(self, other: Self) -> Self:
         """Of two separate sets of rows."""
-        return self.then(replace(other, statistics=self.statistics.merge(other.statistics)))
+        statistics = self.statistics.merge(other.statistics)
+        return self.then(replace(other, statistics=statistics))
 
     def then(self, later: Self) -> Self:
         """With `later`, whose statistics started from these."""

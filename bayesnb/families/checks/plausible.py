@@ -1,7 +1,7 @@
 """Which values are so far from a column's training data that they are probably mistakes.
 
-Real columns have heavier tails than any family, so the model's own density would cry wolf. This
-goes by the range of the data instead.
+Real columns have heavier tails than any family, so the model's density would give false alarms.
+This goes by the range of the data instead.
 """
 
 from typing import NamedTuple, Self
@@ -18,30 +18,37 @@ class Plausible(NamedTuple):
 
     low: Array
     high: Array
-    tiny: Array  # a positive column in larger units, such as metres for centimetres
+    tiny: Array  # below this, a positive value may be in larger units, such as metres for cm
 
     @classmethod
     def around(cls, n: Array, mean: Array, sd: Array, least: Array, most: Array) -> Self:
-        """Three ranges beyond the data, and further where the range is a poor guide."""
+        """Three ranges beyond the data, and further where the range is a poor guide.
+
+        Each argument is (d,). A column with no range has no bounds.
+        """
         with np.errstate(all="ignore"):
+            # Three factors of at least 1, which widen the bounds.
             few_rows = 1 + (30 / n) ** 2
-            heavy_tail = np.maximum(np.maximum(most - mean, mean - least) / (6 * sd), 1) ** 2
+            furthest = np.maximum(most - mean, mean - least)
+            heavy_tail = np.maximum(furthest / (6 * sd), 1) ** 2
             skew = np.where(least >= 0, np.maximum(divide(2 * sd, mean), 1) ** 4, 1)
-            reach = 3 * (most - least) * few_rows * heavy_tail * skew
+            margin = 3 * (most - least) * few_rows * heavy_tail * skew
             tiny = least / np.maximum(8 * few_rows, (most / least) ** (1.4 * few_rows))
             return cls(
-                np.where(reach > 0, least - reach, -np.inf),
-                np.where(reach > 0, most + reach, np.inf),
-                np.where((reach > 0) & (least > 0), tiny, 0),
+                low=np.where(margin > 0, least - margin, -np.inf),
+                high=np.where(margin > 0, most + margin, np.inf),
+                tiny=np.where((margin > 0) & (least > 0), tiny, 0),
             )
 
     def select(self, which: Array) -> Self:
-        return type(self)(*(bound[which] for bound in self))
+        return type(self)(self.low[which], self.high[which], self.tiny[which])
 
     def check(self, table: Table, positions: Array, x: Array) -> None:
         """Note the (n, d) values that are not plausible, for the table's warnings."""
         far = (x < self.low) | (x > self.high) | ((x > 0) & (x < self.tiny))
-        for j in np.flatnonzero(far.any(axis=0)) if far.any() else ():
+        if not far.any():
+            return
+        for j in np.flatnonzero(far.any(axis=0)):
             table.note(
                 f"column {show(table.columns[positions[j]])} is far outside every class's training "
                 "data, so the probabilities mean little. Check its units, and make any code for "
@@ -69,7 +76,6 @@ class Extent(NamedTuple):
     def plausible_end(self, sign: int, j: int) -> float:
         """How far, at that end, a new value in column j could lie without a warning."""
         least = np.nan_to_num(self.least[j])
-        bounds = Plausible.around(
-            self.n[:, j].sum(), self.centre[j], self.sd[j], least, self.most[j]
-        )
+        n = self.n[:, j].sum()
+        bounds = Plausible.around(n, self.centre[j], self.sd[j], least, self.most[j])
         return float(bounds.high if sign > 0 else bounds.low)

@@ -3,38 +3,45 @@
 One such value inflates a class's variance, and so hides from any rule that goes by the variance.
 These rules go by a sample of the column instead. They are written for the greatest value, and look
 at the least by changing the signs. docs/mathematics.md states them.
+
+Distances are measured in "reaches". A reach is the range of the ordinary values, widened where that
+is a poor guide to how far out a real value might lie.
 """
 
 import numpy as np
 
 from bayesnb._util.arrays import Array
 
+# What people type for a missing value: 99, 999 and so on, the two numbers below each, and the like.
 NINES = [10**digits - 1 for digits in range(2, 10)]
 POSITIVE_CODES = frozenset(nines - less for nines in NINES for less in (0, 1, 2))
 NEGATIVE_CODES = frozenset([-1, -7, -8, -9, -77, -88, *(-code for code in POSITIVE_CODES)])
 CODES = sorted(POSITIVE_CODES | NEGATIVE_CODES)
 
-MOST_WILD_SHARE = 0.1  # more rows than this are a cluster, and no slip
+MOST_WILD_SHARE = 0.1  # more rows than this are a cluster, and not mistakes
 LEAST_GAP = 2  # between the ordinary values and the first wild one, in ranges of the former
-FEW_VALUES = 3
-REACHES_FOR_FEW = 8
+FEW_VALUES = 3  # different ones beyond the gap
+REACHES_FOR_FEW = 8  # how far out a value must be, to be wild
 REACHES_FOR_MANY = 25  # many different values far out are more often real
 REACHES_FOR_CODE = 2
-LEAST_REPEATS = 3
+LEAST_REPEATS = 3  # of a code that is nearer than that
 
 
 def may_be_wild(sample: Array, greatest: Array) -> Array:
-    """(d,): false for most columns of the (m, d) sample where `is_wild` is, at far less cost."""
+    """(d,): a quick screen of the (m, d) sample, so that few columns need `is_wild`."""
     ordered = np.sort(sample, axis=0)  # with the blanks last
     count = np.count_nonzero(~np.isnan(ordered), axis=0)
     columns = np.arange(len(count))
     low = ordered[(MOST_WILD_SHARE * count).astype(int), columns]
     high = ordered[np.maximum(_least_ordinary(count) - 1, 0), columns]
     suspect = greatest - high > REACHES_FOR_FEW * (high - low)
+
+    # Of those that reach far out, keep the ones with a wide gap above their ordinary values.
     values = np.fmin(ordered[:, suspect], greatest[suspect])
     gaps = np.diff(values, axis=0, append=greatest[None, suspect])
-    wide = gaps > LEAST_GAP * (values - low[suspect])
-    suspect[suspect] = (wide & (values > values[0]) & (values >= high[suspect])).any(axis=0)
+    is_wide = gaps > LEAST_GAP * (values - low[suspect])
+    is_high = (values > values[0]) & (values >= high[suspect])
+    suspect[suspect] = (is_wide & is_high).any(axis=0)
     return suspect
 
 
@@ -43,18 +50,19 @@ def is_wild(sample: Array, greatest: float, n_rows: int) -> bool:
     sample = _without_far_low_values(sample)
     values = np.sort(sample[sample < greatest])
     gaps = np.diff(values, append=greatest)
-    ranges = values - values[:1]
+    ranges = values - values[:1]  # of the values up to each one
     enough_below = np.arange(1, len(values) + 1) >= _least_ordinary(len(sample))
-    edges = np.flatnonzero(enough_below & (ranges > 0) & (gaps > LEAST_GAP * ranges))
-    if not len(edges):
+    wide_gaps = np.flatnonzero(enough_below & (ranges > 0) & (gaps > LEAST_GAP * ranges))
+    if not len(wide_gaps):
         return False
-    ordinary, beyond = np.split(values, [edges[0] + 1])
+    ordinary, beyond = np.split(values, [wide_gaps[0] + 1])
     if ordinary[0] > 0:  # a column that spans orders of magnitude is ordinary on a log scale
         low, high = _middle_range(ordinary)
         if greatest / ordinary[-1] < high / low:
             return False
     reaches = REACHES_FOR_FEW if len(np.unique(beyond)) < FEW_VALUES else REACHES_FOR_MANY
-    return bool(greatest - ordinary[-1] > reaches * _reach(ordinary, n_rows / len(sample)))
+    reach = _reach(ordinary, n_rows / len(sample))
+    return bool(greatest - ordinary[-1] > reaches * reach)
 
 
 def is_code(sample: Array, extreme: float, sign: int, n_rows: int) -> bool:
@@ -81,10 +89,12 @@ def is_code(sample: Array, extreme: float, sign: int, n_rows: int) -> bool:
     only_negative = sign < 0 and ordinary[-1] <= 0
     if only_negative:  # beside a few levels, −1 is the bottom of the scale
         return bool(gap > 1.5 * step) and (extreme != -1 or len(distinct) > 10)
-    return bool(gap > max(reach / 5, 3 * step)) and len(_varied(ordinary)) == len(ordinary)
+    mostly_one_value = len(_varied(ordinary)) < len(ordinary)
+    return bool(gap > max(reach / 5, 3 * step)) and not mostly_one_value
 
 
 def _least_ordinary(count: Array | int) -> Array:
+    """How many of `count` values must be ordinary."""
     return np.asarray((1 - MOST_WILD_SHARE) * count).astype(int)
 
 
@@ -97,12 +107,15 @@ def _without_far_low_values(values: Array) -> Array:
     if not len(values):
         return values
     low, high = _middle_range(values)
-    return values[values >= low - REACHES_FOR_FEW * (high - low)] if high > low else values
+    if high > low:
+        return values[values >= low - REACHES_FOR_FEW * (high - low)]
+    return values
 
 
 def _varied(values: Array) -> Array:
     """The sorted values, less any one value that is most of them, as zero often is."""
-    others = values[values != values[len(values) // 2]]
+    median = values[len(values) // 2]  # a value that is most of them must be this one
+    others = values[values != median]
     return others if 2 * len(others) < len(values) else values
 
 
@@ -112,8 +125,11 @@ def _codes_beside(code: float) -> list[int]:
 
 
 def _reach(values: Array, rows_per_value: float) -> float:
-    """How far past these sorted values an honest one might lie: their range, or more if they are
-    few, mostly equal, skewed or heavy-tailed."""
+    """How far past these sorted values a real one might lie.
+
+    It is their range, or more if they are few, mostly equal, skewed or heavy-tailed. Each sampled
+    value stands for `rows_per_value` rows.
+    """
     varied = _varied(values)
     low, median, high = varied[(np.array([0.1, 0.5, 0.9]) * len(varied)).astype(int)]
     step = np.diff(np.unique(values)).min()

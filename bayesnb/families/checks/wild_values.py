@@ -15,7 +15,8 @@ from bayesnb._util.arrays import WORKING_CELLS, Array, divide
 from bayesnb._util.errors import show, warn
 from bayesnb.families.checks import wild
 from bayesnb.families.checks.plausible import Extent
-from bayesnb.families.statistics import Layout, Statistics
+from bayesnb.families.layout import Layout
+from bayesnb.families.statistics import Statistics
 
 MOST_SAMPLED = 1000
 LEAST_SAMPLED = 200  # however wide the table
@@ -39,17 +40,21 @@ class MeasuredSample:
         width = sum(map(len, groups))
         if not width:
             return cls(np.empty((0, 0)), 0)
+        # None stands for every row, which saves listing those of a large table.
         rows = None if target.weights.all() else np.flatnonzero(target.weights)
         n_rows = len(table) if rows is None else len(rows)
-        if n_rows > _size(width):
-            picked = np.random.default_rng(0).choice(n_rows, _size(width), replace=False)
+        size = _sample_size(width)
+        if n_rows > size:
+            picked = np.random.default_rng(0).choice(n_rows, size, replace=False)
             rows = np.sort(picked if rows is None else rows[picked])
-        some = table if rows is None else table.rows(rows)
-        return cls(np.hstack([_numbers(some, positions) for positions in groups]), n_rows)
+        sampled = table if rows is None else table.rows(rows)
+        values = np.hstack([_numbers(sampled, positions) for positions in groups])
+        return cls(values, n_rows)
 
     def merge(self, other: Self) -> Self:
+        """A sample of both sets of rows, with each in proportion."""
         n_rows = self.n_rows + other.n_rows
-        size = _size(self.values.shape[1])
+        size = _sample_size(self.values.shape[1])
         if n_rows <= size:
             return type(self)(np.vstack([self.values, other.values]), n_rows)
         rng = np.random.default_rng([self.n_rows, other.n_rows])
@@ -61,11 +66,12 @@ class MeasuredSample:
         return type(self)(np.vstack(pieces), n_rows)
 
 
-def _size(width: int) -> int:
+def _sample_size(width: int) -> int:
     return max(min(WORKING_CELLS // max(width, 1), MOST_SAMPLED), LEAST_SAMPLED)
 
 
 def _numbers(table: Table, positions: Array) -> Array:
+    """The columns as floats, with NaN all down one that holds labels."""
     numeric = table.kinds[positions] == cells.NUMBER
     if numeric.all() and len(table):
         return table.unchecked_numbers(positions).astype(np.float64, copy=False)
@@ -78,8 +84,10 @@ def _numbers(table: Table, positions: Array) -> Array:
 def warn_of_wild_values(
     statistics: Statistics, sample: MeasuredSample, earlier: Statistics | None
 ) -> None:
-    """`sample` is of the rows that came after `earlier`, whose own values have had their turn."""
-    found = sorted(_wild_values(statistics, sample, earlier)) if sample.n_rows else []
+    """`sample` is of the rows that came after `earlier`, whose values were checked before."""
+    if not sample.n_rows:
+        return
+    found = sorted(_wild_values(statistics, sample, earlier))
     if not found:
         return
     named = [
@@ -109,23 +117,24 @@ def _wild_values(
         before = family.extent(earlier.by_family[place]) if earlier else None
         for sign in (1, -1):
             for j in _suspects(values, extent, before, sign):
-                column = _Column(values[:, j], sample.n_rows, extent, j, sign)
-                is_wild = column.is_wild() if before is None else column.is_wild_after(before)
+                end = _ColumnEnd(values[:, j], sample.n_rows, extent, j, sign)
+                is_wild = end.is_wild() if before is None else end.is_wild_after(before)
                 if is_wild:
-                    yield int(positions[j]), column.extreme
+                    yield int(positions[j]), end.extreme
 
 
 def _suspects(values: Array, extent: Extent, before: Extent | None, sign: int) -> list[int]:
     """The columns that are worth a closer look, found mostly from the statistics alone."""
     end = extent.end(sign)
-    open_to_doubt = extent.measured & np.isfinite(end)
-    if before is not None:
-        open_to_doubt &= sign * end > sign * before.end(sign)
-    columns = np.flatnonzero(open_to_doubt)
+    to_check = extent.measured & np.isfinite(end)
+    if before is not None:  # only a new extreme
+        to_check &= sign * end > sign * before.end(sign)
+    columns = np.flatnonzero(to_check)
     coded = columns[np.isin(end[columns], wild.CODES)][:MOST_SUSPECTS]
     outlying = _outlying(extent, columns, sign)
     if before is None and len(outlying):
-        outlying = outlying[wild.may_be_wild(sign * values[:, outlying], sign * end[outlying])]
+        may_be_wild = wild.may_be_wild(sign * values[:, outlying], sign * end[outlying])
+        outlying = outlying[may_be_wild]
     return sorted({*coded.tolist(), *outlying.tolist()})
 
 
@@ -136,10 +145,11 @@ def _outlying(extent: Extent, columns: Array, sign: int) -> Array:
     other_distance = sign * (centre - np.nan_to_num(extent.end(-sign)[columns]))
     deviations = divide(distance, extent.sd[columns], 0)
     outlying = np.flatnonzero((distance > 3 * other_distance) | (deviations > 6))
-    return columns[outlying[np.argsort(-deviations[outlying])[:MOST_SUSPECTS]]]
+    furthest_first = outlying[np.argsort(-deviations[outlying])]
+    return columns[furthest_first[:MOST_SUSPECTS]]
 
 
-class _Column:
+class _ColumnEnd:
     """One end of column j: its greatest value, or with a `sign` of −1 its least."""
 
     def __init__(self, sampled: Array, n_rows: int, extent: Extent, j: int, sign: int) -> None:
@@ -159,17 +169,21 @@ class _Column:
         return far and not self._is_harmless()
 
     def is_wild_after(self, before: Extent) -> bool:
-        """Only the earlier rows' range is known. It must agree, and it judges a small batch."""
+        """Whether it is wild in a later batch. Of the earlier rows, only the range is known.
+
+        A small batch is judged by that range alone. Otherwise the value must be wild in its batch,
+        and also be a code or lie past the margin that gives a warning at prediction.
+        """
         j = self.j
         if not before.n[:, j].any():
             return self.is_wild()
         known_end = before.end(self.sign)[j]
         margin = abs(before.plausible_end(self.sign, j) - known_end)
-        margins = divide(abs(self.extreme - known_end), margin, 0)
-        if len(self.values) < SMALL_BATCH and margins > SMALL_BATCH_MARGIN:
+        margins_beyond = divide(abs(self.extreme - known_end), margin, 0)
+        if len(self.values) < SMALL_BATCH and margins_beyond > SMALL_BATCH_MARGIN:
             return not self._is_harmless()
         self.values = np.append(self.values, known_end)
-        return (margins > 1 or self.extreme in wild.CODES) and self.is_wild()
+        return (margins_beyond > 1 or self.extreme in wild.CODES) and self.is_wild()
 
     def _is_harmless(self) -> bool:
         return self._is_usual_in_a_class() or (self.extent.logged and self._is_near_in_logs())
@@ -188,4 +202,5 @@ class _Column:
         origin = np.median(self.values) if len(self.values) >= SMALL_BATCH else other_end
         origin = np.nan_to_num(origin)
         share_of_the_way = (means - origin) / (self.extreme - origin or np.inf)
-        return bool(np.any((share_of_the_way > 0.25) & (n * share_of_the_way > 1.5)))
+        rows_out_there = n * share_of_the_way  # how many at the extreme would give the class's mean
+        return bool(np.any((share_of_the_way > 0.25) & (rows_out_there > 1.5)))
