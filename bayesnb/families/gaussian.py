@@ -66,9 +66,10 @@ class Gaussian(Family[Moments]):
         The MLE's variance divides by n − ddof, so 1 gives the n − 1 of many textbooks. The other
         estimates do not change.
     mu : Prior, optional
-        Any prior on the mean, in place of `mu0` and `kappa0`. It needs MCMC.
+        Any prior on the mean, in place of `mu0` and `kappa0`. It needs `inference="mcmc"`.
     sigma : Prior, optional
-        Any prior on the standard deviation, in place of `a0` and `b0`. It needs MCMC.
+        Any prior on the standard deviation, in place of `a0` and `b0`. It needs
+        `inference="mcmc"`.
     var_smoothing : float, default 0
         Adds this share of the largest column variance to every class's variance, as in
         scikit-learn.

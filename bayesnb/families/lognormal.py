@@ -39,7 +39,8 @@ class LogNormal(Gaussian):
     ddof : float, default 0
         The MLE's variance divides by n − ddof.
     mu, sigma : Prior, optional
-        Any priors on the mean and standard deviation of the logarithm. They need MCMC.
+        Any priors on the mean and standard deviation of the logarithm. They need
+        `inference="mcmc"`.
     var_smoothing : float, default 0
         Adds this share of the largest variance of a column's logarithm to every class's.
 

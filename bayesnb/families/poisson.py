@@ -65,7 +65,7 @@ class Poisson(Family[EventCounts]):
     rate : float, mapping or Prior, optional
         The Gamma's rate. By default it makes the prior's mean the column's. A `Prior` is instead
         the prior on the Poisson rate itself. It replaces the Gamma, so it cannot go with `shape`,
-        and it needs MCMC.
+        and it needs `inference="mcmc"`.
 
     Examples
     --------

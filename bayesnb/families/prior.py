@@ -9,17 +9,18 @@ class Prior:
     """A PyMC distribution, to use in place of a conjugate prior or a fixed λ.
 
     It can be a `Gaussian`'s or `LogNormal`'s `mu` or `sigma`, a `Poisson`'s `rate`, or an `alpha`.
-    The posterior then has no closed form, so `fit` samples it by MCMC. The exception is
+    The posterior then has no closed form, so the model needs `inference="mcmc"`. The exception is
     `class_prior=Prior("Dirichlet", a=counts)`, which needs no sampling.
 
     Parameters
     ----------
     name : str
-        The distribution's name in PyMC, such as "StudentT". It must be continuous and scalar, and
-        allow only positive values unless it is for `mu`. That is checked by `fit`.
+        The distribution's name in PyMC, such as "StudentT". It must be proper, continuous and
+        scalar, and allow only positive values unless it is for `mu`. That is checked by `fit`.
     **parameters
         The distribution's parameters, by their names in PyMC. On a column's parameter, each may be
-        a number or a mapping from class label to number.
+        a number or a mapping from class label to number. They are in the column's own units, or on
+        the log scale for a `LogNormal`.
 
     Examples
     --------
