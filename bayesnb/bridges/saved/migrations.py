@@ -24,12 +24,16 @@ def _from_version_1(tag: str, fields: dict[str, Any]) -> dict[str, Any]:
     if tag == "EventCounts":
         return fields | {"maximum": np.full_like(fields["n"], np.inf)}
     if tag == "Statistics":
-        layout = [
-            (replace(family, every_column=True) if hasattr(family, "every_column") else family, own)
-            for family, own in fields["layout"]
-        ]
+        layout = [(_with_every_column(family), positions) for family, positions in fields["layout"]]
         return fields | {"layout": tuple(layout)}
     return fields
+
+
+def _with_every_column(family: Any) -> Any:
+    """In version 1, a vocabulary included the columns that no training row used."""
+    if hasattr(family, "every_column"):
+        return replace(family, every_column=True)
+    return family
 
 
 def _from_version_2(tag: str, fields: dict[str, Any]) -> dict[str, Any]:
@@ -58,3 +62,11 @@ def _with_columns(statistics: Statistics, columns: Columns | None) -> Statistics
 
 # Each leads to the next version.
 MIGRATIONS: dict[int, Migration] = {1: _from_version_1, 2: _from_version_2}
+
+
+def migrate(tag: str, fields: dict[str, Any], version: int) -> dict[str, Any]:
+    """An object's fields in a file of this version, as the current version would have them."""
+    while version in MIGRATIONS:
+        fields = MIGRATIONS[version](tag, fields)
+        version += 1
+    return fields

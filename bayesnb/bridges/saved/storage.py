@@ -1,6 +1,6 @@
 """The saved file: one netCDF, holding a JSON manifest and plain arrays. docs/format.md has more.
 
-Nothing in a file is run. Only the classes that have a tag can be built from it.
+Nothing in a file is run. `manifest.py` turns a model's contents into JSON and back.
 """
 
 import hashlib
@@ -11,109 +11,72 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-import pandas as pd
 import xarray as xr
 
 from bayesnb import __version__
-from bayesnb._util import tags
 from bayesnb._util.arrays import Array
 from bayesnb._util.atomic import replacing
 from bayesnb._util.errors import show
 from bayesnb.bridges.arviz import datatree
+from bayesnb.bridges.saved import manifest
 from bayesnb.bridges.saved.migrations import MIGRATIONS
-from bayesnb.families.prior import Prior
 from bayesnb.model.given import model_from
 from bayesnb.model.naive import NaiveModel
 
 FORMAT_VERSION = 3
+READABLE_VERSIONS = (*MIGRATIONS, FORMAT_VERSION)
 GROUP = "bayesnb"
-SAVED_DRAWS = 1_000_000  # a file includes every parameter's draws up to this many values
 SEAL = b"bayesnb sha256:"  # after the netCDF, and before its digest
+DIGEST_BYTES = 32
+COMPRESSED_FROM = 1000  # values in an array
+
+# The draws that are saved for ArviZ. `load` needs none of them.
+MOST_VALUES = 1_000_000  # with more, the columns' parameters are left out
+USUAL_VALUES = 100_000  # with more, the chains are shortened
+LEAST_DRAWS = 100  # in a shortened chain that has the columns' parameters
 
 type PathLike = str | os.PathLike[str]
 
 
-def _encode(value: Any, arrays: list[Array]) -> Any:
-    """JSON in which every list and scalar is itself, and everything else a tagged object."""
-
-    def each(values: Any) -> list[Any]:
-        return [_encode(item, arrays) for item in values]
-
-    match value:
-        case np.generic():
-            return _encode(value.item(), arrays)
-        case None | bool() | int() | float() | str():
-            return value
-        case list():
-            return each(value)
-        case tuple():
-            return {"tuple": each(value)}
-        case range():
-            return {"range": [value.start, value.stop, value.step]}
-        case pd.api.extensions.ExtensionArray():
-            return each(value)
-        case set() | frozenset():
-            return each(sorted(value))
-        case dict() | pd.Series():
-            return {"dict": [each(item) for item in value.items()]}
-        case pd.DataFrame():
-            return {"frame": each([value.to_numpy(), value.index, value.columns])}
-        case pd.RangeIndex():
-            return {"index": _encode(range(value.start, value.stop, value.step), arrays)}
-        case pd.Index():
-            return {"index": each(value)}
-        case np.ndarray() if value.dtype.kind in "fiub":
-            arrays.append(value)
-            return {"array": [len(arrays) - 1, value.dtype.name, list(value.shape)]}
-        case np.ndarray():
-            return {
-                "objects": [each(value.tolist()), "str" if value.dtype.kind == "U" else "object"]
-            }
-        case Prior():
-            return {"prior": each([value.name, value.parameters])}
-        case _ if type(value) in tags.TAGS:
-            fields = {tag: getattr(value, n) for tag, n in tags.field_names(type(value)).items()}
-            return {"object": each([tags.TAGS[type(value)], fields])}
-    raise TypeError(
-        f"The model holds {show(value)}, a {type(value).__name__}, which cannot be saved. Names "
-        "must be strings or numbers, a family must be one of bayesnb's, and an analyzer one of "
-        "scikit-learn's."
-    )
-
-
-def _decode(value: Any, arrays: list[Array], version: int) -> Any:
-    if isinstance(value, list):
-        return [_decode(item, arrays, version) for item in value]
-    if not isinstance(value, dict):
-        return value
-    ((tag, content),) = value.items()
-    content = _decode(content, arrays, version)
-    build: dict[str, Any] = {
-        "tuple": lambda: tuple(content),
-        "range": lambda: range(*content),
-        "dict": lambda: dict(content),
-        "frame": lambda: pd.DataFrame(*content),
-        "index": lambda: pd.Index(content),
-        "array": lambda: arrays[content[0]].astype(content[1]).reshape(content[2]),
-        "objects": lambda: np.array(content[0], dtype=content[1]),
-        "prior": lambda: Prior(content[0], **content[1]),
-        "object": lambda: _build(version, *content),
+def write(path: PathLike, content: dict[str, object], fit: NaiveModel) -> None:
+    """Save `content`, beside some of the fit's draws for ArviZ."""
+    tree = _draws_for_arviz(fit)
+    _refuse_nul(tree)
+    variables = _as_flat_arrays(content)
+    tree[GROUP] = xr.Dataset({name: (f"{name}_size", array) for name, array in variables.items()})
+    tree.attrs = {
+        "bayesnb_format": FORMAT_VERSION,
+        "bayesnb_version": __version__,
+        "bayesnb_sha256": _checksum(list(variables.values())),
     }
-    return build[tag]()
+    compression = {
+        name: {"zlib": True, "complevel": 1}
+        for name, array in variables.items()
+        if array.size > COMPRESSED_FROM
+    }
+    # HDF5 crashes when a write fails, so it writes to memory.
+    memory = io.BytesIO()
+    tree.to_netcdf(memory, engine="h5netcdf", encoding={f"/{GROUP}": compression})
+    netcdf = memory.getvalue()
+    with replacing(path) as draft, draft.open("wb") as file:
+        file.writelines([netcdf, SEAL, hashlib.sha256(netcdf).digest()])
 
 
-def _build(version: int, tag: str, fields: dict[str, Any]) -> Any:
-    for older in range(version, FORMAT_VERSION):
-        fields = MIGRATIONS[older](tag, fields)
-    names = tags.field_names(tags.CLASSES[tag])
-    return tags.CLASSES[tag](**{names[key]: value for key, value in fields.items()})
-
-
-def _checksum(arrays: list[Array]) -> str:
-    digest = hashlib.sha256()
-    for array in arrays:
-        digest.update(np.ascontiguousarray(array, array.dtype.newbyteorder("<")))
-    return digest.hexdigest()
+def _draws_for_arviz(fit: NaiveModel) -> xr.DataTree:
+    """Random digits do not compress, so all the draws would be most of the file."""
+    solution = fit.solution
+    n_parameters = sum(block.n_parameters for block in fit.blocks)
+    features: list[str] | None = None
+    if n_parameters * fit.n_draws > MOST_VALUES:
+        features = []  # which leaves the class probabilities and λ
+        draws = max(USUAL_VALUES // (len(fit.classes) * solution.chains), 1)
+    elif solution.sample_stats or solution.given:
+        draws = solution.draws  # a sampler's diagnostics need its whole chains
+    else:
+        draws = max(USUAL_VALUES // max(n_parameters * solution.chains, 1), LEAST_DRAWS)
+    if draws < solution.draws:
+        fit = model_from(fit.statistics, fit.settings, solution.shortened(draws))
+    return datatree.to_datatree(fit, datatree.select(fit, features), log_prior=False)
 
 
 def _refuse_nul(tree: xr.DataTree) -> None:
@@ -128,59 +91,66 @@ def _refuse_nul(tree: xr.DataTree) -> None:
                     )
 
 
-def write(path: PathLike, content: dict[str, object], fit: NaiveModel) -> None:
-    """Save `content`, beside some of the fit's draws for ArviZ."""
-    small = sum(block.n_parameters for block in fit.blocks) * fit.n_draws <= SAVED_DRAWS
-    if not small:
-        draws = max(SAVED_DRAWS // 10 // (len(fit.classes) * fit.solution.chains), 1)
-        fit = model_from(fit.statistics, fit.settings, fit.solution.shortened(draws))
-    tree = datatree.to_datatree(fit, datatree.select(fit, None if small else []), log_prior=False)
-    _refuse_nul(tree)
+def _as_flat_arrays(content: dict[str, object]) -> dict[str, Array]:
+    """By name: the manifest's bytes, and then the arrays that it refers to."""
     arrays: list[Array] = []
-    manifest = np.frombuffer(json.dumps(_encode(content, arrays)).encode(), np.uint8)
-    flat = {"manifest": manifest} | {f"array_{i}": a.ravel() for i, a in enumerate(arrays)}
-    tree[GROUP] = xr.Dataset({name: (f"{name}_size", values) for name, values in flat.items()})
-    tree.attrs = {
-        "bayesnb_format": FORMAT_VERSION,
-        "bayesnb_version": __version__,
-        "bayesnb_sha256": _checksum(list(flat.values())),
-    }
-    packed = {name: {"zlib": True, "complevel": 1} for name, v in flat.items() if v.size > 1000}
-    # HDF5 crashes when a write fails, so it writes to memory.
-    memory = io.BytesIO()
-    tree.to_netcdf(memory, engine="h5netcdf", encoding={f"/{GROUP}": packed})
-    image = memory.getvalue()
-    with replacing(path) as draft, draft.open("wb") as file:
-        file.writelines([image, SEAL, hashlib.sha256(image).digest()])
+    text = json.dumps(manifest.encode(content, arrays))
+    variables = {"manifest": np.frombuffer(text.encode(), np.uint8)}
+    for number, array in enumerate(arrays):
+        variables[f"array_{number}"] = array.ravel()
+    return variables
+
+
+def _checksum(arrays: list[Array]) -> str:
+    digest = hashlib.sha256()
+    for array in arrays:
+        little_endian = array.dtype.newbyteorder("<")
+        digest.update(np.ascontiguousarray(array, little_endian))
+    return digest.hexdigest()
 
 
 def read(path: PathLike) -> dict[str, Any]:
-    content = Path(path).read_bytes()
-    image, digest = memoryview(content)[: -len(SEAL) - 32], content[-32:]
-    # HDF5 can loop for ever on a damaged file, so the seal is checked before HDF5 looks.
-    if content.endswith(SEAL + digest) and hashlib.sha256(image).digest() != digest:
-        raise damaged(path, "it is damaged (the checksum differs)")
-    try:
-        with xr.open_datatree(io.BytesIO(content), engine="h5netcdf", phony_dims="sort") as tree:
-            attrs = dict(tree.attrs)
-            known = attrs.get("bayesnb_format") in (*MIGRATIONS, FORMAT_VERSION)
-            stored = {k: v.to_numpy() for k, v in tree[GROUP].data_vars.items()} if known else {}
-    except Exception as error:  # HDF5 reports damage under many names
-        raise damaged(path, "it is truncated or damaged, or is not a netCDF file") from error
+    """The `content` that `write` was given."""
+    file_bytes = Path(path).read_bytes()
+    _check_seal(path, file_bytes)
+    attrs, variables = _open_netcdf(path, file_bytes)
     if "bayesnb_format" not in attrs:
         raise damaged(path, "it is a netCDF file, but was not written by bayesnb's save")
-    if not known:
+    version = attrs["bayesnb_format"]
+    if version not in READABLE_VERSIONS:
         raise ValueError(
-            f"{path} has format version {attrs['bayesnb_format']}, from a newer bayesnb. This "
+            f"{path} has format version {version}, from a newer bayesnb. This "
             f"one reads versions up to {FORMAT_VERSION}: upgrade bayesnb."
         )
     try:
-        arrays = [stored[f"array_{i}"] for i in range(len(stored) - 1)]
-        if _checksum([stored["manifest"], *arrays]) != attrs["bayesnb_sha256"]:
+        arrays = [variables[f"array_{number}"] for number in range(len(variables) - 1)]
+        if _checksum([variables["manifest"], *arrays]) != attrs["bayesnb_sha256"]:
             raise ValueError("the checksum differs")
-        return _decode(json.loads(stored["manifest"].tobytes()), arrays, attrs["bayesnb_format"])
+        return manifest.decode(json.loads(variables["manifest"].tobytes()), arrays, version)
     except (KeyError, IndexError, TypeError, ValueError) as error:
         raise damaged(path, f"its contents are damaged ({error})") from error
+
+
+def _check_seal(path: PathLike, file_bytes: bytes) -> None:
+    """HDF5 can loop for ever on a damaged file, so this comes first. Version 1 has no seal."""
+    digest = file_bytes[-DIGEST_BYTES:]
+    if not file_bytes.endswith(SEAL + digest):
+        return
+    netcdf = memoryview(file_bytes)[: -len(SEAL) - DIGEST_BYTES]
+    if hashlib.sha256(netcdf).digest() != digest:
+        raise damaged(path, "it is damaged (the checksum differs)")
+
+
+def _open_netcdf(path: PathLike, file_bytes: bytes) -> tuple[dict[Any, Any], dict[Any, Array]]:
+    """The file's attributes, and bayesnb's arrays if its version is one that can be read."""
+    try:
+        with xr.open_datatree(io.BytesIO(file_bytes), engine="h5netcdf", phony_dims="sort") as tree:
+            attrs = dict(tree.attrs)
+            if attrs.get("bayesnb_format") not in READABLE_VERSIONS:
+                return attrs, {}
+            return attrs, {name: array.to_numpy() for name, array in tree[GROUP].data_vars.items()}
+    except Exception as error:  # HDF5 reports damage under many names
+        raise damaged(path, "it is truncated or damaged, or is not a netCDF file") from error
 
 
 def damaged(path: PathLike, reason: str) -> ValueError:

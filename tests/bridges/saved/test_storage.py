@@ -128,6 +128,16 @@ def test_a_users_subclass_plays_no_part_in_loading(path):
     assert_same_model(bayesnb.load(path), model, X)
 
 
+def test_many_levels_make_a_small_file_that_has_every_parameter(path):
+    X = [[f"level {i % 100}"] for i in range(600)]
+    model = BayesianNB(Categorical()).fit(X, [i % 7 < 3 for i in range(600)])
+    model.save(path)
+    assert path.stat().st_size < 2e6  # all the draws would take 13 MB
+    saved = az.from_netcdf(path)["posterior"]
+    assert dict(saved.sizes) == {"chain": 4, "draw": 123, "class_label": 2, "level": 100}
+    assert bayesnb.load(path).predict_interval(X[:3]).equals(model.predict_interval(X[:3]))
+
+
 def test_many_classes_make_a_small_file(path):
     X, y = [[i % 7 + 0.5] for i in range(4000)], [i // 2 for i in range(4000)]
     model = BayesianNB().fit(X, y)
