@@ -10,6 +10,8 @@ from bayesnb._speed import FastPaths
 from bayesnb._speed.draws import level_draws, word_draws
 from bayesnb._speed.draws.cumulants import of_levels, of_words
 from bayesnb._speed.tuned import counts as tuned
+from bayesnb._speed.tuned import whole_numbers
+from bayesnb._speed.tuned.whole_numbers import MOST_VALUES
 from bayesnb._util.arrays import Array, log, log_gamma_draws
 from bayesnb.distributions.dirichlet import Dirichlet
 from bayesnb.families.block import Conditioner, Draws, Encoded
@@ -19,6 +21,7 @@ from bayesnb.families.shared.dirichlet_block import DirichletBlock
 
 FEW_LEVELS = 8  # in the average column. With more, only the rows' own levels are drawn.
 FEW_UNSEEN = 0.05  # of the rows
+LEAST_DENSITY = 0.1  # counts in a cell. With fewer, a dense table is best made sparse.
 
 
 def seen_again(posterior: Dirichlet, rng: np.random.Generator, logs: Array) -> Array:
@@ -68,9 +71,39 @@ class CategoricalPaths(DirichletPaths):
         return codes.windows(self.block.levels)
 
     def _log_likelihood(self, table: Table, estimate: str) -> Array | None:
-        block = self.block
-        if not table.large or (table.kinds[block.positions] != cells.NUMBER).any():
+        if (table.kinds[self.block.positions] != cells.NUMBER).any():
             return None
+        if table.large:
+            return self._compiled(table, estimate)
+        return self._looked_up(table, estimate)
+
+    @cached_property
+    def _place_of_value(self) -> Array | None:
+        """(d, values): each whole number's place among all the levels, or −1 if it is no level."""
+        levels = [level for of_column in self.block.levels for level in of_column]
+        if not all(type(level) is int and 0 <= level < MOST_VALUES for level in levels):
+            return None
+        sizes = self.block.prior.sizes
+        places = np.full((len(sizes), max(levels) + 1), -1)
+        places[np.repeat(np.arange(len(sizes)), sizes), levels] = np.arange(len(levels))
+        return places
+
+    def _looked_up(self, table: Table, estimate: str) -> Array | None:
+        """If every cell is one of its column's levels, and those are small whole numbers."""
+        places = self._place_of_value
+        if places is None or table.sparse or places.shape[1] > len(table):
+            return None
+        x = table.unchecked_numbers(self.block.positions)
+        n_values = whole_numbers.n_values(x)
+        if n_values is None or n_values > places.shape[1]:
+            return None
+        logs = self.block.log_probabilities(estimate)[places]
+        logs[places < 0] = np.nan
+        total = whole_numbers.sum_by_value(x, logs)
+        return None if total is None or np.isnan(total).any() else total
+
+    def _compiled(self, table: Table, estimate: str) -> Array | None:
+        block = self.block
         if self._windows is None:
             return None
         from bayesnb._speed.kernels import codes
@@ -102,18 +135,45 @@ class MultinomialPaths(FastPaths):
         """(L, K), with each word's classes side by side in memory."""
         return (self.block.data[0] + self.block.prior.alpha).T.copy()
 
+    @cached_property
+    def _log_concentrations(self) -> Array:
+        return np.log(self._concentrations)
+
     def _log_likelihood(self, table: Table, estimate: str) -> Array | None:
         block = self.block
         if estimate != "predictive" or not block.proper:
             return None
-        if not table.large or block.family.is_text:
-            x = block.encode(table)
-            found = tuned.log_predictive(x, self._concentrations)
-            return block.log_likelihood(x, estimate) if found is None else found
+        if table.large and not block.family.is_text:
+            return self._compiled(table)
+        if self._is_plain_array(table):
+            x = table.unchecked_numbers(block.positions)
+            found = tuned.dense_log_predictive(x, self._concentrations)
+            if found is not None:
+                return found
+        counts = block.encode(table)
+        found = tuned.log_predictive(counts, self._concentrations, self._log_concentrations)
+        return block.log_likelihood(counts, estimate) if found is None else found
+
+    @property
+    def _uses_every_column(self) -> bool:
+        return len(self.block.used) == len(self.block.positions)
+
+    def _is_plain_array(self, table: Table) -> bool:
+        """Whether the cells are the counts themselves, and enough of them are not 0."""
+        block = self.block
+        if table.sparse or block.family.is_text or not self._uses_every_column:
+            return False
+        are_numbers = (table.kinds[block.positions] == cells.NUMBER).all()
+        mean_length = block.data[0].sum() / block.context.class_count.sum()
+        return bool(are_numbers and mean_length > LEAST_DENSITY * len(block.positions))
+
+    def _compiled(self, table: Table) -> Array | None:
         from bayesnb._speed.kernels import counts as compiled
 
-        uses_every_column = len(block.used) == len(block.positions)
-        x = table.unchecked_sparse(block.positions) if uses_every_column else block.encode(table)
+        if self._uses_every_column:
+            x = table.unchecked_sparse(self.block.positions)
+        else:
+            x = self.block.encode(table)
         return compiled.log_predictive(x, self._concentrations)
 
     def conditioner(self, rng: np.random.Generator, size: int, draws: Draws | None) -> Conditioner:

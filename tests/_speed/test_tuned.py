@@ -10,10 +10,10 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
 
-from bayesnb import BayesianNB, Bernoulli, Gaussian, Multinomial
+from bayesnb import BayesianNB, Bernoulli, Categorical, Gaussian, Multinomial
 from bayesnb._data import Target
 from bayesnb._speed import paths_for
-from bayesnb._speed.tuned import counts, gaussian
+from bayesnb._speed.tuned import counts, gaussian, whole_numbers
 from bayesnb._util.arrays import to_sparse
 from bayesnb.families.shared.moments import Moments
 from tests.support import ESTIMATES
@@ -21,6 +21,7 @@ from tests.support import ESTIMATES
 seeds = st.integers(0, 10**6)
 shapes = st.sampled_from([(40, 1), (900, 7), (60, 700)])
 forms = st.sampled_from([np.ascontiguousarray, np.asfortranarray, np.float32])
+whole_forms = st.sampled_from([np.asarray, np.asfortranarray, np.float32, np.uint8, pd.DataFrame])
 small_blocks = patch.object(gaussian, "BLOCK_CELLS", 1)
 
 
@@ -72,9 +73,10 @@ def test_counts(seed, shape, rate, alpha):
     fit = BayesianNB(Multinomial(alpha)).fit(X, np.arange(shape[0]) % 3).fit_
     block = fit.column_blocks[0]
     x = block.encode(fit.read(X))
-    found = counts.log_predictive(x, block.fraction("mean")[0])
+    a = block.fraction("mean")[0]
+    found = counts.log_predictive(x, a, np.log(a))
     assert_allclose(found, block.posterior.log_predictive(x), 1e-11, 1e-8)
-    assert counts.log_predictive(x / 7 + x / 1000, block.fraction("mean")[0]) is None
+    assert counts.log_predictive(x / 7 + x / 1000, a, np.log(a)) is None
 
 
 @given(seeds, forms)
@@ -94,3 +96,28 @@ def test_a_users_sparse_matrix_is_read_but_never_changed(family):
     assert_allclose(model.predict_proba(X), expected)
     assert_array_equal(X.data, values)
     assert_array_equal(X.indices, [0, 1, 2, 0, 2])
+
+
+@given(seeds, st.sampled_from([Categorical(), Multinomial()]), st.integers(1, 9), whole_forms)
+def test_small_whole_numbers_are_looked_up(seed, family, n_columns, form):
+    rng = np.random.default_rng(seed)
+    X = form(rng.choice([0, 1, 2, 7], (301, n_columns + 1)))
+    fit = BayesianNB(family).fit(X, np.arange(301) % 3).fit_
+    block = fit.column_blocks[0]
+    expected = block.log_likelihood(block.encode(fit.read(X)), "predictive")
+    with (
+        patch.object(whole_numbers, "BLOCK_CELLS", 100),
+        patch.object(type(block), "encode", side_effect=AssertionError("not looked up")),
+    ):
+        found = paths_for(block).log_likelihood(fit.read(X), "predictive")
+    assert_allclose(found, expected, 1e-11, 1e-9)
+
+
+@pytest.mark.filterwarnings("ignore::UserWarning")
+@pytest.mark.parametrize("family", [Categorical(), Multinomial()])
+@pytest.mark.parametrize("value", [np.nan, 1.5, 3, 8, 1000])
+def test_a_cell_that_cannot_be_looked_up_gets_the_plain_formula(family, value):
+    X = np.random.default_rng(0).choice([0.0, 1, 2, 7], (100, 3))
+    model = BayesianNB(family).fit(X, np.arange(100) % 2)
+    X[0, 1] = value
+    assert_allclose(model.predict_proba(X)[:3], model.predict_proba(X[:3]))
