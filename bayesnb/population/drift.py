@@ -50,7 +50,7 @@ class Comparison:
         self.training_mix = class_count / class_count.sum()
         self.is_comparable = (self.new.e > 1e-9) & self.exposure.any(axis=0)
 
-        # For each check: its `Margins`, and where its averages start there and here.
+        # For each check: its `Margins`, and where its averages start in that.
         self.checks: list[tuple[Margins, int]] = []
         sizes = []
         for part in margins:
@@ -152,7 +152,7 @@ def check_drift(model: Model, table: Table, weights: Array) -> Drift:
     for check in np.flatnonzero(is_checked):
         part, start_in_part = comparison.checks[check]
         start = comparison.starts[check]
-        worst = squared_gaps[start : start + comparison.sizes[check]].argmax()
+        worst = int(squared_gaps[start : start + comparison.sizes[check]].argmax())
         averages = comparison.observed[start + worst], expected[start + worst]
         change = _change(part, start_in_part + worst, *averages)
         findings.append((part.positions[start_in_part], misfits[check], drifted[check], change))

@@ -175,8 +175,11 @@ def _of_one_column(
 
 
 def _of_words(block: DirichletBlock, table: Table, weights: Array) -> Margins:
-    """Only words that training saw are counted. A row's words are not taken to be independent."""
-    counts = block.data[0]
+    """A row's words are not taken to be independent.
+
+    Unseen words are left out, and so are the training words that occur once, which stand for them.
+    """
+    counts = np.where(block.data[0].sum(axis=0) == 1, 0, block.data[0])
     # Dealing the words out from the commonest down gives buckets of similar sizes.
     ranks = np.argsort(np.argsort(-counts.sum(axis=0), kind="stable"))
     n_buckets = min(len(ranks), BUCKETS)
