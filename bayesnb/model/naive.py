@@ -187,7 +187,7 @@ class NaiveModel(Model):
         for some in spans(size, KEPT_DRAWS // n_parameters):
             draws, _ = self.draws(rng, which[some])
             log_prior[:, some] = draws[0]["class_prob"][..., 0].T
-            for rows in spans(len(table), KEPT_DRAWS // log_prior[:, some].size):
+            for rows in spans(len(table), WORKING_CELLS // log_prior[:, some].size):
                 log_joint = self.log_joint_at([x[rows] for x in encoded], draws)
                 logs = log_softmax(np.maximum(log_joint, -1e300))
                 log_proba[rows, :, some] = np.maximum(logs, -1e30)  # within float32's range
