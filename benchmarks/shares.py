@@ -93,14 +93,21 @@ def show(title, table):
     print(f"\n{title}\n{table.round(3).to_string()}")
 
 
-def main(folder):
-    warnings.simplefilter("ignore", BayesNBWarning)
+def show_public_tables(folder):
     scores, alarms = on_public_tables(folder)
     semi_naive = scores[scores["model"] == "SemiNaiveNB"]
     show("SemiNaiveNB, by table", semi_naive.groupby(["case", "table"]).mean(numeric_only=True))
     show("All tables", scores.groupby(["case", "model"]).mean(numeric_only=True))
     print(f"\nFalse alarms of drift: {alarms['alarm'].sum()} in {len(alarms)} runs")
     show("By table", alarms.groupby("table")["alarm"].sum().loc[lambda counts: counts > 0])
+
+
+def main(folder):
+    warnings.simplefilter("ignore", BayesNBWarning)
+    show_public_tables(folder)
+    if (folder / "more").is_dir():
+        print("\nThe further tables")
+        show_public_tables(folder / "more")
 
     hospitals = at_new_hospitals(folder)
     show("Each hospital, from the other three", hospitals.set_index(["model", "site"]).sort_index())

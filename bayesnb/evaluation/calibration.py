@@ -54,7 +54,7 @@ def check_calibration(scored: Scored) -> pd.DataFrame:
         checks["family"] = np.where(checks.index == 0, "total", "band")
         pieces.append(checks.assign(label=k))
     confidence = scored.rows.confidence.to_numpy()
-    members = np.c_[confidence >= CONFIDENT, _in_bands(confidence, CONFIDENCE_BANDS)]
+    members = np.column_stack([confidence >= CONFIDENT, _in_bands(confidence, CONFIDENCE_BANDS)])
     checks = compare(scored, confidence, scored.rows.right.to_numpy(), members)
     checks["bold"] = checks.said > checks.seen
     checks["family"] = np.where(checks.index == 0, "confident", "band")
