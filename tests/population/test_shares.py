@@ -1,4 +1,5 @@
 import pickle
+import re
 import tracemalloc
 from pathlib import Path
 
@@ -221,3 +222,15 @@ def test_bad_input_is_named(model):
         model.predict_shares(X, shift="no")
     with pytest.raises(ValueError, match="lacks the column"):
         model.drift(X.drop(columns="mass"))
+
+
+def test_the_manuals_examples_do_what_it_says(capsys):
+    page = (Path(__file__).parents[2] / "docs/shares.md").read_text("utf-8")
+    names = {}
+    exec("\n".join(re.findall(r"```python\n(.*?)```", page, re.DOTALL)), names)
+    printed = capsys.readouterr().out.splitlines()
+    assert printed[0] in page
+    assert printed[-1] in page
+    assert_covers(names["result"], [30 / 140, 110 / 140])
+    assert str(names["in_batches"]) == str(names["result"])
+    assert names["drift"].query("drifted")["feature"].tolist() == ["mean area"]
