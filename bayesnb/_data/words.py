@@ -40,7 +40,8 @@ def split_words(text: str, pairs: bool = True) -> list[str]:
         if match["unspaced"]:
             characters = _CHARACTER.findall(match[0])
             tokens += characters
-            tokens += map("".join, pairwise(characters) if pairs else ())
+            if pairs:
+                tokens += map("".join, pairwise(characters))
         else:
             tokens.append(match[0])
     return tokens
@@ -55,11 +56,31 @@ def are_sentences(cells: Sequence[str], counts: Sequence[float] | np.ndarray) ->
     rows = np.asarray(counts, dtype=float)
     if 2 * np.count_nonzero(rows) <= rows.sum() or not rows.any():
         return False
-    return bool(np.average([_length(cell) for cell in cells], weights=rows) >= 1 - 1e-9)
+    return _mean_length_reaches_one(cells, rows / rows.sum())
+
+
+def _mean_length_reaches_one(cells: Sequence[str], shares: np.ndarray) -> bool:
+    """Measuring a cell is slow, so this stops once the cells that are left cannot change it."""
+    needed = 1 - 1e-9
+    # A word takes at least a letter and a space, which bounds each length without measuring it.
+    characters = np.fromiter(map(len, cells), dtype=float, count=len(cells))
+    bounds = np.maximum((characters + 1) // 2 / SENTENCE_WORDS, characters / SENTENCE_CHARACTERS)
+    most_from_here = np.cumsum((shares * bounds)[::-1])[::-1]
+
+    total = 0.0
+    for cell, share, most in zip(cells, shares.tolist(), most_from_here.tolist(), strict=True):
+        if total + most < needed:
+            return False
+        total += share * _length(cell)
+        if total >= needed:
+            return True
+    return False
 
 
 def _length(cell: str) -> float:
-    """As a share of the shortest sentence."""
+    """A cell's length, where the shortest sentence has 1."""
     unspaced = not cell.isascii() and 2 * len(_ONE_UNSPACED.findall(cell)) >= len(cell)
     words = len(_LETTERED.findall(cell)) / SENTENCE_WORDS
-    return max(words, len(cell) / SENTENCE_CHARACTERS) if unspaced else words
+    if unspaced:
+        return max(words, len(cell) / SENTENCE_CHARACTERS)
+    return words

@@ -1,5 +1,7 @@
 import uuid
+from unittest.mock import patch
 
+import numpy as np
 import pandas as pd
 import pytest
 
@@ -52,3 +54,25 @@ def test_sentences_are_long_and_mostly_distinct(cells, expected):
 def test_texts_vocabulary(family, expected):
     model = BayesianNB(family).fit([["I 5👍"], ["अच्छा 好吃"]], [0, 1])
     assert set(model.estimates()["level"].dropna()) == expected
+
+
+def test_stopping_early_gives_the_answer_of_measuring_every_cell():
+    rng = np.random.default_rng(0)
+    pieces = ["a ", "a", "word ", "12 ", "好吃好吃", "é "]
+    answers = []
+    for _ in range(300):
+        chosen = rng.choice(pieces, rng.integers(1, 4))
+        cells = ["".join(rng.choice(chosen, rng.integers(0, 14))).strip() for _ in range(8)]
+        counts = rng.permutation([0, 1, 1, 1, 1, 1, 2, 3])
+        mean_length = np.average([words._length(cell) for cell in cells], weights=counts)
+        answers.append(words.are_sentences(cells, counts))
+        assert answers[-1] == (mean_length >= 1 - 1e-9)
+    assert 50 < sum(answers) < 250
+    assert words.are_sentences(["a b c d e"] * 7, [1] * 7)  # the shortest that there can be
+
+
+@pytest.mark.parametrize(("cell", "expected", "most"), [("go " * 52, True, 10), ("id", False, 0)])
+def test_only_enough_cells_are_measured(cell, expected, most):
+    with patch.object(words, "_length", wraps=words._length) as length:
+        assert words.are_sentences([f"{cell}{i}" for i in range(100)], [1] * 100) == expected
+    assert length.call_count <= most
