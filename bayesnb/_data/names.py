@@ -4,6 +4,7 @@ from typing import Any
 
 import pandas as pd
 
+from bayesnb._data.inputs import are_names
 from bayesnb._data.table import Table
 from bayesnb._util.errors import listing, warn
 
@@ -20,18 +21,14 @@ def warn_if_names_differ(X: Any, table: Table, model: str) -> None:
     if given is not None and given.equals(table.columns):
         return
     typed = isinstance(X, list | tuple) and (len(X) <= MOST_TYPED_ROWS or len(table.columns) == 1)
-    if _are_names(table.columns) and not typed:
+    if are_names(table.columns) and not typed:
         warn(
             f"X does not have valid feature names, but {model} was fitted with feature names. Its "
             f"columns are taken to be {listing(table.columns)}, in that order. Pass a DataFrame "
             "to match them by name."
         )
-    elif given is not None and _are_names(given):
+    elif given is not None and are_names(given):
         warn(
             f"X has feature names, but {model} was fitted without feature names. Its columns are "
             "taken by position."
         )
-
-
-def _are_names(columns: pd.Index) -> bool:
-    return not columns.equals(pd.RangeIndex(len(columns)))

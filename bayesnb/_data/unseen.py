@@ -1,8 +1,10 @@
 """The warning for a column whose cells are mostly levels or words that training never saw."""
 
+from collections import defaultdict
 from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 from scipy import special
 
 from bayesnb._util.arrays import Array
@@ -29,7 +31,16 @@ def chance_of_unseen(counts: Array) -> float:
     return float((alone + 1) / (counts.sum() + 1))
 
 
-def warn_if_mostly_unseen(column: object, chunks: list[UnseenCells], n_rows: int) -> None:
+def warn_of_unseen_columns(chunks: list[UnseenCells], columns: pd.Index, n_rows: int) -> None:
+    """Give at most one warning for each column, from the chunks of all the columns."""
+    by_position = defaultdict(list)
+    for chunk in chunks:
+        by_position[chunk.position].append(chunk)
+    for position in sorted(by_position):
+        _warn_if_mostly_unseen(columns[position], by_position[position], n_rows)
+
+
+def _warn_if_mostly_unseen(column: object, chunks: list[UnseenCells], n_rows: int) -> None:
     """A column of names is always mostly unseen, so the count must be a surprise as well."""
     unseen = sum(chunk.unseen for chunk in chunks)
     cells = n_rows - sum(chunk.blank for chunk in chunks)
@@ -38,7 +49,8 @@ def warn_if_mostly_unseen(column: object, chunks: list[UnseenCells], n_rows: int
     telling = max(chunks, key=lambda chunk: (chunk.known_as is not None, chunk.unseen))
     respelt = telling.known_as is not None
     chance_of_so_many = special.bdtrc(np.minimum(unseen, cells) - 1, cells, telling.chance)
-    if not (respelt or (unseen >= LEAST_CELLS and chance_of_so_many < FALSE_ALARM)):
+    is_surprising = unseen >= LEAST_CELLS and chance_of_so_many < FALSE_ALARM
+    if not (respelt or is_surprising):
         return
     cause = (
         f"column {show(column)} has values that are unseen in training, and so no evidence. Check "
