@@ -13,8 +13,16 @@ from bayesnb._util.errors import show
 
 type Level = Any  # a user's string, number or boolean
 
-NUMBER, BOOLEAN, LABEL, OBJECT, OTHER = range(5)
+# The kinds of column. The last two are for a dtype that leaves it to the values to tell.
+NUMBER = 0
+BOOLEAN = 1
+LABEL = 2
+OBJECT = 3
+OTHER = 4  # such as dates, which are refused unless every cell is blank
 
+_KIND_NAMES = {NUMBER: "numbers", BOOLEAN: "booleans", LABEL: "strings"}
+
+# By what pandas' `infer_dtype` returns.
 _INFERRED = {
     "string": LABEL,
     "boolean": BOOLEAN,
@@ -68,20 +76,24 @@ def value_kind(values: Any, what: str) -> int:
                 f"{what} holds {show(value)}, a {type(value).__name__}, but the argument must be "
                 "a string, a boolean or a number. Convert it, or leave it out."
             )
-        truth = isinstance(value, bool | np.bool_)
-        examples.setdefault(
-            LABEL if isinstance(value, str) else BOOLEAN if truth else NUMBER, value
-        )
+        examples.setdefault(_kind_of_value(value), value)
     if LABEL in examples and len(examples) > 1:
         check_one_type(what, examples.values())
-    return min(examples, default=NUMBER)
+    return min(examples, default=NUMBER)  # booleans among numbers count as numbers
+
+
+def _kind_of_value(value: Any) -> int:
+    if isinstance(value, str):
+        return LABEL
+    if isinstance(value, bool | np.bool_):
+        return BOOLEAN
+    return NUMBER
 
 
 def mixed_types(what: str, first: Any, second: Any) -> ValueError:
     def describe(value: Any) -> str:
-        truth = isinstance(value, bool | np.bool_)
-        family = "strings" if isinstance(value, str) else "booleans" if truth else "numbers"
-        return f"{family} ({type(value).__name__} {show(value)})"
+        kind = _KIND_NAMES[_kind_of_value(value)]
+        return f"{kind} ({type(value).__name__} {show(value)})"
 
     return ValueError(
         f"{what} has {describe(first)} and then {describe(second)}. Convert them to one type."
@@ -105,12 +117,16 @@ def factorize(values: Any, what: str) -> tuple[Array, list[Any]]:
     """Codes, −1 for a blank, and the levels: a `category`'s own, or else those seen, sorted."""
     declared = isinstance(values.dtype, pd.CategoricalDtype)
     if declared:
-        codes, uniques = np.asarray(values.codes), values.categories
+        codes = np.asarray(values.codes)
+        uniques = values.categories
     else:
         codes, uniques = pd.factorize(values)
-    narrow = uniques.dtype.kind == "f" and uniques.dtype.itemsize < 8
-    found = np.asarray(uniques, f"f{uniques.dtype.itemsize}") if narrow else uniques.tolist()
-    levels = [as_level(value) for value in found]
+    if uniques.dtype.kind == "f" and uniques.dtype.itemsize < 8:
+        # `tolist` would widen them, and `as_level` needs to see that they are float32.
+        distinct = np.asarray(uniques, f"f{uniques.dtype.itemsize}")
+    else:
+        distinct = uniques.tolist()
+    levels = [as_level(value) for value in distinct]
     check_one_type(what, levels)
     if np.inf in levels or -np.inf in levels:
         raise ValueError(f"{what} holds infinity (inf). Make it a finite value or a blank.")
@@ -118,20 +134,26 @@ def factorize(values: Any, what: str) -> tuple[Array, list[Any]]:
         return codes, levels
     # Arrow keeps NaN apart from its nulls; only NaN differs from itself.
     ordered = sorted({level for level in levels if level == level})
-    return recode(codes, levels, {level: i for i, level in enumerate(ordered)}), ordered
+    places = {level: i for i, level in enumerate(ordered)}
+    return recode(codes, levels, places), ordered
 
 
 def recode(codes: Array, levels: list[Any], places: dict[Any, int]) -> Array:
     """Each coded level's place in another numbering, or −1 if it has none."""
-    return np.array([*(places.get(level, -1) for level in levels), -1])[codes]
+    new_codes = [places.get(level, -1) for level in levels]
+    new_codes.append(-1)  # a blank's code is −1, which picks this last entry
+    return np.array(new_codes)[codes]
 
 
 def single(level: Any) -> Any:
     """A fraction as float32 holds it, which is all that ⅓ has in common in the two precisions."""
-    return float(np.float32(level)) if isinstance(level, float) and abs(level) < 1e38 else level
+    if isinstance(level, float) and abs(level) < 1e38:
+        return float(np.float32(level))
+    return level
 
 
 def check_one_type(what: str, levels: Any) -> None:
+    """Refuse a mix of strings and other values, since "1" and 1 would be different levels."""
     examples: dict[bool, Any] = {}
     for level in levels:
         examples.setdefault(isinstance(level, str), level)

@@ -1,6 +1,6 @@
 """Class labels and sample weights."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
@@ -9,7 +9,6 @@ from scipy import sparse
 from sklearn.utils.validation import column_or_1d
 
 from bayesnb._data import cells
-from bayesnb._data.table import Table
 from bayesnb._util import limits
 from bayesnb._util.arrays import Array
 from bayesnb._util.errors import listing, show
@@ -35,7 +34,8 @@ class Target:
         weights = as_weights(sample_weight, n_rows)
         kept = np.argsort(labels)
         if sample_weight is not None:
-            kept = kept[np.bincount(codes, weights, len(labels))[kept] > 0]
+            label_weights = np.bincount(codes, weights, minlength=len(labels))
+            kept = kept[label_weights[kept] > 0]
         places = np.full(len(labels), -1)
         places[kept] = np.arange(len(kept))
         return cls(labels[kept], places.take(codes), weights)
@@ -64,58 +64,27 @@ class Target:
 
     def totals(self, x: Array | sparse.csr_array) -> Array:
         """(K, d): the weighted sum of each class's rows, passing over a dense x's blanks."""
-        n, shape = len(self.codes), (len(self.classes), x.shape[1])
+        n_rows = len(self.codes)
+        n_classes = len(self.classes)
+        n_columns = x.shape[1]
         if isinstance(x, np.ndarray):
-            member = sparse.csc_array((self.weights, self.codes, np.arange(n + 1)), (shape[0], n))
-            return member @ np.nan_to_num(x * 1.0)
-        lengths = np.diff(x.indptr)
-        cell, values = np.repeat(self.codes * shape[1], lengths), np.repeat(self.weights, lengths)
-        cell += x.indices
-        values *= x.data
-        return np.bincount(cell, values, np.prod(shape)).reshape(shape).astype(float, copy=False)
+            # (K, n): each column has one entry, which is that row's weight, in its class.
+            entries = (self.weights, self.codes, np.arange(n_rows + 1))
+            membership = sparse.csc_array(entries, shape=(n_classes, n_rows))
+            return membership @ np.nan_to_num(x * 1.0)
 
-
-@dataclass(frozen=True)
-class Recount:
-    """Asks for a prediction as if training had counted each row `times` more in the classes `k`.
-
-    Taking a row out of its own class is leave-one-out. Adding it to each class shows how far one
-    sighting would move the prediction, which measures its uncertainty.
-    """
-
-    k: Array  # (n, 1) or (n, K)
-    times: Array  # (n, 1)
-    rows: Array  # (n,) places in the table below
-    table: Table
-    target: Target | None = None
-
-    @classmethod
-    def leaving(cls, table: Table, target: Target, weights: Array | None = None) -> "Recount":
-        """Each training row is taken out, with all of its weight or else with `weights`."""
-        times = -(target.weights if weights is None else weights)[:, None]
-        return cls(target.codes[:, None], times, np.arange(len(table)), table, target)
-
-    def __getitem__(self, rows: slice | Array) -> "Recount":
-        return replace(self, k=self.k[rows], times=self.times[rows], rows=self.rows[rows])
-
-    def by_class(self, n_classes: int) -> Array:
-        """(n, K): `times`, with 0 for the other classes."""
-        return self.times * (self.k == np.arange(n_classes))
-
-    def categories(self, positions: Array) -> Array:
-        """Which of these columns declare their levels by their dtype."""
-        dtypes = [self.table.values(position).dtype for position in positions]
-        return np.array([isinstance(dtype, pd.CategoricalDtype) for dtype in dtypes])
-
-    def others(self, i: int | np.integer) -> tuple[Table, Target]:
-        """What is left of row i's class."""
-        assert self.target is not None
-        weights = self.target.weights * (self.target.codes == self.k[i, 0])
-        weights[self.rows[i]] += self.times[i, 0]
-        return self.table.rows(weights > 0), replace(self.target, weights=weights)[weights > 0]
+        # Each stored cell is added to its place in the flattened result.
+        cells_in_row = np.diff(x.indptr)
+        places = np.repeat(self.codes * n_columns, cells_in_row)
+        places += x.indices
+        weighted_values = np.repeat(self.weights, cells_in_row)
+        weighted_values *= x.data
+        totals = np.bincount(places, weighted_values, minlength=n_classes * n_columns)
+        return totals.reshape(n_classes, n_columns).astype(float, copy=False)
 
 
 def as_weights(sample_weight: SampleWeights, n_rows: int) -> Array:
+    """(n,): the user's `sample_weight`, checked. None gives every row 1."""
     if sample_weight is None:
         return np.ones(n_rows)
     try:
@@ -133,12 +102,16 @@ def as_weights(sample_weight: SampleWeights, n_rows: int) -> Array:
 
 
 def as_classes(labels: Labels) -> Array:
-    return np.sort(_factorize(labels)[1])
+    _, distinct = _factorize(labels)
+    return np.sort(distinct)
 
 
 def class_union(first: Array, second: Array) -> Array:
-    if not (len(first) and len(second)):
-        return first if len(first) else second
+    """The sorted classes of two batches together."""
+    if len(first) == 0:
+        return second
+    if len(second) == 0:
+        return first
     cells.check_one_type("y", [first.tolist()[0], second.tolist()[0]])
     union = np.union1d(first, second)
     _check_count(len(union))
@@ -146,6 +119,7 @@ def class_union(first: Array, second: Array) -> Array:
 
 
 def class_places(labels: Array, classes: Array) -> Array:
+    """Each label's place among the classes."""
     places = {label: i for i, label in enumerate(classes.tolist())}
     for label in labels.tolist():
         if label not in places:
@@ -156,6 +130,7 @@ def class_places(labels: Array, classes: Array) -> Array:
 
 
 def _factorize(y: Labels) -> tuple[Array, Array]:
+    """Each row's code, and the distinct labels in the order in which they are met."""
     if y is None:
         raise ValueError("This classifier requires y to be passed, but the target y is None.")
     if not isinstance(y, pd.Series):
@@ -163,12 +138,19 @@ def _factorize(y: Labels) -> tuple[Array, Array]:
         if y.ndim != 1:
             y = column_or_1d(y, warn=True)
     codes, uniques = pd.factorize(cells.without_views(y))
-    if blank := np.count_nonzero(codes < 0):
+    n_blank = np.count_nonzero(codes < 0)
+    if n_blank:
         raise ValueError(
-            f"y has no label (NaN or None) in {blank:,} of {len(codes):,} rows, the first at "
+            f"y has no label (NaN or None) in {n_blank:,} of {len(codes):,} rows, the first at "
             f"position {np.argmax(codes < 0)}. Label those rows, or leave them out."
         )
-    labels = np.asarray(uniques)
+    labels = _checked_labels(np.asarray(uniques))
+    _check_count(len(labels))
+    return codes, labels
+
+
+def _checked_labels(labels: Array) -> Array:
+    """Distinct labels as strings, booleans or whole numbers. Anything else is refused."""
     if labels.dtype == object and len(labels):
         if isinstance(labels[0], pd.Interval):  # from pd.cut
             labels = labels.astype(str).astype(object)
@@ -183,8 +165,7 @@ def _factorize(y: Labels) -> tuple[Array, Array]:
                 f"Unknown label type: y is continuous, with values such as "
                 f"{labels[continuous][0]:g}. A classifier needs classes: bin y, or pass strings."
             )
-    _check_count(len(labels))
-    return codes, labels
+    return labels
 
 
 def _check_count(n_classes: int) -> None:

@@ -1,0 +1,52 @@
+"""`Recount`: a prediction as if training had counted the row fewer times, or more."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+
+from bayesnb._data.table import Table
+from bayesnb._data.target import Target
+from bayesnb._util.arrays import Array
+
+
+@dataclass(frozen=True)
+class Recount:
+    """Asks for a prediction as if training had counted each row `times` more in the classes `k`.
+
+    Taking a row out of its own class is leave-one-out. Adding it to each class shows how far one
+    sighting would move the prediction, which measures its uncertainty.
+    """
+
+    k: Array  # (n, 1) or (n, K): the places of the classes
+    times: Array  # (n, 1): negative to take the row out
+    rows: Array  # (n,) places in the table below
+    table: Table
+    target: Target | None = None
+
+    @classmethod
+    def leaving(cls, table: Table, target: Target, weights: Array | None = None) -> "Recount":
+        """Each training row is taken out, with all of its weight or else with `weights`."""
+        if weights is None:
+            weights = target.weights
+        return cls(target.codes[:, None], -weights[:, None], np.arange(len(table)), table, target)
+
+    def __getitem__(self, rows: slice | Array) -> "Recount":
+        return replace(self, k=self.k[rows], times=self.times[rows], rows=self.rows[rows])
+
+    def by_class(self, n_classes: int) -> Array:
+        """(n, K): `times`, with 0 for the other classes."""
+        return self.times * (self.k == np.arange(n_classes))
+
+    def categories(self, positions: Array) -> Array:
+        """Which of these columns declare their levels by their dtype."""
+        dtypes = [self.table.values(position).dtype for position in positions]
+        return np.array([isinstance(dtype, pd.CategoricalDtype) for dtype in dtypes])
+
+    def others(self, i: int | np.integer) -> tuple[Table, Target]:
+        """The rows that are left in row i's class, once it is taken out."""
+        assert self.target is not None
+        weights = self.target.weights * (self.target.codes == self.k[i, 0])
+        weights[self.rows[i]] += self.times[i, 0]
+        remain = weights > 0
+        return self.table.rows(remain), replace(self.target, weights=weights)[remain]
