@@ -45,11 +45,11 @@ def count_observations(sets: Sets) -> Array:
     """For each set, how many separate observations its rows are."""
     if sets.sizes.max() == 1:
         return sets.sizes
-    sets = sets._replace(sizes=sets.sizes / _common_factors(sets))
+    sets = sets._replace(sizes=sets.sizes / _common_factors(sets))  # the first sign
     from_columns = _expected_from_columns(sets.table, sets.sizes)
     expected = np.maximum(from_columns, _expected_from_other_classes(sets))
     observations = sets.sizes.copy()
-    for members in _large_classes(sets.labels):
+    for members in _large_classes(sets.labels):  # the second sign
         rarest = members[np.argsort(from_columns[members], kind="stable")]
         rarest = rarest[: max(len(members) // 4, LEAST_SETS)]
         if np.median(sets.sizes[rarest] / np.maximum(expected[rarest], 1)) >= EXCESS:
@@ -57,7 +57,7 @@ def count_observations(sets: Sets) -> Array:
             class_share = sets.sizes[members].sum() / sets.sizes.sum()
             by_chance = np.minimum(class_share * expected[members], sets.sizes[members])
             observations[members] = np.maximum(np.rint(by_chance / copies_each), 1)
-    no_coincidence = expected < np.minimum(CHANCE * (sets.sizes - 1), 1)
+    no_coincidence = expected < np.minimum(CHANCE * (sets.sizes - 1), 1)  # the third sign
     return np.where(no_coincidence, 1.0, observations)
 
 

@@ -43,14 +43,19 @@ def deal(rows: LabelledRows, units: Units, seed: int = 0) -> Dealt:
 def deal_units(units: Units, seed: int = 0) -> Array:
     """(n,): each row's fold. The units of each class go round the folds in turn."""
     numbers, distinct = pd.factorize(units.numbers, sort=True)
-    firsts = np.unique(numbers, return_index=True)[1]
+    _, firsts = np.unique(numbers, return_index=True)
     if units.kind == "runs" and seed == 0:
         # In order, so that one stretch of the file is in about the same fold in every class.
         order = distinct % RUNS_IN_A_CLASS
     else:
-        order = scramble(np.arange(len(distinct)) + (seed << 32))
+        order = _shuffling_keys(len(distinct), seed)
     turn = np.argsort(np.lexsort((order, units.labels[firsts])))
     return turn[numbers] % FOLDS
+
+
+def _shuffling_keys(n: int, seed: int) -> Array:
+    """(n,): numbers that look random, and differ for each seed. Sorting by them is a shuffle."""
+    return scramble(np.arange(n) + (seed << 32))
 
 
 def _deal_observations(rows: LabelledRows, units: Units, seed: int) -> Dealt:
@@ -60,7 +65,7 @@ def _deal_observations(rows: LabelledRows, units: Units, seed: int) -> Dealt:
     every fold a small copy of the others, and so reward a model for memorising them.
     """
     counts = np.clip(np.rint(units.observations), 1, 2**53).astype(np.int64)
-    order = np.lexsort((scramble(np.arange(len(rows)) + (seed << 32)), units.labels))
+    order = np.lexsort((_shuffling_keys(len(rows), seed), units.labels))
     shares = np.random.default_rng(seed).multinomial(counts - 1, np.full(FOLDS, 1 / FOLDS))
     shares[order, np.arange(len(rows)) % FOLDS] += 1
     row, folds = np.nonzero(shares)
@@ -81,7 +86,8 @@ def deal_forward(rows: LabelledRows, units: Units) -> Dealt:
     numbers = pd.factorize(together)[0]
     sizes = np.bincount(numbers, units.observations)
     share_before = (np.cumsum(sizes) - sizes) / sizes.sum()
-    return Dealt(rows, units, ((FOLDS + 1) * share_before[numbers]).astype(np.intp), forward=True)
+    stretches = ((FOLDS + 1) * share_before[numbers]).astype(np.intp)
+    return Dealt(rows, units, stretches, forward=True)
 
 
 @dataclass(frozen=True, eq=False)
@@ -114,7 +120,8 @@ class FoldFinder:
         else:
             before = self._of_nearest(rows, "backward")
             after = self._of_nearest(rows, "forward")
-            folds = np.where(np.abs(before - after) > 0, BETWEEN_FOLDS, np.fmax(before, after))
+            disagree = np.abs(before - after) > 0  # which is false if either is NaN
+            folds = np.where(disagree, BETWEEN_FOLDS, np.fmax(before, after))
         if len(self.by_copy):
             of_copies = self.by_copy.reindex(rows.fingerprints()[1]).to_numpy()
             folds = np.where(np.isnan(of_copies), folds, of_copies)

@@ -32,7 +32,9 @@ class LabelledRows:
         """The rows that have weight. `start` is the position of the table's first row."""
         positions = start + np.arange(len(table))
         independent = groups is False
-        hashes = None if groups is None or independent else _hash_groups(groups, positions)
+        hashes = None
+        if groups is not None and not independent:
+            hashes = _hash_groups(groups, positions)
         every_row = cls(table, target, positions, hashes, independent)
         return every_row if target.weights.all() else every_row[target.weights > 0]
 

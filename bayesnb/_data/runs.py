@@ -5,6 +5,8 @@ much about it, so they must be held out with it. Two rows' *resemblance* is the 
 which they have the same level, or a number in the same tenth of the column.
 """
 
+import math
+
 import numpy as np
 import pandas as pd
 
@@ -31,7 +33,10 @@ def find_runs(table: Table, labels: Array) -> Array | None:
     codes = _coarse_codes(table.rows(examined))
     classes = pd.Series(examined).groupby(labels[examined]).indices
     classes = {label: members for label, members in classes.items() if len(members) > 2}
-    if not codes.size or excess_resemblance([codes[m] for m in classes.values()]) < STANDARD_ERRORS:
+    if codes.size == 0:
+        return None
+    codes_by_class = [codes[members] for members in classes.values()]
+    if excess_resemblance(codes_by_class) < STANDARD_ERRORS:
         return None
     runs = np.zeros(len(table), dtype=np.intp)
     for label, rows in pd.Series(labels).groupby(labels).indices.items():
@@ -67,7 +72,8 @@ def _resemblance(first: Array, second: Array) -> Array:
 def _usual_resemblance(codes: Array) -> float:
     """The mean resemblance over every pair of rows."""
     n, width = codes.shape
-    counts = np.unique(codes * width + np.arange(width), return_counts=True)[1]
+    code_and_column = codes * width + np.arange(width)
+    _, counts = np.unique(code_and_column, return_counts=True)
     return float(counts @ (counts - 1.0) / (n * (n - 1) * width))
 
 
@@ -89,11 +95,14 @@ def _run_starts(codes: Array) -> Array:
     if not is_break.any():  # a smooth series, in which any cut is as good as another
         return weakest + 1
     starts = np.where(is_break, weakest + 1, len(codes))
+    # Where no cut is made, the run is empty: it starts where the next one does.
     return np.minimum.accumulate(starts[::-1])[::-1]
 
 
 def _evenly_spaced(length: int, most: int) -> Array:
-    return np.array([span.start for span in spans(length, -(-length // most))], dtype=np.intp)
+    """At most `most` places, spread over range(length)."""
+    step = math.ceil(length / most)
+    return np.array([span.start for span in spans(length, step)], dtype=np.intp)
 
 
 def _coarse_codes(table: Table) -> Array:

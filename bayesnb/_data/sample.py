@@ -61,8 +61,10 @@ class RowSample:
         return cls(rows[choose_evenly(rows.target.codes, rows.positions, most)], size, False)
 
     def merge(self, later: Self) -> Self:
-        if not (len(self.rows) and len(later.rows)):
-            return self if len(self.rows) else later
+        if len(self.rows) == 0:
+            return later
+        if len(later.rows) == 0:
+            return self
         return self.of(_join(self.rows, later.rows), self.size, self.is_whole and later.is_whole)
 
 
@@ -96,8 +98,10 @@ def _stack(first: Table, second: Table) -> Table:
 
 def tally_alike(wanted: pd.Index, rows: LabelledRows) -> Array:
     """(2, wanted): the repeats and the weight of the rows that have each of these fingerprints."""
-    places = wanted.get_indexer(rows.fingerprints()[1])
+    _, of_cells_and_label = rows.fingerprints()
+    places = wanted.get_indexer(of_cells_and_label)
     found = places >= 0
     weights = rows.target.weights[found]
-    totals = [np.bincount(places[found], v, len(wanted)) for v in (repeats_of(weights), weights)]
-    return np.array(totals, dtype=float)
+    total_repeats = np.bincount(places[found], repeats_of(weights), minlength=len(wanted))
+    total_weights = np.bincount(places[found], weights, minlength=len(wanted))
+    return np.array([total_repeats, total_weights], dtype=float)

@@ -133,6 +133,8 @@ def find_units(rows: LabelledRows, alike: Alike | None = None) -> Units:
     labels = rows.target.codes
     weights = rows.target.weights
     of_cells, of_cells_and_label = rows.fingerprints()
+
+    # Put alike rows into sets, and find how many separate observations each set is.
     sets = pd.factorize(of_cells_and_label)[0]
     firsts = first_of_each(sets)
     repeats = copies.repeats_of(weights)
@@ -144,17 +146,22 @@ def find_units(rows: LabelledRows, alike: Alike | None = None) -> Units:
     found = copies.Sets(distinct, labels[firsts], cell_numbers, alike.repeats[firsts])
     observed = copies.count_observations(found)[sets]
 
+    # Share each set's observations among its rows. A sample may hold only some of them.
     is_one_observation = observed == 1
     copies_each = alike.repeats / observed
     weight_of_copies = weights / repeats * copies_each
     observation_weight = np.where(is_one_observation, alike.weights, weight_of_copies)
-    observed_here = np.minimum(observed, np.bincount(sets, np.ceil(repeats / copies_each))[sets])
+    most_here = np.bincount(sets, np.ceil(repeats / copies_each))[sets]
+    observed_here = np.minimum(observed, most_here)
     observations = observed_here * repeats / repeats_here[sets]
 
+    # Copies of one observation join the unit of the first of them.
     kind, numbers = _groups_or_runs(rows, distinct, firsts)
     numbers = np.where(is_one_observation, numbers[firsts][sets], numbers)
+    # Alike rows stay in one set only if they also have the same weight and the same unit.
     sets = _combine(_combine(sets, observation_weight), numbers)
-    numbers = sets if kind == "rows" else numbers
+    if kind == "rows":
+        numbers = sets
     has_copies = is_one_observation & (alike.repeats > 1)
     return Units(kind, labels, numbers, sets, observations, observation_weight, has_copies)
 
