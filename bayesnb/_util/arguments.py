@@ -22,13 +22,22 @@ ESTIMATES = ("mle", "map", "mean", "predictive")
 
 
 def number(name: str, value: Any, sign: Sign = "") -> float:
-    kind = f"a finite {sign} number".replace("  ", " ")
+    """A finite number of this `sign`, as a float."""
+    wanted = f"a finite {sign} number" if sign else "a finite number"
     if not isinstance(value, Real) or isinstance(value, bool):
-        raise TypeError(f"{name} must be {kind}, not {show(value)}.")
+        raise TypeError(f"{name} must be {wanted}, not {show(value)}.")
     result = float(value)
-    if not np.isfinite(result) or (sign and result < 0) or (sign == "positive" and result == 0):
-        raise ValueError(f"{name} must be {kind}, not {show(value)}.")
+    if not np.isfinite(result) or not _has_sign(result, sign):
+        raise ValueError(f"{name} must be {wanted}, not {show(value)}.")
     return result
+
+
+def _has_sign(value: float, sign: Sign) -> bool:
+    if sign == "positive":
+        return value > 0
+    if sign == "non-negative":
+        return value >= 0
+    return True
 
 
 def whole_number(name: str, value: Any, least: int) -> int:
@@ -59,8 +68,8 @@ def is_sequence(value: object) -> TypeGuard[Sequence[Any]]:
 
 def match_keys(mapping: Any, keys: Sequence[Any]) -> dict[Any, Any]:
     """The mapping with "1" read as 1 where that is a key, since TOML's keys are all strings."""
-    spelt = {str(key): key for key in keys}
-    return {spelt.get(key, key): value for key, value in mapping.items()}
+    by_spelling = {str(key): key for key in keys}
+    return {by_spelling.get(key, key): value for key, value in mapping.items()}
 
 
 def in_class_order(name: str, values: Any, classes: Array) -> list[Any]:
@@ -86,11 +95,11 @@ def in_class_order(name: str, values: Any, classes: Array) -> list[Any]:
 def by_class(name: str, value: Any, classes: Array, sign: Sign = "") -> Array:
     """A prior's parameter, one number or a number per label, as a column (classes, 1)."""
     values = in_class_order(name, value, classes) if is_keyed(value) else [value] * len(classes)
-    return np.array([[number(name, each, sign)] for each in values])
+    return np.array([[number(name, entry, sign)] for entry in values])
 
 
 def per_class_text(values: Array) -> str:
-    """Such a column in words: one number if the classes share it."""
+    """A prior's value in each class, in words. It is one number if the classes share it."""
     if np.ptp(values) == 0:
         return f"{values[0]:.4g}"
     return "[" + ", ".join(f"{value:.4g}" for value in values[:8]) + "]"
@@ -103,11 +112,14 @@ def as_builtin(value: Any) -> Any:
     if isinstance(value, set | frozenset):
         return sorted(value)
     if is_keyed(value):
-        return {key: as_builtin(each) for key, each in value.items()}
-    return [as_builtin(each) for each in value] if is_sequence(value) else value
+        return {key: as_builtin(item) for key, item in value.items()}
+    if is_sequence(value):
+        return [as_builtin(item) for item in value]
+    return value
 
 
 def as_generator(random_state: Seed) -> np.random.Generator:
+    """A generator from any `random_state` that scikit-learn or NumPy would take."""
     if isinstance(random_state, np.random.RandomState):
         return np.random.default_rng(random_state.randint(2**31))
     if random_state is not None and not isinstance(random_state, np.random.Generator):

@@ -1,6 +1,7 @@
 """Array routines that several families need."""
 
 import hashlib
+import math
 from collections.abc import Callable
 from functools import cached_property
 from itertools import pairwise
@@ -24,8 +25,11 @@ class Cached:
     """
 
     def __getstate__(self) -> dict[str, object]:
-        cached = {k for k in vars(self) if isinstance(getattr(type(self), k, 0), cached_property)}
-        return {name: value for name, value in vars(self).items() if name not in cached}
+        state = {}
+        for name, value in vars(self).items():
+            if not isinstance(getattr(type(self), name, None), cached_property):
+                state[name] = value
+        return state
 
 
 def log(values: Any) -> Array:
@@ -48,35 +52,43 @@ def subtract_counts(total: Array, removed: Any) -> Array:
 
 def all_within(values: Array, low: float, high: float) -> bool:
     """Whether all lie from low to high, which a blank does not. It needs no temporary array."""
-    return not values.size or bool(low <= values.min() and values.max() <= high)
+    if values.size == 0:
+        return True
+    return bool(low <= values.min() and values.max() <= high)
 
 
 def to_sparse(dense: Array) -> sparse.csr_array:
     """The cells that are not 0. SciPy's constructor takes several times as long."""
-    (n, d), cell = dense.shape, np.flatnonzero(dense != 0)
-    starts = np.searchsorted(cell, np.arange(n + 1) * d)
-    x = sparse.csr_array(
-        (dense.ravel()[cell], np.tile(np.arange(d), n)[cell], starts), shape=(n, d)
-    )
+    n, d = dense.shape
+    stored = np.flatnonzero(dense != 0)  # places in the flattened array
+    values = dense.ravel()[stored]
+    columns = np.tile(np.arange(d), n)[stored]
+    row_starts = np.searchsorted(stored, np.arange(n + 1) * d)
+    x = sparse.csr_array((values, columns, row_starts), shape=(n, d))
     x.has_canonical_format = True
     return x
 
 
 def with_values(x: sparse.csr_array, values: Array) -> sparse.csr_array:
     """A matrix with other values in x's stored cells, less any that are 0."""
-    zeros = not values.all()
-    other = sparse.csr_array((values, x.indices, x.indptr), shape=x.shape, copy=zeros)
-    if zeros:
+    has_zeros = not values.all()
+    # Removing zeros changes the indices in place, so they must then be a copy of x's.
+    other = sparse.csr_array((values, x.indices, x.indptr), shape=x.shape, copy=has_zeros)
+    if has_zeros:
         other.eliminate_zeros()
     return other
 
 
 def log_rising(a: Values, x: Values) -> Array:
-    """log Γ(a + x) − log Γ(a). For a large a, subtracting would lose digits, so Stirling's series
-    lets the shared part cancel on paper."""
+    """The log of the rising factorial a (a + 1) … (a + x − 1), which is log Γ(a + x) − log Γ(a).
+
+    For a large a, that subtraction would lose digits. So it then uses the difference of the two
+    Stirling series, in which the large parts have been cancelled algebraically.
+    """
     with np.errstate(all="ignore"):
         result = special.gammaln(a + x) - special.gammaln(a)
-        if np.any(large := np.greater(a, 1000)):
+        large = np.greater(a, 1000)
+        if np.any(large):
             series = (a - 0.5) * np.log1p(x / a) + x * (np.log(a + x) - 1) - x / (a + x) / (12 * a)
             result = np.where(large, series, result)
     return np.where(np.greater(x, 0), result, 0.0)
@@ -88,7 +100,7 @@ def equal_tails(ci_prob: float) -> Array:
 
 
 def log_sum_exp(values: Array, axis: int) -> Array:
-    """As SciPy's, with the axis kept, at a fraction of the cost per call."""
+    """log Σ exp(values), without overflow and with the axis kept. SciPy's costs more per call."""
     peak = values.max(axis=axis, keepdims=True)
     peak[np.isinf(peak)] = 0
     return log(np.exp(values - peak).sum(axis=axis, keepdims=True)) + peak
@@ -96,11 +108,13 @@ def log_sum_exp(values: Array, axis: int) -> Array:
 
 def log_add(first: Array, second: Array) -> Array:
     """`np.logaddexp` from vectorised parts, which is several times faster. One must be finite."""
-    return np.maximum(first, second) + np.log1p(np.exp(-np.minimum(np.abs(first - second), 700)))
+    gap = np.minimum(np.abs(first - second), 700)  # past this, exp underflows
+    return np.maximum(first, second) + np.log1p(np.exp(-gap))
 
 
 def softmax(log_joint: Array) -> Array:
-    """Bayes' rule over axis 1."""
+    """Bayes' rule, with the classes on axis 1: from log p(y, x) to p(y, x) / Σₖ p(k, x)."""
+    # Subtracting the largest changes no ratio, and keeps exp from underflowing in every class.
     joint = log_joint - log_joint.max(axis=1, keepdims=True)
     np.exp(joint, out=joint)
     joint /= joint.sum(axis=1, keepdims=True)
@@ -108,6 +122,7 @@ def softmax(log_joint: Array) -> Array:
 
 
 def log_softmax(log_joint: Array) -> Array:
+    """The log of `softmax`, which stays accurate where a probability would underflow."""
     return special.log_softmax(log_joint, axis=1)
 
 
@@ -123,12 +138,17 @@ def log_gamma_draws(rng: np.random.Generator, shape: Any, size: tuple[int, ...])
 
 def row_generator(seed: int, *row: Array) -> np.random.Generator:
     """Random numbers fixed by a row's content, so that its batch cannot change them."""
+    # Adding zero turns −0 into 0, whose bytes differ.
     content = b"".join((values + 0.0).astype("<f8").tobytes() for values in row)
-    return np.random.default_rng([seed, int.from_bytes(hashlib.sha256(content).digest()[:16])])
+    digest = hashlib.sha256(content).digest()
+    return np.random.default_rng([seed, int.from_bytes(digest[:16])])
 
 
 def average_draws(log_values: Array) -> tuple[Array, Array]:
-    """The log of the mean over the last axis, and that mean's effective sample size."""
+    """From (…, S) logs of values v: the log of their mean, and its effective sample size.
+
+    That size is (Σ v)² / Σ v². It is S if the values are equal, and 1 if one outweighs the rest.
+    """
     peak = log_values.max(axis=-1, keepdims=True)
     values = np.exp(log_values - peak)
     total = values.sum(axis=-1)
@@ -138,21 +158,23 @@ def average_draws(log_values: Array) -> tuple[Array, Array]:
 
 def resample(values: Array, log_weights: Array) -> Array:
     """Systematic resampling along the last axis: each draw repeats in step with its weight."""
-    share = np.cumsum(np.exp(log_weights - log_weights.max(axis=-1, keepdims=True)), axis=-1)
-    reached = np.rint(share / share[..., -1:] * values.shape[-1]).astype(np.intp)
-    repeats = np.broadcast_to(np.diff(reached, axis=-1, prepend=0), values.shape)
+    n_draws = values.shape[-1]
+    cumulative = np.cumsum(np.exp(log_weights - log_weights.max(axis=-1, keepdims=True)), axis=-1)
+    repeats_so_far = np.rint(cumulative / cumulative[..., -1:] * n_draws).astype(np.intp)
+    repeats = np.broadcast_to(np.diff(repeats_so_far, axis=-1, prepend=0), values.shape)
     return np.repeat(values.ravel(), repeats.ravel()).reshape(values.shape)
 
 
 def row_sums(x: sparse.csr_array, values: Array) -> Array:
     """Add up, row by row, `values` given for each stored cell of x."""
-    cell = np.arange(x.nnz)
-    return sparse.csr_array((np.ones(x.nnz), cell, x.indptr), shape=(x.shape[0], x.nnz)) @ values
+    entries = (np.ones(x.nnz), np.arange(x.nnz), x.indptr)
+    row_has_cell = sparse.csr_array(entries, shape=(x.shape[0], x.nnz))
+    return row_has_cell @ values
 
 
 def spans(length: int, most: int) -> list[slice]:
-    """Cut range(length) into near-equal slices of at most `most`, and at least one item."""
-    count = max(1, -(-length // max(most, 1)))
+    """Cut range(length) into near-equal slices of at most `most` items. There is always one."""
+    count = max(math.ceil(length / max(most, 1)), 1)
     edges = [length * i // count for i in range(count + 1)]
     return [slice(start, stop) for start, stop in pairwise(edges)]
 
@@ -161,15 +183,17 @@ def by_rows(function: Callable[..., Array], cells_per_row: int, x: Array, *other
     """Call `function` on a few rows of x and the `others` at a time, to bound its memory."""
     if x.shape[0] * cells_per_row <= WORKING_CELLS:
         return function(x, *others)
-    pieces = spans(x.shape[0], WORKING_CELLS // cells_per_row)
-    cut = ([None if each is None else each[rows] for each in (x, *others)] for rows in pieces)
-    return np.concatenate([function(*piece) for piece in cut])
+    results = []
+    for rows in spans(x.shape[0], WORKING_CELLS // cells_per_row):
+        other_rows = [None if other is None else other[rows] for other in others]
+        results.append(function(x[rows], *other_rows))
+    return np.concatenate(results)
 
 
 def draw_levels(rng: np.random.Generator, probabilities: Array, draw: Array, y: Array) -> Array:
     """For each i, a level picked with probabilities[draw[i], y[i]]."""
     _, n_classes, n_levels = probabilities.shape
-    # Distribution number g occupies (g, g + 1] of one long cumulative sum.
+    # Inverse-CDF sampling, in one search: distribution g takes up (g, g + 1] of a single long CDF.
     cumulative = np.cumsum(probabilities, axis=2).reshape(-1, n_levels)
     cumulative = np.minimum(cumulative, 1) + np.arange(len(cumulative))[:, None]
     which = draw * n_classes + y

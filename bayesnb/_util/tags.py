@@ -16,9 +16,11 @@ def saved[C: type](tag: str, field_tags: str = "") -> Callable[[C], C]:
     """
 
     def register(cls: C) -> C:
-        if CLASSES.setdefault(tag, cls) is not cls:
+        if tag in CLASSES and CLASSES[tag] is not cls:
             raise ValueError(f"The tag {tag!r} is taken.")
-        TAGS[cls], _FIELD_TAGS[cls] = tag, field_tags.split()
+        CLASSES[tag] = cls
+        TAGS[cls] = tag
+        _FIELD_TAGS[cls] = field_tags.split()
         return cls
 
     return register

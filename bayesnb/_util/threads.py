@@ -38,15 +38,20 @@ def _numba_limit() -> int:
 
 def thread_count() -> int:
     """The tightest of numba's limit and those of OpenMP and BLAS, as threadpoolctl sees them."""
-    limit = _numba_limit() if find_spec("numba") else os.cpu_count() or 1
-    return min([limit, *(pool["num_threads"] for pool in _native_pools().info())])
+    limits = [pool["num_threads"] for pool in _native_pools().info()]
+    if find_spec("numba"):
+        limits.append(_numba_limit())
+    else:
+        limits.append(os.cpu_count() or 1)
+    return min(limits)
 
 
 @contextmanager
 def threads_instead_of_blas(wanted: bool) -> Iterator[int]:
     """Yield a number of threads, with BLAS held to one meanwhile so that they do not compete."""
     # The limit is the whole process's, so only one caller at a time may set and restore it.
-    if not (wanted and _limiting.acquire(blocking=False)):
+    acquired = wanted and _limiting.acquire(blocking=False)
+    if not acquired:
         yield 1
         return
     try:

@@ -5,8 +5,9 @@ import numpy as np
 
 def counted(number: float, noun: str) -> str:
     """Such as "1 row" and "2 classes"."""
-    plural = "es" if noun.endswith("s") else "s"
-    return f"{number:,.0f} {noun}{'' if round(number) == 1 else plural}"
+    if round(number) != 1:
+        noun += "es" if noun.endswith("s") else "s"
+    return f"{number:,.0f} {noun}"
 
 
 def clipped(value: object, most: int) -> str:
@@ -24,7 +25,9 @@ def in_words(names: list[str], most: int = 3) -> str:
     """Such as "a, b and c", or "a, b, c and 2 more"."""
     if len(names) > most:
         names = [*names[:most], f"{len(names) - most:,} more"]
-    return " and ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))
+    if len(names) <= 1:
+        return "".join(names)
+    return f"{', '.join(names[:-1])} and {names[-1]}"
 
 
 def class_name(label: object) -> str:
@@ -33,9 +36,14 @@ def class_name(label: object) -> str:
 
 
 def figure(value: float, digits: int = 4) -> str:
-    if not np.isfinite(value):
-        return "undefined" if np.isnan(value) else "infinite"
-    return f"{value:,.0f}" if 10**digits - 1 <= abs(value) < 1e15 else f"{value:.{digits}g}"
+    """A number to so many significant digits. A large one is written out, as in "12,346"."""
+    if np.isnan(value):
+        return "undefined"
+    if np.isinf(value):
+        return "infinite"
+    if 10**digits - 1 <= abs(value) < 1e15:
+        return f"{value:,.0f}"
+    return f"{value:.{digits}g}"
 
 
 def score(value: float) -> str:
@@ -44,15 +52,26 @@ def score(value: float) -> str:
 
 def chance(value: float) -> str:
     """A probability. Rounding must not turn a near certainty into a certainty."""
-    return "< 0.001" if value < 0.001 else "> 0.999" if value > 0.999 else score(value)
+    if value < 0.001:
+        return "< 0.001"
+    if value > 0.999:
+        return "> 0.999"
+    return score(value)
 
 
 def chances(lower: float, upper: float) -> str:
     """An interval of probabilities, whose ends may round alike."""
-    return " to ".join(dict.fromkeys([chance(lower), chance(upper)]))
+    if chance(lower) == chance(upper):
+        return chance(lower)
+    return f"{chance(lower)} to {chance(upper)}"
 
 
 def percent(share: float) -> str:
-    if 0 < share < 0.001 or 0.999 < share < 1:
-        return "< 0.1%" if share < 0.5 else "> 99.9%"
-    return "undefined" if np.isnan(share) else f"{share:.1%}"
+    """A share as a percentage, which is 0% or 100% only if it is exactly that."""
+    if np.isnan(share):
+        return "undefined"
+    if 0 < share < 0.001:
+        return "< 0.1%"
+    if 0.999 < share < 1:
+        return "> 99.9%"
+    return f"{share:.1%}"
