@@ -8,8 +8,9 @@ import pandas as pd
 from matplotlib.axes import Axes
 
 from bayesnb._util.arguments import whole_number
+from bayesnb._util.arrays import Array
 from bayesnb.estimators import SemiNaiveNB
-from bayesnb.plots.style import CLASS_COLOURS, Canvas, Size, legend, one_panel, short, styled
+from bayesnb.plots.style import CLASS_COLOURS, Canvas, Size, ink, legend, one_panel, short, styled
 from bayesnb.seminaive.terms import KINDS
 
 
@@ -24,8 +25,8 @@ def term_weights(
 ) -> Canvas:
     """Draw the weight that a `SemiNaiveNB` gives each term, with its credible interval.
 
-    A weight of 1 counts a term in full, as naive Bayes does, and 0 ignores it. Each kind of term
-    has a colour. "a | b" is the tree's term for column a, given column b.
+    A weight of 1 counts a term in full, as naive Bayes does, and 0 ignores it. The terms are
+    grouped by kind. "a | b" is the tree's term for column a, given column b.
 
     Parameters
     ----------
@@ -62,14 +63,15 @@ def term_weights(
         if len(places):
             terms = table.iloc[places]
             ax.hlines(places, terms.lower, terms.upper, color=colour, lw=2, alpha=0.6)
-            ax.plot(terms.weight, places, "o", color=colour, ms=5, label=kind, clip_on=False)
+            ax.plot(terms.weight, places, "o", color=colour, ms=5, clip_on=False)
+            _name_group(ax, kind, places)
     ax.set_yticks(range(len(table)), [_name(term) for term in table.itertuples()])
     ax.axvline(1, color="0.5", ls=":", label="counted in full")
     title = f"The terms' weights, with {ci_prob:.0%} intervals"
     if len(table) < len(all_terms):
         title += f"\nThe heaviest {len(table)} of {len(all_terms):,}"
     ax.set(title=title, xlabel="weight", xlim=(0, None), ylim=(len(table) - 0.4, -0.6))
-    legend(canvas, ax, columns=len(KINDS) + 1)
+    legend(canvas, ax)
     return canvas
 
 
@@ -79,6 +81,13 @@ def _heaviest_of_each_kind(terms: pd.DataFrame, most: int) -> pd.DataFrame:
     table = terms.loc[rank.sort_values(kind="stable").index[:most]]
     table = table.assign(kind=table.term.map(list(KINDS).index))
     return table.sort_values(["kind", "weight"], ascending=[True, False])
+
+
+def _name_group(ax: Axes, kind: str, places: Array) -> None:
+    """Write a kind's name to the right of its terms, and rule them off from those above."""
+    ax.text(1.015, places.mean(), kind, va="center", transform=ax.get_yaxis_transform())
+    if places[0] > 0:
+        ax.axhline(places[0] - 0.5, color=ink(0.25), lw=0.8)
 
 
 def _name(term: Any) -> str:
