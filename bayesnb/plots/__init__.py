@@ -1,4 +1,4 @@
-"""One-call figures. Each takes a fitted model, and returns a Matplotlib figure.
+"""One-call figures. Most take a fitted model, and all but `explorer` return a Matplotlib figure.
 
 They follow your Matplotlib style and font size. Each takes `figsize=`. To draw into a figure of
 your own, a one-panel plot takes `ax=`, and the others take `figure=`, which may be a subfigure.
@@ -11,6 +11,7 @@ from bayesnb.plots.forest import forest
 from bayesnb.plots.gaussian import normal_inverse_gamma, predictive
 from bayesnb.plots.plane import decision_map
 from bayesnb.plots.rows import evidence, predictions
+from bayesnb.plots.shares import shares
 from bayesnb.plots.slider import explorer
 from bayesnb.plots.smoothing import smoothing_path
 from bayesnb.plots.triangle import simplex
@@ -27,6 +28,7 @@ __all__ = [
     "predictive",
     "prior_posterior",
     "reliability",
+    "shares",
     "simplex",
     "smoothing_path",
     "term_weights",
