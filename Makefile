@@ -8,7 +8,7 @@ else
 PYTHONS := >=3.12,<3.15
 endif
 
-.PHONY: demo lessons test quick lint notebooks
+.PHONY: demo lessons test quick lint notebooks docs
 
 demo: .venv/.library
 	mkdir -p output
@@ -29,6 +29,10 @@ lint: .venv/.dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 
+# Build the manual in build/manual/html.
+docs: .venv/.docs
+	$(BIN)/python -m docs.site.build
+
 # Run the lessons, and store their outputs.
 notebooks: .venv/.dev
 	$(BIN)/python notebooks/run.py --save
@@ -48,4 +52,8 @@ $(UV):
 
 .venv/.dev: .venv/.library
 	$(UV) pip install --quiet --python .venv --editable . --group dev
+	touch $@
+
+.venv/.docs: .venv/.library
+	$(UV) pip install --quiet --python .venv --editable . --group docs
 	touch $@

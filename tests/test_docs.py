@@ -6,6 +6,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from bayesnb import plots
+
 ROOT = Path(__file__).parents[1]
 
 
@@ -41,6 +43,11 @@ def test_the_example_recipe_runs(run):
     status, output, _ = run("fit", "recipe.toml", "--report", "report.html")
     assert status == 0
     assert "Decision: refer" in output
+
+
+def test_the_gallery_shows_every_plot():
+    code = "".join(blocks("docs/gallery.md", "python"))
+    assert set(re.findall(r"plots\.(\w+)\(", code)) == set(plots.__all__)
 
 
 def test_links_lead_somewhere():
