@@ -181,8 +181,8 @@ def _caveats(model: Model, mix: MixDraws, drift: Drift) -> list[str]:
     elif drift.misfit >= NOTABLE_MISFIT:
         caveats.append(
             f"The columns that tell the classes apart fit {drift.misfit:.1f} times worse than "
-            "chance explains. So the shares lean on the model's own mix, and their intervals are "
-            "wider. Take them as rough, and label some of these rows if you can."
+            "chance explains. So the shares lean on the model's own mix, and even their intervals "
+            "may miss. Take them as rough, and label some of these rows if you can."
         )
     elif has_drifted:
         caveats.append("The columns that tell the classes apart have moved little on the whole.")
