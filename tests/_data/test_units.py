@@ -146,7 +146,12 @@ def test_rows_outside_a_sample_join_their_units_fold(named):
 def test_a_count_is_shared_out_among_the_folds():
     rows = labelled([["a"], ["b"], ["a"], ["b"]], [0, 0, 1, 1], [90, 10, 10, 90])
     dealt = deal(rows, find_units(rows))
-    assert_allclose(np.bincount(dealt.folds, dealt.rows.target.weights), 40)
+    weights = dealt.rows.target.weights
+    assert_allclose(np.bincount(dealt.rows.positions, weights), [90, 10, 10, 90])
+    # The 200 observations fall at random, so a fold's size is about Binomial(200, 1/5).
+    fold_sizes = np.bincount(dealt.folds, weights, minlength=5)
+    assert np.abs(fold_sizes - 40).max() < 4 * np.sqrt(200 * 0.2 * 0.8)
+    assert np.ptp(fold_sizes) > 1
 
 
 def test_forward_stretches_follow_the_rows_order():
