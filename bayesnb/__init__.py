@@ -6,6 +6,9 @@ other. `choose_model` fits the better of the two. `datasets` has small tables to
 
 Bad input raises `ValueError` or `TypeError`. `UndefinedError` is a `ValueError` for a quantity that
 a model lacks, and warnings are `BayesNBWarning`.
+
+To read the source, start at `model/__init__.py`, which follows one prediction and its interval.
+Then read `distributions/`, `families/` and `seminaive/`.
 """
 
 from importlib import import_module

@@ -10,7 +10,7 @@ from typing import Any
 
 from bayesnb._util.errors import nearest, show
 from bayesnb.families.family import Family
-from bayesnb.families.statistics import Families
+from bayesnb.families.layout import Families
 
 PREFIX = "families__"
 

@@ -23,8 +23,8 @@ from bayesnb.estimators.base import Classifier
 from bayesnb.estimators.batches import Batch, Reading, every_piece
 from bayesnb.estimators.naive import BayesianNB
 from bayesnb.evaluation.held_out import HeldOut
+from bayesnb.families.layout import Families
 from bayesnb.families.prior import Prior
-from bayesnb.families.statistics import Families
 from bayesnb.inspection.explanation import check_one_row, one_row
 from bayesnb.model.base import fit_of
 from bayesnb.seminaive import passes, showing

@@ -4,8 +4,8 @@
 
 Here π_y is the probability of class y, and θ_yj are the parameters of column j in that class. Each
 E is a mean over the posterior given the training rows D, so each term is a posterior predictive.
-For a level that was seen in n of the class's N rows, in a column of m levels, it is Laplace
-smoothing: (n + λ) / (N + m·λ). For a Gaussian column it is a Student t density.
+For a level that was seen in n of the class's N rows, it is Laplace smoothing:
+(n + λ) / (N + λ × the column's levels). For a Gaussian column it is a Student t density.
 
 The joint splits into this sum for two reasons. The columns are taken to be independent within a
 class, which is all that is naive about naive Bayes. And their parameters have independent priors,

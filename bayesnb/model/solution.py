@@ -10,8 +10,8 @@ from bayesnb._util.arguments import Alpha, ClassPrior, number, one_of, probabili
 from bayesnb._util.arrays import Array
 from bayesnb._util.tags import saved
 from bayesnb.families.block import Draws
+from bayesnb.families.layout import Families
 from bayesnb.families.shared.alpha import check_alpha
-from bayesnb.families.statistics import Families
 from bayesnb.model.other_variable import OtherVariable
 
 

@@ -82,19 +82,28 @@ def _count(empty: Statistics, sample: TrainingSample, every_row: Pass) -> Statis
 
 
 def learn_weights(held_out: HeldOutTerms, expects_blanks: bool) -> WeightsByFullness:
-    """The weights for the rows as they are, and then for ever thinner copies of them."""
+    """The weights that best predict the sample's labels from its terms' held-out values."""
     sample = held_out.sample
-    terms = held_out.terms
-    rows = rows_for_weights(sample, len(terms))
+    rows = rows_for_weights(sample, len(held_out.terms))
     values = held_out.values(sample.table.rows(rows), rows)
-    posteriors = [_posterior(sample, terms, values, rows)]
-    log_fullness = [_mean_log_fullness(terms, values)]
-    thinned = list(thinned_tables(sample)) if expects_blanks else []
-    for table, rows in reversed(thinned):
+    posterior = _posterior(sample, held_out.terms, values, rows)
+    if not expects_blanks:
+        return WeightsByFullness.for_any_row(posterior)
+    return _with_thinner_rows(held_out, posterior, _mean_log_fullness(held_out.terms, values))
+
+
+def _with_thinner_rows(
+    held_out: HeldOutTerms, usual: WeightPosterior, usual_log_fullness: float
+) -> WeightsByFullness:
+    """Learn the weights again with ever more cells hidden. `thinning.py` says why."""
+    terms = held_out.terms
+    posteriors = [usual]
+    log_fullness = [usual_log_fullness]
+    for table, rows in reversed(list(thinned_tables(held_out.sample))):
         values = held_out.values(table, rows)
         thinner = _mean_log_fullness(terms, values)
         if thinner < log_fullness[0] - LEAST_GAP:
-            posterior = _posterior(sample, terms, values, rows)
+            posterior = _posterior(held_out.sample, terms, values, rows)
             posteriors.insert(0, widened(posterior, terms.descriptions))
             log_fullness.insert(0, thinner)
     return WeightsByFullness(np.array(log_fullness), tuple(posteriors))

@@ -178,9 +178,9 @@ class DirichletBlock(Block):
         return self.log_likelihood_function(log_theta)(x)
 
     def log_likelihood_function(self, logs: Array) -> Callable[[Encoded], Array]:
-        """A function from x to its (n, K, S) log likelihood, under (S, K, L) draws of log θ."""
+        """A function from x to its (n, K, draws) log likelihood, given (draws, K, L) log θ."""
         n_draws, n_classes, n_levels = logs.shape
-        by_level = np.ascontiguousarray(logs.T).reshape(n_levels, -1)  # (L, K × S)
+        by_level = np.ascontiguousarray(logs.T).reshape(n_levels, -1)  # (L, K × draws)
 
         def log_likelihood(x: Encoded) -> Array:
             return self.sum_over_levels(x, by_level).reshape(-1, n_classes, n_draws)
@@ -196,7 +196,7 @@ class DirichletBlock(Block):
         seed = int(rng.integers(2**63))
 
         def at_updated_draws(row: Encoded) -> Array:
-            """(1, K, S): the row's log likelihood, once the posterior has counted it too."""
+            """(1, K, draws): the row's log likelihood, once the posterior has counted it too."""
             counts = self.level_counts(row)
             belief = self.posterior.update(counts)
             log_theta = belief.draw(row_generator(seed, counts), size)
@@ -217,7 +217,7 @@ class DirichletBlock(Block):
     # Describing and changing the prior
 
     def with_alpha(self, lam: Values) -> Self:
-        """The block under another λ, or under (S, 1, 1) of them, one for each draw."""
+        """The block under another λ, or under (draws, 1, 1) of them."""
         other = copy(self)
         other.prior = replace(self.prior, alpha=lam)
         return other

@@ -31,7 +31,7 @@ MANY_ROWS = 1_000  # with more, the choice between the two priors no longer matt
 @saved("Weights", "mode draws classes inflation spread_weight")
 @dataclass(frozen=True, eq=False)
 class WeightPosterior:
-    mode: Array  # (T + K,)
+    mode: Array  # (T + K,); under two priors, the mean of their modes
     draws: Array  # (T + K, draws)
     classes: Array  # whose biases these are
     inflation: Array  # (K,) of the terms' spread, since the rows tell less than their counts say
@@ -45,23 +45,13 @@ class WeightPosterior:
 
     @classmethod
     def learn(cls, loss: LogLoss, terms: list[Term], units: Units, classes: Array) -> Self:
-        """`units` are those of the loss's rows."""
-        usual = Laplace.fit(loss, prior_of(terms, len(classes)))
-        design_effect = 1.0
-        if units.kind != "rows":  # a unit's rows tell less than as many independent ones would
-            design_effect = _design_effect(usual, units)
-            usual = Laplace.fit(loss.divided(design_effect), usual.prior, start=usual.mode)
-        mode, draws = _with_doubt(usual, terms)
-
-        n_rows = usual.loss.row_weights.sum()
-        # Akaike's correction: each fitted weight flatters the fit by about one row's worth.
-        n_in_use = usual.is_free[: len(terms)].sum()
-        inflation = np.full(len(classes), design_effect * (1 + n_in_use / max(n_rows, 1)))
-        # With few rows a weight may be small by chance, which must not narrow the intervals.
-        expected = usual.prior.mean[: len(terms)]
-        least = CAUTION * expected * FEW_ROWS / (FEW_ROWS + n_rows)
-        least[[term.group == UNTESTED for term in terms]] = 0
-        return cls(mode, draws.T, classes, inflation, np.maximum(usual.mode[: len(terms)], least))
+        """Find the mode under the prior, and draw around it. `units` are those of the rows."""
+        laplace = Laplace.fit(loss, prior_of(terms, len(classes)))
+        laplace, design_effect = _allow_for_units(laplace, units)
+        mode, draws = _with_doubt(laplace, terms)
+        # These two matter only to the intervals.
+        inflation = np.full(len(classes), design_effect * _optimism(laplace))
+        return cls(mode, draws.T, classes, inflation, _spread_weights(laplace, terms))
 
     def updated(self, loss: LogLoss, terms: list[Term], frozen: Array) -> Self:
         """After more rows, with this posterior as the prior. `frozen` weights stay as they are."""
@@ -130,6 +120,30 @@ class WeightPosterior:
             classes=classes,
             inflation=placed(self.inflation, 1.0),
         )
+
+
+def _allow_for_units(laplace: Laplace, units: Units) -> tuple[Laplace, float]:
+    """A group's rows tell less than as many independent ones would, so they count for less."""
+    if units.kind == "rows":
+        return laplace, 1.0
+    design_effect = _design_effect(laplace, units)
+    loss = laplace.loss.divided(design_effect)
+    return Laplace.fit(loss, laplace.prior, start=laplace.mode), design_effect
+
+
+def _optimism(laplace: Laplace) -> float:
+    """Akaike's correction: each fitted weight flatters the fit by about one row's worth."""
+    n_in_use = laplace.is_free[: laplace.loss.n_terms].sum()
+    return 1 + n_in_use / max(laplace.loss.row_weights.sum(), 1)
+
+
+def _spread_weights(laplace: Laplace, terms: list[Term]) -> Array:
+    """With few rows a weight may be small by chance, which must not narrow the intervals."""
+    n_rows = laplace.loss.row_weights.sum()
+    expected = laplace.prior.mean[: len(terms)]
+    least = CAUTION * expected * FEW_ROWS / (FEW_ROWS + n_rows)
+    least[[term.group == UNTESTED for term in terms]] = 0
+    return np.maximum(laplace.mode[: len(terms)], least)
 
 
 def _with_doubt(usual: Laplace, terms: list[Term]) -> tuple[Array, Array]:
