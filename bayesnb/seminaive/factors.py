@@ -52,7 +52,9 @@ def weighted_factors(model: "WeightedModel", table: Table) -> list[Factor]:
         if factor.skipped and np.ptp(credit) > NEGLIGIBLE:  # its being blank, or not, is evidence
             factor = Factor(factor.feature, _cell(table, factor.feature), logs)
         factors.append(replace(factor, log_values=logs))
-    factors += [Factor(feature, _cell(table, feature), logs) for feature, logs in credits.items()]
+    for feature, logs in credits.items():
+        if logs.any():  # a term of several columns has no line if they are blank
+            factors.append(Factor(feature, _cell(table, feature), logs))
     has_bias = model.weights.has_biases and model.terms.has_evidence(values)[0]
     if has_bias:
         factors.append(Factor("(each class's bias)", None, bias))

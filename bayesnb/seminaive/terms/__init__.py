@@ -1,4 +1,7 @@
-"""The kinds of term, one to a file. To add a kind, subclass `TermKind` and list it here."""
+"""The kinds of term, one to a file. To add a kind, subclass `TermKind` and list it here.
+
+Every kind that is listed is among `SemiNaiveNB`'s default `terms`, which its docstring names.
+"""
 
 from bayesnb.seminaive.terms.bins import Bins
 from bayesnb.seminaive.terms.blanks import Blanks

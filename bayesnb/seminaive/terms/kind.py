@@ -1,10 +1,14 @@
-"""What every kind of term provides. `bins.py` is the shortest example.
+"""What every kind of term provides. `bins.py` is the example to copy, or `blanks.py` for a kind
+that must earn its terms.
 
 A kind of term has three stages:
 
 1. `TermKind.choose` looks at a sample of the rows, and settles what to count.
-2. `TermKind.collect` counts it in all the rows, a piece at a time.
+2. `TermKind.collect(table, positions, target)` counts it in all the rows, a piece at a time.
 3. `TermKind.terms` turns the counts into a `TermSet`, which gives the terms' values for any row.
+
+In `choose`, settle ties and random choices by `sample.column_order`, so that the order of a table's
+columns does not matter.
 
 Shapes are written with n rows, K classes and T terms.
 """
@@ -32,13 +36,18 @@ type HeldOutValues = Callable[[Table, Array], Array]
 
 
 class Term(NamedTuple):
-    """The description of one term, which has one weight."""
+    """The description of one term, which has one weight.
+
+    `feature` names its line in `explain` and its place in the plot, so a description should be
+    short and true of any row: "(the order of a and b)". Only a term whose `feature` is a column
+    counts towards a row's fullness, which `thinning.py` uses.
+    """
 
     kind: str  # its name in `KINDS`
     group: str  # the weights of a group are expected to be alike
     feature: Hashable  # the column that it is about, or else a description in brackets
     parent: Hashable = None  # the column that it is conditioned on, if any
-    expected_weight: float = 0.0  # the prior's mean
+    expected_weight: float = 0.0  # the prior's mean: 0 if other terms mostly tell the same
 
 
 class TermSet(ABC):
