@@ -1,7 +1,9 @@
-"""Compiled loops for large inputs. Each repeats a formula in `families/`, and is tested against it.
+"""Compiled loops for large inputs. Each repeats some plain code, and is tested against it.
 
 A kernel that meets anything unusual returns None, and the plain formula takes over, errors
 included. Nothing here is imported for a small problem, which would only wait for the compiler.
+
+Indices are often cast to `np.uint64`, which spares numba's check for negative ones.
 """
 
 from collections.abc import Callable, Iterator
@@ -36,6 +38,7 @@ def row_major(x: Array) -> Iterator[tuple[slice, Array]]:
 
 @kernel
 def _copy(source: Array, target: Array) -> None:
+    """Eight columns at a time, which fill one cache line of the target."""
     for first in range(0, source.shape[1], 8):
         for i in range(len(source)):
             for j in range(np.uint64(first), np.uint64(min(first + 8, source.shape[1]))):

@@ -20,37 +20,43 @@ def moments(x: Array, target: Target) -> tuple[Array, ...] | None:
     """
     shape = (len(target.classes), x.shape[1])
     centre = np.zeros(shape)
-    for attempt, rows in enumerate(
-        [slice(0, 50 * shape[0]), slice(None), slice(None), slice(None)]
-    ):
-        n, total, squares, low, high = sums = np.zeros((5, *shape))
+    first_rows = slice(0, 50 * len(target.classes))
+    every_row = slice(None)
+    for rows in (first_rows, every_row, every_row, every_row):
+        sums = np.zeros((5, *shape))
+        n, total, squares, low, high = sums
         low += np.inf
         high -= np.inf
         labels = target[rows]
-        for some, tile in row_major(x[rows]):
-            _sums(tile, labels.codes[some], labels.weights[some], centre, *sums)
+        for span, tile in row_major(x[rows]):
+            _add_sums(tile, labels.codes[span], labels.weights[span], centre, *sums)
         if low.min() < -limits.MAGNITUDE or high.max() > limits.MAGNITUDE:
             return None
+        is_constant = low == high
         step = divide(total, n, 0)
-        centre = np.where(low == high, low, centre + step)
-        if attempt and np.all((low == high) | (step * total <= squares / 2)):
-            return n, centre, np.where(low == high, 0, squares - step * total), low, high
+        centre = np.where(is_constant, low, centre + step)
+        centre_was_near = step * total <= squares / 2
+        if rows == every_row and np.all(is_constant | centre_was_near):
+            scatter = np.where(is_constant, 0, squares - step * total)
+            return n, centre, scatter, low, high
     return None
 
 
 @kernel
-def _sums(
+def _add_sums(
     x: Array, y: Array, weights: Array, centre: Array,
     n: Array, total: Array, squares: Array, low: Array, high: Array,
 ) -> None:  # fmt: skip
+    """Only a blank, which is NaN, differs from itself."""
     for i in range(len(x)):
-        k, w = np.uint64(y[i]), weights[i]
+        k = np.uint64(y[i])
+        weight = weights[i]
         for j in range(x.shape[1]):
             value = np.float64(x[i, j])
             gap = value - centre[k, j] if value == value else 0.0
-            n[k, j] += w if value == value else 0.0
-            total[k, j] += w * gap
-            squares[k, j] += w * gap * gap
+            n[k, j] += weight if value == value else 0.0
+            total[k, j] += weight * gap
+            squares[k, j] += weight * gap * gap
         for j in range(x.shape[1]):
             value = np.float64(x[i, j])
             low[k, j] = value if value < low[k, j] else low[k, j]
@@ -60,16 +66,21 @@ def _sums(
 def sum_log_density(
     x: Array, density: DensityCoefficients, plausible: tuple[Array, ...]
 ) -> tuple[Array, Array] | None:
-    """(n, K): the log density, summed over the cells that are not blank. Also (d,): which
-    columns have a value that is not `Plausible`."""
-    total, odd = np.zeros((len(density.centre), len(x))), np.zeros(x.shape[1], bool)
-    # With this much room, r² cannot overflow.
-    room = min(limits.MAGNITUDE, 1e140 / density.scale.max())
-    if np.abs(density.centre).max() > room or np.isnan([density.centre, density.scale]).any():
+    """The (n, K) log density, summed over the cells that are not blank.
+
+    The second result, (d,), is true for a column that has a value that is not `Plausible`.
+    """
+    largest = min(limits.MAGNITUDE, 1e140 / density.scale.max())  # so that r² cannot overflow
+    if np.abs(density.centre).max() > largest or np.isnan([density.centre, density.scale]).any():
         return None
-    arrays = (np.ascontiguousarray(each) for each in density[:4])
-    done = _sum_log_density(x, *arrays, density.student, room, np.stack(plausible, 1), total, odd)
-    return (total.T, odd) if done else None
+    arrays = (density.centre, density.scale, density.power, density.constant)
+    coefficients = [np.ascontiguousarray(array) for array in arrays]
+    bounds = np.stack(plausible, axis=1)
+    total = np.zeros((len(density.centre), len(x)))
+    is_suspect = np.zeros(x.shape[1], bool)
+    if _sum_log_density(x, *coefficients, density.student, largest, bounds, total, is_suspect):
+        return total.T, is_suspect
+    return None
 
 
 @kernel
@@ -91,13 +102,14 @@ def _log1p(t: float) -> float:
 
 
 @kernel
-def _term(value: float, log_density: float) -> float:
+def _unless_blank(value: float, log_density: float) -> float:
     """Both sides are already worked out, so the choice needs no branch and the loop vectorises."""
     return log_density if value == value else 0.0
 
 
 @kernel
 def _series(t: float) -> float:
+    """log(1 + t) for a small t, by its Taylor series."""
     return t * (
         1 - t * (1 / 2 - t * (1 / 3 - t * (1 / 4 - t * (1 / 5 - t * (1 / 6 - t * (1 / 7))))))
     )
@@ -106,37 +118,51 @@ def _series(t: float) -> float:
 @kernel
 def _sum_log_density(
     x: Array, centre: Array, scale: Array, power: Array, constant: Array,
-    student: bool, room: float, plausible: Array, total: Array, odd: Array,
+    student: bool, largest: float, bounds: Array, total: Array, is_suspect: Array,
 ) -> bool:  # fmt: skip
+    """False if a value is beyond ±`largest`. It takes one column of one tile of rows at a time."""
     column = np.empty(TILE)
     for start in range(0, len(x), TILE):
-        rows = min(TILE, len(x) - start)
+        n_rows = min(TILE, len(x) - start)
         for j in range(x.shape[1]):
-            least, most, outside, far = -np.inf, np.inf, False, False
+            # Between these two, a value is near every class's centre.
+            near_from = -np.inf
+            near_to = np.inf
             for k in range(len(centre)):
-                least = max(least, centre[k, j] - NEAR / scale[k, j])
-                most = min(most, centre[k, j] + NEAR / scale[k, j])
-            for i in range(rows):
+                near_from = max(near_from, centre[k, j] - NEAR / scale[k, j])
+                near_to = min(near_to, centre[k, j] + NEAR / scale[k, j])
+            for i in range(n_rows):
                 column[i] = x[np.uint64(start + i), j]
-            low, high, tiny, strange = plausible[j, 0], plausible[j, 1], plausible[j, 2], False
-            for i in range(rows):
+
+            low = bounds[j, 0]
+            high = bounds[j, 1]
+            tiny = bounds[j, 2]
+            any_too_large = any_far = any_implausible = False
+            for i in range(n_rows):
                 value = column[i]
-                outside |= abs(value) > room
-                far |= (value < least) | (value > most)
-                strange |= (value < low) | (value > high) | ((value > 0) & (value < tiny))
-            odd[j] |= strange
-            if outside:
+                any_too_large |= abs(value) > largest
+                any_far |= (value < near_from) | (value > near_to)
+                any_implausible |= (value < low) | (value > high) | ((value > 0) & (value < tiny))
+            is_suspect[j] |= any_implausible
+            if any_too_large:
                 return False
+
             for k in range(len(centre)):
-                out = total[k, start : start + rows]
-                m, s, p, c = centre[k, j], scale[k, j], power[k, j], constant[k, j]
+                sums = total[k, start : start + n_rows]
+                m = centre[k, j]
+                s = scale[k, j]
+                p = power[k, j]
+                c = constant[k, j]
                 if not student:
-                    for i in range(rows):
-                        out[i] += _term(column[i], c - p * ((column[i] - m) * s) ** 2)
-                elif far:
-                    for i in range(rows):
-                        out[i] += _term(column[i], c - p * _log1p(((column[i] - m) * s) ** 2))
+                    for i in range(n_rows):
+                        r2 = ((column[i] - m) * s) ** 2
+                        sums[i] += _unless_blank(column[i], c - p * r2)
+                elif any_far:
+                    for i in range(n_rows):
+                        r2 = ((column[i] - m) * s) ** 2
+                        sums[i] += _unless_blank(column[i], c - p * _log1p(r2))
                 else:  # after thousands of rows, r is small for all but outliers
-                    for i in range(rows):
-                        out[i] += _term(column[i], c - p * _series(((column[i] - m) * s) ** 2))
+                    for i in range(n_rows):
+                        r2 = ((column[i] - m) * s) ** 2
+                        sums[i] += _unless_blank(column[i], c - p * _series(r2))
     return True

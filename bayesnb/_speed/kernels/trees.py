@@ -23,8 +23,7 @@ def _descend(
 ) -> None:
     """Many paths take one step each in turn, so that none waits for its last step's loads.
 
-    Nothing branches on a cell, since the processor could not predict it. Unsigned indices spare
-    numba's check for negative ones.
+    Nothing branches on a cell, since the processor could not predict it.
     """
     moving = np.empty(PATHS_AT_ONCE, np.uint64)
     for first in range(0, len(nodes), PATHS_AT_ONCE):
