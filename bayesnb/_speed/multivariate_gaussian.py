@@ -26,25 +26,30 @@ def conditioner(
 
     where χ² is the one with the most degrees of freedom. Seeing the row gives each χ² one more.
     """
-    (n_classes, d), kappa = posterior.m.shape, posterior.kappa
+    n_classes, d = posterior.m.shape
+    kappa = posterior.kappa
     freedom = posterior.nu - d + np.arange(1, d + 2)[:, None]
-    squares = np.maximum(rng.chisquare(freedom[..., None], (d + 1, n_classes, size)), 1e-90)
-    zero, normals = np.zeros((1, n_classes, size)), rng.normal(size=(d, n_classes, size))
-    logs = np.concatenate([zero, np.log(squares)]).cumsum(axis=0)
-    others = np.concatenate([zero, zero, normals[1:] ** 2]).cumsum(axis=0)
+    chi_squares = rng.chisquare(freedom[..., None], (d + 1, n_classes, size))
+    chi_squares = np.maximum(chi_squares, 1e-90)  # so that their logs are finite
+    normals = rng.normal(size=(d, n_classes, size))
+    # Running sums serve a row with any number of cells.
+    zero = np.zeros((1, n_classes, size))
+    log_products = np.concatenate([zero, np.log(chi_squares)]).cumsum(axis=0)
+    other_squares = np.concatenate([zero, zero, normals[1:] ** 2]).cumsum(axis=0)
 
-    def at(distance: Distance, seen: int) -> Array:
-        cells, weight = distance.cells[:, 0], (kappa + seen)[:, None]
-        along = np.sqrt(distance.q[..., None] * squares[cells + seen - 1]) - normals[0] / np.sqrt(
-            weight
-        )
-        volume = logs[cells + seen] - logs[seen] - distance.log_det[..., None]
-        return np.where(
-            cells[:, None, None] > 0, (volume - along**2 - others[cells] / weight) / 2, 0
-        )
+    def log_likelihood(distance: Distance, times_seen: int) -> Array:
+        """(n, K, S), less a constant."""
+        n_cells = distance.cells[:, 0]
+        weight = (kappa + times_seen)[:, None]
+        last = n_cells + times_seen
+        along = np.sqrt(distance.q[..., None] * chi_squares[last - 1])
+        along -= normals[0] / np.sqrt(weight)
+        log_det = log_products[last] - log_products[times_seen] - distance.log_det[..., None]
+        logs = (log_det - along**2 - other_squares[n_cells] / weight) / 2
+        return np.where(n_cells[:, None, None] > 0, logs, 0)
 
     def condition(x: Array) -> tuple[Array, Array]:
         distance = posterior.ellipsoid.distance(x)
-        return at(distance, 0), at(distance.recounted(kappa, 1.0), 1)
+        return log_likelihood(distance, 0), log_likelihood(distance.recounted(kappa, 1.0), 1)
 
     return condition

@@ -28,7 +28,8 @@ class LogJointDraws:
         self.n_classes = len(model.classes)
         self.n_draws = model.n_draws
         self.kept: dict[tuple[int, int], Conditioner] = {}
-        self.redrawing = nullcontext() if model.keeps_draws else Lock()  # it takes much memory
+        # Drawing the parameters again takes much memory, so only one thread at a time may do so.
+        self.redrawing = nullcontext() if model.keeps_draws else Lock()
         self.draw_spans = [
             spans(self.n_draws, KEPT_DRAWS // 4 // max(posterior.values_kept, 1))
             for posterior in model.posteriors
@@ -36,9 +37,9 @@ class LogJointDraws:
         self.direct = None
         if self._sum_can_be_drawn():
             class_draws = np.zeros((2, 1, self.n_classes, self.n_draws))
-            self._add_block(
-                class_draws, model.posteriors.index(model.class_posterior), np.empty((1, 0))
-            )
+            row_with_no_cells = np.empty((1, 0))
+            number = model.posteriors.index(model.class_posterior)
+            self._add_block(class_draws, number, row_with_no_cells)
             self.direct = direct.Direct(rng(0), class_draws[:, 0])
 
     @property
@@ -58,20 +59,20 @@ class LogJointDraws:
 
     def __call__(self, encoded: list[Encoded], most: int) -> Iterator[tuple[Array, Array]]:
         """Some rows' numbers and their (2, n, K, S) draws, for at most `most` rows at a time."""
-        rest = np.arange(encoded[0].shape[0])
+        remaining = np.arange(encoded[0].shape[0])
         if self.direct:
             with np.errstate(all="ignore"):  # a row that overflows is left to the exact draws
-                cubics, good = direct.cubics(self._cumulants(encoded), self.n_draws)
+                cubics, is_close = direct.cubics(self._cumulants(encoded), self.n_draws)
             at_once = max(CACHED_DRAWS // (self.n_classes * self.n_draws), 4)
-            for rows in _batches(rest[good], at_once):
+            for rows in _batches(remaining[is_close], at_once):
                 yield rows, self.direct(cubics[rows])
-            rest = rest[~good]
-        for rows in _batches(rest, most):
-            both = np.zeros((2, len(rows), self.n_classes, self.n_draws))
+            remaining = remaining[~is_close]
+        for rows in _batches(remaining, most):
+            totals = np.zeros((2, len(rows), self.n_classes, self.n_draws))
             with self.redrawing:
                 for number, x in enumerate(encoded):
-                    self._add_block(both, number, x[rows])
-            yield rows, both
+                    self._add_block(totals, number, x[rows])
+            yield rows, totals
 
     def _cumulants(self, encoded: list[Encoded]) -> Array:
         """The columns are independent, so their cumulants add."""
@@ -82,9 +83,10 @@ class LogJointDraws:
                 total += by_rows(posterior.fast.cumulants, cells, x)
         return total
 
-    def _add_block(self, both: Array, number: int, x: Encoded) -> None:
+    def _add_block(self, totals: Array, number: int, x: Encoded) -> None:
+        """Add one block's plain and updated terms to the (2, n, K, S) totals."""
         for span in self.draw_spans[number]:
-            for total, term in zip(both, self._conditioner(number, span)(x), strict=True):
+            for total, term in zip(totals, self._conditioner(number, span)(x), strict=True):
                 total[..., span] += term
 
     def _conditioner(self, number: int, span: slice) -> Conditioner:
@@ -92,10 +94,10 @@ class LogJointDraws:
         if key in self.kept:
             return self.kept[key]
         posterior = self.model.posteriors[number]
-        made = posterior.conditioner(self.rng(*key), np.arange(span.start, span.stop))
+        conditioner = posterior.conditioner(self.rng(*key), np.arange(span.start, span.stop))
         if self.model.keeps_draws or not posterior.values_kept:
-            return self.kept.setdefault(key, made)
-        return made
+            return self.kept.setdefault(key, conditioner)
+        return conditioner
 
 
 def _batches(rows: Array, most: int) -> list[Array]:

@@ -7,28 +7,36 @@ import numpy as np
 from bayesnb._util.arrays import WORKING_CELLS, Array, log_add, log_gamma_draws, subtract_counts
 from bayesnb.families.block import Conditioner
 
-KEPT = 16 * WORKING_CELLS
+CACHED_VALUES = 16 * WORKING_CELLS
 
 
 def conditioner(a: Array, total: Array, seed: int, size: int) -> Conditioner:
-    """A row holds one level of each column, and that level's chance is a Beta(a, total − a), with
-    both (L, K). Each level has its own seed, so its draws are the same in any batch."""
-    shape = a.shape[1], size
+    """A row holds one level of each column, and that level's chance is a Beta(a, total − a).
 
-    @lru_cache(KEPT // (2 * a.shape[1] * size))
-    def of_level(place: int) -> Array:
-        rng, own = np.random.default_rng([seed, place]), a[place, :, None]
-        rest = log_gamma_draws(rng, subtract_counts(total[place, :, None], own), shape)
-        plain = log_gamma_draws(rng, own, shape)
-        logs = np.stack([plain, log_add(plain, np.log(rng.standard_exponential(shape)))])
-        return logs - log_add(logs, rest)
+    `a` and `total` are (L, K). Each level has its own seed, so its draws are the same in any batch.
+    """
+    n_classes = a.shape[1]
+    shape = (n_classes, size)
+
+    @lru_cache(CACHED_VALUES // (2 * n_classes * size))
+    def log_chances(place: int) -> Array:
+        """(2, K, S): plain and updated. A Beta is one Gamma over its sum with another."""
+        rng = np.random.default_rng([seed, place])
+        of_level = a[place, :, None]
+        of_others = subtract_counts(total[place, :, None], of_level)
+        log_others = log_gamma_draws(rng, of_others, shape)
+        plain = log_gamma_draws(rng, of_level, shape)
+        # Seeing the level once more adds an Exponential to its Gamma.
+        updated = log_add(plain, np.log(rng.standard_exponential(shape)))
+        log_gammas = np.stack([plain, updated])
+        return log_gammas - log_add(log_gammas, log_others)
 
     def condition(x: Array) -> tuple[Array, Array]:
-        result = np.zeros((len(x), 2, *shape))
-        for sums, places in zip(result, x.tolist(), strict=True):
+        sums = np.zeros((len(x), 2, *shape))
+        for row, places in enumerate(x.tolist()):
             for place in places:
-                if place >= 0:
-                    sums += of_level(place)
-        return result[:, 0], result[:, 1]
+                if place >= 0:  # a blank is −1
+                    sums[row] += log_chances(place)
+        return sums[:, 0], sums[:, 1]
 
     return condition

@@ -9,7 +9,9 @@ from bayesnb.families.block import Conditioner, Draws
 
 def standardise(posterior: NormalInverseGamma, draws: Draws) -> tuple[Array, Array]:
     """g = b/σ² and s = (μ − m)/σ, so that (x − μ)/σ = √g · (x − m)/√b − s."""
-    return posterior.b / draws["sigma2"], (draws["mu"] - posterior.m) / np.sqrt(draws["sigma2"])
+    g = posterior.b / draws["sigma2"]
+    s = (draws["mu"] - posterior.m) / np.sqrt(draws["sigma2"])
+    return g, s
 
 
 def conditioner(
@@ -24,7 +26,8 @@ def conditioner(
 
     def condition(x: Array) -> tuple[Array, Array]:
         gap = x[:, None] - posterior.m
-        return plain(gap, posterior.b), updated(shrink * gap, posterior.b + shrink * gap**2 / 2)
+        updated_b = posterior.b + shrink * gap**2 / 2
+        return plain(gap, posterior.b), updated(shrink * gap, updated_b)
 
     return condition
 
@@ -38,6 +41,7 @@ class Quadratic:
     def __init__(self, g: Array, s: Array) -> None:
         constant = (np.log(g) - s**2) / 2
         ones = np.ones((*g.shape[:2], 1))
+        # These multiply r², r, the sum of −½ log b, 1, and each cell's being blank.
         terms = [-g / 2, np.sqrt(g) * s, ones, constant.sum(axis=2, keepdims=True), -constant]
         self.coefficients = np.concatenate(terms, axis=2).transpose(1, 2, 0).copy()
 
@@ -46,9 +50,11 @@ class Quadratic:
         blank = np.isnan(gap)
         r = np.where(blank, 0, np.clip(gap / np.sqrt(b), -1e140, 1e140))
         scales = -0.5 * np.where(blank, 0, np.log(b)).sum(axis=2, keepdims=True)
-        # The last terms take back the constants of blank cells, so complete rows can skip them.
-        powers = [r**2, r, scales, np.ones_like(scales), *([blank] if blank.any() else [])]
-        left = np.concatenate(powers, axis=2).transpose(1, 0, 2)
-        result = np.empty((*gap.shape[:2], self.coefficients.shape[2]))
-        np.matmul(left, self.coefficients[:, : left.shape[2]], out=result.transpose(1, 0, 2))
-        return result
+        powers = [r**2, r, scales, np.ones_like(scales)]
+        if blank.any():  # these take back the constants of the blank cells
+            powers.append(blank)
+        by_class = np.concatenate(powers, axis=2).transpose(1, 0, 2)
+        coefficients = self.coefficients[:, : by_class.shape[2]]
+        logs = np.empty((*gap.shape[:2], coefficients.shape[2]))
+        np.matmul(by_class, coefficients, out=logs.transpose(1, 0, 2))
+        return logs
