@@ -3,7 +3,7 @@
 This file is the only door. Whatever it offers may return None, and the plain formula then takes
 over, errors included. `registry.py` says which blocks have fast paths; the others need none.
 
-The fast paths build on the families and the model, which in turn knock here. So this file imports
+The fast paths import the families and the model, which in turn import this. So this file imports
 the rest of the folder only when it is asked, which also keeps numba from loading for small input.
 """
 
@@ -24,7 +24,7 @@ FEW_ROWS = 30  # the plain formulas are the quickest for so few
 
 
 class FastPaths:
-    """What can be done faster for one block. This base class has only the block's own ways."""
+    """What can be done faster for one block. This base class leaves everything to the block."""
 
     holds_draws = True  # whether its conditioner keeps a draw of every parameter
 

@@ -24,8 +24,9 @@ class DensityCoefficients(NamedTuple):
     def of_normal(cls, mu: Array, sigma2: Array) -> Self:
         """A variance of zero gives no density, and so NaN."""
         sigma2 = np.where(sigma2 > 0, sigma2, np.nan)
-        return cls(mu, sigma2**-0.5, np.full_like(mu, 0.5), -np.log(2 * np.pi * sigma2) / 2, False)
+        constant = -np.log(2 * np.pi * sigma2) / 2
+        return cls(mu, sigma2**-0.5, np.full_like(mu, 0.5), constant, student=False)
 
     @classmethod
     def of_student_t(cls, t: StudentT) -> Self:
-        return cls(t.centre, 1 / t.width, (t.freedom + 1) / 2, t.log_peak, True)
+        return cls(t.centre, 1 / t.width, (t.freedom + 1) / 2, t.log_peak, student=True)
