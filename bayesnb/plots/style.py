@@ -154,13 +154,11 @@ def legend(canvas: Canvas, *axes: Any, columns: int = 4) -> None:
             entries[name] = artist
     names = list(entries)
     if isinstance(canvas, Axes):
-        size = "small"
-        place = "upper center"
+        columns = min(columns, _columns_that_fit(canvas, names, "small"))
+        canvas.legend(entries.values(), names, loc="upper center", ncols=columns, fontsize="small")
     else:
-        size = plt.rcParams["legend.fontsize"]
-        place = "outside lower center"
-    columns = min(columns, _columns_that_fit(canvas, names, size))
-    canvas.legend(entries.values(), names, loc=place, ncols=columns, fontsize=size)
+        columns = min(columns, _columns_that_fit(canvas, names, plt.rcParams["legend.fontsize"]))
+        canvas.legend(entries.values(), names, loc="outside lower center", ncols=columns)
 
 
 def _columns_that_fit(canvas: Canvas, names: list[str], font_size: str | float) -> int:
