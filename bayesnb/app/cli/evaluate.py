@@ -44,6 +44,7 @@ def run(
     findings = _evaluate(new, data.name, pos_label)
     findings.notes = new.reader.notes
     findings.settings = [*settings, *describe_deciding(fitted)]
+    findings.identifiers = new.identifiers[:1]
     findings.group = new.holding.group
     if has_prevalence:
         findings.remarks.append(
@@ -57,8 +58,7 @@ def run(
     if report:
         from bayesnb.app.report.page import render
 
-        batches = new.batches(new.identifiers[:1])
-        texts[report] = render(findings, batches, new.reader.file.numbering)
+        texts[report] = render(findings, new.reader.file.numbering)
     if json_path:
         texts[json_path] = _as_json(findings)
     for path, text in texts.items():

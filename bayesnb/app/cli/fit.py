@@ -9,7 +9,7 @@ from bayesnb.app.cli.deciding import describe_deciding
 from bayesnb.app.cli.holding import Holding
 from bayesnb.app.cli.output import check_outputs, write_figure, write_text
 from bayesnb.app.cli.progress import progress
-from bayesnb.app.cli.training import fit_and_check, read_batches
+from bayesnb.app.cli.training import fit_and_check
 from bayesnb.app.reading.columns import NUMBERS, TEXT
 from bayesnb.app.reading.delimited import DELIMITERS
 from bayesnb.app.reading.options import flag
@@ -60,8 +60,7 @@ def run(
         if report:
             from bayesnb.app.report.page import render
 
-            rows = read_batches(reader, reader.identifiers[:1])
-            write_text(report, render(findings, rows, reader.file.numbering))
+            write_text(report, render(findings, reader.file.numbering))
             messages.append(f"Wrote {report}.")
         terminal.describe_fit(findings, reader.file.numbering, details, job.positive is not None)
     finally:
@@ -79,6 +78,7 @@ def _survey(reader: Reader) -> None:
 
 def _add_context(findings: Findings, job: recipe.Recipe, holding: Holding) -> None:
     """What only the command knows: the file, the group, and the options that change things."""
+    findings.identifiers = job.reader.identifiers[:1]
     findings.group = holding.group
     if job.path:
         findings.settings.append(f"The rows are from {job.path.name}.")

@@ -8,7 +8,7 @@ from rich.text import Text
 
 from bayesnb._util.errors import printable
 from bayesnb.app.report import tables
-from bayesnb.app.report.batch import Batch, closest_calls
+from bayesnb.app.report.batch import Batch
 from bayesnb.app.report.findings import Findings
 from bayesnb.app.report.tables import Shown
 from bayesnb.estimators import SemiNaiveNB
@@ -94,7 +94,7 @@ def _show_predictions(out: Terminal, findings: Findings, numbering: str, most: i
         working = tables.working(model, findings.examples[0], model.estimate)
         out.section("The working for example 1", working)
     else:
-        (rows,) = closest_calls([model], [findings.rows.batch], most)
+        rows = findings.closest_calls.rows(slice(most))
         shown = tables.predictions(model, rows, numbering)
         out.section("Predictions for the least certain rows", shown)
 

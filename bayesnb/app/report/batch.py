@@ -1,12 +1,12 @@
 """Some of a file's rows, and the ones among them that a model is least sure of."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
-from bayesnb._util.arrays import WORKING_CELLS, Array, spans
+from bayesnb._util.arrays import Array
 from bayesnb.estimators.base import Classifier
 
 
@@ -37,20 +37,10 @@ class Batch:
         return f"{name} ({identifiers.index[0]}: {identifiers.iloc[0]})"
 
 
-def closest_calls(models: Sequence[Classifier], batches: Iterable[Batch], most: int) -> list[Batch]:
-    """For each model, the rows that are nearest to another decision. It takes one pass."""
-    kept: list[list[Batch]] = [[] for _ in models]
-    margins: list[list[Array]] = [[] for _ in models]
-    for batch in batches:
-        for span in spans(len(batch.X), WORKING_CELLS // len(models[0].classes_)):
-            for i, model in enumerate(models):
-                log_proba = model.predict_log_proba(batch.X.iloc[span], "predictive")
-                margin = model.loss_.margin(log_proba)
-                closest = np.argsort(margin, kind="stable")[:most]
-                kept[i].append(batch.rows(span.start + closest))
-                margins[i].append(margin[closest])
-    orders = [np.argsort(np.concatenate(of_model), kind="stable")[:most] for of_model in margins]
-    return [Batch.join(rows).rows(order) for rows, order in zip(kept, orders, strict=True)]
+def closest_calls(model: Classifier, batch: Batch, most: int) -> Batch:
+    """The rows that are nearest to another decision, the nearest first."""
+    margins = model.loss_.margin(model.predict_log_proba(batch.X, "predictive"))
+    return batch.rows(np.argsort(margins, kind="stable")[:most])
 
 
 def intervals(model: Classifier, X: pd.DataFrame) -> tuple[Array, Array]:

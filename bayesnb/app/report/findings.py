@@ -1,6 +1,6 @@
 """What there is to say about a model and some labelled rows, for the terminal and the report."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from numbers import Real
 from typing import Any, NamedTuple
@@ -12,7 +12,7 @@ from bayesnb._data.labelled import Groups
 from bayesnb._util.arrays import Array
 from bayesnb._util.errors import warnings_ignored
 from bayesnb._util.wording import counted, in_words, quoted
-from bayesnb.app.report.batch import Batch
+from bayesnb.app.report.batch import Batch, closest_calls
 from bayesnb.estimators import BayesianNB
 from bayesnb.estimators.base import Classifier
 from bayesnb.evaluation import diagnosis
@@ -22,6 +22,8 @@ from bayesnb.evaluation.held_out import HeldOut
 from bayesnb.evaluation.ranking import is_beyond_chance, rank_columns
 from bayesnb.inspection.explanation import one_row
 from bayesnb.model.base import fit_of
+
+CLOSE_CALLS = 80  # more than are shown, since identical rows are shown once
 
 
 class Checked(NamedTuple):
@@ -47,6 +49,7 @@ class Findings:
     notes: list[str] = field(default_factory=list)  # on how the file was read
     remarks: list[str] = field(default_factory=list)  # that bear on the verdict
     settings: list[str] = field(default_factory=list)  # the files, and how the model decides
+    identifiers: list[str] = field(default_factory=list)  # the columns that may name a row
     group: str | None = None  # the column
     sampled: str = ""  # what rests on a sample
     choice: str = ""  # why it is this model
@@ -71,6 +74,18 @@ class Findings:
         rows = self.rows
         naive = self.checked.naive_estimator()
         return naive.held_out(rows.batch.X, rows.batch.y, rows.weights, rows.method, rows.groups)
+
+    def closest_calls_of(self, model: Classifier) -> Batch:
+        batch = self.rows.batch
+        in_file_order = batch.rows(np.argsort(batch.X.index))
+        # The group and the time are among the verbatim columns too, and may be private.
+        named = replace(in_file_order, verbatim=in_file_order.verbatim[self.identifiers])
+        with warnings_ignored():  # they have been given already
+            return closest_calls(model, named, CLOSE_CALLS)
+
+    @cached_property
+    def closest_calls(self) -> Batch:
+        return self.closest_calls_of(self.model)
 
     def example_rows(self) -> Batch:
         X = pd.concat([one_row(example, self.rows.batch.X.columns) for example in self.examples])
