@@ -2,19 +2,18 @@
 
 import io
 import os
-import re
 import sys
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING, TextIO
+from typing import TYPE_CHECKING
 
 import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 
 from bayesnb._util.atomic import replacing
-from bayesnb._util.errors import listing, printable
-from bayesnb.app.cli import say, workbook
+from bayesnb._util.errors import listing
+from bayesnb.app.cli import delimited, workbook
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -26,9 +25,6 @@ SUFFIXES = {
     "--plot": (".png", ".svg", ".pdf"),
     "--output": (".csv", ".tsv", ".txt", ".xlsx", ".parquet"),
 }
-# A spreadsheet runs a cell that starts with one of these, unless it is a number or only signs.
-_FORMULA = re.compile(r"\s*[=+\-@＝＋－＠]|[\t\r]")
-_HARMLESS = re.compile(r"[-+]?(\d+[.,]?\d*|[.,]\d+)([eE][-+]?\d+)?%?|[-+/]+|[=@]")
 
 
 def check_outputs(outputs: Mapping[str, Path | None], inputs: Iterable[Path | None]) -> None:
@@ -72,32 +68,6 @@ def write_figure(path: Path, figure: "Figure") -> None:
         draft.write_bytes(picture.getvalue())
 
 
-def _map_text(frame: pd.DataFrame, change: Callable[[object], object]) -> pd.DataFrame:
-    text = frame.select_dtypes(exclude=["number", "bool"])
-    changed = {name: values.map(change, na_action="ignore") for name, values in text.items()}
-    return pd.DataFrame(dict(frame.items()) | changed).rename(columns=change)
-
-
-def _delimited(frames: Iterator[pd.DataFrame], file: TextIO, separator: str, exact: bool) -> None:
-    changed = False
-
-    def safe(value: object) -> object:
-        """A leading apostrophe makes a spreadsheet show a formula as text."""
-        nonlocal changed
-        risky = isinstance(value, str) and _FORMULA.match(value) and not _HARMLESS.fullmatch(value)
-        changed |= bool(risky)
-        return f"'{value}" if risky else value
-
-    for i, frame in enumerate(frames):
-        if not exact:
-            frame = _map_text(frame, safe)
-        if file.isatty():
-            frame = _map_text(frame, printable)
-        frame.to_csv(file, sep=separator, header=i == 0, index=False, lineterminator="\n")
-    if changed:
-        say("Put ' before text that a spreadsheet would run as a formula. --exact-text does not.")
-
-
 def _parquet(frames: Iterator[pd.DataFrame], path: Path) -> None:
     # Without pandas's own record of the types, it reads them back as it reads the input's.
     tables = (
@@ -114,7 +84,7 @@ def _parquet(frames: Iterator[pd.DataFrame], path: Path) -> None:
 def write_table(frames: Iterator[pd.DataFrame], path: Path | None, exact: bool) -> None:
     """Unless `exact`, delimited text is made safe to open in a spreadsheet."""
     if path is None:
-        _delimited(frames, sys.stdout, ",", exact)
+        delimited.write(frames, sys.stdout, ",", exact)
         return
     suffix = path.suffix.lower()
     with replacing(path) as draft:
@@ -124,4 +94,4 @@ def write_table(frames: Iterator[pd.DataFrame], path: Path | None, exact: bool) 
             workbook.write(frames, draft)
         else:
             with draft.open("w", encoding="utf-8", newline="") as file:
-                _delimited(frames, file, "\t" if suffix == ".tsv" else ",", exact)
+                delimited.write(frames, file, "\t" if suffix == ".tsv" else ",", exact)
