@@ -62,7 +62,7 @@ def _add_predict(add_command: AddCommand) -> None:
     command = add_command("predict", "predict each row of a file, with intervals", example)
     _model_and_data(command)
     _deciding_options(command)
-    _reading_options(command)
+    _unlabelled_reading_options(command)
     add = command.add_argument
     add("--output", type=Path, help="a .csv, .tsv, .xlsx or .parquet (default: standard output)")
     add("--ci-prob", type=float, default=0.95, metavar="P", help="of the intervals (default: 0.95)")
@@ -100,7 +100,7 @@ def _add_explain(add_command: AddCommand) -> None:
     command = add_command("explain", "show one decision's working", "model.nc new.csv --row 2")
     _model_and_data(command)
     _deciding_options(command)
-    _reading_options(command)
+    _unlabelled_reading_options(command)
     add = command.add_argument
     add(
         "--row",
@@ -152,6 +152,11 @@ def _reading_options(command: Parser) -> AddOption:
     add_repeatable("--merge-case", metavar="COLUMN", help="Yes and yes are one level")
     add_repeatable("--keep-case", metavar="COLUMN", help="Aa and AA are two levels")
     return add_repeatable
+
+
+def _unlabelled_reading_options(command: Parser) -> None:
+    add_repeatable = _reading_options(command)
+    add_repeatable("--unknown", metavar="COLUMN", help="it was not recorded, so is no evidence")
 
 
 def _deciding_options(command: Parser) -> None:

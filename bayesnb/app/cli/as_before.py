@@ -2,21 +2,23 @@
 
 import codecs
 from collections.abc import Collection
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from bayesnb._util.errors import show
+from bayesnb._util.errors import nearest, show
 from bayesnb.app.cli import say
 from bayesnb.app.reading.columns import LEVELS, NUMBERS, TEXT, TRUTHS, Wanted
 from bayesnb.app.reading.formats import WORKBOOKS
 from bayesnb.app.reading.options import Earlier, Options
 from bayesnb.app.reading.reader import Reader
+from bayesnb.app.report.blanks import columns_with_telling_blanks
 from bayesnb.estimators.base import Classifier
 from bayesnb.model.base import Model, fit_of
 
 
 def open_reader(model: Classifier, data: Path, given: dict[str, Any], labelled: bool) -> Reader:
-    """`given` holds the command line's reading options, and perhaps its `target`."""
+    """`given` holds the command line's reading options, and perhaps `target` or `unknown`."""
     given = dict(given)
     fit = fit_of(model)
     record = model.metadata_
@@ -29,11 +31,36 @@ def open_reader(model: Classifier, data: Path, given: dict[str, Any], labelled: 
         # A column that was constant in training may vary now.
         wanted = dict.fromkeys(names, Wanted()) | wanted
         wanted[target] = _wanted_for_levels(model.classes_.tolist())
+    wanted = _marked(wanted, model)
+    unknown = _checked_unknown(given.pop("unknown", ()), names)
+    wanted = {name: how for name, how in wanted.items() if name not in unknown}
     both_workbooks = not earlier.delimiter and data.suffix.lower() in WORKBOOKS
     if both_workbooks and earlier.decimal == ",":  # their text and their numbers must agree
         given.setdefault("decimal", ",")
     options = _options(record.get("reading", {}), given, data, wanted)
-    return Reader(data, options, target, wanted, earlier)
+    reader = Reader(data, options, target, wanted, earlier)
+    if not fit.is_naive:
+        # The values of the other columns are no evidence, but their blanks may be.
+        others = [name for name in names if name not in wanted and name not in unknown]
+        reader.also_read(_marked(dict.fromkeys(others, Wanted(TEXT)), model))
+    return reader
+
+
+def _marked(wanted: dict[str, Wanted], model: Classifier) -> dict[str, Wanted]:
+    """The same, saying which columns' blanks the model takes as evidence."""
+    telling = set(map(str, columns_with_telling_blanks(model)))
+    return {name: replace(how, blanks_tell=name in telling) for name, how in wanted.items()}
+
+
+def _checked_unknown(unknown: Collection[str], columns: Collection[str]) -> Collection[str]:
+    for name in unknown:
+        if name not in columns:
+            raise ValueError(
+                f"--unknown names {show(name)}, which the model lacks. {nearest(name, columns)}"
+            )
+    if set(unknown) == set(columns):
+        raise ValueError("--unknown names every column, which leaves nothing to predict from.")
+    return unknown
 
 
 def _checked_target(target: str | None, columns: Collection[str]) -> str:

@@ -6,10 +6,11 @@ from pathlib import Path
 from typing import Any
 from warnings import WarningMessage, catch_warnings
 
+import numpy as np
 import pandas as pd
 
 from bayesnb._data import Table, Target
-from bayesnb._util.arrays import WORKING_CELLS, spans
+from bayesnb._util.arrays import WORKING_CELLS, Array, spans
 from bayesnb._util.errors import BayesNBWarning, show, warn
 from bayesnb.app.cli import say
 from bayesnb.app.cli.as_before import open_reader
@@ -23,10 +24,11 @@ from bayesnb.evaluation.batches import are_training_batches
 from bayesnb.model.base import fit_of
 
 ROWS_AT_ONCE = 20_000
+ADVICE_FOR_PYTHON = " If it was not recorded, pass dicts"  # the reader's note gives the option
 
 
 class NewRows:
-    """`given` holds the command line's reading options, and perhaps its `target`."""
+    """`given` holds the command line's reading options, and perhaps `target` or `unknown`."""
 
     def __init__(
         self, model: Classifier, data: Path, given: dict[str, Any], labelled: bool = False
@@ -83,10 +85,21 @@ class NewRows:
 
     def _batch(self, frame: pd.DataFrame, copied: pd.DataFrame) -> Batch:
         columns = self.fit.statistics.columns
-        # Columns that were no evidence in training need not be in the file.
         X = frame.reindex(columns=list(map(str, columns))).set_axis(columns, axis=1)
         y = frame.get(self.reader.target, pd.Series(index=frame.index))
-        return Batch(X, y, copied)
+        is_unknown = self.is_unknown
+        if self.fit.is_naive or not is_unknown.any():  # to a naive model, a blank is unknown
+            return Batch(X, y, copied)
+        return Batch(X, y, copied, np.broadcast_to(is_unknown, X.shape))
+
+    @property
+    def is_unknown(self) -> Array:
+        """For each of the model's columns: whether it is not read.
+
+        Either --unknown names it, or it was constant in training and the file lacks it.
+        """
+        columns = self.fit.statistics.columns
+        return np.array([str(name) not in self.reader.wanted for name in columns])
 
     def map_batches[T](
         self,
@@ -146,5 +159,6 @@ def _rows_by_cause(given: list[WarningMessage]) -> dict[str, int]:
     for record in given:
         warning = record.message
         if isinstance(warning, BayesNBWarning):
-            rows[warning.cause or str(warning)] = warning.rows
+            cause = warning.cause or str(warning)
+            rows[cause.partition(ADVICE_FOR_PYTHON)[0]] = warning.rows
     return rows

@@ -39,7 +39,7 @@ def run(
         _check_sheet(new, carried)
 
     def predict(batch: Batch) -> pd.DataFrame:
-        result = _table(fitted, batch.X, ci_prob)
+        result = _table(fitted, batch, ci_prob)
         renamed = {name: f"input_{name}" for name in result}
         return pd.concat([batch.verbatim.rename(columns=renamed), result], axis=1)
 
@@ -61,14 +61,15 @@ def _check_sheet(new: NewRows, carried: list[str]) -> None:
             workbook.check_texts(values.dropna().unique(), f"Column {show(name)}")
 
 
-def _table(model: Classifier, rows: pd.DataFrame, ci_prob: float) -> pd.DataFrame:
+def _table(model: Classifier, batch: Batch, ci_prob: float) -> pd.DataFrame:
+    rows = batch.inputs
     intervals = model.predict_interval(rows, ci_prob)
     # The decision comes from the probabilities beside it, unless a plug-in was asked for.
     proba = intervals["probability"].to_numpy()
     decided = model.loss_.decide(proba) if model.estimate == "predictive" else model.predict(rows)
     table = {"decision": decided.astype(str) if decided.dtype == object else decided}
-    values = intervals.to_numpy().reshape(len(rows), 3, len(model.classes_))
+    values = intervals.to_numpy().reshape(len(batch.X), 3, len(model.classes_))
     for k, label in enumerate(model.classes_.tolist()):
         for part, name in enumerate(("probability", "lower", "upper")):
             table[f"{name}_{label}"] = np.ascontiguousarray(values[:, part, k])
-    return pd.DataFrame(table, rows.index)
+    return pd.DataFrame(table, batch.X.index)

@@ -127,5 +127,6 @@ def explain(model: Classifier, row: Batch, details: bool) -> None:
     out = Terminal()
     most = EVERYTHING if details else tables.LIKELIEST
     out.say(row.name(0), "bold")
-    out.section("The working", tables.working(model, row.X, model.estimate, most))
+    cells = row.inputs[0] if isinstance(row.inputs, list) else row.inputs
+    out.section("The working", tables.working(model, cells, model.estimate, most))
     out.section("The prediction", tables.predictions(model, row))

@@ -28,6 +28,7 @@ class Wanted:
     levels: Collection[str] = ()
     strict: bool = False  # whether a model is already fitted to this kind
     coded: bool = False  # whether its numbers or truths are levels there, so that text is unseen
+    blanks_tell: bool = False  # whether that model takes a blank in it as evidence
 
 
 @dataclass

@@ -78,6 +78,12 @@ class Reader:
         self.file.require([*self.wanted, *options.drop, *options.keep])
         self.file.require([*options.merge_case, *options.keep_case])
 
+    def also_read(self, wanted: Mapping[str, Wanted]) -> None:
+        """Among new rows, read these columns too if the file has them. Call it before `survey`."""
+        for name in self.file.names:
+            if name in wanted:
+                self.wanted[name] = wanted[name]
+
     def _wanted_of(self, name: str) -> Wanted:
         return self.wanted.get(name, Wanted())
 

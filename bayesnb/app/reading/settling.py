@@ -108,7 +108,7 @@ class Settlement:
         """Say where new rows are unlike the fit's."""
         name = show(survey.name)
         if not survey.present and not survey.strays and self._rows > 1:
-            self.notes.append(f"Column {name} is blank in all {self._rows:,} rows: no evidence.")
+            self.notes.append(self._blank_column_note(survey.name))
         if not survey.present or kind != NUMBERS or earlier.units is None:
             return
         earlier_unit = earlier.units.get(survey.name, "")
@@ -121,3 +121,12 @@ class Settlement:
             f"Warning: column {name} had {earlier_unit or 'no unit'} for the fit, but has "
             f"{survey.unit or 'no unit'} here. {advice}."
         )
+
+    def _blank_column_note(self, name: str) -> str:
+        note = f"Column {show(name)} is blank in all {self._rows:,} rows"
+        if not self._file.wanted[name].blanks_tell:
+            return f"{note}: no evidence."
+        note += ", which the model takes as evidence."
+        if self._file.target is None:
+            note += f" If it was not recorded, use {flag('--unknown', name)}."
+        return note

@@ -2,10 +2,12 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
 
+from bayesnb._data import Rows
 from bayesnb._util.arrays import Array
 from bayesnb.estimators.base import Classifier
 
@@ -17,12 +19,25 @@ class Batch:
     X: pd.DataFrame
     y: pd.Series  # blank if there are no labels
     verbatim: pd.DataFrame  # columns such as identifiers, as they were written
+    unknown: Array | None = None  # like X: the blank cells that were not recorded at all
+
+    @cached_property
+    def inputs(self) -> Rows:
+        """X for a model. It is told that a cell is unknown by a dict that leaves the key out."""
+        if self.unknown is None or self.unknown.all():  # dicts with no key at all are refused
+            return self.X
+        records = self.X.to_dict("records")
+        for i, j in zip(*self.unknown.nonzero(), strict=True):
+            del records[i][self.X.columns[j]]
+        return records
 
     def rows(self, which: slice | Array | list[int]) -> "Batch":
-        return Batch(self.X.iloc[which], self.y.iloc[which], self.verbatim.iloc[which])
+        unknown = None if self.unknown is None else self.unknown[which]
+        return Batch(self.X.iloc[which], self.y.iloc[which], self.verbatim.iloc[which], unknown)
 
     @staticmethod
     def join(batches: Sequence["Batch"]) -> "Batch":
+        """Of batches with no unknown cells, as labelled files are."""
         X = pd.concat([batch.X for batch in batches])
         y = pd.concat([batch.y for batch in batches])
         verbatim = pd.concat([batch.verbatim for batch in batches])
@@ -43,7 +58,7 @@ def closest_calls(model: Classifier, batch: Batch, most: int) -> Batch:
     return batch.rows(np.argsort(margins, kind="stable")[:most])
 
 
-def intervals(model: Classifier, X: pd.DataFrame) -> tuple[Array, Array]:
+def intervals(model: Classifier, X: Rows) -> tuple[Array, Array]:
     """The lower and the upper ends of a few rows' 95% intervals, each (n, K)."""
     table = model.predict_interval(X)
     return table["lower"].to_numpy(), table["upper"].to_numpy()

@@ -89,9 +89,12 @@ class Findings:
         return self.closest_calls_of(self.model)
 
     def example_rows(self) -> Batch:
-        X = pd.concat([one_row(example, self.rows.batch.X.columns) for example in self.examples])
+        """A column that an example leaves out is unknown."""
+        columns = self.rows.batch.X.columns
+        X = pd.concat([one_row(example, columns) for example in self.examples])
+        unknown = np.array([~columns.isin(list(example)) for example in self.examples])
         X.index = pd.Index([f"example {i + 1}" for i in range(len(X))])
-        return Batch(X, pd.Series(index=X.index), X.iloc[:, :0])
+        return Batch(X, pd.Series(index=X.index), X.iloc[:, :0], unknown)
 
     @property
     def headline(self) -> str:

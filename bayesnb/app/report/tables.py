@@ -240,7 +240,7 @@ def comparison(findings: Findings) -> Shown:
 
 def predictions(model: Classifier, rows: Batch, caption: str = "") -> Shown:
     """Each row's decision, and the probability of its likeliest class."""
-    X = rows.X
+    X = rows.inputs
     proba = model.predict_proba(X, "predictive")
     places = np.arange(len(proba))
     likeliest = proba.argmax(axis=1)

@@ -105,10 +105,10 @@ def test_exact_text(fit, predicted):
 
 
 def test_a_warning_is_given_once_with_the_files_totals(fit, predicted, monkeypatch):
-    def table(model, rows, ci_prob, real=predict._table):
+    def table(model, batch, *options, real=predict._table):
         for _ in range(2):
-            warn("In this piece, x is positive.", int((rows.x > 0).sum()), "x is positive.")
-        return real(model, rows, ci_prob)
+            warn("In this piece, x is positive.", int((batch.X.x > 0).sum()), "x is positive.")
+        return real(model, batch, *options)
 
     fit(ROWS)
     monkeypatch.setattr(new_rows, "ROWS_AT_ONCE", 30)
