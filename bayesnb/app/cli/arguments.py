@@ -67,6 +67,7 @@ def _add_predict(add_command: AddCommand) -> None:
     add("--output", type=Path, help="a .csv, .tsv, .xlsx or .parquet (default: standard output)")
     add("--ci-prob", type=float, default=0.95, metavar="P", help="of the intervals (default: 0.95)")
     add("--draws", type=int, metavar="N", help="in each chain: fewer are faster, and rougher")
+    add("--top", type=int, metavar="N", help="write only each row's N likeliest classes")
     add("--carry", action="append", metavar="COLUMN", help="copy it to the output, as IDs are")
     _exact_text_option(command)
 

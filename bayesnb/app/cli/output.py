@@ -11,6 +11,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from bayesnb._util.arrays import Array
 from bayesnb._util.atomic import replacing
 from bayesnb._util.errors import listing
 from bayesnb.app.cli import delimited, workbook
@@ -66,6 +67,11 @@ def write_figure(path: Path, figure: "Figure") -> None:
     figure.savefig(picture, format=path.suffix[1:].lower(), dpi=150)
     with replacing(path) as draft:
         draft.write_bytes(picture.getvalue())
+
+
+def as_column(labels: Array) -> Array:
+    """Labels of mixed types become text, since a column of Parquet has one type."""
+    return labels.astype(str) if labels.dtype == object else labels
 
 
 def _parquet(frames: Iterator[pd.DataFrame], path: Path) -> None:

@@ -7,13 +7,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from bayesnb._util.arguments import probability
+from bayesnb._util.arguments import probability, whole_number
+from bayesnb._util.arrays import Array
 from bayesnb._util.errors import show
 from bayesnb._util.wording import counted
 from bayesnb.app.cli import say, workbook
 from bayesnb.app.cli.deciding import open_model
 from bayesnb.app.cli.new_rows import NewRows
-from bayesnb.app.cli.output import check_outputs, write_table
+from bayesnb.app.cli.output import as_column, check_outputs, write_table
 from bayesnb.app.report.batch import Batch
 from bayesnb.estimators.base import Classifier
 
@@ -25,10 +26,13 @@ def run(
     output: Path | None = None,
     carry: Sequence[str] = (),
     exact_text: bool = False,
+    top: int | None = None,
     **given: Any,
 ) -> None:
     check_outputs({"--output": output}, [model, data, given.get("loss")])
     probability("--ci-prob", ci_prob)
+    if top is not None:
+        whole_number("--top", top, 1)
     fitted = open_model(model, given)
     new = NewRows(fitted, data, given)
     new.survey(carry)
@@ -36,10 +40,10 @@ def run(
     carried = [name for name in new.reader.file.names if name in wanted]
     suffix = output.suffix.lower() if output else ".csv"
     if suffix == ".xlsx":
-        _check_sheet(new, carried)
+        _check_sheet(new, carried, top)
 
     def predict(batch: Batch) -> pd.DataFrame:
-        result = _table(fitted, batch, ci_prob)
+        result = _table(fitted, batch, ci_prob, top)
         renamed = {name: f"input_{name}" for name in result}
         return pd.concat([batch.verbatim.rename(columns=renamed), result], axis=1)
 
@@ -49,10 +53,11 @@ def run(
     say(f"Predicted {counted(new.reader.rows, 'row')}{destination}.")
 
 
-def _check_sheet(new: NewRows, carried: list[str]) -> None:
+def _check_sheet(new: NewRows, carried: list[str], top: int | None) -> None:
     """Refuse what a sheet cannot hold, before the time is spent on predicting."""
     labels = new.model.classes_.tolist()
-    workbook.check_size(new.reader.rows, len(carried) + 1 + 3 * len(labels))
+    for_classes = 3 * len(labels) if top is None else 4 * min(top, len(labels))
+    workbook.check_size(new.reader.rows, len(carried) + 1 + for_classes)
     workbook.check_texts([*carried, *(f"probability_{label}" for label in labels)], "The header")
     if not carried:
         return
@@ -61,15 +66,38 @@ def _check_sheet(new: NewRows, carried: list[str]) -> None:
             workbook.check_texts(values.dropna().unique(), f"Column {show(name)}")
 
 
-def _table(model: Classifier, batch: Batch, ci_prob: float) -> pd.DataFrame:
-    rows = batch.inputs
-    intervals = model.predict_interval(rows, ci_prob)
+def _table(model: Classifier, batch: Batch, ci_prob: float, top: int | None) -> pd.DataFrame:
+    intervals = model.predict_interval(batch.inputs, ci_prob)
+    parts = {name: intervals[name].to_numpy() for name in ("probability", "lower", "upper")}
     # The decision comes from the probabilities beside it, unless a plug-in was asked for.
-    proba = intervals["probability"].to_numpy()
-    decided = model.loss_.decide(proba) if model.estimate == "predictive" else model.predict(rows)
-    table = {"decision": decided.astype(str) if decided.dtype == object else decided}
-    values = intervals.to_numpy().reshape(len(batch.X), 3, len(model.classes_))
-    for k, label in enumerate(model.classes_.tolist()):
-        for part, name in enumerate(("probability", "lower", "upper")):
-            table[f"{name}_{label}"] = np.ascontiguousarray(values[:, part, k])
+    if model.estimate == "predictive":
+        decisions = model.loss_.decide(parts["probability"])
+    else:
+        decisions = model.predict(batch.inputs)
+    table = {"decision": as_column(decisions)}
+    if top is None:
+        table |= _every_class(model.classes_, parts)
+    else:
+        table |= _likeliest_classes(model.classes_, parts, top)
     return pd.DataFrame(table, batch.X.index)
+
+
+def _every_class(classes: Array, parts: dict[str, Array]) -> dict[str, Array]:
+    """Columns such as `lower_yes`, from `parts` that are each (n, K)."""
+    columns = {}
+    for k, label in enumerate(classes.tolist()):
+        for name, values in parts.items():
+            columns[f"{name}_{label}"] = values[:, k]
+    return columns
+
+
+def _likeliest_classes(classes: Array, parts: dict[str, Array], top: int) -> dict[str, Array]:
+    """Columns such as `class_1` and `lower_1`, which are for each row's likeliest class."""
+    ranked = np.argsort(-parts["probability"], axis=1, kind="stable")[:, :top]
+    rows = np.arange(len(ranked))
+    columns = {}
+    for rank, places in enumerate(ranked.T, start=1):
+        columns[f"class_{rank}"] = as_column(classes[places])
+        for name, values in parts.items():
+            columns[f"{name}_{rank}"] = values[rows, places]
+    return columns
