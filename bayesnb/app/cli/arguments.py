@@ -34,6 +34,7 @@ def parser() -> Parser:
 
     _add_fit(add_command)
     _add_predict(add_command)
+    _add_shares(add_command)
     _add_evaluate(add_command)
     _add_update(add_command)
     _add_explain(add_command)
@@ -69,6 +70,19 @@ def _add_predict(add_command: AddCommand) -> None:
     add("--draws", type=int, metavar="N", help="in each chain: fewer are faster, and rougher")
     add("--top", type=int, metavar="N", help="write only each row's N likeliest classes")
     add("--carry", action="append", metavar="COLUMN", help="copy it to the output, as IDs are")
+    _exact_text_option(command)
+
+
+def _add_shares(add_command: AddCommand) -> None:
+    example = "model.nc new.csv --plot shares.png"
+    command = add_command("shares", "estimate each class's share of unlabelled rows", example)
+    _model_and_data(command)
+    _unlabelled_reading_options(command)
+    add = command.add_argument
+    add("--same-mix", action="store_true", help="the rows are from the training population")
+    add("--ci-prob", type=float, default=0.95, metavar="P", help="of the intervals (default: 0.95)")
+    add("--output", type=Path, help="write the table, as .csv, .tsv, .xlsx or .parquet")
+    add("--plot", type=Path, metavar="PLOT.png", help="write a plot of the shares")
     _exact_text_option(command)
 
 
