@@ -7,9 +7,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from bayesnb import population
 from bayesnb._util.arguments import probability, whole_number
 from bayesnb._util.arrays import Array
-from bayesnb._util.errors import show
+from bayesnb._util.errors import show, warn
 from bayesnb._util.wording import counted
 from bayesnb.app.cli import say, workbook
 from bayesnb.app.cli.deciding import open_model
@@ -42,15 +43,29 @@ def run(
     if suffix == ".xlsx":
         _check_sheet(new, carried, top)
 
+    gathered = population.NewRows(new.fit)
+
     def predict(batch: Batch) -> pd.DataFrame:
+        gathered.add(batch.inputs, new.reader.weights(batch.X.index))
         result = _table(fitted, batch, ci_prob, top)
         renamed = {name: f"input_{name}" for name in result}
         return pd.concat([batch.verbatim.rename(columns=renamed), result], axis=1)
 
     typed = suffix in (".parquet", ".xlsx")
     write_table(new.map_batches("Predicting", predict, carried, typed), output, exact_text)
+    _warn_of_drift(new, gathered)
     destination = f" into {output}" if output else ""
     say(f"Predicted {counted(new.reader.rows, 'row')}{destination}.")
+
+
+def _warn_of_drift(new: NewRows, gathered: population.NewRows) -> None:
+    if not gathered.total_weight:
+        return
+    drift = gathered.drift()
+    unknown = new.fit.statistics.columns[new.is_unknown]
+    sentence = population.describe_drift(drift[~drift["feature"].isin(unknown)])
+    if sentence:
+        warn(f"{sentence} The predictions may be off. `bayesnb shares` says what has changed.")
 
 
 def _check_sheet(new: NewRows, carried: list[str], top: int | None) -> None:
