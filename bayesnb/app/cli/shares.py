@@ -38,9 +38,9 @@ def run(
         write_table(iter([_table(result)]), output, exact_text)
         written.append(output)
     if plot:
-        from bayesnb import plots
+        from bayesnb.plots.shares import shares
 
-        write_figure(plot, plots.shares(result))
+        write_figure(plot, shares(result))
         written.append(plot)
     try:
         for line in str(result).split("\n"):
