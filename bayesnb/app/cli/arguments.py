@@ -63,7 +63,7 @@ def _add_predict(add_command: AddCommand) -> None:
     command = add_command("predict", "predict each row of a file, with intervals", example)
     _model_and_data(command)
     _deciding_options(command)
-    _unlabelled_reading_options(command)
+    _reading_options_with_unknown(command)
     add = command.add_argument
     add("--output", type=Path, help="a .csv, .tsv, .xlsx or .parquet (default: standard output)")
     add("--ci-prob", type=float, default=0.95, metavar="P", help="of the intervals (default: 0.95)")
@@ -77,7 +77,7 @@ def _add_shares(add_command: AddCommand) -> None:
     example = "model.nc new.csv --plot shares.png"
     command = add_command("shares", "estimate each class's share of unlabelled rows", example)
     _model_and_data(command)
-    _unlabelled_reading_options(command)
+    _reading_options(command)
     add = command.add_argument
     add("--same-mix", action="store_true", help="the rows are from the training population")
     add("--ci-prob", type=float, default=0.95, metavar="P", help="of the intervals (default: 0.95)")
@@ -115,7 +115,7 @@ def _add_explain(add_command: AddCommand) -> None:
     command = add_command("explain", "show one decision's working", "model.nc new.csv --row 2")
     _model_and_data(command)
     _deciding_options(command)
-    _unlabelled_reading_options(command)
+    _reading_options_with_unknown(command)
     add = command.add_argument
     add(
         "--row",
@@ -169,7 +169,7 @@ def _reading_options(command: Parser) -> AddOption:
     return add_repeatable
 
 
-def _unlabelled_reading_options(command: Parser) -> None:
+def _reading_options_with_unknown(command: Parser) -> None:
     add_repeatable = _reading_options(command)
     add_repeatable("--unknown", metavar="COLUMN", help="it was not recorded, so is no evidence")
 
