@@ -41,5 +41,6 @@ The other files serve rarer cases, and can be skipped at first:
 
 Anything named `_speed` or `fast` stands in for the plain code beside it. It gives the same numbers,
 or for draws, the same distribution from other random numbers. For levels and Gaussians, the
-`conditioner` that runs is always the one in `_speed/dirichlet.py` or `_speed/gaussian.py`.
+`conditioner` that runs is always the one in `_speed/dirichlet.py` or `_speed/gaussian.py`. With
+many parameters, its draws are a close approximation, which `_speed/draws/direct.py` describes.
 """

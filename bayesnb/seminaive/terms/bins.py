@@ -26,7 +26,7 @@ MOST_BINS = 12
 ALPHAS = np.logspace(-1, 2, 13)  # what the evidence chooses from
 
 
-@saved("Bins", "cuts alpha")
+@saved("Bins", "cuts alpha")  # the names that a file gives the class and its fields
 @dataclass(frozen=True, eq=False, repr=False)
 class Bins(TermKind[Tally]):
     """The counts of all the columns' bins lie side by side. A bin's index there is its place."""

@@ -8,9 +8,18 @@ is right only 3 times in 4, the loss is least at w = ½, since 9^½ = 3. Two cop
 get ¼ each.
 
 A held-out value leans slightly against its row's own label, which a negative weight could exploit.
-So the mode is kept at w ≥ 0. The draws around it are not cut off, since that would bias them up.
+So the mode is kept at w ≥ 0. A weight whose mode is 0 stays there in every draw. The others' draws
+may dip below 0, since cutting them off would bias them up.
 
 `prior.py` and `loss.py` are the two halves of Bayes' rule. `newton.py` finds the posterior's mode,
 `laplace.py` puts a Gaussian around it, and `posterior.py` ties those steps together. Their
 constants were chosen by trial, on public tables and on made-up problems with known probabilities.
+
+Some adjustments follow the regression, and can be skipped at first. These change the predictions:
+
+1. The rows of a group count for less (`_allow_for_units`).
+2. In a small sample, half of the prior doubts that the columns tell much (`_with_doubt`).
+3. A draw that fits far worse than it should is pulled in (`_shrink_poor_draws`).
+
+`_optimism` and `_spread_weights` only widen the intervals.
 """

@@ -23,8 +23,9 @@ from bayesnb.seminaive.weights.prior import (
 )
 
 DRAWS = 128
-CAUTION = 3.5  # with no rows, the spreads count as if the weights were this many times the expected
-FEW_ROWS = 40  # which halve that
+# In the intervals, a weight is at least CAUTION × its prior mean × FEW_ROWS / (FEW_ROWS + rows).
+CAUTION = 3.5
+FEW_ROWS = 40
 MANY_ROWS = 1_000  # with more, the choice between the two priors no longer matters
 
 
