@@ -57,7 +57,7 @@ def load(path: Path, given: Keys) -> Recipe:
     holding = Holding.of(keys)
     holding.leave_out(reader)
     return Recipe(
-        title=keys.get("title", keys.get("dataset") or Path(keys["data"]).name),
+        title=_title(keys),
         path=data if isinstance(data, Path) else None,
         reader=reader,
         model=model,
@@ -121,6 +121,12 @@ def _merged_keys(keys: Keys, given: Keys, overridden: Collection[str]) -> Keys:
         with suppress(ValueError):  # "evidence" stays, and the model refuses other words
             merged["alpha"] = float(given["alpha"])
     return merged
+
+
+def _title(keys: Keys) -> str:
+    if "title" in keys:
+        return keys["title"]
+    return keys["dataset"] if "dataset" in keys else Path(keys["data"]).name
 
 
 def _as_list(value: Any) -> list[Any]:

@@ -112,3 +112,15 @@ def test_a_leak_that_the_fit_named_follows_the_model(ok):
     table[::60].to_csv("few.csv", index=False)
     ok("fit t.csv --target y --model naive --save m.nc")
     assert "'twin' gives away the label" in ok("evaluate m.nc few.csv")[0]
+
+
+def test_the_report_names_no_row_by_a_dropped_group(run):
+    rng = np.random.default_rng(0)
+    people = np.repeat([f"private{i}" for i in range(20)], 3)
+    table = pd.DataFrame({"who": people, "x": rng.normal(size=60), "y": np.tile(["a", "b"], 30)})
+    table.to_csv("t.csv", index=False)
+    options = ["--group", "who", "--drop", "who", "--model", "naive", "--draws", 10]
+    assert run("fit", "t.csv", "--target", "y", "--report", "r.html", *options)[0] == 0
+    page = Path("r.html").read_text()
+    assert "<h3>Row " in page
+    assert "private" not in page
