@@ -68,6 +68,15 @@ def log_joint_draws(
     return draws if draws.saves_work else None
 
 
+def equal_tails_from_logits(
+    uniform: Array, noise: Array, n_weight_draws: int, ci_prob: float
+) -> Callable[[Array, Array], Array]:
+    """For a `LogitSampler`'s random numbers: from logits and their variances to intervals."""
+    from bayesnb._speed.draws.weighted_intervals import EqualTails
+
+    return EqualTails(uniform, noise, n_weight_draws, ci_prob)
+
+
 def moments(x: Array, target: Target, large: bool) -> tuple[Array, ...] | None:
     """The fields of `Moments.of`, from values that have not been checked."""
     if large:

@@ -16,6 +16,7 @@ from bayesnb._util.threads import map_chunks, threads_instead_of_blas
 from bayesnb.model.base import Model
 
 WORKING_COPIES = 6  # of a row's draws, which are in memory at once while they are made
+VALUES_WORTH_THREADS = 100_000_000
 
 
 def summarise(
@@ -27,9 +28,14 @@ def summarise(
 ) -> Array:
     """(n, 3, K): each row's predicted probabilities, and their intervals' lower and upper ends.
 
-    `convert` can turn class probabilities, on axis 1, into something else, such as each decision's
-    risk. It is applied to every draw, and the last axis then has the length of its result.
+    `convert` can turn class probabilities, on axis 1, into something linear in them, such as each
+    decision's risk. It is applied to every draw, and the last axis has the length of its result.
     """
+    if ci_kind == "eti" and _keeps_quantiles(convert, len(model.classes)):
+        fast = _summarise_fast(model, table, ci_prob)
+        if fast is not None:
+            return _convert_summary(fast, convert)
+
     n_outputs = convert(np.ones((1, len(model.classes)))).shape[1]
     summary = np.empty((len(table), 3, n_outputs))
 
@@ -71,7 +77,7 @@ def _highest_density_interval(sorted_draws: Array, ci_prob: float) -> Array:
     return np.take_along_axis(sorted_draws, start + np.array([0, n_steps]), axis=-1)
 
 
-# The rest only bounds the memory and shares the rows among threads. It changes no result.
+# The rest only bounds the memory, and saves time. It changes no result.
 
 
 def visit_draws(model: Model, table: Table, visit: Callable[[Array, Array, Array], None]) -> None:
@@ -79,10 +85,7 @@ def visit_draws(model: Model, table: Table, visit: Callable[[Array, Array, Array
 
     `visit` takes the rows' (n,) numbers, their (n, K) predictions and their (n, K, S) draws.
     """
-    values_per_row = len(model.classes) * model.n_draws
-    limits.check_drawn_values(
-        WORKING_COPIES * values_per_row, "One row's working", "Use fewer draws or chains."
-    )
+    values_per_row = _values_per_row(model)
     sample = model.sampler()
     if len(table) == 0:
         return
@@ -102,6 +105,15 @@ def visit_draws(model: Model, table: Table, visit: Callable[[Array, Array, Array
         list(map_chunks(visit_chunk, chunks, threads))
 
 
+def _values_per_row(model: Model) -> int:
+    """How many values one row's draws have. Too many are refused."""
+    values_per_row = len(model.classes) * model.n_draws
+    limits.check_drawn_values(
+        WORKING_COPIES * values_per_row, "One row's working", "Use fewer draws or chains."
+    )
+    return values_per_row
+
+
 def _rows_in_a_batch(values_per_row: int, keeps_draws: bool) -> int:
     """How many rows to draw for at once."""
     fit_in_memory = max(KEPT_DRAWS // values_per_row, 1)
@@ -111,3 +123,33 @@ def _rows_in_a_batch(values_per_row: int, keeps_draws: bool) -> int:
     # Every batch reads all the parameters' draws, which is wasteful for only a row or two.
     worth_a_batch = min(fit_in_memory // 4, 32)
     return max(fit_in_cache, worth_a_batch, 1)
+
+
+def _summarise_fast(model: Model, table: Table, ci_prob: float) -> Array | None:
+    """(n, 3, K): the class probabilities' equal-tailed intervals, if the model has a fast way."""
+    n_values = len(table) * _values_per_row(model)
+    summarise_chunk = model.fast_equal_tails(ci_prob)
+    if summarise_chunk is None or len(table) == 0:
+        return None
+    with threads_instead_of_blas(n_values > VALUES_WORTH_THREADS) as threads:
+        chunk_rows = min(model.chunk_rows, len(table) // threads + 1)
+        chunks = (chunk for _, chunk in table.without_kernels().chunks(chunk_rows))
+        return np.concatenate(list(map_chunks(summarise_chunk, chunks, threads)))
+
+
+def _keeps_quantiles(convert: Callable[[Array], Array], n_classes: int) -> bool:
+    """Whether each output of a linear `convert` rises or falls with just one class's probability.
+
+    Its interval's ends then follow from that probability's. With two classes that is always so.
+    """
+    slopes = convert(np.eye(n_classes)) - convert(np.zeros((1, n_classes)))
+    return n_classes == 2 or np.count_nonzero(slopes, axis=0).max() <= 1
+
+
+def _convert_summary(summary: Array, convert: Callable[[Array], Array]) -> Array:
+    """The summary of the outputs, from that of the class probabilities."""
+    ends = summary[:, 1:].mT.copy()  # (n, K, 2)
+    if ends.shape[1] == 2:  # when one class is at its lower end, the other is at its upper
+        ends[:, 1] = ends[:, 1, ::-1]
+    converted_ends = np.sort(convert(ends), axis=2)
+    return np.concatenate([convert(summary[:, 0])[:, None], converted_ends.mT], axis=1)

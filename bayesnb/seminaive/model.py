@@ -1,16 +1,18 @@
 """`WeightedModel`: the terms of a fitted `SemiNaiveNB`, and the one place that weighs them."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
 
+from bayesnb import _speed
 from bayesnb._data import Table
 from bayesnb._data.units import UnitKind
 from bayesnb._util.arrays import Array, by_rows, log, log_softmax, log_sum_exp, softmax
 from bayesnb._util.tags import saved
 from bayesnb.families.factor import Factor
 from bayesnb.families.statistics import Statistics
-from bayesnb.model.base import Model, Sampler, Stream
+from bayesnb.model.base import Model, Stream
 from bayesnb.model.naive import NaiveModel
 from bayesnb.seminaive.all_terms import AllTerms
 from bayesnb.seminaive.factors import weighted_factors
@@ -106,8 +108,25 @@ class WeightedModel(Model):
             log_proba[rows] = log_softmax(self.logits(self.terms.values(chunk)))[..., which]
         return log_proba, np.tile(self.log_prior[:, None], size)
 
-    def sampler(self) -> Sampler:
+    def sampler(self) -> LogitSampler:
         return LogitSampler(self, self.rng(Stream.INTERVALS))
+
+    def fast_equal_tails(self, ci_prob: float) -> Callable[[Table], Array]:
+        sampler = self.sampler()
+        n_draws = self.weights.n_draws
+        from_logits = _speed.equal_tails_from_logits(
+            sampler.uniform, sampler.noise, n_draws, ci_prob
+        )
+
+        def of_rows(values: Array, variances: Array) -> Array:
+            return from_logits(self.logits(values), variances)
+
+        def of_table(table: Table) -> Array:
+            values, spreads = self.terms.values_and_spreads(table)
+            variances = self.logit_variances(values, spreads)
+            return by_rows(of_rows, 4 * len(self.classes) * n_draws, values, variances)
+
+        return of_table
 
     def factors(self, table: Table, estimate: str) -> list[Factor]:
         return weighted_factors(self, table)

@@ -36,7 +36,7 @@ def _descend(
                 path = moving[np.uint64(i)]
                 node = np.uint64(nodes[path])
                 gap = cells[np.uint64(row_starts[path] + inputs[node])] - thresholds[node]
-                goes_on = np.int64(gap == gap)  # the gap is NaN at a leaf or a blank
+                goes_on = int(gap == gap)  # the gap is NaN at a leaf or a blank
                 step = left[node] + (gap > 0) - np.int64(node)
                 nodes[path] += goes_on * step
                 moving[np.uint64(n_kept)] = path
