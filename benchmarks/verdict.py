@@ -1,8 +1,10 @@
 """Is the verdict true? Take it on training rows, and compare it with fresh rows.
 
 Usage: python benchmarks/verdict.py FOLDER [PART ...] [--model naive|semi-naive] [--seeds N]
+       [--every N]
 
-The parts are tables, calibrated and patients. public.py describes FOLDER.
+The parts are tables, calibrated and patients. public.py describes FOLDER. `--every 5` takes every
+fifth table, since the semi-naive model takes half an hour on them all.
 """
 
 import argparse
@@ -133,11 +135,11 @@ def against_fresh_rows(model, result, X, y, balanced=False):
     }
 
 
-def tables(folder, kind, seeds):
+def tables(given, kind):
     real = []
     noise = []
-    for name, X, y in read_all_tables(folder):
-        for seed in range(seeds):
+    for name, X, y in list(read_all_tables(given.folder))[:: given.every]:
+        for seed in range(given.seeds):
             rng = np.random.default_rng(seed)
             for setting, case in cases(X, y, rng):
                 found = against_fresh_rows(
@@ -169,14 +171,14 @@ def tally(records, column):
     return records.groupby("setting")[column].agg(lambda values: f"{values.sum()} of {len(values)}")
 
 
-def calibrated(folder, kind, seeds):
+def calibrated(given, kind):
     """How often 2,000 rows earn trust, where fresh rows show the model to be calibrated."""
     sources = {"made-up truths": [], "public tables": []}
-    for seed in range(seeds):
+    for seed in range(given.seeds):
         rng = np.random.default_rng(seed)
         for truth in [*TRUTHS.values()] * 3:
             sources["made-up truths"].append(truth(rng, 2000 + MOST_FRESH)[:2])
-        for _, X, y in read_all_tables(folder):
+        for _, X, y in list(read_all_tables(given.folder))[:: given.every]:
             if len(y) >= 3000:
                 sources["public tables"].append(take(X, y, rng.permutation(len(y))))
     for source, problems in sources.items():
@@ -194,8 +196,8 @@ def calibrated(folder, kind, seeds):
         )
 
 
-def patients(folder, kind, seeds):
-    X = pd.read_csv(folder / "pbc_visits.csv")
+def patients(given, kind):
+    X = pd.read_csv(given.folder / "pbc_visits.csv")
     y = X.pop("died").to_numpy()
     ids = X.pop("id").to_numpy()
     losses = []
@@ -216,12 +218,13 @@ def main():
     parser.add_argument("parts", nargs="*", choices=list(parts))
     parser.add_argument("--model", choices=list(MODELS))
     parser.add_argument("--seeds", type=int, default=1)
+    parser.add_argument("--every", type=int, default=1)
     given = parser.parse_args()
     warnings.filterwarnings("ignore", category=BayesNBWarning)
     for kind in [given.model] if given.model else MODELS:
         print(f"\n{MODELS[kind].__name__}")
         for name in given.parts or parts:
-            parts[name](given.folder, kind, given.seeds)
+            parts[name](given, kind)
 
 
 if __name__ == "__main__":
