@@ -201,7 +201,7 @@ def patients(given, kind):
     y = X.pop("died").to_numpy()
     ids = X.pop("id").to_numpy()
     losses = []
-    for seed in range(8 * seeds):
+    for seed in range(8 * given.seeds):
         chosen = np.random.default_rng(seed).choice(np.unique(ids), 60, replace=False)
         train = np.isin(ids, chosen)
         losses.append({})
