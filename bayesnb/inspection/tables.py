@@ -47,6 +47,8 @@ def estimates(fit: NaiveModel, ci_prob: float) -> pd.DataFrame:
             }
             if posterior is fit.class_posterior:  # the labels have an MLE even if the user set π
                 numbers["mle"] = divide(parameter.count, parameter.n)
+            if fit.solution.group is not None:  # the counts are those of all the groups together
+                numbers |= dict.fromkeys(["count", "n", "mle"], np.nan)
             pieces.append(parameter_rows(parameter, fit.classes, **numbers))
     for name, alpha in fit.alphas.items():
         pieces.append(_alpha_row(name, alpha.draws, ci_prob))
