@@ -172,6 +172,13 @@ def test_a_version_1_model_keeps_its_families_as_it_grows(path):
     assert bayesnb.load(path).resolved_priors()["family"][1] == "Categorical"
 
 
+def test_a_version_3_file_opens():
+    """A SemiNaiveNB with a forest, blanks and an ordered column. Never write it again."""
+    model = bayesnb.load(FIXTURES / "version_3.nc")
+    expected = json.loads((FIXTURES / "version_3.json").read_text("utf-8"))
+    assert_allclose(model.predict_proba(expected["rows"]), expected["probability"], rtol=1e-9)
+
+
 def test_a_version_2_file_opens():
     """A SemiNaiveNB with every family and every kind of term. Never write it again."""
     model = bayesnb.load(FIXTURES / "version_2.nc")
