@@ -39,6 +39,8 @@ def rank_words(fit: NaiveModel, most: int, ci_prob: float) -> pd.DataFrame:
             continue
         parameter = block.main_parameter
         counts = np.asarray(parameter.count)
+        if fit.solution.group is not None:  # they are those of all the groups together
+            counts = np.full(counts.shape, np.nan)
         words = np.where(pd.isna(parameter.levels), parameter.features, parameter.levels)
         for k, label in enumerate(fit.classes.tolist()):
             if fit.solution.given:
