@@ -6,6 +6,7 @@ import sklearn
 from IPython import get_ipython
 from IPython.core.pylabtools import print_figure
 from IPython.display import Image, display
+from matplotlib.artist import Artist
 from matplotlib.figure import Figure
 
 
@@ -18,7 +19,8 @@ def _show_once(figure):
 get_ipython().run_line_magic("matplotlib", "inline")
 _formatter = get_ipython().display_formatter.ipython_display_formatter
 _formatter.for_type(Figure, _show_once)
-# ArviZ returns this beside its figure.
+# Matplotlib and ArviZ return these beside the figure, and they say nothing more.
+_formatter.for_type(Artist, lambda _: None)
 _formatter.for_type_by_name("arviz_plots.plot_collection", "PlotCollection", lambda _: None)
 pd.set_option("display.max_rows", 12, "display.min_rows", 8, "display.precision", 3)
 sklearn.set_config(display="text")
