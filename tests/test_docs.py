@@ -22,9 +22,8 @@ def test_the_readme_example_prints_what_it_says(tmp_path, monkeypatch, capsys):
     assert (tmp_path / "penguins.png").exists()
 
 
-@pytest.mark.parametrize(
-    "page", ["docs/guide.md", "docs/semi-naive.md", "docs/checking.md", "docs/scikit-learn.md"]
-)
+# `make docs` runs every page. These are the ones that are quick enough to run here too.
+@pytest.mark.parametrize("page", ["docs/semi-naive.md", "docs/checking.md", "docs/scikit-learn.md"])
 def test_a_pages_examples_run_in_order(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     names = {}
