@@ -5,12 +5,10 @@ from typing import Self
 
 import numpy as np
 import pandas as pd
-from scipy import sparse
 
 from bayesnb._data.copies import repeats_of
 from bayesnb._data.fingerprints import scramble
 from bayesnb._data.labelled import LabelledRows
-from bayesnb._data.table import Table
 from bayesnb._data.target import Target, class_places, class_union
 from bayesnb._util.arrays import Array
 
@@ -80,20 +78,12 @@ def _join(first: LabelledRows, second: LabelledRows) -> LabelledRows:
     if first.groups is not None and second.groups is not None:
         groups = np.append(first.groups, second.groups)
     return LabelledRows(
-        _stack(first.table, second.table),
+        first.table.followed_by(second.table),
         Target(classes, np.concatenate(codes), weights),
         np.append(first.positions, second.positions),
         groups,
         first.independent,
     )
-
-
-def _stack(first: Table, second: Table) -> Table:
-    if first.sparse and second.sparse:
-        return Table.of(sparse.vstack([first.data, second.data], format="csr"))
-    dense = [table.data.toarray() if table.sparse else table.data for table in (first, second)]
-    frames = [pd.DataFrame(data).set_axis(first.columns, axis=1) for data in dense]
-    return Table.of(pd.concat(frames), first.columns)
 
 
 def tally_alike(wanted: pd.Index, rows: LabelledRows) -> Array:

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
-from scipy.sparse import csr_array, issparse, sparray
+from scipy.sparse import csr_array, issparse, sparray, vstack
 
 from bayesnb._data import cells
 from bayesnb._data.inputs import as_data, column_kinds, is_list_of_dicts, match_columns
@@ -124,6 +124,21 @@ class Table:
         data = select_rows(self.data, which)
         unknown = None if self.unknown is None else self.unknown[which]
         return replace(self, data=data, unknown=unknown)
+
+    def followed_by(self, later: "Table") -> "Table":
+        """The rows of both tables, which have the same columns."""
+        if self.sparse and later.sparse:
+            return Table.of(vstack([self.data, later.data], format="csr"), self.columns)
+        frames = []
+        unknown = []
+        for table in (self, later):
+            data = table.data.toarray() if table.sparse else table.data
+            frames.append(pd.DataFrame(data).set_axis(self.columns, axis=1))
+            unknown.append(np.zeros(data.shape, bool) if table.unknown is None else table.unknown)
+        both = Table.of(pd.concat(frames), self.columns)
+        if self.unknown is None and later.unknown is None:
+            return both
+        return replace(both, unknown=np.vstack(unknown))
 
     def quiet(self) -> "Table":
         """For a second look at rows whose warnings have been counted."""

@@ -2,7 +2,6 @@
 
 import numpy as np
 import pandas as pd
-from scipy import sparse
 
 from bayesnb._data import Rows, SampleWeights, Table
 from bayesnb._data.sample import sampling_keys
@@ -78,7 +77,7 @@ class NewRows:
             return
         table = table.rows(np.flatnonzero(kept[earlier:])).without_kernels()
         if self._table is not None:
-            table = _stack(self._table.rows(np.flatnonzero(kept[:earlier])), table)
+            table = self._table.rows(np.flatnonzero(kept[:earlier])).followed_by(table)
         self._table = table
         self._weights = weights[kept]
         self._priorities = priorities[kept]
@@ -108,13 +107,3 @@ class NewRows:
         copies = np.ceil(weights * (1 - 1e-9)).astype(int)
         rows = np.repeat(np.arange(len(weights)), copies)
         return self._table.rows(rows).quiet(), weights[rows] / copies[rows]
-
-
-def _stack(first: Table, second: Table) -> Table:
-    if first.sparse and second.sparse:
-        return Table.of(sparse.vstack([first.data, second.data]), first.columns)
-    frames = []
-    for table in (first, second):
-        cells = table.data.toarray() if table.sparse else table.data
-        frames.append(pd.DataFrame(cells).set_axis(first.columns, axis=1))
-    return Table.of(pd.concat(frames), first.columns)

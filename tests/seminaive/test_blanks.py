@@ -9,6 +9,7 @@ from scipy.special import softmax
 
 import bayesnb
 from bayesnb import BayesNBWarning, SemiNaiveNB
+from bayesnb.population import NewRows
 from tests.support import Z
 
 
@@ -93,3 +94,11 @@ def test_one_of_five_copies_gives_the_evidence_of_all():
         bounds = model.predict_interval([["yes"] * n_filled + [None] * (5 - n_filled)])
         assert bounds["lower", 1].item() < 0.8 < bounds["upper", 1].item()
         assert bounds["probability", 1].item() == pytest.approx(0.8, abs=Z * np.sqrt(0.16 / 1000))
+
+
+def test_unknown_cells_stay_unknown_across_batches(model):
+    rows = [{"a": "Checked"}] * 30 + [{"a": None}] * 10
+    batches = NewRows(model.fit_)
+    batches.add(rows[:20])
+    batches.add(rows[20:])
+    assert_allclose(batches.shares(shift=False), model.predict_shares(rows, shift=False))

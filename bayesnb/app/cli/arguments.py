@@ -77,7 +77,7 @@ def _add_shares(add_command: AddCommand) -> None:
     example = "model.nc new.csv --plot shares.png"
     command = add_command("shares", "estimate each class's share of unlabelled rows", example)
     _model_and_data(command)
-    _reading_options(command)
+    _reading_options_with_unknown(command)
     add = command.add_argument
     add("--same-mix", action="store_true", help="the rows are from the training population")
     add("--ci-prob", type=float, default=0.95, metavar="P", help="of the intervals (default: 0.95)")

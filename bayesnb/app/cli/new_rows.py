@@ -88,7 +88,7 @@ class NewRows:
         X = frame.reindex(columns=list(map(str, columns))).set_axis(columns, axis=1)
         y = frame.get(self.reader.target, pd.Series(index=frame.index))
         is_unknown = self.is_unknown
-        if self.fit.is_naive or not is_unknown.any():  # to a naive model, a blank is unknown
+        if not is_unknown.any():
             return Batch(X, y, copied)
         return Batch(X, y, copied, np.broadcast_to(is_unknown, X.shape))
 
