@@ -85,3 +85,10 @@ def test_a_column_with_a_prior_and_no_data_counts_in_full():
     row = pd.DataFrame([dict.fromkeys(X) | {"test": "no"}])
     first, second = model.predict_proba(row)[0]
     assert first / second == pytest.approx(8 / 91, rel=1e-4)
+
+
+def test_the_order_of_an_unordered_categorys_levels_does_not_matter():
+    X, y = datasets.penguins()
+    listed = X.assign(island=pd.Categorical(X.island, ["Torgersen", "Biscoe", "Dream"]))
+    probabilities = [SemiNaiveNB().fit(table, y).predict_proba(X) for table in (X, listed)]
+    assert_allclose(*probabilities, atol=1e-6)

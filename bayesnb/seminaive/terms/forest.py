@@ -64,12 +64,13 @@ class Source:
             return cls(column.position, "number")
         if ordered := sample.ordered_levels(column):
             return cls(column.position, "rank", ordered)
-        if not any(isinstance(level, str) for level in column.levels):
-            return cls(column.position, "rank", tuple(sorted(column.levels)))
-        codes = level_codes(sample.table, column.position, column.levels)
-        counts = np.bincount(codes + 1, sample.target.weights, len(column.levels) + 1)[1:]
+        levels = tuple(sorted(column.levels))
+        if not any(isinstance(level, str) for level in levels):
+            return cls(column.position, "rank", levels)
+        codes = level_codes(sample.table, column.position, levels)
+        counts = np.bincount(codes + 1, sample.target.weights, len(levels) + 1)[1:]
         commonest = np.argsort(-counts.round(6), kind="stable")[: np.count_nonzero(counts)]
-        return cls(column.position, "indicators", tuple(column.levels[i] for i in commonest))
+        return cls(column.position, "indicators", tuple(levels[i] for i in commonest))
 
     @property
     def width(self) -> int:

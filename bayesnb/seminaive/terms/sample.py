@@ -118,7 +118,7 @@ class TrainingSample:
                 ranks = level_ranks(self.table, column.position, levels)
                 codings.append(OrderedCuts(levels, quantile_cuts(ranks, weights, n_bins)))
             else:
-                codings.append(column.levels)
+                codings.append(tuple(sorted(column.levels)))  # however a `category` lists them
         return codings
 
     def coarse_codings(self, columns: Sequence[Column]) -> list[Coding]:
