@@ -36,12 +36,10 @@ def public_objects():
 
 PUBLIC = public_objects()
 RESULTS = {cls.__qualname__ for cls in public.sections()["Results"].values()}
-WITHOUT_AN_EXAMPLE = {"WeightedExplanation"}
 NOT_FOR_USERS = {"self", "every_column"}  # the last is how MultinomialNB sets up its family
-WITH_A_WRONG_EXAMPLE = {"bayesnb.evaluation.evaluation", "bayesnb.estimators.semi_naive"}
 
 
-@pytest.mark.parametrize("module", sorted(set(modules_with_examples()) - WITH_A_WRONG_EXAMPLE))
+@pytest.mark.parametrize("module", list(modules_with_examples()))
 def test_examples_print_what_they_say(module, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     result = doctest.testmod(import_module(module), optionflags=doctest.ELLIPSIS, verbose=False)
@@ -50,7 +48,7 @@ def test_examples_print_what_they_say(module, tmp_path, monkeypatch):
     assert result.failed == 0
 
 
-@pytest.mark.parametrize("name", sorted(PUBLIC.keys() - WITHOUT_AN_EXAMPLE))
+@pytest.mark.parametrize("name", sorted(PUBLIC))
 def test_a_public_docstring_has_its_parameters_and_an_example(name):
     thing = PUBLIC[name]
     docstring = inspect.getdoc(thing) or ""

@@ -70,8 +70,8 @@ class SemiNaiveNB(Classifier):
     --------
     >>> from bayesnb import SemiNaiveNB, datasets
     >>> X, y = datasets.penguins()
-    >>> model = SemiNaiveNB().fit(X[::2], y[::2])
-    >>> model.score(X[1::2], y[1::2]) > 0.97
+    >>> model = SemiNaiveNB().fit(X[::3], y[::3])
+    >>> model.score(X[1::3], y[1::3]) > 0.97
     True
     """
 

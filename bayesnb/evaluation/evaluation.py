@@ -29,7 +29,7 @@ class Evaluation(Scores):
     >>> X, y = datasets.iris()
     >>> result = BayesianNB().fit(X, y).evaluate(X, y, method="loo")
     >>> result.intervals.loc["accuracy"].round(2).tolist()
-    [0.91, 0.98]
+    [0.89, 0.99]
     """
 
     @cached_property

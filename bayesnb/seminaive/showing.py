@@ -71,7 +71,21 @@ def _draw_branches(children: Children, parent: Hashable, indent: str) -> Iterato
 
 @dataclass(frozen=True, eq=False, repr=False)
 class WeightedExplanation(Explanation):
-    """Each factor is scaled so that its best class has 1. `naive` has them unweighted."""
+    """A `SemiNaiveNB`'s working for one row. Each factor is scaled so that its best class has 1.
+
+    Attributes
+    ----------
+    naive
+        The `Explanation` with the same factors unweighted, as naive Bayes counts them.
+
+    Examples
+    --------
+    >>> from bayesnb import SemiNaiveNB, datasets
+    >>> X, y = datasets.iris()
+    >>> working = SemiNaiveNB().fit(X, y).explain(X.iloc[0])
+    >>> working.decision, working.naive.decision
+    ('setosa', 'setosa')
+    """
 
     naive: Explanation
 
