@@ -234,7 +234,8 @@ def _draw_plug_in(ax: Axes, scalar: Scalar, k: int, x: Array) -> None:
         density = stats.norm.pdf(x, mean, np.sqrt(variance))
         ax.plot(x, density, "--", color=COLOURS["mle"], label="MLE (Gaussian)")
     else:
-        remark(ax, f"MLE undefined for {ax.get_title()}: no spread")
+        reason = ": no spread" if variance == 0 else ""
+        remark(ax, f"MLE undefined for {ax.get_title()}{reason}")
 
 
 def _draw_ticks(ax: Axes, values: Array) -> None:
