@@ -40,6 +40,7 @@ NOT_FOR_USERS = {"self", "every_column"}  # the last is how MultinomialNB sets u
 
 
 @pytest.mark.parametrize("module", list(modules_with_examples()))
+@pytest.mark.slow
 def test_examples_print_what_they_say(module, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     result = doctest.testmod(import_module(module), optionflags=doctest.ELLIPSIS, verbose=False)

@@ -17,6 +17,8 @@ from bayesnb import BayesianNB, ConvergenceError, smoothing_table
 from notebooks.run import LESSONS, execute, number_of
 from tests.support import Z, assert_share
 
+pytestmark = pytest.mark.slow
+
 each_lesson = pytest.mark.parametrize("path", LESSONS, ids=lambda path: path.stem)
 
 

@@ -30,6 +30,7 @@ def test_a_subclass_inherits_no_fast_path():
 
 @every_case
 @given(seeds, st.sampled_from([0, 0.1]), st.sampled_from(ESTIMATES))
+@pytest.mark.slow
 def test_the_log_likelihood(case, seed, blanks, estimate):
     X, y = case.table(60, seed, blanks)
     fit = case.model().fit(X, y).fit_
@@ -53,6 +54,7 @@ def test_the_log_likelihood_at_draws(case, seed):
 
 
 @every_case
+@pytest.mark.slow
 def test_intervals_are_those_of_updating_the_posterior_with_each_row(case, monkeypatch):
     model = case.model(draws=5000).fit(*case.table(12, blanks=0))
     X, _ = case.table(6, seed=1, blanks=0.2)
@@ -66,6 +68,7 @@ def test_intervals_are_those_of_updating_the_posterior_with_each_row(case, monke
 
 
 @every_case
+@pytest.mark.slow
 def test_seeing_the_row_raises_its_likelihood_by_as_much(case):
     """With few columns that hardly moves an interval, so it is compared by itself."""
     fit = case.model().fit(*case.table(12, blanks=0)).fit_

@@ -18,6 +18,7 @@ def cluster():
         yield
 
 
+@pytest.mark.slow
 def test_a_dataframe_gives_the_same_model():
     model, X, y = every_family(90, alpha="evidence")
     table = X.assign(label=y, weight=np.arange(90) % 4).sort_values("label", ignore_index=True)
@@ -37,6 +38,7 @@ def test_an_array_gives_the_same_model():
     assert model.score(da.from_array(X, chunks=50), y) == model.score(X, y)
 
 
+@pytest.mark.slow
 def test_prediction_is_lazy():
     X, y = datasets.penguins()
     model, lazy = BayesianNB(draws=50).fit(X, y), dd.from_pandas(X, npartitions=3)

@@ -148,6 +148,7 @@ def test_an_identifier_is_refused_before_all_its_rows_are_read():
 
 
 @pytest.mark.parametrize("model", [BayesianNB(), BayesianNB(Categorical()), CategoricalNB()])
+@pytest.mark.slow
 def test_too_many_parameters_are_refused_before_they_take_memory(model):
     X = pd.DataFrame(np.tile(np.c_[np.arange(10_000) % 9000], 12))
     tracemalloc.start()

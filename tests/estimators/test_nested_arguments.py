@@ -28,6 +28,7 @@ X = X.iloc[:, :2].set_axis(["age", "scaled__width"], axis=1)
         ("families__age__kappa0", lambda kappa0: {"age": Gaussian(kappa0=kappa0)}),
     ],
 )
+@pytest.mark.slow
 def test_a_search_scores_the_models_that_the_constructor_gives(kind, name, families):
     options = {"cv": 2, "scoring": "neg_log_loss", "error_score": "raise"}
     pipeline = Pipeline([("model", kind(families(None)))])

@@ -19,6 +19,7 @@ WEIGHTS = rng.uniform(0.5, 2, 90)
 
 
 @parametrize_with_checks([*ESTIMATORS, SemiNaiveNB()])
+@pytest.mark.slow
 def test_scikit_learns_checks(estimator, check):
     check(estimator)
 

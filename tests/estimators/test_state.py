@@ -91,6 +91,7 @@ def test_printing_shows_families_and_priors():
     assert all(part in text for part in ("color", "Categorical", "Dirichlet(0.5)", "InvGamma(2,"))
 
 
+@pytest.mark.slow
 def test_a_small_fit_imports_nothing_heavy():
     program = """
 import sys, bayesnb
@@ -122,6 +123,7 @@ def reviews(n, seed=0):
 
 
 @given(n=st.sampled_from([30, 130, 400]), cuts=st.sets(st.floats(0.05, 0.95), max_size=4))
+@pytest.mark.slow
 def test_sentences_are_text_however_they_are_batched(n, cuts):
     X, y = reviews(n)
     expected = BayesianNB({"review": Text()}).fit(X, y)

@@ -57,6 +57,7 @@ def test_groups_leave_as_in_a_refit():
 
 
 @both_models
+@pytest.mark.slow
 def test_forward_predicts_each_stretch_from_those_before(kind):
     X, y = shifted(120, 0.5)
     refits = [
@@ -69,6 +70,7 @@ def test_forward_predicts_each_stretch_from_those_before(kind):
 
 @both_models
 @pytest.mark.parametrize("named", [True, False])
+@pytest.mark.slow
 def test_subjects_with_random_labels_show_no_skill(kind, named):
     X, y, ids = subjects(2)
     groups = ids if named else None
@@ -85,6 +87,7 @@ def test_subjects_with_random_labels_show_no_skill(kind, named):
     assert model.evaluate(X, y, method="loo", groups=False).verdict.skill == "better"
 
 
+@pytest.mark.slow
 def test_the_score_of_single_rows_is_the_one_that_no_groups_gives():
     X, y, _ = subjects(1)
     model = SemiNaiveNB().fit(X, y)
@@ -124,6 +127,7 @@ def test_a_unit_leaves_with_its_rows_outside_the_sample(form, units, monkeypatch
 
 
 @both_models
+@pytest.mark.slow
 def test_oversampling_is_named_and_finds_no_skill_in_noise(kind):
     X, y = shifted(600, 0.1)
     rows = np.append(np.arange(600), np.random.default_rng(0).choice(np.flatnonzero(y), 480))
@@ -155,6 +159,7 @@ def test_the_samples_mix_of_classes_does_not_bias_the_model(monkeypatch):
 
 @both_models
 @pytest.mark.parametrize(("gap", "words"), [(1.0, "which mends"), (0.2, "does not mend")])
+@pytest.mark.slow
 def test_a_moved_mix_is_named(kind, gap, words):
     model = kind().fit(*shifted(2000, 0.27))
     X, y = shifted(2000, 0.6, seed=1, gap=gap)
@@ -166,6 +171,7 @@ def test_a_moved_mix_is_named(kind, gap, words):
 
 
 @both_models
+@pytest.mark.slow
 def test_training_rows_and_leaks_get_no_praise(kind):
     X, y = shifted(2000, 0.4)
     model = kind().fit(X, y)
@@ -234,6 +240,7 @@ def test_a_model_fitted_with_groups_asks_for_them_even_after_saving(tmp_path):
         bayesnb.load(tmp_path / "model.nc").evaluate(X, y, method="loo")
 
 
+@pytest.mark.slow
 def test_the_choice_of_model(monkeypatch):
     X, y = shifted(400, 0.5)
     assert type(choose_model(X, y)) is BayesianNB

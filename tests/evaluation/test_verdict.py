@@ -93,6 +93,7 @@ def test_errors_in_two_classes_do_not_cancel():
     assert result.by_class.expected[2] > 1.5 * result.by_class.observed[2]
 
 
+@pytest.mark.slow
 def test_calibrated_models_are_mostly_trusted_and_bold_ones_never():
     assert np.mean([logistic(2000, seed=seed).verdict.trust == "yes" for seed in range(30)]) > 0.85
     for n in (100, 300, 1000):
@@ -100,6 +101,7 @@ def test_calibrated_models_are_mostly_trusted_and_bold_ones_never():
 
 
 @pytest.mark.parametrize("visits", [1, 8])
+@pytest.mark.slow
 def test_intervals_hold_the_true_scores(visits):
     """x is Normal(±½, 1) in each class, so the best accuracy is Φ(½) and the AUC is Φ(1/√2)."""
     truth = {"accuracy": stats.norm.cdf(0.5), "auc": stats.norm.cdf(0.5**0.5)}
@@ -137,6 +139,7 @@ def test_the_watermelons_are_not_praised():
 
 
 @pytest.mark.parametrize("n", [15, 60, 400])
+@pytest.mark.slow
 def test_noise_is_not_praised(n):
     rng, y, praised = np.random.default_rng(0), np.arange(n) % 3 == 0, 0
     for X in rng.normal(size=(30, n, 5)):

@@ -25,6 +25,7 @@ def test_predictive_is_a_ratio_of_evidences(case):
 
 
 @given(seed=seeds, cuts=st.lists(st.integers(1, 29), max_size=3, unique=True))
+@pytest.mark.slow
 def test_any_order_and_batching_give_the_same_model(case, seed, cuts):
     X, y = case.table(seed=seed)
     pieces = np.split(np.random.default_rng(seed).permutation(30), sorted(cuts))
@@ -93,6 +94,7 @@ def test_draws_average_to_the_predictive(case):
     assert_mean(draws, model.predict_proba(X[:5]))
 
 
+@pytest.mark.slow
 def test_draws_are_plain_draws_reweighted_by_the_row(case):
     """p(θ | D, x) ∝ p(θ | D) p(x | θ), so importance sampling checks the exact sampler."""
     X, y = case.table(9, blanks=0)

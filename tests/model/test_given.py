@@ -71,6 +71,7 @@ def test_a_tied_model_agrees_with_exact_integration():
     assert_allclose(working.sum(), model.predict_joint_log_proba([x])[0])
 
 
+@pytest.mark.slow
 def test_a_tied_models_intervals_cover_the_truth():
     rng, covered = np.random.default_rng(0), []
     model = fitted(rng.normal(size=(4, D)))  # the draws alone decide its predictions
@@ -84,6 +85,7 @@ def test_a_tied_models_intervals_cover_the_truth():
 
 
 @pytest.mark.parametrize("case", CASES.values(), ids=CASES)
+@pytest.mark.slow
 def test_draws_from_the_closed_form_give_it_back(case, tmp_path):
     X, y = case.table()
     exact, batches = case.model(draws=250, chains=20).fit(X, y), []

@@ -13,6 +13,7 @@ from tests.support import assert_share
 
 @pytest.mark.parametrize("columns", [4, 200])
 @pytest.mark.parametrize("kind", ["categorical", "gaussian"])
+@pytest.mark.slow
 def test_intervals_cover_a_truth_drawn_from_the_prior(kind, columns):
     rng, trials = np.random.default_rng(columns), 300
     hits = [covered(rng, kind, columns, rows=20, draws=100) for _ in range(trials)]
@@ -37,6 +38,7 @@ def test_intervals_keep_the_index_and_use_the_predictive():
 
 
 @pytest.mark.filterwarnings("ignore:X does not have valid feature names")
+@pytest.mark.slow
 def test_memory_does_not_grow_with_the_rows():
     X, y = datasets.iris()
     model, peaks = BayesianNB().fit(X, y), []

@@ -12,6 +12,8 @@ import bayesnb
 from bayesnb import BayesianNB, BayesNBWarning, Gaussian, Poisson, Prior, datasets
 from tests.support import Z, assert_mean, assert_share, every_family
 
+pytestmark = pytest.mark.slow
+
 MCMC = {"inference": "mcmc", "progress": False, "random_state": 0, "draws": 2500}
 
 

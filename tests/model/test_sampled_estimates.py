@@ -3,11 +3,14 @@
 import arviz as az
 import numpy as np
 import pandas as pd
+import pytest
 from scipy import stats
 from scipy.special import softmax
 
 from bayesnb import BayesianNB, Categorical, Gaussian, Poisson, Prior
 from tests.support import Z, assert_share
+
+pytestmark = pytest.mark.slow
 
 MCMC = {"inference": "mcmc", "progress": False, "random_state": 0, "draws": 2500}
 

@@ -64,6 +64,7 @@ def drawn_texts(figure):
 @pytest.mark.parametrize("name", FIGURES)
 @pytest.mark.parametrize("data", [every_family, awkward, chinese])
 @pytest.mark.filterwarnings("error:Glyph", "error:constrained_layout")
+@pytest.mark.slow
 def test_labels_are_neither_clipped_nor_overlapping(name, data):
     model, X, y = data()
     figure = FIGURES[name](model.set_params(draws=50, random_state=0).fit(X, y), X, y)

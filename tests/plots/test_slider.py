@@ -7,6 +7,8 @@ import pytest
 from bayesnb import BayesianNB, Text, datasets, plots
 from bayesnb.plots.sweep import sweep
 
+pytestmark = pytest.mark.slow
+
 
 def test_the_page_follows_the_keyboard_with_the_librarys_numbers(open_page, tmp_path):
     X, y = datasets.watermelon()

@@ -63,6 +63,7 @@ def test_the_share_matches_integration_over_the_parameters_too():
 
 
 @pytest.mark.parametrize("shift", [True, False])
+@pytest.mark.slow
 def test_intervals_cover_a_truth_drawn_from_the_prior(shift):
     rng = np.random.default_rng(0)
     runs = 120

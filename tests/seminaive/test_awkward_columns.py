@@ -30,6 +30,7 @@ def grades(rng, n):
     return pd.DataFrame({"grade": column}), ranks, rng.random(n) < 0.15 + 0.7 * ranks / 34
 
 
+@pytest.mark.slow
 def test_an_ordered_category_is_ranked_nearly_as_well_as_its_codes():
     scores = []
     for seed in range(4):

@@ -125,6 +125,7 @@ def test_its_evidence_is_credited_to_the_columns_that_matter():
     assert not model.explain(row | {"a": None}).to_frame().loc["a"].round(9).any()
 
 
+@pytest.mark.slow
 def test_it_does_not_memorise_rows_that_are_alike_by_chance():
     rng = np.random.default_rng(0)
     X = rng.choice(list("abc"), (4000, 5))

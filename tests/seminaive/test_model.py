@@ -50,6 +50,7 @@ def test_it_is_right_when_it_is_sure_where_naive_bayes_is_not():
 
 
 @pytest.mark.parametrize("truth", TRUTHS)
+@pytest.mark.slow
 def test_intervals_cover_the_truth_and_are_not_too_wide(truth):
     model = SemiNaiveNB(draws=100, random_state=0)
     held, width = coverage(model, TRUTHS[truth], 2000, 6, 100).T
@@ -58,6 +59,7 @@ def test_intervals_cover_the_truth_and_are_not_too_wide(truth):
     assert width.mean() < 0.17 + Z * width.std(ddof=1) / np.sqrt(6)
 
 
+@pytest.mark.slow
 def test_ten_rows_of_noise_give_no_sure_row():
     for seed in range(6):
         X = np.random.default_rng(seed).normal(size=(210, 30))
@@ -123,6 +125,7 @@ def test_another_prevalence_and_a_loss(model):
     assert model.with_params(loss=loss).predict(X[3:4]).tolist() == ["ask"]
 
 
+@pytest.mark.slow
 def test_a_saved_model_is_identical_and_holds_no_rows(tmp_path):
     naive, X, y = every_family(60)
     model = SemiNaiveNB(naive.families, draws=5, random_state=0).fit(X.assign(copy=X.colour), y)
@@ -135,6 +138,7 @@ def test_a_saved_model_is_identical_and_holds_no_rows(tmp_path):
 
 
 @pytest.mark.parametrize("most", [10_000, 100])
+@pytest.mark.slow
 def test_dask_and_batches_count_every_row(most, monkeypatch):
     monkeypatch.setattr(passes, "MOST_ROWS", most)
     lazy, whole = dd.from_pandas(X.assign(y=y), npartitions=4), SemiNaiveNB().fit(X, y)
@@ -173,6 +177,7 @@ AWKWARD = {
 
 @pytest.mark.parametrize(("rows", "labels"), AWKWARD.values(), ids=AWKWARD)
 @pytest.mark.filterwarnings("ignore:In the training rows")
+@pytest.mark.slow
 def test_awkward_tables_give_finite_answers(rows, labels):
     model = SemiNaiveNB(draws=20).fit(rows, labels)
     assert np.isfinite(model.predict_interval(rows)).all(axis=None)
@@ -188,6 +193,7 @@ def test_separated_classes_are_called_sure():
     ).all()
 
 
+@pytest.mark.slow
 def test_on_noise_its_own_score_does_not_beat_the_class_shares():
     gains = []
     for seed in range(5):
@@ -236,6 +242,7 @@ def test_what_it_cannot_do_is_refused_by_name(model):
 
 
 @pytest.mark.parametrize("copied", ["weights", "rows", "sparse"])
+@pytest.mark.slow
 def test_copies_of_noise_are_not_memorised(copied):
     rng = np.random.default_rng(0)
     X, y = rng.normal(size=(2100, 10)), np.arange(2100) % 2

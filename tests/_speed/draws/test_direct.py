@@ -55,6 +55,7 @@ def draws_by(model, X, monkeypatch, short_cut):
 
 
 @pytest.mark.parametrize("setup", SETUPS)
+@pytest.mark.slow
 def test_the_cumulants_are_those_of_the_exact_draws(setup):
     model, X = fitted(setup, 1, rows=2)
     block = model.fit_.column_blocks[0]
@@ -84,6 +85,7 @@ def test_the_cubic_has_the_cumulants_that_it_was_given():
 
 
 @pytest.mark.parametrize("setup", SETUPS)
+@pytest.mark.slow
 def test_interval_ends_are_within_the_monte_carlo_error_of_4000_exact_draws(setup, monkeypatch):
     model, X = fitted(setup, DRAWS)
     short, exact = (draws_by(model, X, monkeypatch, cut) for cut in (True, False))

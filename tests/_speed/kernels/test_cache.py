@@ -9,6 +9,8 @@ import pytest
 
 from bayesnb._speed.kernels import kernel
 
+pytestmark = pytest.mark.slow
+
 
 def double(x):
     return 2 * x

@@ -34,6 +34,7 @@ def test_counts_against_the_urns_own_product(weight):
 @pytest.mark.parametrize(
     "family", [Gaussian(), LogNormal(), Categorical(), Multinomial()], ids=repr
 )
+@pytest.mark.slow
 def test_every_kernel_gives_the_plain_paths_numbers(family, weight):
     rng, y = np.random.default_rng(0), np.arange(60) % 3
     X = rng.poisson(3 + y[:, None], (60, 4)) + 1.0

@@ -18,6 +18,8 @@ from bayesnb._data import table
 from bayesnb._util import threads
 from tests.support import ESTIMATES
 
+pytestmark = pytest.mark.slow
+
 seeds = st.integers(0, 10**6)
 shapes = st.sampled_from([(40, 1), (300, 7), (2500, 11), (30, 3000)])
 blanks = st.sampled_from([0, 0.05, 0.3])

@@ -6,6 +6,8 @@ import sys
 
 import pytest
 
+pytestmark = pytest.mark.slow
+
 LARGE_WORK = """
 import multiprocessing, os
 import numba, numpy as np, threadpoolctl

@@ -26,6 +26,7 @@ COUNTS = "counts", "count_terms", "log_predictive"
     ],
     ids=["gaussian", "lognormal", "categorical", "multinomial"],
 )
+@pytest.mark.slow
 def test_large_input_reaches_the_kernels(monkeypatch, family, form, kernels):
     module, fitting, predicting = (
         import_module(f"bayesnb._speed.kernels.{kernels[0]}"),

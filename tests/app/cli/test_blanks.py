@@ -71,6 +71,7 @@ def test_tick_boxes_fit_with_the_target_alone(run):
     assert "'filled' points to 'ill'" in output
 
 
+@pytest.mark.slow
 def test_a_column_with_only_its_blanks_as_evidence_is_read(model, predict):
     assert_allclose(predict(TICKS)[0], model.predict_proba(X)[:, 0])
 

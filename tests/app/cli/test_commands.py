@@ -27,6 +27,7 @@ def penguins(run):
 
 
 @pytest.mark.parametrize("path", RECIPES, ids=lambda path: path.stem)
+@pytest.mark.slow
 def test_every_recipe_runs(run, path):
     status, output, _ = run("fit", path, "--save", "model.nc", "--details")
     assert status == 0
@@ -36,6 +37,7 @@ def test_every_recipe_runs(run, path):
     assert ("28/459" in output) == (path.stem == "li_hang")
 
 
+@pytest.mark.slow
 def test_fit_and_predict_give_the_librarys_numbers(run, penguins):
     arguments = ["--target", "species", "--alpha", "2", "--save", "m.nc", "--plot", "plot.png"]
     arguments += ["--model", "naive"]
@@ -55,6 +57,7 @@ def test_fit_and_predict_give_the_librarys_numbers(run, penguins):
     assert f"'island' has {(new.island == 'Atlantis').sum()} unseen" in messages
 
 
+@pytest.mark.slow
 def test_a_large_file_is_fitted_in_pieces(run, penguins, monkeypatch):
     monkeypatch.setattr(sources, "PIECE_CELLS", 500)
     monkeypatch.setattr(training, "CHECKED_ROWS", 50)
@@ -91,6 +94,7 @@ def test_a_model_made_in_python(run):
     assert run("predict", "m.nc", "none.csv")[1].splitlines() == [",".join(result)]
 
 
+@pytest.mark.slow
 def test_users_text_stays_text(run):
     labels = ["=1+1", "-1", "+", "@SUM(A1)", "[bold]\x1b[2J"]
     table = pd.DataFrame({"=A1 id": [f"-{i}+x" for i in range(5)], "x": list("abcde"), "y": labels})
@@ -133,6 +137,7 @@ def test_an_error_is_one_line(run, penguins, arguments, message):
     assert Path("penguins.csv").read_bytes() == before
 
 
+@pytest.mark.slow
 def test_a_failed_prediction_leaves_the_old_output(run, penguins):
     run(
         "fit",
@@ -191,6 +196,7 @@ HEADLESS = "red,1.5,u,a\nred,2.5,u,a\nblue,7.5,v,b\nblue,8.5,v,b\nblue,9,v,b\n"
         ("t,y\nwin,a\nlunch,b\n", "--family t=text", "t\nhello, win\nlunch, then\n", "ab"),
     ],
 )
+@pytest.mark.slow
 def test_the_fit_settles_what_a_new_file_leaves_open(run, training, options, new, decisions):
     Path("a.csv").write_text(training)
     Path("b.csv").write_text(new, encoding="utf-8")

@@ -47,6 +47,7 @@ def weighted(ok):
 
 
 @pytest.mark.parametrize("checked_rows", [10, 1000], ids=["in pieces", "whole"])
+@pytest.mark.slow
 def test_arff_weights_are_sample_weights(ok, weighted, monkeypatch, checked_rows):
     X, y, weights = weighted
     monkeypatch.setattr(training, "CHECKED_ROWS", checked_rows)
@@ -59,6 +60,7 @@ def test_arff_weights_are_sample_weights(ok, weighted, monkeypatch, checked_rows
     assert len(pd.read_csv(io.StringIO(ok("predict m.nc t.arff")[0]))) == 40
 
 
+@pytest.mark.slow
 def test_arff_weights_count_in_the_fits_scores(ok, weighted):
     X, y, weights = weighted
     scores = bayesnb.BayesianNB().fit(X, y, weights).evaluate(X, y, weights, method="loo").scores

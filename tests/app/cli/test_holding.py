@@ -37,6 +37,7 @@ def ok(run):
     ],
 )
 @pytest.mark.parametrize("checked_rows", [10_000, 300])
+@pytest.mark.slow
 def test_subjects_are_held_out_with_or_without_an_option(
     ok, line, words, checked_rows, monkeypatch
 ):
@@ -55,6 +56,7 @@ def test_no_groups_overrides_a_recipes_group(ok):
     assert "The model does better" in ok("fit r.toml --no-groups")[0]
 
 
+@pytest.mark.slow
 def test_a_saved_model_remembers_its_group(ok):
     ok("fit wards.csv --target y --group ward --model semi-naive --draws 20 --save m.nc")
     pd.read_csv("wards.csv")[:300].to_csv("new.csv", index=False)
@@ -98,6 +100,7 @@ def test_bad_groups_and_times(ok, run):
         assert message in said
 
 
+@pytest.mark.slow
 def test_the_positive_class_is_named_first_and_remembered(ok):
     assert "Decide 'well' from" in ok("fit ids.csv --target y --positive well --save m.nc")[0]
     output = ok("evaluate m.nc ordered.csv --json s.json")[0]

@@ -14,6 +14,8 @@ from bayesnb import BayesianNB, SemiNaiveNB
 from bayesnb.app.cli import new_rows, training
 from bayesnb.app.reading import sources
 
+pytestmark = pytest.mark.slow
+
 LOSS = "[loss]\nill = { ill = 0, well = 9, ask = 1 }\nwell = { ill = 3, well = 0, ask = 1 }\n"
 
 

@@ -41,6 +41,7 @@ def predicted(run):
     return predicted
 
 
+@pytest.mark.slow
 def test_a_wholly_blank_column_is_named(fit, predicted):
     table = ROWS.assign(kind=["u", "v"] * 100, note="some words")
     fit(table, "--family", "note=text")

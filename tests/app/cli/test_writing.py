@@ -31,6 +31,7 @@ def inputs(run):
         *(f"fit t.csv --target species --plot p.{suffix}" for suffix in ("png", "pdf")),
     ],
 )
+@pytest.mark.slow
 def test_a_full_disk_gives_one_line(run, inputs, monkeypatch, arguments):
     monkeypatch.setattr(sys, "unraisablehook", (tracebacks := []).append)
     limits = resource.getrlimit(resource.RLIMIT_FSIZE)

@@ -9,6 +9,8 @@ from matplotlib.colors import to_rgb
 import bayesnb
 from bayesnb.plots.slider import class_colour
 
+pytestmark = pytest.mark.slow
+
 HOSTILE = "</script><img src=x onerror=alert(1)>$\\a$"
 LONG = "How satisfied were you, on the whole, with the help that you were given in "
 TEXT_SIZES = """[...document.querySelectorAll("body *")].filter(e => e.innerText && e.offsetWidth)

@@ -27,6 +27,7 @@ def tree():
     plt.close("all")
 
 
+@pytest.mark.slow
 def test_summary_and_forest_take_the_whole_tree(tree):
     assert "level_prob[Gentoo, island=Biscoe]" in az.summary(tree).index
     assert az.plot_forest(tree).viz["figure"].item().axes
@@ -129,6 +130,7 @@ def exports(tmp_path):
     yield SemiNaiveNB(draws=5, chains=2).fit(X, y).to_datatree(X[:4], y[:4])
 
 
+@pytest.mark.slow
 def test_summaries_put_each_number_beside_its_own_label(tmp_path):
     checked = set()
     for tree in exports(tmp_path):

@@ -43,6 +43,7 @@ def placeholders(model, tree, grouped):
 
 
 @pytest.mark.parametrize("case", CASES.values(), ids=CASES)
+@pytest.mark.slow
 def test_each_row_has_the_likelihood_of_its_own_groups_parameters(case):
     """It is held to the classifier's own likelihood, from `with_posterior` at a single draw."""
     # A multivariate Gaussian predicts from a row with a blank, but does not learn from it.

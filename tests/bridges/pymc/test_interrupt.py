@@ -9,6 +9,8 @@ import pytest
 
 from bayesnb import BayesianNB, datasets
 
+pytestmark = pytest.mark.slow
+
 LONG = 300_000
 PHASES = {"warm-up": {"tune": LONG, "draws": 10}, "sampling": {"tune": 10, "draws": LONG}}
 

@@ -17,6 +17,8 @@ from bayesnb import BayesianNB, BayesNBWarning, ConvergenceError, datasets
 from bayesnb.bridges.pymc import nuts
 from tests.support import Z, assert_mean, assert_share, every_family
 
+pytestmark = pytest.mark.slow
+
 
 def melons(offset=0, **arguments):
     X, y = datasets.watermelon()

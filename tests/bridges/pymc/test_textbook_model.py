@@ -168,6 +168,7 @@ def own_model(model, name="", distributions=pm):
 @pytest.mark.parametrize(
     ("name", "module"), [("mine", "pymc"), ("", "pymc.dims"), ("a", "pymc.dims")]
 )
+@pytest.mark.slow
 def test_a_named_model_and_pymc_dims_give_the_same_model(name, module):
     X, y = datasets.watermelon()
     X = X[["color", "surface", "density", "sugar"]]

@@ -8,6 +8,8 @@ import pytest
 from tests.bridges.arviz.test_datatree import assert_labels_match
 from tests.test_docs import blocks
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.mark.filterwarnings("ignore::FutureWarning", "ignore:Found chain dimension")
 def test_the_workflow_runs_and_its_claims_hold():

@@ -138,6 +138,7 @@ def test_many_levels_make_a_small_file_that_has_every_parameter(path):
     assert bayesnb.load(path).predict_interval(X[:3]).equals(model.predict_interval(X[:3]))
 
 
+@pytest.mark.slow
 def test_many_classes_make_a_small_file(path):
     X, y = [[i % 7 + 0.5] for i in range(4000)], [i // 2 for i in range(4000)]
     model = BayesianNB().fit(X, y)
@@ -148,6 +149,7 @@ def test_many_classes_make_a_small_file(path):
 
 
 @pytest.mark.parametrize("how", ["partial_fit", "merge", "merged into"])
+@pytest.mark.slow
 def test_an_updated_model_reads_files_as_before(run, how):
     Path("a.csv").write_text("x,y\n1.5,a\n2.5,a\n-999,a\n7.5,b\n8.5,b\n9.5,b\n")
     Path("b.csv").write_text("x\n-999\n")

@@ -53,6 +53,7 @@ ROUTES = {
 @pytest.mark.parametrize("kind", [BayesianNB, SemiNaiveNB])
 @pytest.mark.parametrize("route", ROUTES.values(), ids=ROUTES)
 @pytest.mark.parametrize("wild", [[11500], [-9] * 40])
+@pytest.mark.slow
 def test_every_route_names_the_column_and_the_value_once(kind, route, wild, tmp_path):
     X, y = patients(wild=wild)
     with pytest.warns(BayesNBWarning, match=f"column 'pressure' holds {wild[0]}\\. ") as caught:
@@ -86,6 +87,7 @@ def test_each_kind_of_value_is_found(n, wild, named):
 
 @pytest.mark.parametrize("family", [Gaussian(), LogNormal(), Poisson(), MultivariateGaussian()])
 @pytest.mark.parametrize("size", [300, 1])
+@pytest.mark.slow
 def test_every_family_of_numbers_is_checked(family, size):
     X, y = patients(wild=[9999])
     with pytest.warns(BayesNBWarning, match="column 'pressure' holds 9999\\. ") as caught:
