@@ -297,3 +297,11 @@ def test_partial_fit_takes_a_class_prior_that_was_set_since():
     model = SemiNaiveNB().fit(X, y).set_params(class_prior=prior).partial_fit(X[:5], y[:5])
     assert_allclose(model.predict_proba(pd.DataFrame([dict.fromkeys(X)])), [prior])
     assert model.with_params(draws=5).class_prior == prior
+
+
+def test_a_rare_class_keeps_its_share():
+    rng = np.random.default_rng(0)
+    y = rng.random(2000) < 0.1
+    X = rng.normal(y[:, None], 1, (2000, 2))
+    proba = SemiNaiveNB(terms=["columns"]).fit(X, y).predict_proba(X)[:, 1]
+    assert proba.mean() == pytest.approx(y.mean(), abs=Z * np.sqrt(0.1 * 0.9 / 2000))
