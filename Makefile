@@ -1,6 +1,8 @@
 # Each target does its own set-up. Any python3 can install uv, which then finds one of PYTHONS.
 UV := .tools/bin/uv
 BIN := .venv/bin
+# One thread for each of the two workers, whose BLAS threads would otherwise compete.
+PYTEST := OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(BIN)/pytest -n 2 --dist loadfile
 # nutpie and h5py have no wheels for 3.15, and numba has none for 3.14 on an Intel Mac.
 ifeq ($(shell uname -sm),Darwin x86_64)
 PYTHONS := >=3.12,<3.14
@@ -19,10 +21,10 @@ lessons: .venv/.lessons
 	$(BIN)/jupyter lab notebooks/1_counts_to_classifier.ipynb --ServerApp.root_dir=. --allow-root
 
 test: .venv/.dev
-	$(BIN)/pytest -n 2 --dist loadfile
+	$(PYTEST)
 
 quick: .venv/.dev
-	$(BIN)/pytest -n 2 --dist loadfile -m "not slow"
+	$(PYTEST) -m "not slow"
 
 lint: .venv/.dev
 	$(BIN)/ruff check .
