@@ -27,7 +27,8 @@ from bayesnb.evaluation import comparison, loo
 from bayesnb.families.block import Block
 from bayesnb.families.checks.dropped_rows import Dropped, add_dropped, check_dropped
 from bayesnb.families.checks.intake import Intake
-from bayesnb.families.statistics import Families, Statistics, lay_out
+from bayesnb.families.layout import Families, lay_out
+from bayesnb.families.statistics import Statistics
 from bayesnb.inspection import description, simulation, tables, updates
 from bayesnb.inspection.explanation import Explanation, explain, one_row
 from bayesnb.model.base import fit_of
