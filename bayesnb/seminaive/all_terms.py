@@ -11,7 +11,7 @@ from bayesnb._util.arrays import WORKING_CELLS, Array
 from bayesnb.families.statistics import Statistics
 from bayesnb.model.naive import NaiveModel
 from bayesnb.seminaive.terms.columns import ColumnTerms
-from bayesnb.seminaive.terms.kind import UNTESTED, TermKind, TermSet
+from bayesnb.seminaive.terms.kind import TermKind, TermSet
 
 LEAST_WIDTH = 32  # a row takes about this many terms' memory, however few it has
 
@@ -37,7 +37,7 @@ class AllTerms:
 
     def has_evidence(self, values: Array) -> Array:
         """(n,): whether any term that the weights were learned on says something of the row."""
-        is_tested = [term.group != UNTESTED for term in self.descriptions]
+        is_tested = [not term.is_untested for term in self.descriptions]
         return values.any(axis=1)[:, is_tested].any(axis=1)
 
     def fullness(self, values: Array) -> Array:
@@ -51,7 +51,7 @@ class AllTerms:
         names = self.naive.statistics.columns
         features = pd.Index([term.feature for term in self.descriptions], tupleize_cols=False)
         positions = names.get_indexer(features.astype(object))
-        positions[[term.group == UNTESTED for term in self.descriptions]] = -1
+        positions[[term.is_untested for term in self.descriptions]] = -1
         return (positions[:, None] == np.unique(positions[positions >= 0])).astype(np.float32)
 
     def numbered_sets(self) -> Iterator[tuple[TermSet, slice]]:

@@ -49,6 +49,11 @@ class Term(NamedTuple):
     parent: Hashable = None  # the column that it is conditioned on, if any
     expected_weight: float = 0.0  # the prior's mean: 0 if other terms mostly tell the same
 
+    @property
+    def is_untested(self) -> bool:
+        """Whether training had no cells for it, so that its weight was not learned."""
+        return self.group == UNTESTED
+
 
 class TermSet(ABC):
     """Some terms of one kind, ready to predict."""

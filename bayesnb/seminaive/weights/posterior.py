@@ -10,7 +10,7 @@ from bayesnb._data.target import class_places
 from bayesnb._data.units import Units
 from bayesnb._util.arrays import Array
 from bayesnb._util.tags import saved
-from bayesnb.seminaive.terms.kind import UNTESTED, Term
+from bayesnb.seminaive.terms.kind import Term
 from bayesnb.seminaive.weights.laplace import Laplace
 from bayesnb.seminaive.weights.loss import LogLoss
 from bayesnb.seminaive.weights.prior import (
@@ -59,7 +59,7 @@ class WeightPosterior:
         covariance = np.cov(self.draws)
         # The draws are too few to span every direction, and have no spread where a weight is 0.
         extra = np.full(len(self.mode), TERM_SD**2 / 4)
-        extra[np.flatnonzero([term.group == UNTESTED for term in terms])] = GROUP_SD**2
+        extra[np.flatnonzero([term.is_untested for term in terms])] = GROUP_SD**2
         covariance += np.diag(extra)
         places = np.flatnonzero(frozen)
         covariance[places] = covariance[:, places] = 0
@@ -143,7 +143,7 @@ def _spread_weights(laplace: Laplace, terms: list[Term]) -> Array:
     n_rows = laplace.loss.row_weights.sum()
     expected = laplace.prior.mean[: len(terms)]
     least = CAUTION * expected * FEW_ROWS / (FEW_ROWS + n_rows)
-    least[[term.group == UNTESTED for term in terms]] = 0
+    least[[term.is_untested for term in terms]] = 0
     return np.maximum(laplace.mode[: len(terms)], least)
 
 
