@@ -8,6 +8,7 @@ the rest of the folder only when it is asked, which also keeps numba from loadin
 """
 
 from collections.abc import Callable, Iterator
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -72,9 +73,10 @@ def equal_tails_from_logits(
     uniform: Array, noise: Array, n_weight_draws: int, ci_prob: float
 ) -> Callable[[Array, Array], Array]:
     """For a `LogitSampler`'s random numbers: from logits and their variances to intervals."""
-    from bayesnb._speed.draws.weighted_intervals import EqualTails
+    from bayesnb._speed.draws.rounds import Rounds
+    from bayesnb._speed.draws.weighted_intervals import summarise
 
-    return EqualTails(uniform, noise, n_weight_draws, ci_prob)
+    return partial(summarise, Rounds(uniform, noise, n_weight_draws, ci_prob))
 
 
 def moments(x: Array, target: Target, large: bool) -> tuple[Array, ...] | None:
