@@ -5,12 +5,12 @@ joblib, Dask and fork, which numba's own threading layers are not.
 """
 
 import os
+import sys
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from functools import cache
-from importlib.util import find_spec
 from threading import Lock
 from typing import Any
 
@@ -25,6 +25,8 @@ def _native_pools() -> Any:
 
 
 def _numba_limit() -> int:
+    if "numba" not in sys.modules:  # importing it only to ask would take a quarter of a second
+        return int(os.environ.get("NUMBA_NUM_THREADS") or os.cpu_count() or 1)
     import numba
 
     try:
@@ -39,11 +41,7 @@ def _numba_limit() -> int:
 def thread_count() -> int:
     """The tightest of numba's limit and those of OpenMP and BLAS, as threadpoolctl sees them."""
     limits = [pool["num_threads"] for pool in _native_pools().info()]
-    if find_spec("numba"):
-        limits.append(_numba_limit())
-    else:
-        limits.append(os.cpu_count() or 1)
-    return min(limits)
+    return min([*limits, _numba_limit()])
 
 
 @contextmanager
