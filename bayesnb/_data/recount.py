@@ -3,7 +3,6 @@
 from dataclasses import dataclass, replace
 
 import numpy as np
-import pandas as pd
 
 from bayesnb._data.table import Table
 from bayesnb._data.target import Target
@@ -40,8 +39,7 @@ class Recount:
 
     def categories(self, positions: Array) -> Array:
         """Which of these columns declare their levels by their dtype."""
-        dtypes = [self.table.values(position).dtype for position in positions]
-        return np.array([isinstance(dtype, pd.CategoricalDtype) for dtype in dtypes])
+        return self.table.are_categories()[positions]
 
     def others(self, i: int | np.integer) -> tuple[Table, Target]:
         """The rows that are left in row i's class, once it is taken out."""

@@ -66,6 +66,7 @@ class Table:
     unseen: list[tuple[Array | int, int | np.integer]] = field(default_factory=list)
     unseen_cells: list[UnseenCells] = field(default_factory=list)
     unknown: Array | None = None
+    _levels: dict[int, tuple[Array, list[Any]]] = field(default_factory=dict, init=False)
 
     @classmethod
     def of(cls, X: Any, columns: pd.Index | None = None, model: str = "BayesianNB") -> "Table":
@@ -229,7 +230,20 @@ class Table:
 
     def levels(self, position: int) -> tuple[Array, list[Any]]:
         """One column's (rows,) codes, with −1 for a blank, and the levels that they stand for."""
-        return cells.factorize(self.values(position), self.name(position))
+        if position in self._levels:
+            return self._levels[position]
+        found = cells.factorize(self.values(position), self.name(position))
+        # Several terms read each column. A table too large for one chunk would double in size.
+        if len(self) * len(self.columns) <= CHUNK_CELLS:
+            found[0].flags.writeable = False
+            self._levels[position] = found
+        return found
+
+    def are_categories(self) -> Array:
+        """(d,): which columns declare their levels by their dtype."""
+        if not isinstance(self.data, pd.DataFrame):
+            return np.zeros(len(self.columns), dtype=bool)
+        return np.array([isinstance(dtype, pd.CategoricalDtype) for dtype in self.data.dtypes])
 
     # Errors and warnings
 
