@@ -31,9 +31,6 @@ class Paths(NamedTuple):
     nodes: Array
     shares: Array
 
-    def where(self, chosen: Array) -> "Paths":
-        return Paths(self.rows[chosen], self.nodes[chosen], self.shares[chosen])
-
     @classmethod
     def join(cls, pieces: Sequence["Paths"]) -> "Paths":
         if len(pieces) == 1:
@@ -92,15 +89,22 @@ class DecisionTrees(Cached):
         """Where the paths end. At a blank, a row goes down both branches, as in C4.5."""
         ended: list[Paths] = []
         while True:
-            paths = paths._replace(nodes=self.descend(x, paths.rows, paths.nodes))
-            forks = (self.left[paths.nodes] != LEAF) & (paths.shares >= LEAST_SHARE)
-            if not forks.any():
-                return Paths.join([*ended, paths])
-            ended.append(paths.where(~forks))
-            rows, nodes, shares = paths.where(forks)
-            to_left = Paths(rows, self.left[nodes], shares * self.left_share[nodes])
-            to_right = Paths(rows, to_left.nodes + 1, shares - to_left.shares)
-            paths = Paths.join([to_left, to_right])
+            nodes = self.descend(x, paths.rows, paths.nodes)
+            at_blanks = np.flatnonzero(self.left[nodes] != LEAF)
+            forks = at_blanks[paths.shares[at_blanks] >= LEAST_SHARE]
+            if not len(forks):
+                return Paths.join([*ended, paths._replace(nodes=nodes)])
+            # A path that forks hands on all of its share. That is quicker than removing it.
+            kept_shares = paths.shares.copy()
+            kept_shares[forks] = 0
+            ended.append(Paths(paths.rows, nodes, kept_shares))
+            paths = self._children(Paths(paths.rows[forks], nodes[forks], paths.shares[forks]))
+
+    def _children(self, paths: Paths) -> Paths:
+        rows, nodes, shares = paths
+        to_left = Paths(rows, self.left[nodes], shares * self.left_share[nodes])
+        to_right = Paths(rows, to_left.nodes + 1, shares - to_left.shares)
+        return Paths.join([to_left, to_right])
 
     def descend(self, x: Array, rows: Array, nodes: Array) -> Array:
         """Take each row down from its node, until it meets a leaf or a blank."""

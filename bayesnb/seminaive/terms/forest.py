@@ -265,23 +265,22 @@ class ForestTerm(Cached, TermSet):
         logs = np.log1p(mean_excess / (1 + self.floor))
         return np.where(np.abs(logs) < ROUNDING, 0, logs)[..., None]
 
-    def encode(self, table: Table) -> sparse.coo_array:
-        """(n, nodes): where each row ends, in shares that add up to 1."""
+    def encode(self, table: Table) -> list[sparse.coo_array]:
+        """(n, nodes), a few rows at a time: the share of a row that ends at a node of its tree."""
         x = self.inputs.matrix(table)
-        pieces = []
-        for span in spans(len(x), ROWS_AT_ONCE):
-            ends = self.trees.walk_every_tree(x[span])
-            pieces.append(ends._replace(rows=span.start + ends.rows))
-        ends = Paths.join(pieces)
-        ends = ends._replace(shares=ends.shares / len(self.trees.roots))
-        return ends.matrix(len(x), self.trees.n_nodes)
+        pieces = [x[rows] for rows in spans(len(x), ROWS_AT_ONCE)]
+        return [self.trees.walk_every_tree(x).matrix(len(x), self.trees.n_nodes) for x in pieces]
 
-    def values(self, ends: sparse.coo_array, recount: Recount | None = None) -> Array:
+    def values(self, ends: list[sparse.coo_array], recount: Recount | None = None) -> Array:
         assert recount is None, "a row is held out by Forest.held_out_values"
-        return self._log(_product(ends, self.excess))
+        return self._log(self._mean_over_trees(ends, self.excess))
 
-    def spread(self, ends: sparse.coo_array, values: Array, once_more: Recount) -> Array:
-        return self._log(_product(ends, self.excess_once_more)) - values
+    def spread(self, ends: list[sparse.coo_array], values: Array, once_more: Recount) -> Array:
+        return self._log(self._mean_over_trees(ends, self.excess_once_more)) - values
+
+    def _mean_over_trees(self, ends: list[sparse.coo_array], by_node: Array) -> Array:
+        totals = np.concatenate([_product(piece, by_node) for piece in ends])
+        return totals / len(self.trees.roots)
 
     def values_from_some_trees(self, x: Array, tree_shares: Array) -> Array:
         """(n, K, 1), where each row's mean over the trees is weighted by its (n, trees) shares."""
@@ -289,20 +288,22 @@ class ForestTerm(Cached, TermSet):
         ends = self.trees.walk(x, Paths(rows, self.trees.roots[trees], np.ones(len(rows))))
         tree_shares = tree_shares / tree_shares.sum(axis=1, keepdims=True)
         shares = ends.shares * tree_shares[ends.rows, self.trees.tree_of_node[ends.nodes]]
-        return self.values(ends._replace(shares=shares).matrix(len(x), self.trees.n_nodes))
+        matrix = ends._replace(shares=shares).matrix(len(x), self.trees.n_nodes)
+        return self._log(_product(matrix, self.excess))
 
     def credits(self, table: Table, weights: Array) -> Iterator[tuple[Hashable, Array]]:
         """Each step down a tree changes the excess, and is credited to the column of its split.
 
         The steps add up to the excess. The term is its logarithm, and is shared in proportion.
         """
-        ends = self.encode(table)
+        (ends,) = self.encode(table)
+        shares = ends.data[:, None] / len(self.trees.roots)
         position_of_node = self.inputs.position_of_input[self.trees.input]
         by_column = np.zeros((len(table.columns), len(self.counts)))
         nodes = ends.col
         for _ in self.trees.splits_by_depth:
             parents = self.trees.parent[nodes]
-            steps = ends.data[:, None] * (self.excess[nodes] - self.excess[parents])
+            steps = shares * (self.excess[nodes] - self.excess[parents])
             np.add.at(by_column, position_of_node[parents], steps)
             nodes = parents
         total = by_column.sum(axis=0)
