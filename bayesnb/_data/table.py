@@ -1,5 +1,6 @@
 """`Table`: one view of a DataFrame, an array, a sparse matrix or a list of rows."""
 
+import math
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -149,12 +150,14 @@ class Table:
         """For work that kernels would not speed up."""
         return replace(self, large=False)
 
-    def chunks(self, most: int = 1 << 16) -> Iterator[tuple[slice, "Table"]]:
-        """Pieces of at most `most` rows, each with its place in this table."""
+    def chunks(self, most: int = 1 << 16, threads: int = 1) -> Iterator[tuple[slice, "Table"]]:
+        """Pieces of at most `most` rows, each with its place in this table. Threads share them."""
         if not self.sparse:
             most = min(most, max(CHUNK_CELLS // len(self.columns), 1024))
-        if len(self) <= most:
+        turns = math.ceil(len(self) / (most * threads))
+        if turns * threads <= 1:
             return iter([(slice(0, len(self)), self)])
+        most = math.ceil(len(self) / (turns * threads))
         return ((rows, self.rows(rows)) for rows in spans(len(self), most))
 
     # Columns

@@ -12,7 +12,6 @@ from bayesnb._data import Labels, Rows, SampleWeights, Table, Target
 from bayesnb._data.target import as_weights
 from bayesnb._util.arguments import one_of, probability
 from bayesnb._util.arrays import Array, log_softmax, softmax
-from bayesnb._util.threads import map_chunks
 from bayesnb.bridges import dask_partitions
 from bayesnb.estimators.state import Estimator
 from bayesnb.model import intervals
@@ -183,14 +182,7 @@ class Predicting(Estimator):
 
     def _by_chunks(self, table: Table, function: Callable[[Table], Array]) -> Array:
         """(n, K): `function` of a few rows at a time. Their warnings are given once, at the end."""
-        result = np.empty((len(table), len(self.classes_)))
-
-        def fill(piece: tuple[slice, Table]) -> None:
-            rows, chunk = piece
-            result[rows] = function(chunk)
-
-        if len(table):
-            list(map_chunks(fill, table.chunks(self.fit_.chunk_rows), table.threads))
+        result = self.fit_.by_chunks(table, function)
         table.give_warnings()
         return result
 

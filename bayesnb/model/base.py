@@ -13,6 +13,7 @@ from sklearn.utils.validation import check_is_fitted
 from bayesnb._data import Rows, Table
 from bayesnb._data.names import warn_if_names_differ
 from bayesnb._util.arrays import Array, Cached, divide, log_softmax
+from bayesnb._util.threads import map_chunks, threads_instead_of_blas
 from bayesnb.families.column import Column
 from bayesnb.families.factor import Factor
 from bayesnb.families.statistics import Statistics
@@ -86,11 +87,23 @@ class Model(Cached, ABC):
 
     def log_proba(self, table: Table, estimate: str) -> Array:
         """(n, K): log P(y | x), by Bayes' rule: P(y | x) = p(y, x) / Σₖ p(k, x)."""
-        results = []
-        for _, chunk in table.chunks(self.chunk_rows):
-            log_scores = self.log_scores(chunk, estimate)
-            results.append(log_softmax(log_scores))
-        return np.vstack(results)
+        return self.by_chunks(table, lambda chunk: log_softmax(self.log_scores(chunk, estimate)))
+
+    def by_chunks(self, table: Table, function: Callable[[Table], Array]) -> Array:
+        """(n, K): `function` of a few rows at a time, on several threads if that pays."""
+        result = np.empty((len(table), len(self.classes)))
+
+        def fill(piece: tuple[slice, Table]) -> None:
+            rows, chunk = piece
+            result[rows] = function(chunk)
+
+        if len(table):
+            with threads_instead_of_blas(self.is_worth_threads(table)) as threads:
+                list(map_chunks(fill, table.chunks(self.chunk_rows, threads), threads))
+        return result
+
+    def is_worth_threads(self, table: Table) -> bool:
+        return table.large
 
     @abstractmethod
     def sampler(self) -> Sampler:

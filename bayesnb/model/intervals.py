@@ -16,7 +16,7 @@ from bayesnb._util.threads import map_chunks, threads_instead_of_blas
 from bayesnb.model.base import Model
 
 WORKING_COPIES = 6  # of a row's draws, which are in memory at once while they are made
-VALUES_WORTH_THREADS = 100_000_000
+VALUES_WORTH_THREADS = 20_000_000
 
 
 def summarise(
@@ -132,8 +132,7 @@ def _summarise_fast(model: Model, table: Table, ci_prob: float) -> Array | None:
     if summarise_chunk is None or len(table) == 0:
         return None
     with threads_instead_of_blas(n_values > VALUES_WORTH_THREADS) as threads:
-        chunk_rows = min(model.chunk_rows, len(table) // threads + 1)
-        chunks = (chunk for _, chunk in table.without_kernels().chunks(chunk_rows))
+        chunks = (chunk for _, chunk in table.without_kernels().chunks(model.chunk_rows, threads))
         return np.concatenate(list(map_chunks(summarise_chunk, chunks, threads)))
 
 

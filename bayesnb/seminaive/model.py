@@ -20,6 +20,7 @@ from bayesnb.seminaive.intervals import LogitSampler
 from bayesnb.seminaive.thinning import WeightsByFullness
 
 TINY = 1e-290
+LOGITS_WORTH_THREADS = 8_000  # rows × classes
 
 
 @saved("Learned", "statistics weights unit")
@@ -68,6 +69,9 @@ class WeightedModel(Model):
         """(n, K): log P(y | x), averaged over the weights' draws."""
         cells_per_row = 4 * len(self.classes) * self.weights.n_draws  # to stay in the cache
         return by_rows(self._log_mean_proba, cells_per_row, self.terms.values(table))
+
+    def is_worth_threads(self, table: Table) -> bool:
+        return len(table) * len(self.classes) >= LOGITS_WORTH_THREADS
 
     def _log_mean_proba(self, values: Array) -> Array:
         logits = self.logits(values)
