@@ -58,18 +58,27 @@ def _shuffling_keys(n: int, seed: int) -> Array:
     return scramble(np.arange(n) + (seed << 32))
 
 
-def _deal_observations(rows: LabelledRows, units: Units, seed: int) -> Dealt:
-    """A row that stands for several observations is shared out, as they would be one by one.
+def shares_in_folds(units: Units, seed: int = 0) -> Array:
+    """(n, folds): how much of each gathered row is in each fold. That is mostly all of it, or none.
 
-    Its first takes a turn with the other rows', and the rest fall at random. Even shares would make
-    every fold a small copy of the others, and so reward a model for memorising them.
+    A row that stands for several observations is shared out, as they would be one by one. Its first
+    takes a turn with the other rows', and the rest fall at random. Even shares would make every
+    fold a small copy of the others, and so reward a model for memorising them.
     """
+    if units.kind != "rows":
+        return np.eye(FOLDS)[deal_units(units, seed)]
     counts = np.clip(np.rint(units.observations), 1, 2**53).astype(np.int64)
-    order = np.lexsort((_shuffling_keys(len(rows), seed), units.labels))
-    shares = np.random.default_rng(seed).multinomial(counts - 1, np.full(FOLDS, 1 / FOLDS))
-    shares[order, np.arange(len(rows)) % FOLDS] += 1
+    order = np.lexsort((_shuffling_keys(len(counts), seed), units.labels))
+    dealt = np.random.default_rng(seed).multinomial(counts - 1, np.full(FOLDS, 1 / FOLDS))
+    dealt[order, np.arange(len(counts)) % FOLDS] += 1
+    return dealt / counts[:, None]
+
+
+def _deal_observations(rows: LabelledRows, units: Units, seed: int) -> Dealt:
+    """A row that is shared among folds becomes a row in each."""
+    shares = shares_in_folds(units, seed)
     row, folds = np.nonzero(shares)
-    fraction = shares[row, folds] / counts[row]
+    fraction = shares[row, folds]
     shared_rows = rows[row].with_weights(rows.target.weights[row] * fraction)
     apart = np.arange(len(row))
     observations = units.observations[row] * fraction

@@ -21,7 +21,7 @@ import numpy as np
 from scipy import sparse
 
 from bayesnb._data import Level, Recount, Table, Target
-from bayesnb._data.folds import FOLDS, deal
+from bayesnb._data.folds import FOLDS, shares_in_folds
 from bayesnb._util.arrays import Array, Cached, by_rows, divide, spans
 from bayesnb._util.tags import saved
 from bayesnb.families.column import Column
@@ -205,13 +205,10 @@ def _held_out_shares(sample: TrainingSample) -> Array:
     The share is 0 or 1, unless the row stands for several observations that are alike by chance.
     """
     order = sample.row_order
-    rows = replace(sample.rows[order], positions=order)
-    shares = np.zeros((TREES, len(order)))
+    units = sample.units[order]
+    shares = np.empty((TREES, len(order)))
     for first in range(0, TREES, FOLDS):
-        dealt = deal(rows, sample.units[order], seed=1 + first)
-        places = dealt.rows.positions
-        whole = sample.rows.target.weights[places]
-        shares[first + dealt.folds, places] = dealt.rows.target.weights / whole
+        shares[first : first + FOLDS, order] = shares_in_folds(units, seed=1 + first).T
     return shares
 
 
