@@ -236,26 +236,31 @@ class ForestTerm(Cached, TermSet):
 
     def _excess(self, added: int) -> Array:
         trees = self.trees
-        counts = np.ascontiguousarray(self.counts.T) / self.row_weight
+        counts = np.divide(self.counts.T, self.row_weight, order="C")
         for splits in reversed(trees.splits_by_depth):
             counts[splits] += counts[trees.left[splits]] + counts[trees.left[splits] + 1]
-        totals = counts.sum(axis=1, keepdims=True)
+        n = counts.sum(axis=1, keepdims=True) + added
+        has_rows = counts[trees.roots] > 0
 
-        p = (counts + added + 1) / (totals + added + counts.shape[1])  # Laplace's rule, for roots
+        # Each node's counts become its probabilities, in place, since there are millions of them.
+        p = counts
+        p += added
+        p[trees.roots] = (p[trees.roots] + 1) / (n[trees.roots] + p.shape[1])  # Laplace's rule
         for splits in trees.splits_by_depth:
+            prior = p[splits]
             for children in (trees.left[splits], trees.left[splits] + 1):
-                n_k = counts[children] + added
-                n = totals[children] + added
-                p[children] = (n_k + p[splits]) / (n + 1)
+                p[children] = (p[children] + prior) / (n[children] + 1)
 
         # A node is now given the mean of its leaves, which is what a row would get from there if
         # its other cells were blank. So a blank is no evidence, exactly.
         for splits in reversed(trees.splits_by_depth):
             share = trees.left_share[splits, None]
             p[splits] = share * p[trees.left[splits]] + (1 - share) * p[trees.left[splits] + 1]
-        root = trees.roots[trees.tree_of_node]
+
         # Nothing is known of a class that the tree has no rows of.
-        return np.where(counts[root] > 0, p / p[root] - 1, 0)
+        for of_tree, is_known in zip(np.split(p, trees.roots[1:]), has_rows, strict=True):
+            of_tree[:] = np.where(is_known, of_tree / of_tree[0] - 1, 0)
+        return p
 
     def _log(self, mean_excess: Array) -> Array:
         """(n, K, 1): the term, less a constant that makes it 0 for a row that tells nothing."""
