@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 
 from bayesnb._data import Target
-from bayesnb._util.arrays import Array, by_rows, log_sum_exp, softmax
+from bayesnb._util.arrays import WORKING_CELLS, Array, by_rows, log_sum_exp, softmax, spans
 
 NEGLIGIBLE = 1e-8  # a class with less probability adds nothing to the Hessian
 
@@ -62,16 +62,12 @@ class LogLoss:
         logits += biases + self.log_shares[:, None]
         return logits
 
-    def _proba(self, theta: Array) -> Array:
-        return softmax(self._logits(self.values, theta[None])[..., 0])
-
-    def _mean_values(self, proba: Array) -> Array:
-        """(n, T): each term's mean over the classes, which is the gradient of the row's loss."""
-        return (proba[:, None] @ self.values)[:, 0]
+    def _proba(self, values: Array, theta: Array) -> Array:
+        return softmax(self._logits(values, theta[None])[..., 0])
 
     def row_gradients(self, theta: Array) -> Array:
         """(n, T): the gradient of each row's loss in the weights."""
-        return self._mean_values(self._proba(theta))
+        return _mean_values(self.values, self._proba(self.values, theta))
 
     def derivatives(self, theta: Array) -> tuple[Array, Array]:
         """The gradient and the Hessian in θ.
@@ -79,19 +75,36 @@ class LogLoss:
         As in any logistic regression, the Hessian adds up each row's covariance of its inputs, with
         the class drawn from the row's probabilities. A bias's input is 1 for its class, or else 0.
         """
-        proba = self._proba(theta)
-        weighted_proba = self.row_weights[:, None] * proba
-        means = self._mean_values(proba)
+        cells_per_row = 16 * self.n_classes * max(self.n_terms, 1)  # so that they stay in the cache
+        gradient = np.zeros(len(theta))
+        hessian = np.zeros((len(theta), len(theta)))
+        for rows in spans(self.n_rows, max(WORKING_CELLS // cells_per_row, len(theta))):
+            of_rows = self._derivatives_of_rows(theta, rows)
+            gradient += of_rows[0]
+            hessian += of_rows[1]
+        return gradient, hessian
+
+    def _derivatives_of_rows(self, theta: Array, rows: slice) -> tuple[Array, Array]:
+        values = self.values[rows]
+        row_weights = self.row_weights[rows]
+        proba = self._proba(values, theta)
+        weighted_proba = row_weights[:, None] * proba
+        means = _mean_values(values, proba)
         expected_counts = weighted_proba.sum(axis=0)
-        observed_counts = np.bincount(self.labels, self.row_weights, self.n_classes)
-        gradient = np.append(self.row_weights @ means, expected_counts - observed_counts)
+        observed_counts = np.bincount(self.labels[rows], row_weights, self.n_classes)
+        gradient = np.append(row_weights @ means, expected_counts - observed_counts)
 
         row, k = np.nonzero(proba > NEGLIGIBLE)
-        centred = self.values[row, k]
+        centred = values[row, k]
         centred -= means[row]
         centred *= np.sqrt(weighted_proba[row, k, None])
         of_weights = centred.T @ centred
-        class_totals = (weighted_proba.T[:, None] @ self.values.transpose(1, 0, 2))[:, 0]
+        class_totals = (weighted_proba.T[:, None] @ values.transpose(1, 0, 2))[:, 0]
         mixed = class_totals - weighted_proba.T @ means
         of_biases = np.diag(expected_counts) - weighted_proba.T @ proba
         return gradient, np.block([[of_weights, mixed.T], [mixed, of_biases]])
+
+
+def _mean_values(values: Array, proba: Array) -> Array:
+    """(n, T): each term's mean over the classes, which is the gradient of the row's loss."""
+    return (proba[:, None] @ values)[:, 0]
