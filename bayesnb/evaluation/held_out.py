@@ -85,8 +85,8 @@ def deal_for(method: str, rows: LabelledRows, units: Units) -> Dealt:
 
 
 def by_folds(dealt: Dealt, models: list[Model], class_weights: Array) -> HeldOut:
-    """From a model for each of the splits, fitted to that split's training rows."""
-    held_out = [test for _, test in dealt.splits()]
+    """From a model for each of the first splits, fitted to that split's training rows."""
+    held_out = [test for _, test in dealt.splits()[: len(models)]]
     is_scored = np.any(held_out, axis=0)
     rows = dealt.rows[is_scored]
     places = [np.flatnonzero(test[is_scored]) for test in held_out]
