@@ -18,15 +18,18 @@ level to level, read Sα as its sum.
 """
 
 from dataclasses import dataclass, replace
-from typing import ClassVar, Self
+from typing import TYPE_CHECKING, ClassVar, Self
 
 import numpy as np
-from scipy import sparse, stats
+import scipy
+from scipy import sparse
 from scipy.special import gammaln
-from scipy.stats.distributions import rv_frozen
 
 from bayesnb._util.arrays import Array, Values, divide, log_gamma_draws, log_rising, row_sums
 from bayesnb.distributions.base import Distribution
+
+if TYPE_CHECKING:
+    from scipy.stats.distributions import rv_frozen
 
 
 def numerator(count: Array, alpha: Values, estimate: str) -> Array:
@@ -129,11 +132,11 @@ class Dirichlet(Distribution):
         log_gammas = log_gamma_draws(rng, self.counts + self.alpha, shape)
         return self.normalise(log_gammas)
 
-    def marginals(self) -> rv_frozen:
+    def marginals(self) -> "rv_frozen":
         """One level against the rest of its group is a Beta."""
         this_level = self.counts + self.alpha
         other_levels = self.total(this_level) - this_level
-        return stats.beta(this_level, other_levels)
+        return scipy.stats.beta(this_level, other_levels)
 
     def aggregate(self, keep: Array) -> tuple[Self, Array]:
         """Merge each group's levels outside `keep` into one, which follows those that are kept.

@@ -10,15 +10,17 @@ The posterior is Gamma(a + total, b + n), and the predictive is a negative binom
 """
 
 from dataclasses import dataclass
-from typing import ClassVar
+from typing import TYPE_CHECKING, ClassVar
 
 import numpy as np
-from scipy import stats
+import scipy
 from scipy.special import gammaln, xlogy
-from scipy.stats.distributions import rv_frozen
 
 from bayesnb._util.arrays import Array, divide, log_rising
 from bayesnb.distributions.base import Elementwise
+
+if TYPE_CHECKING:
+    from scipy.stats.distributions import rv_frozen
 
 
 @dataclass(frozen=True, eq=False)
@@ -74,5 +76,5 @@ class Gamma(Elementwise):
         rates = rng.standard_gamma(self.a, (size, *self.a.shape)) / self.b
         return np.maximum(rates, 1e-300)  # never quite zero, so that a draw has a logarithm
 
-    def marginals(self) -> rv_frozen:
-        return stats.gamma(self.a, scale=1 / self.b)
+    def marginals(self) -> "rv_frozen":
+        return scipy.stats.gamma(self.a, scale=1 / self.b)

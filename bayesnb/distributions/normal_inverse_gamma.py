@@ -13,14 +13,16 @@ gives the predictive, which is the `student_t`.
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import ClassVar
+from typing import TYPE_CHECKING, ClassVar
 
 import numpy as np
-from scipy import stats
-from scipy.stats.distributions import rv_frozen
+import scipy
 
 from bayesnb._util.arrays import Array, divide, log_rising
 from bayesnb.distributions.base import Elementwise
+
+if TYPE_CHECKING:
+    from scipy.stats.distributions import rv_frozen
 
 FAR = 1e150  # a standardised distance past which its square would overflow
 
@@ -80,8 +82,8 @@ class NormalInverseGamma(Elementwise):
 
     def log_pdf(self, mu: Array, sigma2: Array) -> tuple[Array, Array]:
         """log p(μ | σ²) and log p(σ²)."""
-        mu_term = stats.norm.logpdf(mu, self.m, np.sqrt(sigma2 / self.kappa))
-        sigma2_term = stats.invgamma.logpdf(sigma2, self.a, scale=self.b)
+        mu_term = scipy.stats.norm.logpdf(mu, self.m, np.sqrt(sigma2 / self.kappa))
+        sigma2_term = scipy.stats.invgamma.logpdf(sigma2, self.a, scale=self.b)
         return mu_term, sigma2_term
 
     @staticmethod
@@ -118,11 +120,11 @@ class NormalInverseGamma(Elementwise):
         mu = rng.normal(self.m, np.sqrt(sigma2 / self.kappa))
         return mu, sigma2
 
-    def marginals(self) -> tuple[rv_frozen, rv_frozen]:
+    def marginals(self) -> "tuple[rv_frozen, rv_frozen]":
         """μ alone is a Student t, and σ² an InverseGamma."""
         scale_of_mu = np.sqrt(self.b / (self.a * self.kappa))
-        mu = stats.t(2 * self.a, self.m, scale_of_mu)
-        sigma2 = stats.invgamma(self.a, scale=self.b)
+        mu = scipy.stats.t(2 * self.a, self.m, scale_of_mu)
+        sigma2 = scipy.stats.invgamma(self.a, scale=self.b)
         return mu, sigma2
 
 

@@ -14,17 +14,19 @@ The predictive is a multivariate t. Every array has the classes on its first axi
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import ClassVar
+from typing import TYPE_CHECKING, ClassVar
 
 import numpy as np
-from scipy import stats
+import scipy
 from scipy.special import multigammaln
-from scipy.stats.distributions import rv_frozen
 
 from bayesnb._util.arrays import Array, Values, by_rows, divide, log_rising
 from bayesnb.distributions.base import Distribution
 from bayesnb.distributions.ellipsoid import Distance, Ellipsoid
 from bayesnb.distributions.normal_inverse_gamma import NormalInverseGamma
+
+if TYPE_CHECKING:
+    from scipy.stats.distributions import rv_frozen
 
 # Two Fibonacci numbers in a row, which spread a lattice's points most evenly over a square.
 LATTICE_STEP = 2584
@@ -182,7 +184,7 @@ class NormalInverseWishart(Distribution):
         column_scatter = np.diagonal(scatter, axis1=1, axis2=2)
         return super().named_data(column_n, mean, column_scatter)
 
-    def marginals(self) -> tuple[rv_frozen, rv_frozen, "Covariances"]:
+    def marginals(self) -> "tuple[rv_frozen, rv_frozen, Covariances]":
         """Of the means, the variances, and the entries above Σ's diagonal."""
         means, variances = self.each_column().marginals()
         return means, variances, Covariances(self)
@@ -222,8 +224,8 @@ class Covariances:
         freedom = self.belief.nu[:, None] - self.belief.d + 2
         u, v = _fibonacci_lattice()
         # Σᵢⱼ = (Ψᵢⱼ + spread · t) / χ², for standard t and χ² at each (K, points) lattice point.
-        inverse_chi2 = 1 / stats.chi2.ppf(u, freedom - 1)
-        t = stats.t.ppf(v, freedom) / np.sqrt(freedom)
+        inverse_chi2 = 1 / scipy.stats.chi2.ppf(u, freedom - 1)
+        t = scipy.stats.t.ppf(v, freedom) / np.sqrt(freedom)
         spread = np.sqrt(np.maximum(psi[:, i, i] * psi[:, j, j] - psi[:, i, j] ** 2, 0))
 
         def quantiles(centres: Array, spreads: Array) -> Array:

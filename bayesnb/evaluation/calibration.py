@@ -12,7 +12,7 @@ from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
-from scipy import stats
+import scipy
 from scipy.special import betainc, logit
 
 from bayesnb._util.arrays import Array, divide
@@ -148,7 +148,7 @@ def reliability(scored: Scored, positive: int | None) -> pd.DataFrame:
     edges = CONFIDENCE_BANDS if positive is None else RISK_BANDS
     bands = compare(scored, said, happened, _in_bands(said, edges))
     hits = bands.seen * bands.trials
-    jeffreys = stats.beta(hits + 0.5, bands.trials - hits + 0.5)
+    jeffreys = scipy.stats.beta(hits + 0.5, bands.trials - hits + 0.5)
     bands["lower"] = np.fmin(jeffreys.ppf(0.05), bands.seen)
     bands["upper"] = np.fmax(jeffreys.ppf(0.95), bands.seen)
     return bands

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
-from scipy import stats
+import scipy
 from scipy.special import xlogy
 
 from bayesnb._data import Table
@@ -58,7 +58,7 @@ def dependent_pairs(table: Table, units: Units, positions: Array) -> pd.DataFram
     # A χ² variable's mean is its degrees of freedom. Related rows inflate G, so it is scaled back.
     degrees_of_freedom = np.maximum(shuffled, 1)
     chi_squared = observed * degrees_of_freedom / np.maximum(by_chance, 1)
-    p_value = stats.chi2.sf(chi_squared, degrees_of_freedom)
+    p_value = scipy.stats.chi2.sf(chi_squared, degrees_of_freedom)
     is_significant = p_value * len(first) < FALSE_ALARM  # with Bonferroni's correction
 
     pairs = pd.DataFrame(

@@ -2,7 +2,7 @@
 
 import numpy as np
 import pandas as pd
-from scipy import stats
+import scipy
 
 from bayesnb._util.arrays import Array, Values, equal_tails
 from bayesnb.evaluation.scored import Mean, Scored
@@ -20,8 +20,8 @@ def share_bounds(share: Values, n: Values, ci_prob: float) -> Array:
     """(2, …): the Clopper-Pearson interval of a share among n independent trials."""
     hits = np.asarray(share * n)
     low, high = equal_tails(ci_prob)
-    lower = np.where(hits > 0, stats.beta.ppf(low, np.maximum(hits, 1e-9), n - hits + 1), 0)
-    upper = np.where(hits < n, stats.beta.ppf(high, hits + 1, np.maximum(n - hits, 1e-9)), 1)
+    lower = np.where(hits > 0, scipy.stats.beta.ppf(low, np.maximum(hits, 1e-9), n - hits + 1), 0)
+    upper = np.where(hits < n, scipy.stats.beta.ppf(high, hits + 1, np.maximum(n - hits, 1e-9)), 1)
     return np.array([lower, upper])
 
 
@@ -34,7 +34,7 @@ def of_share(share: float, mean: Mean, most_trials: float) -> Array:
         return np.array([np.nan, np.nan])
     share = min(max(share, 0), 1)
     spread = mean.value * (1 - mean.value)
-    error = mean.reach(CI_PROB) / stats.norm.ppf((1 + CI_PROB) / 2)
+    error = mean.reach(CI_PROB) / scipy.stats.norm.ppf((1 + CI_PROB) / 2)
     trials = min(spread / error**2, most_trials) if error > 1e-12 else most_trials
     return share_bounds(share, trials, CI_PROB)
 

@@ -6,7 +6,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 import pandas as pd
-from scipy import stats
+import scipy
 
 from bayesnb._data.sample import choose_at_random
 from bayesnb._data.units import Units
@@ -56,11 +56,11 @@ class Mean(NamedTuple):
         """The one-sided p-value of Student's t: how often luck would put it so far above zero."""
         if self.units < 2 or not self.error > 0:
             return 1.0
-        return float(stats.t.sf(self.value / self.error, self.units - 1))
+        return float(scipy.stats.t.sf(self.value / self.error, self.units - 1))
 
     def reach(self, ci_prob: float) -> float:
         """Half the width of an interval."""
-        return float(stats.t.ppf((1 + ci_prob) / 2, self.units - 1) * self.error)
+        return float(scipy.stats.t.ppf((1 + ci_prob) / 2, self.units - 1) * self.error)
 
 
 @dataclass(frozen=True, eq=False)

@@ -7,7 +7,7 @@ from typing import Self
 
 import numpy as np
 import pandas as pd
-from sklearn import metrics
+import sklearn
 
 from bayesnb._data.target import class_places
 from bayesnb._util.arrays import Array, log
@@ -165,7 +165,7 @@ class Scores:
         """Precision and recall, which are NaN where they would be a share of no rows; and how many
         rows of the class the model `expected`, beside how many were `observed`."""
         decided = places_among(self.loss.decisions, self.classes)[self.rows.decision]
-        precision, recall, _, observed = metrics.precision_recall_fscore_support(
+        precision, recall, _, observed = sklearn.metrics.precision_recall_fscore_support(
             self.rows.label,
             decided,
             labels=np.arange(len(self.classes)),

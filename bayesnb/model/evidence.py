@@ -7,7 +7,7 @@ parameters integrated out. The chosen λ is the one that makes it highest.
 from collections.abc import Mapping, Sequence
 
 import numpy as np
-from scipy.optimize import minimize_scalar
+import scipy
 
 from bayesnb._util.arrays import Array, Values, log_rising
 from bayesnb._util.errors import warn
@@ -99,7 +99,7 @@ def best_alpha(name: str, blocks: Sequence[DirichletBlock]) -> float:
     best = int(on_grid.argmin())
     last = GRID_POINTS - 1
     neighbours = (grid[max(best - 1, 0)], grid[min(best + 1, last)])
-    refined = minimize_scalar(
+    refined = scipy.optimize.minimize_scalar(
         negative_log_evidence, bounds=neighbours, method="bounded", options={"xatol": 1e-8}
     )
     stayed_at_grid_point = abs(refined.x - grid[best]) < 0.05

@@ -12,7 +12,7 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
-from scipy import optimize, stats
+import scipy
 
 from bayesnb._data import Table
 from bayesnb._util.arrays import Array, divide
@@ -128,7 +128,7 @@ def _least_squares_mix(gaps: Array, is_allowed: Array) -> Array:
     wanted = np.zeros(len(matrix))
     wanted[-1] = 1
     mix = np.zeros(len(gaps))
-    mix[is_allowed] = optimize.nnls(matrix, wanted, maxiter=100 * len(gaps))[0]
+    mix[is_allowed] = scipy.optimize.nnls(matrix, wanted, maxiter=100 * len(gaps))[0]
     if not mix.any():  # the gaps are so vast that the pull was lost in rounding
         mix[is_allowed] = 1
     return mix / mix.sum()
@@ -143,7 +143,7 @@ def check_drift(model: Model, table: Table, weights: Array) -> Drift:
     mix = comparison.fit_mix()
     misfits = comparison.misfits(mix)
     is_checked = comparison.by_check(comparison.is_comparable.astype(int)) > 0
-    chances = stats.chi2.sf(misfits * comparison.degrees, comparison.degrees)
+    chances = scipy.special.chdtrc(comparison.degrees, misfits * comparison.degrees)  # χ² tails
     drifted = (misfits > LARGE_MISFIT) & (chances * is_checked.sum() < FALSE_ALARMS)  # Bonferroni
 
     expected = comparison.at(mix)[0]

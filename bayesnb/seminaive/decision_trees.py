@@ -9,9 +9,9 @@ from functools import cached_property
 from typing import NamedTuple, Self
 
 import numpy as np
-from scipy import sparse, stats
+import scipy
+from scipy import sparse
 from sklearn import config_context
-from sklearn.tree import ExtraTreeClassifier
 
 from bayesnb import _speed
 from bayesnb._util.arrays import Array, Cached
@@ -131,7 +131,9 @@ class DecisionTrees(Cached):
         They are grown on the ranks of x, so that a random threshold is as likely to fall between
         any two rows, however skewed the column.
         """
-        ranks = stats.rankdata(x, axis=0, nan_policy="omit").astype(np.float32)
+        from sklearn.tree import ExtraTreeClassifier  # slow to import, and only a fit needs it
+
+        ranks = scipy.stats.rankdata(x, axis=0, nan_policy="omit").astype(np.float32)
         filled = _fill_at_random(ranks)
 
         def grow_one(number: int) -> ExtraTreeClassifier:

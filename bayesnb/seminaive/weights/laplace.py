@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
-from scipy import stats
+import scipy
 
 from bayesnb._util.arrays import Array
 from bayesnb.seminaive.weights.loss import LogLoss
@@ -56,7 +56,7 @@ class Laplace:
 
         When the classes separate, the loss rises far faster than the approximation assumes.
         """
-        limit = self.loss(self.mode) + stats.chi2.ppf(0.99, self.is_free.sum()) / 2
+        limit = self.loss(self.mode) + scipy.stats.chi2.ppf(0.99, self.is_free.sum()) / 2
         poor = np.flatnonzero(self.loss.at_many(self.mode + offsets) > limit)
         while len(poor):
             offsets[poor] /= 2

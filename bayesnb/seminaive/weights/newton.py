@@ -1,7 +1,7 @@
 """The posterior's mode, by Newton's method with the weights kept at or above zero."""
 
 import numpy as np
-from scipy import linalg, optimize
+import scipy
 
 from bayesnb._util.arrays import Array
 from bayesnb.seminaive.weights.loss import LogLoss
@@ -50,11 +50,11 @@ def _least_of_quadratic(theta: Array, gradient: Array, hessian: Array, n_classes
     order = np.roll(np.arange(len(theta)), n_classes)
     # NumPy's Cholesky, since SciPy's BLAS has threads of its own that would compete with NumPy's.
     root = np.linalg.cholesky(hessian[np.ix_(order, order)]).T
-    goal = root @ theta[order] - linalg.solve_triangular(root, gradient[order], trans="T")
+    goal = root @ theta[order] - scipy.linalg.solve_triangular(root, gradient[order], trans="T")
     b = slice(None, n_classes)
     w = slice(n_classes, None)
     weights = np.empty(0)
     if len(theta) > n_classes:
-        weights, _ = optimize.nnls(root[w, w], goal[w], maxiter=30 * len(theta))
-    biases = linalg.solve_triangular(root[b, b], goal[b] - root[b, w] @ weights)
+        weights, _ = scipy.optimize.nnls(root[w, w], goal[w], maxiter=30 * len(theta))
+    biases = scipy.linalg.solve_triangular(root[b, b], goal[b] - root[b, w] @ weights)
     return np.append(weights, biases)

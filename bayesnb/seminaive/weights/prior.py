@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 import numpy as np
-from scipy import linalg
+import scipy
 
 from bayesnb._util.arrays import Array
 from bayesnb.seminaive.terms.kind import UNTESTED, Term
@@ -37,5 +37,5 @@ def prior_of(terms: list[Term], n_classes: int, size: float = 1.0) -> GaussianPr
     untested = groups == UNTESTED
     expected_weights[~untested] *= size
     covariance[untested, untested] = CERTAIN_SD**2
-    precision = linalg.block_diag(np.linalg.inv(covariance), np.eye(n_classes) / BIAS_SD**2)
+    precision = scipy.linalg.block_diag(np.linalg.inv(covariance), np.eye(n_classes) / BIAS_SD**2)
     return GaussianPrior(np.append(expected_weights, np.zeros(n_classes)), precision)
