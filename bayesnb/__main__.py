@@ -1,5 +1,3 @@
-import sys
+from bayesnb.app.cli import command
 
-from bayesnb.app.cli import main
-
-sys.exit(main())
+command()

@@ -3,6 +3,7 @@
 `arguments.py` lists the options. Each subcommand is the function `run` in the module of its name.
 """
 
+import gc
 import os
 import signal
 import sys
@@ -20,6 +21,16 @@ from bayesnb.app.cli.arguments import parser
 def say(message: object) -> None:
     """Messages go to standard error, so that standard output holds only results."""
     print(printable(message), file=sys.stderr)
+
+
+def command() -> NoReturn:
+    """The whole process, as `bayesnb` and `python -m bayesnb` start it."""
+    # Importing makes a million objects and no garbage. Searching them again and again, and once
+    # more on leaving, would take a quarter of a short command's time.
+    gc.set_threshold(100_000)
+    status = main()
+    gc.freeze()
+    sys.exit(status)
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
