@@ -22,6 +22,7 @@ class Recount:
     rows: Array  # (n,) places in the table below
     table: Table
     target: Target | None = None
+    is_once_more: bool = False  # whether every class counts every row exactly once more
 
     @classmethod
     def leaving(cls, table: Table, target: Target, weights: Array | None = None) -> "Recount":
@@ -29,6 +30,13 @@ class Recount:
         if weights is None:
             weights = target.weights
         return cls(target.codes[:, None], -weights[:, None], np.arange(len(table)), table, target)
+
+    @classmethod
+    def once_more(cls, table: Table, n_classes: int) -> "Recount":
+        """Each class counts each row once more."""
+        n_rows = len(table)
+        every_class = np.broadcast_to(np.arange(n_classes), (n_rows, n_classes))
+        return cls(every_class, np.ones((n_rows, 1)), np.arange(n_rows), table, is_once_more=True)
 
     def __getitem__(self, rows: slice | Array) -> "Recount":
         return replace(self, k=self.k[rows], times=self.times[rows], rows=self.rows[rows])

@@ -80,10 +80,8 @@ class AllTerms:
     def values_and_spreads(self, table: Table) -> tuple[Array, Array]:
         """Both (n, K, T). `TermSet.spread` says what a spread is."""
         self._check_cells(table)
-        n_rows = len(table)
-        every_class = np.broadcast_to(np.arange(self.n_classes), (n_rows, self.n_classes))
-        once_more = Recount(every_class, np.ones((n_rows, 1)), np.arange(n_rows), table)
-        values = np.empty((n_rows, self.n_classes, len(self)))
+        once_more = Recount.once_more(table, self.n_classes)
+        values = np.empty((len(table), self.n_classes, len(self)))
         spreads = np.empty_like(values)
         for term_set, numbers in self.numbered_sets():
             x = term_set.encode(table)

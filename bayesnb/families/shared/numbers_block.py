@@ -58,12 +58,10 @@ class NumbersBlock(Block):
 
     def log_terms(self, x: Array, estimate: str, recount: Recount | None = None) -> Array:
         x = x[:, None]  # (n, 1, d), which broadcasts with the (K, d) parameters
-        terms = self.log_density(x, estimate, self.prior, *self.data)
-        if recount is not None:  # only the terms of the classes `recount.k` change
-            prior = self.prior[recount.k]
-            data = self.recounted(x, recount)
-            rows = np.arange(len(x))[:, None]
-            terms[rows, recount.k] = self.log_density(x, estimate, prior, *data)
+        if recount is None:
+            terms = self.log_density(x, estimate, self.prior, *self.data)
+        else:
+            terms = self._recounted_terms(x, estimate, recount)
         terms = np.where(np.isnan(x), 0, terms)  # a blank is no evidence: its factor is 1
         if estimate == "predictive":
             return terms
@@ -106,6 +104,17 @@ class NumbersBlock(Block):
     def cell_data(self, x: Array) -> Sequence[Values]:
         """The statistics of one value, in the order of `data`: by default a count and a sum."""
         return 1.0, x
+
+    def _recounted_terms(self, x: Array, estimate: str, recount: Recount) -> Array:
+        if recount.is_once_more and estimate == "predictive":  # the posterior is the cell's prior
+            return self.posterior.update(*self.cell_data(x)).log_predictive(x)
+        terms = self.log_density(x, estimate, self.prior, *self.data)
+        # Only the terms of the classes `recount.k` change.
+        prior = self.prior[recount.k]
+        data = self.recounted(x, recount)
+        rows = np.arange(len(x))[:, None]
+        terms[rows, recount.k] = self.log_density(x, estimate, prior, *data)
+        return terms
 
     def recounted(self, x: Array, recount: Recount) -> Sequence[Array]:
         """`data` for the classes `recount.k`, with each row counted `recount.times` more."""

@@ -131,3 +131,9 @@ def evidence_of_class(codes: Array, size: int, target: Target) -> float:
     counts = count_places(codes[:, None], size, target)
     smoothed = counts.sum(axis=0) + 1
     return log_bayes_factors(counts, smoothed / smoothed.sum(), np.array([0])).sum()
+
+
+def look_up(by_place: Array, places: Array) -> Array:
+    """(n, K, T): the rows of a (places, K) table, at (n, T) places. A blank gets 0."""
+    for_blank = np.zeros((1, by_place.shape[1]))  # `BLANK` is −1, which picks the last row
+    return np.vstack([by_place, for_blank]).take(places, axis=0).mT

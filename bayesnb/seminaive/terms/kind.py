@@ -25,7 +25,7 @@ from bayesnb._util.arrays import Array
 from bayesnb.families.block import Encoded
 from bayesnb.families.family import Collector, Sufficient
 from bayesnb.model.naive import NaiveModel
-from bayesnb.seminaive.terms.codes import BLANK, starts_of
+from bayesnb.seminaive.terms.codes import BLANK, look_up, starts_of
 from bayesnb.seminaive.terms.sample import TrainingSample
 
 USUAL_WEIGHT = 0.3  # what the prior expects of a term that is likely to be of use
@@ -100,14 +100,16 @@ class CountedTerms(TermSet):
         self.denominators = np.repeat(totals, sizes, axis=0)
 
     def values(self, places: Array, recount: Recount | None = None) -> Array:
-        present = (places != BLANK)[..., None]
         if recount is None:
-            logs = np.log(self.numerators / self.denominators)[places]
-        else:
-            n_classes = self.numerators.shape[1]
-            added = recount.by_class(n_classes)[:, None] * present
-            logs = np.log((self.numerators[places] + added) / (self.denominators[places] + added))
+            return look_up(np.log(self.numerators / self.denominators), places)
+        present = (places != BLANK)[..., None]
+        added = recount.by_class(self.numerators.shape[1])[:, None] * present
+        logs = np.log((self.numerators[places] + added) / (self.denominators[places] + added))
         return (logs * present).mT  # from (n, T, K)
+
+    def spread(self, places: Array, values: Array, once_more: Recount) -> Array:
+        """It depends only on the place, so it can be looked up too."""
+        return look_up(np.log1p(1 / self.numerators) - np.log1p(1 / self.denominators), places)
 
 
 @dataclass(frozen=True, eq=False, repr=False)

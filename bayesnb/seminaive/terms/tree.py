@@ -9,6 +9,7 @@ earn its place, so the tree may come in several pieces.
 """
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -16,7 +17,7 @@ from scipy import sparse
 from scipy.sparse import csgraph
 
 from bayesnb._data import Recount, Table, Target
-from bayesnb._util.arrays import Array, subtract_counts
+from bayesnb._util.arrays import Array, Cached, subtract_counts
 from bayesnb._util.tags import saved
 from bayesnb.model.naive import NaiveModel
 from bayesnb.seminaive.terms.codes import (
@@ -28,6 +29,7 @@ from bayesnb.seminaive.terms.codes import (
     encode_columns,
     is_cut,
     log_bayes_factors,
+    look_up,
     n_codes,
     starts_of,
 )
@@ -153,7 +155,7 @@ class EdgeCounts(NamedTuple):
         return np.log(conditional / marginal) * is_seen
 
 
-class TreeTerms(TermSet):
+class TreeTerms(Cached, TermSet):
     """A term for each edge."""
 
     def __init__(self, tree: Tree, counts: Array, positions: Array, naive: NaiveModel) -> None:
@@ -177,19 +179,29 @@ class TreeTerms(TermSet):
         self.counts = EdgeCounts(*map(np.concatenate, zip(*by_edge, strict=True)))
         self.has_parent = np.concatenate(has_parent)
         self.alphas = np.repeat(alphas, sizes)[:, None]
-        self.log_ratios = self.counts.log_ratio(self.alphas)
+
+    @cached_property
+    def log_ratios(self) -> Array:
+        return self.counts.log_ratio(self.alphas) * self.has_parent[:, None]
+
+    @cached_property
+    def spreads(self) -> Array:
+        once_more = EdgeCounts(*(n + 1 for n in self.counts))
+        return once_more.log_ratio(self.alphas) * self.has_parent[:, None] - self.log_ratios
 
     def encode(self, table: Table) -> Array:
         return self.tree.places(table, self.positions)
 
     def values(self, places: Array, recount: Recount | None = None) -> Array:
-        has_child = places != BLANK
         if recount is None:
-            logs = self.log_ratios[places]
-        else:
-            n_classes = self.log_ratios.shape[1]
-            added = recount.by_class(n_classes)[:, None] * has_child[..., None]
-            counts = EdgeCounts(*(subtract_counts(n[places], -added) for n in self.counts))
-            logs = counts.log_ratio(self.alphas[places])
+            return look_up(self.log_ratios, places)
+        has_child = places != BLANK
+        added = recount.by_class(self.counts.pair.shape[1])[:, None] * has_child[..., None]
+        counts = EdgeCounts(*(subtract_counts(n[places], -added) for n in self.counts))
+        logs = counts.log_ratio(self.alphas[places])
         has_both = has_child & self.has_parent[places]
         return (logs * has_both[..., None]).mT  # from (n, T, K)
+
+    def spread(self, places: Array, values: Array, once_more: Recount) -> Array:
+        """It depends only on the place, so it can be looked up too."""
+        return look_up(self.spreads, places)
