@@ -27,6 +27,7 @@ from bayesnb._util.arrays import (
     by_rows,
     divide,
     draw_levels,
+    log,
     log_rising,
     row_sums,
     subtract_counts,
@@ -172,26 +173,32 @@ class MultinomialBlock(DirichletBlock):
         tops, bottoms = self.fraction(estimate)
         count = x.data[:, None]
         top = tops[words]  # a
-        bottom = bottoms[0]  # A, which all words share
-        n_words = len(self.used)
+        # These two are (n, K), since a row's words all share them.
+        bottom = np.broadcast_to(bottoms[0], (x.shape[0], len(self.classes)))  # A
+        n_words = np.broadcast_to(len(self.used), bottom.shape)
         if change is not None:
             top, still_held = self.recounted(words, change[rows] * count, estimate)
             # A word that no other row holds leaves the vocabulary, and is then no evidence.
             stays = still_held | self.listed[words, None]
             removed = row_sums(x, tops[words] - np.where(stays, top, 0))
-            bottom = subtract_counts(bottom, removed)[rows]
+            bottom = subtract_counts(bottom, removed)
             count = np.where(stays, count, 0)
-            n_words = np.maximum(n_words - row_sums(x, ~stays), 1)[rows]
+            n_words = np.maximum(n_words - row_sums(x, ~stays), 1)
 
-        plug_in = np.where(count > 0, log_share(top, bottom, n_words, self.floor), 0) * count
+        def plug_in() -> Array:
+            logs = log_share(top, bottom[rows], n_words[rows], self.floor)
+            return np.where(count > 0, logs, 0) * count
+
         if estimate != "predictive":
-            return plug_in
+            return plug_in()
         # Each word has its Γ(a + x) / Γ(a), and the share x/m of the row's Γ(A + m) / Γ(A).
-        length = row_sums(x, count)[rows]  # m
-        word_term = log_rising(np.maximum(top, self.floor or 0), count)
+        length = row_sums(x, count)  # m
+        word_term = _log_rising_of_counts(np.maximum(top, self.floor or 0), count[:, 0])
         length_term = log_rising(np.where(bottom > 0, bottom, 1), length)
-        predictive = word_term - divide(count, length, 0) * length_term
-        return np.where(bottom > 0, predictive, plug_in)  # with A = 0 there is no Dirichlet
+        predictive = word_term - count * divide(length_term, length, 0)[rows]
+        if bottom.all():
+            return predictive
+        return np.where(bottom[rows] > 0, predictive, plug_in())  # with A = 0 there is no Dirichlet
 
     def factors(self, table: Table, estimate: str) -> list[Factor]:
         table = table.quiet()  # so that its count of unseen words is this block's alone
@@ -242,6 +249,14 @@ class MultinomialBlock(DirichletBlock):
     def decode(self, x: sparse.csr_array) -> sparse.csr_array:
         shape = (x.shape[0], len(self.positions))
         return sparse.csr_array((x.data, self.used[x.indices], x.indptr), shape=shape)
+
+
+def _log_rising_of_counts(a: Array, counts: Array) -> Array:
+    """(cells, K). Most words come once, and Γ(a + 1) / Γ(a) is simply a."""
+    logs = log(a)
+    others = counts != 1
+    logs[others] = log_rising(a[others], counts[others, None])
+    return logs
 
 
 def _word_and_count(word: str | None, times: float) -> str:
