@@ -14,6 +14,7 @@ from bayesnb._data import Recount, Table
 from bayesnb._data.folds import BETWEEN_FOLDS, Dealt, FoldFinder, deal_units
 from bayesnb._data.labelled import LabelledRows
 from bayesnb._util.arrays import Array
+from bayesnb._util.threads import map_chunks, threads_instead_of_blas
 from bayesnb.evaluation.held_out import collect
 from bayesnb.families.statistics import Statistics
 from bayesnb.seminaive.all_terms import AllTerms
@@ -37,8 +38,14 @@ class HeldOutTerms(ABC):
 
     def values(self, table: Table, rows: Array) -> Array:
         """(n, K, T), for a table whose rows are the sample's at the places `rows`."""
-        chunks = table.chunks(self.terms.chunk_rows)
-        values = np.concatenate([self._of_chunk(chunk, rows[span]) for span, chunk in chunks])
+        values = np.empty((len(table), self.terms.n_classes, len(self.terms)))
+
+        def fill(piece: tuple[slice, Table]) -> None:
+            span, chunk = piece
+            values[span] = self._of_chunk(chunk, rows[span])
+
+        with threads_instead_of_blas(len(table) > self.terms.chunk_rows) as threads:
+            list(map_chunks(fill, table.chunks(self.terms.chunk_rows), threads))
         for kind, own_way in self.own_ways.items():
             values[..., self.terms.are_of(kind)] = own_way(table, rows)
         return values

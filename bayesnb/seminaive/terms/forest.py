@@ -24,6 +24,7 @@ from bayesnb._data import Level, Recount, Table, Target
 from bayesnb._data.folds import FOLDS, shares_in_folds
 from bayesnb._util.arrays import Array, Cached, by_rows, divide, spans
 from bayesnb._util.tags import saved
+from bayesnb._util.threads import map_chunks, thread_count
 from bayesnb.families.column import Column
 from bayesnb.model.naive import NaiveModel
 from bayesnb.seminaive.decision_trees import DecisionTrees, Paths
@@ -40,6 +41,7 @@ MOST_COUNTS = 6_000_000  # nodes × classes
 MOST_LEVELS = 20  # of one column, that a split can single out
 EXPECTED_WEIGHT = 0.5
 ROWS_AT_ONCE = 500  # so that their paths stay in the processor's cache
+PIECES_WORTH_THREADS = 8
 CELLS_OF_A_ROW = 1_000  # roughly, in the paths of a row with many blanks
 ROUNDING = 1e-12
 NAME = "(the columns in combination)"
@@ -159,8 +161,10 @@ class Forest(TermKind[Tally]):
     def count(self, x: Array, target: Target, shares: Array | None = None) -> Array:
         """(K, nodes): how many rows end at each node. Each tree may count its `shares` of them."""
         counts = np.zeros((len(target.classes), self.trees.n_nodes))
-        for span in spans(len(x), ROWS_AT_ONCE):
-            ends = self.trees.walk_every_tree(x[span])
+        pieces = spans(len(x), ROWS_AT_ONCE)
+        threads = thread_count() if len(pieces) > PIECES_WORTH_THREADS else 1
+        walked = map_chunks(self.trees.walk_every_tree, (x[span] for span in pieces), threads)
+        for span, ends in zip(pieces, walked, strict=True):
             rows = span.start + ends.rows
             weights = target.weights[rows] * ends.shares
             if shares is not None:
