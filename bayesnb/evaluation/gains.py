@@ -8,7 +8,7 @@ from collections.abc import Callable
 import numpy as np
 
 from bayesnb._data.units import Clusters, Units
-from bayesnb._util.arrays import WORKING_CELLS, Array, divide, log, log_softmax, spans
+from bayesnb._util.arrays import WORKING_CELLS, Array, divide, log, log_sum_exp, spans
 from bayesnb.evaluation.scored import WORST_LOSS
 
 # A column's evidence counts at the best of these strengths. At full strength, a long text can be so
@@ -69,14 +69,15 @@ class Gains:
 
     def _gains(self, terms: Array, labels: Array) -> Array:
         """(n, strengths × d): each row's gains, from its (n, K, d) log likelihoods."""
-        # Keep the terms finite, even where a column rules out every class.
-        terms = np.nan_to_num(terms, neginf=-1e300)
-        terms = np.maximum(terms - terms.max(axis=1, keepdims=True), -1e3)
+        # Keep the terms finite, even where a column rules out every class. With the classes first,
+        # NumPy's inner loops are long.
+        terms = np.nan_to_num(np.ascontiguousarray(terms.transpose(1, 0, 2)), neginf=-1e300)
+        terms = np.maximum(terms - terms.max(axis=0), -1e3)
         rows = np.arange(len(labels))
         by_strength = []
         for strength in STRENGTHS:
-            log_proba = log_softmax(self.log_shares[:, None] + strength * terms)
-            by_strength.append(log_proba[rows, labels])
+            log_joint = self.log_shares[:, None, None] + strength * terms
+            by_strength.append(log_joint[labels, rows] - log_sum_exp(log_joint, axis=0)[0])
         return np.maximum(np.hstack(by_strength), -WORST_LOSS) - self.log_shares[labels, None]
 
     def worth(self) -> Array:
