@@ -16,7 +16,7 @@ from numpy.testing import assert_allclose
 from scipy import stats
 from sklearn.base import clone
 
-from bayesnb import BayesianNB, BayesNBWarning, Gaussian, Text, datasets
+from bayesnb import BayesianNB, BayesNBWarning, Gaussian, SemiNaiveNB, Text, datasets
 from bayesnb._data import table
 from tests.support import CASES, assert_same_model, every_family
 
@@ -101,6 +101,22 @@ bayesnb.SemiNaiveNB({("density", "sugar"): bayesnb.MultivariateGaussian()}).fit(
 print({"pymc", "pytensor", "arviz", "matplotlib", "numba", "xarray", "dask"} & set(sys.modules))
 """
     assert subprocess.check_output([sys.executable, "-c", program], text=True).strip() == "set()"
+
+
+@pytest.mark.slow
+def test_predicting_loads_nothing_that_only_a_fit_or_a_check_needs(tmp_path):
+    X, y = datasets.iris()
+    SemiNaiveNB().fit(X, y).save(tmp_path / "model.nc")
+    X.to_csv(tmp_path / "rows.csv", index=False)
+    program = """
+import sys, scipy.special, sklearn.base
+needed_anyway = set(sys.modules)
+from bayesnb.app.cli import main
+assert main(["predict", "model.nc", "rows.csv", "--output", "out.csv"]) == 0
+print({"scipy.stats", "sklearn.tree", "sklearn.metrics", "numba"} & set(sys.modules) - needed_anyway)
+"""
+    printed = subprocess.check_output([sys.executable, "-c", program], text=True, cwd=tmp_path)
+    assert printed.strip() == "set()"
 
 
 def test_large_input_needs_no_numba(monkeypatch):

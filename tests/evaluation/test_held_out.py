@@ -12,7 +12,7 @@ from sklearn.model_selection import GroupKFold, cross_validate
 import bayesnb
 from bayesnb import BayesianNB, Gaussian, SemiNaiveNB, choose_model, plots
 from bayesnb.estimators import choice
-from bayesnb.seminaive import learning, passes
+from bayesnb.seminaive import learning, passes, validation
 from tests.support import subjects
 
 both_models = pytest.mark.parametrize("kind", [BayesianNB, SemiNaiveNB])
@@ -258,3 +258,28 @@ def test_an_error_in_the_semi_naive_fit_is_no_choice(monkeypatch):
     monkeypatch.setattr(learning, "choose_terms", fail)
     with pytest.raises(ValueError, match="broken"):
         choose_model(*shifted(50, 0.5))
+
+
+@pytest.mark.parametrize(
+    ("share", "groups", "method", "n_scored"),
+    [
+        (0.5, False, "loo", 400),  # two folds give the 300 units
+        (0.02, False, "loo", 1000),  # the rare class needs all five
+        (0.5, np.arange(1000) // 10, "loo", 1000),  # a group is one unit
+        (0.5, False, "forward", 833),  # all but the first stretch
+    ],
+)
+def test_cross_validation_stops_once_enough_is_held_out(
+    share, groups, method, n_scored, monkeypatch
+):
+    monkeypatch.setattr(validation, "ENOUGH_UNITS", 300)
+    monkeypatch.setattr(validation, "ENOUGH_IN_A_CLASS", 30)
+    X, y = shifted(1000, share)
+    model = SemiNaiveNB(terms=["columns"]).fit(X, y, groups=groups)
+    held_out = model.held_out(X, y, None, method, groups)
+    assert len(held_out.rows) == n_scored
+
+    monkeypatch.setattr(validation, "ENOUGH_UNITS", np.inf)
+    every_fold = model.held_out(X, y, None, method, groups)
+    in_both = np.isin(every_fold.rows.positions, held_out.rows.positions)
+    assert_allclose(held_out.log_proba("predictive"), every_fold.log_proba("predictive")[in_both])

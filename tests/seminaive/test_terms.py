@@ -1,5 +1,7 @@
 """Each kind of term against an independent computation, and left out against a refit."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -196,3 +198,17 @@ def test_the_evidence_for_a_prior_is_close_to_quadrature():
     log_prior += stats.norm.logpdf(bias_gap, 0, 0.5 * np.sqrt(2))
     exact = logsumexp(log_likelihood + log_prior) + 2 * np.log(2 / 80)
     assert laplace.log_evidence == pytest.approx(exact, abs=5 / 200)  # its error is of order 1/n
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_the_quick_spreads_are_those_of_counting_each_row_again(seed):
+    naive, X, y = every_family(n=300)
+    rng = np.random.default_rng(seed)
+    X = X.assign(first=rng.integers(3, size=len(X)), tick=np.where(y == y[0], np.nan, 1))
+    X["second"] = X["first"].mask(rng.random(len(X)) < 0.2)
+    fit = SemiNaiveNB(naive.families, terms=["columns", "bins", "tree", "blanks"]).fit(X, y).fit_
+    assert {term.kind for term in fit.terms.descriptions} == {"columns", "bins", "tree", "blanks"}
+    table = fit.read(X)
+    values, spreads = fit.terms.values_and_spreads(table)
+    by_recounting = replace(Recount.once_more(table, len(fit.classes)), is_once_more=False)
+    assert_allclose(values + spreads, fit.terms.values(table, by_recounting), atol=1e-10)
