@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
-import scipy
+from scipy.special import ndtri
 
 from bayesnb._data import Table
 from bayesnb._util.errors import printable
@@ -24,7 +24,7 @@ def term_weights(model: WeightedModel, ci_prob: float) -> pd.DataFrame:
     names = [(term.kind, term.feature, term.parent) for term in model.terms.descriptions]
     table = pd.DataFrame(names, columns=["term", "feature", "parent"], dtype=object)
     weight = model.weights.weight
-    margin = scipy.stats.norm.ppf((1 + ci_prob) / 2) * model.weights.weight_draws.std(axis=1)
+    margin = ndtri((1 + ci_prob) / 2) * model.weights.weight_draws.std(axis=1)
     return table.assign(weight=weight, lower=np.maximum(weight - margin, 0), upper=weight + margin)
 
 

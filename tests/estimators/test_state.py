@@ -113,7 +113,8 @@ import sys, scipy.special, sklearn.base
 needed_anyway = set(sys.modules)
 from bayesnb.app.cli import main
 assert main(["predict", "model.nc", "rows.csv", "--output", "out.csv"]) == 0
-print({"scipy.stats", "sklearn.tree", "sklearn.metrics", "numba"} & set(sys.modules) - needed_anyway)
+slow = {"scipy.stats", "sklearn.tree", "sklearn.metrics", "numba"}
+print(slow & set(sys.modules) - needed_anyway)
 """
     printed = subprocess.check_output([sys.executable, "-c", program], text=True, cwd=tmp_path)
     assert printed.strip() == "set()"
