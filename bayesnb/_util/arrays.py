@@ -121,6 +121,14 @@ def softmax(log_joint: Array) -> Array:
     return joint
 
 
+def running_totals(proba: Array) -> Array:
+    """`np.cumsum` over the classes on axis 1, where NumPy's own is many times slower."""
+    totals = proba.copy()
+    for k in range(1, proba.shape[1]):
+        totals[:, k] += totals[:, k - 1]
+    return totals
+
+
 def log_softmax(log_joint: Array) -> Array:
     """The log of `softmax`, which stays accurate where a probability would underflow."""
     return special.log_softmax(log_joint, axis=1)

@@ -29,7 +29,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from bayesnb._util.arrays import Array, softmax, spans
+from bayesnb._util.arrays import Array, running_totals, softmax, spans
 from bayesnb.families.block import Conditioner, Encoded
 
 
@@ -48,7 +48,7 @@ def pick_class(log_joint: Array, uniform: Array) -> Array:
     `log_joint` is (n, K, 1), or (n, K, S) if it differs between the draws. The classes divide
     [0, 1) by their probabilities, and each of the (S,) `uniform` numbers falls in one class's part.
     """
-    upper_ends = np.cumsum(softmax(log_joint), axis=1)
+    upper_ends = running_totals(softmax(log_joint))
     upper_ends[:, -1] = np.inf  # rounding could leave the last just below 1
     picked = uniform < upper_ends
     picked[:, 1:] &= uniform >= upper_ends[:, :-1]

@@ -17,7 +17,7 @@ import numpy as np
 from scipy.special import expit, ndtri
 
 from bayesnb._speed.draws.rounds import CACHED_CELLS, FAR, Rounds
-from bayesnb._util.arrays import Array, divide, spans
+from bayesnb._util.arrays import Array, divide, running_totals, spans
 
 LEAST_MINORS = 3  # fewer would save no time
 MINORS_SHARE = 0.1  # the most that they may have of what the likeliest class leaves
@@ -41,8 +41,7 @@ class Classes(NamedTuple):
         centres -= variances[..., None] / 2
         centres = np.maximum(centres, -FAR, out=centres).astype(np.float32)
         edges = np.zeros((n_rows, n_classes + 1, 1, width), np.float32)
-        for k in range(n_classes):  # `cumsum` is many times slower along this axis
-            edges[:, k + 1, 0] = edges[:, k, 0] + proba[:, k]
+        edges[:, 1:, 0] = running_totals(proba)
         edges[:, -1] = np.inf
         v = variances.astype(np.float32)[..., None, None]
         return cls(v, centres[:, :, None], edges[:, :-1], edges[:, 1:])
