@@ -69,6 +69,15 @@ def log_joint_draws(
     return draws if draws.saves_work else None
 
 
+def naive_equal_tails(
+    model: "NaiveModel", ci_prob: float, most_rows: int
+) -> Callable[[Table], Array] | None:
+    """`Model.fast_equal_tails`, if the model has two classes."""
+    from bayesnb._speed.draws import two_classes
+
+    return two_classes.equal_tails(model, ci_prob, most_rows) if len(model.classes) == 2 else None
+
+
 def equal_tails_from_logits(
     uniform: Array, noise: Array, n_weight_draws: int, ci_prob: float
 ) -> Callable[[Array, Array], Array]:

@@ -109,12 +109,12 @@ class Model(Cached, ABC):
     def sampler(self) -> Sampler:
         """A function that draws rows' class probabilities. `intervals.py` summarises the draws."""
 
-    def fast_equal_tails(self, ci_prob: float) -> Callable[[Table], Array] | None:
-        """A faster way to the quantiles of those same draws, if the model has one.
+    @abstractmethod
+    def fast_equal_tails(self, ci_prob: float, most_rows: int) -> Callable[[Table], Array] | None:
+        """A faster way to the quantiles of the sampler's draws, if the model has one.
 
         It takes a chunk of rows to the (n, 3, K) result of `intervals.summarise`.
         """
-        return None
 
     @abstractmethod
     def whole_draws(self, table: Table, size: int) -> tuple[Array, Array]:

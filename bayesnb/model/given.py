@@ -78,6 +78,9 @@ class GivenModel(NaiveModel):
     def left_out_draws(self, recount: Recount) -> Iterator[tuple[slice, Array]]:
         return self._at_draws(recount.table.quiet())
 
+    def fast_equal_tails(self, ci_prob: float, most_rows: int) -> None:
+        """The naive model's fast way is for its own sampler, and this model has another."""
+
     def sampler(self) -> Sampler:
         def sample(table: Table, most: int) -> Iterator[tuple[slice, Array, Array]]:
             for rows, log_joint in self._at_draws(table, most):

@@ -16,7 +16,7 @@ from bayesnb._util.threads import map_chunks, threads_instead_of_blas
 from bayesnb.model.base import Model
 
 WORKING_COPIES = 6  # of a row's draws, which are in memory at once while they are made
-VALUES_WORTH_THREADS = 20_000_000
+BATCHES_WORTH_THREADS = 16
 
 
 def summarise(
@@ -101,7 +101,7 @@ def visit_draws(model: Model, table: Table, visit: Callable[[Array, Array, Array
     batches_in_a_chunk = np.clip(len(table) // (8 * batch_rows), 8, 64)
     chunk_rows = min(model.chunk_rows, batches_in_a_chunk * batch_rows)
     chunks = table.without_kernels().chunks(chunk_rows)
-    with threads_instead_of_blas(len(table) > 16 * batch_rows) as threads:
+    with threads_instead_of_blas(len(table) > BATCHES_WORTH_THREADS * batch_rows) as threads:
         list(map_chunks(visit_chunk, chunks, threads))
 
 
@@ -127,11 +127,11 @@ def _rows_in_a_batch(values_per_row: int, keeps_draws: bool) -> int:
 
 def _summarise_fast(model: Model, table: Table, ci_prob: float) -> Array | None:
     """(n, 3, K): the class probabilities' equal-tailed intervals, if the model has a fast way."""
-    n_values = len(table) * _values_per_row(model)
-    summarise_chunk = model.fast_equal_tails(ci_prob)
+    batch_rows = _rows_in_a_batch(_values_per_row(model), model.keeps_draws)
+    summarise_chunk = model.fast_equal_tails(ci_prob, batch_rows)
     if summarise_chunk is None or len(table) == 0:
         return None
-    with threads_instead_of_blas(n_values > VALUES_WORTH_THREADS) as threads:
+    with threads_instead_of_blas(len(table) > BATCHES_WORTH_THREADS * batch_rows) as threads:
         chunks = (chunk for _, chunk in table.without_kernels().chunks(model.chunk_rows, threads))
         return np.concatenate(list(map_chunks(summarise_chunk, chunks, threads)))
 

@@ -14,7 +14,7 @@ and so independent posteriors, which lets each column be averaged by itself.
 Prediction, leave-one-out, intervals and explanations each ask for the sum in their own form.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import partial
 from itertools import zip_longest
@@ -195,6 +195,10 @@ class NaiveModel(Model):
 
     def sampler(self) -> Sampler:
         """A function that draws rows' class probabilities, by the steps in `conditioning.py`."""
+        return self.sampler_with(last_step=conditioning.probabilities)
+
+    def sampler_with(self, last_step: Callable[[Array, Array, Array], Array]) -> Sampler:
+        """The same, where a fast path may put something quicker in place of step 3."""
         for posterior in self.posteriors:
             posterior.check_proper()
         uniform = conditioning.stratified(self.rng(Stream.INTERVALS), self.n_draws)
@@ -212,13 +216,16 @@ class NaiveModel(Model):
             for rows, (plain, updated) in log_joint_draws(encoded, max_rows):  # step 2
                 log_joint = total.at_alpha_draws(rows)  # (n, K, 1), unless λ has a posterior
                 picked = conditioning.pick_class(log_joint, uniform)  # step 1
-                draws = conditioning.probabilities(picked, plain, updated)  # step 3
+                draws = last_step(picked, plain, updated)  # step 3
                 if self.alphas:
                     # The row is evidence about λ too, so weight each draw by p(x | λ).
                     draws = resample(draws, log_weights=log_sum_exp(log_joint, axis=1))
                 yield rows, predictive[rows], draws
 
         return sample
+
+    def fast_equal_tails(self, ci_prob: float, most_rows: int) -> Callable[[Table], Array] | None:
+        return _speed.naive_equal_tails(self, ci_prob, most_rows)
 
     def _conditioners(self) -> list[Conditioner]:
         """For each block, the function from rows to their plain and updated log likelihoods."""

@@ -115,7 +115,7 @@ class WeightedModel(Model):
     def sampler(self) -> LogitSampler:
         return LogitSampler(self, self.rng(Stream.INTERVALS))
 
-    def fast_equal_tails(self, ci_prob: float) -> Callable[[Table], Array]:
+    def fast_equal_tails(self, ci_prob: float, most_rows: int) -> Callable[[Table], Array]:
         sampler = self.sampler()
         n_draws = self.weights.n_draws
         from_logits = _speed.equal_tails_from_logits(

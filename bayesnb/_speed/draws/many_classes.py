@@ -79,7 +79,7 @@ def _rank(rounds: Rounds, predictive: Array, variances: Array) -> tuple[Array, A
     # The rivals' means set the likeliest class's lower end, and their medians its upper end.
     shares = np.maximum(_shares(rivals), _shares(rivals * np.exp(-variances / 2)))
     # A minor class's ends ignore its being picked, which must therefore be rarer than the error.
-    shares[predictive > rounds.error_in_level / 2] += 1
+    shares[predictive > rounds.tails.error_in_level / 2] += 1
     shares[likeliest] = np.inf
     rising = np.argsort(shares, axis=1, kind="stable")
     totals = np.take_along_axis(shares, rising, axis=1).cumsum(axis=1)
@@ -110,7 +110,7 @@ def _ends(rounds: Rounds, classes: Classes, order: Array, n_leaders: Array) -> A
             leaders = rows[:, None], numbers
             draws = classes.select(leaders).logit_draws(rounds.uniform, rounds.noise[numbers])
             log_denominators[rows] = _normalise(draws, log_minors[rows])[:, : rounds.n_first]
-            ends[leaders] = rounds.interpolate(np.exp(rounds.neighbours(draws)))
+            ends[leaders] = rounds.tails.of_logs(draws.reshape(len(rows), count, -1))
 
     if len(with_minors):
         cumulants = [_cumulants(classes.centres[r], log_denominators[r]) for r in minor_batches]
@@ -164,7 +164,7 @@ def _cumulants(centres: Array, log_denominators: Array) -> Array:
 def _nearly_normal_ends(rounds: Rounds, own_variance: Array, cumulants: Array) -> Array:
     """(m, 2), from the (m, 1) variances of some classes' own noise, and their other cumulants."""
     mean, second, third, fourth = cumulants.T[..., None]
-    z = ndtri(rounds.levels)
+    z = ndtri(rounds.tails.levels)
     with np.errstate(all="ignore"):
         variance = own_variance + second
         sd = np.sqrt(variance)
@@ -177,7 +177,7 @@ def _nearly_normal_ends(rounds: Rounds, own_variance: Array, cumulants: Array) -
             (drawn_share + (drawn_share * z) ** 2 / 2) / (rounds.n_first * rounds.width)
         )
     density = np.exp(-(z**2) / 2) / np.sqrt(2 * np.pi)
-    is_precise = (error * density < rounds.error_in_level) & (drawn_share < MOST_DRAWN_SHARE)
+    is_precise = (error * density < rounds.tails.error_in_level) & (drawn_share < MOST_DRAWN_SHARE)
     is_normal = (abs(skew) < MOST_SKEW) & (abs(kurtosis) < MOST_KURTOSIS)
     return np.where(is_precise & is_normal, ends, np.nan)
 

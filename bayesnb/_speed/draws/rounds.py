@@ -5,7 +5,8 @@ The W draws of the weights take turns. So the S draws are padded to R whole roun
 
 import numpy as np
 
-from bayesnb._util.arrays import Array, equal_tails
+from bayesnb._speed.draws.selection import Tails
+from bayesnb._util.arrays import Array
 
 CACHED_CELLS = 220_000  # how many drawn values are worked on at once
 FAR = 1e30  # a logit or a variance is clipped here, within the range of single precision
@@ -21,35 +22,9 @@ class Rounds:
         self.uniform = self._in_rounds(uniform)  # (R, W)
         self.noise = self._in_rounds(noise)  # (K, R, W)
         self.n_first = max(len(self.uniform) // 8, 1)  # rounds, for classes that matter little
-        self.levels = equal_tails(ci_prob)
-        self.error_in_level = np.sqrt(self.levels.prod() / self.n_draws)  # of an end, by chance
-        self.shares, below = np.modf(self.levels * (self.n_draws - 1))
-        self.ranks = below.astype(int).tolist()
+        self.tails = Tails(self.n_draws, ci_prob)
 
     def _in_rounds(self, values: Array) -> Array:
         padding = np.zeros((*values.shape[:-1], -self.n_draws % self.width))
         padded = np.concatenate([values, padding], axis=-1).astype(np.float32)
         return padded.reshape(*values.shape[:-1], -1, self.width)
-
-    def neighbours(self, in_rounds: Array) -> Array:
-        """(..., 2 ends, 2): the order statistics on either side of each end. It reorders the draws.
-
-        NumPy's selection is vectorised only when it is asked for one rank at a time.
-        """
-        draws = in_rounds.reshape(*in_rounds.shape[:-2], -1)[..., : self.n_draws]
-        low, high = self.ranks
-        neighbours = np.empty((*draws.shape[:-1], 2, 2))
-        draws.partition(high)
-        neighbours[..., 1, 0] = draws[..., high]
-        neighbours[..., 1, 1] = draws[..., min(high + 1, self.n_draws - 1) :].min(axis=-1)
-        if low == high:  # both ends lie between the same two draws
-            neighbours[..., 0, :] = neighbours[..., 1, :]
-            return neighbours
-        draws[..., : high + 1].partition(low + 1)
-        neighbours[..., 0, 0] = draws[..., : low + 1].max(axis=-1)
-        neighbours[..., 0, 1] = draws[..., low + 1]
-        return neighbours
-
-    def interpolate(self, neighbours: Array) -> Array:
-        """(..., 2): each end, between its neighbours, as in `np.quantile`."""
-        return neighbours[..., 0] + self.shares * (neighbours[..., 1] - neighbours[..., 0])

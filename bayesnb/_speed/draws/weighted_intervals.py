@@ -10,7 +10,6 @@ have n rows, K classes, and W draws of the weights.
 """
 
 import numpy as np
-from scipy.special import expit
 
 from bayesnb._speed.draws.many_classes import ends_of_many_classes
 from bayesnb._speed.draws.rounds import CACHED_CELLS, FAR, Rounds
@@ -41,8 +40,4 @@ def _ends_of_two_classes(rounds: Rounds, logits: Array, proba: Array, variances:
     log_odds += np.clip(centre, -FAR, FAR).astype(np.float32)[:, None]
     first_is_picked = rounds.uniform < proba[:, 0, None].astype(np.float32)
     log_odds -= first_is_picked * v.sum(axis=1)
-
-    neighbours = rounds.neighbours(log_odds)
-    of_second = rounds.interpolate(expit(neighbours))
-    of_first = rounds.interpolate(expit(-neighbours))[:, ::-1]
-    return np.stack([of_first, of_second], axis=2)
+    return rounds.tails.of_log_odds(log_odds.reshape(len(log_odds), -1))
