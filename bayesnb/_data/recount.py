@@ -45,10 +45,6 @@ class Recount:
         """(n, K): `times`, with 0 for the other classes."""
         return self.times * (self.k == np.arange(n_classes))
 
-    def categories(self, positions: Array) -> Array:
-        """Which of these columns declare their levels by their dtype."""
-        return self.table.are_categories()[positions]
-
     def others(self, i: int | np.integer) -> tuple[Table, Target]:
         """The rows that are left in row i's class, once it is taken out."""
         assert self.target is not None

@@ -67,6 +67,8 @@ class Table:
     unseen: list[tuple[Array | int, int | np.integer]] = field(default_factory=list)
     unseen_cells: list[UnseenCells] = field(default_factory=list)
     unknown: Array | None = None
+    # Caches, which `replace` leaves behind.
+    _series: list[pd.Series] = field(default_factory=list, init=False)
     _levels: dict[int, tuple[Array, list[Any]]] = field(default_factory=dict, init=False)
 
     @classmethod
@@ -224,7 +226,9 @@ class Table:
             return self.unchecked_numbers(np.array([position]))[:, 0]
         if not isinstance(self.data, pd.DataFrame):
             return self.data[:, position]
-        column = self.data.iloc[:, position]
+        if not self._series:  # taking them all at once is several times quicker than one by one
+            self._series = [column for _, column in self.data.items()]
+        column = self._series[position]
         return column.to_numpy() if isinstance(column.dtype, np.dtype) else column.array
 
     def blanks(self) -> Array:

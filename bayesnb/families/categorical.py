@@ -183,7 +183,7 @@ class CategoricalBlock(DirichletBlock):
         tops, bottoms = self.fraction(estimate)
         change = recount.by_class(len(self.classes))[:, None]
         new_top, still_held = self.recounted(x, change, estimate)
-        declared_by_dtype = recount.categories(self.positions)[:, None]
+        declared_by_dtype = recount.table.are_categories()[self.positions, None]
         level_stays = still_held | self._declared[x, None] | declared_by_dtype
 
         stand_in = self.lookup.stand_ins[x]
