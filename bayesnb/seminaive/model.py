@@ -128,7 +128,7 @@ class WeightedModel(Model):
         def of_table(table: Table) -> Array:
             values, spreads = self.terms.values_and_spreads(table)
             variances = self.logit_variances(values, spreads)
-            return by_rows(of_rows, 4 * len(self.classes) * n_draws, values, variances)
+            return by_rows(of_rows, 2 * len(self.classes) * n_draws, values, variances)
 
         return of_table
 

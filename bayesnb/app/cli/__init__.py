@@ -28,6 +28,9 @@ def command() -> NoReturn:
     # Importing makes a million objects and no garbage. Searching them again and again, and once
     # more on leaving, would take a quarter of a short command's time.
     gc.set_threshold(100_000)
+    # Once glibc has seen a large block freed, it keeps freed memory for the next array. Otherwise
+    # it would hand it back each time, and fetching it again takes up to a fifth of the time.
+    bytes(30_000_000)
     status = main()
     gc.freeze()
     sys.exit(status)
