@@ -63,6 +63,7 @@ class Choice(NamedTuple):
     model: BayesianNB | SemiNaiveNB
     held_out: HeldOut
     reason: str
+    of_naive: HeldOut | None = None  # the naive model's held-out rows, if it was tried and lost
 
 
 def compare_models(
@@ -83,9 +84,11 @@ def compare_models(
     semi_loss = average(semi_scores.rows, semi_scores.rows.log_loss)
     losses = f"held-out log loss is {score(naive_loss)}, against the other's {score(semi_loss)}"
     if naive_loss > (1 + TOLERANCE) * semi_loss + 1e-9:
-        return Choice(semi, of_semi, f"Chose the semi-naive model: the naive one's {losses}.")
+        reason = f"Chose the semi-naive model: the naive one's {losses}."
+        return Choice(semi, of_semi, reason, of_naive)
     if is_overconfident(check_calibration(naive_scores.bounded())):
-        return Choice(semi, of_semi, "Chose the semi-naive model: the naive one is overconfident.")
+        reason = "Chose the semi-naive model: the naive one is overconfident."
+        return Choice(semi, of_semi, reason, of_naive)
     reason = f"Chose the naive model: it is not overconfident, and its {losses}."
     return Choice(semi.naive_, of_naive, reason)
 

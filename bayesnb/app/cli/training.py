@@ -61,6 +61,8 @@ def fit_and_check(job: Recipe, holding: Holding) -> Findings:
     findings = Findings(job.title, model, choice.model, rows, choice.held_out, evaluation)
     findings.examples = job.examples
     findings.choice = choice.reason
+    if choice.of_naive is not None:  # which saves holding them out again
+        findings.naive_held_out = choice.of_naive
     if share < 1:
         findings.sampled = (
             f"These scores are those of the same model fitted to a sample of {len(batch.y):,} of "
