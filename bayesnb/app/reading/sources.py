@@ -14,14 +14,17 @@ from bayesnb.app.reading.raw import Raw
 
 PIECE_CELLS = 500_000
 PIECE_CHARACTERS = 20_000_000
-SPARSE_ROWS = 2000
+ENOUGH_ROWS = 2000
 
 type Row = tuple[int, list[str]]  # its number in the file, and its cells
 
 
-def piece_rows(width: int) -> int:
+def piece_rows(width: int, sparse: bool = False) -> int:
     """How many rows of this many cells make a piece."""
-    return max(PIECE_CELLS // max(width, 5), 1)
+    rows = max(PIECE_CELLS // max(width, 5), 1)
+    # Each piece of each column has a fixed cost, so a wide table's pieces may be larger.
+    most_rows = (20 if sparse else 4) * rows
+    return max(rows, min(most_rows, ENOUGH_ROWS))
 
 
 class Piece(NamedTuple):
@@ -54,9 +57,7 @@ class Source(Raw):
         raise NotImplementedError
 
     def pieces(self) -> Iterator[Piece]:
-        rows = piece_rows(len(self.names))
-        if self.sparse:  # such tables are wide, and each piece of each column has a fixed cost
-            rows = max(rows, min(20 * rows, SPARSE_ROWS))
+        rows = piece_rows(len(self.names), self.sparse)
         start = 1
         for batch in self.batches(rows):
             columns = [

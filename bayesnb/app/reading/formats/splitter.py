@@ -21,6 +21,8 @@ from bayesnb._util import limits
 from bayesnb.app.reading.delimited import SPACES, with_plain_spaces
 from bayesnb.app.reading.sources import PIECE_CHARACTERS, Piece, Row, piece_rows
 
+LINES_AT_ONCE = 50  # between checks of a piece's size
+
 
 class Splitter:
     """One pass over a file's `lines`. `rows` and `peek` both go on from the last row taken."""
@@ -109,13 +111,12 @@ class Splitter:
     def _read_ahead(self, n_lines: int) -> None:
         """Until so many lines are waiting, or they hold as much text as a piece may."""
         characters = sum(map(len, self._peeked))
-        if characters > PIECE_CHARACTERS:
-            return
-        for line in islice(self._unread, n_lines - len(self._peeked)):
-            self._peeked.append(line)
-            characters += len(line)
-            if characters > PIECE_CHARACTERS:
+        while characters <= PIECE_CHARACTERS:
+            lines = list(islice(self._unread, min(n_lines - len(self._peeked), LINES_AT_ONCE)))
+            if not lines:
                 return
+            self._peeked += lines
+            characters += sum(map(len, lines))
 
     def _is_regular(self, text: bytes) -> bool:
         """Whether Arrow would find the same cells in the peeked lines as `csv` would."""
