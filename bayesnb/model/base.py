@@ -26,6 +26,8 @@ if TYPE_CHECKING:
 # their places in the table, their (n, K) predicted probabilities, and (n, K, S) draws of those.
 type Sampler = Callable[[Table, int], Iterator[tuple[slice | Array, Array, Array]]]
 
+CELLS_WORTH_THREADS = 1_000_000
+
 
 class Stream(IntEnum):
     """Each use of random numbers has its own stream, so that none disturbs another."""
@@ -103,7 +105,7 @@ class Model(Cached, ABC):
         return result
 
     def is_worth_threads(self, table: Table) -> bool:
-        return table.large
+        return table.large or table.data.size >= CELLS_WORTH_THREADS  # a sparse one's stored cells
 
     @abstractmethod
     def sampler(self) -> Sampler:
