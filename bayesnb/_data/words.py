@@ -20,7 +20,7 @@ _TOKEN = regex.compile(
     | [\p{{L}}\p{{N}}_] [\w--{_UNSPACED}]*  # a word: \w takes in vowel signs and accents
     """
 )
-_ASCII_WORD = re.compile(r"\w+")
+_ASCII_AS_SPACES = {code: " " for code in range(128) if not re.match(r"\w", chr(code))}
 _CHARACTER = regex.compile(r"\X")
 _ONE_UNSPACED = regex.compile(f"(?V1){_UNSPACED}")
 _LETTERED = regex.compile(r"\p{L}\S*")  # from a word's first letter to the next space
@@ -32,8 +32,8 @@ def split_words(text: str, pairs: bool = True) -> list[str]:
     >>> split_words("I ate 好吃 👍")
     ['I', 'ate', '好', '吃', '好吃', '👍']
     """
-    if text.isascii():  # the same result, four times as fast
-        return _ASCII_WORD.findall(text)
+    if text.isascii():  # the same result, many times as fast
+        return text.translate(_ASCII_AS_SPACES).split()
     tokens: list[str] = []
     # U+FE0F only asks for an emoji to be drawn in colour.
     for match in _TOKEN.finditer(unicodedata.normalize("NFC", text.replace("\ufe0f", ""))):

@@ -1,9 +1,10 @@
 """A column of raw text: a Multinomial over the words seen in training."""
 
+from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
-from itertools import chain, compress
+from itertools import compress, count
 from typing import ClassVar, NamedTuple
 
 import numpy as np
@@ -106,21 +107,22 @@ class Text(Family[LevelCounts]):
     def tokenise(self, texts: Iterable[object], what: str) -> Tokens:
         """`what` names the column in errors."""
         split = self.tokeniser()
-        documents = []
+        number_of_word = defaultdict[str, int](count().__next__)  # in the order of first sightings
+        numbers: list[int] = []
+        lengths = []
         for text in pd.Series(texts).to_numpy(dtype=object, na_value=""):
             if not isinstance(text, str):
                 raise ValueError(
                     f"{what} holds the {type(text).__name__} {show(text)}, but Text takes strings "
                     "(str). Convert the column, or choose another family."
                 )
-            documents.append(split(text))
-        lengths = [len(document) for document in documents]
-        rows = np.repeat(np.arange(len(documents)), lengths)
-        occurrences = list(chain.from_iterable(documents))
-        words = sorted(set(occurrences))
-        code_of_word = {word: code for code, word in enumerate(words)}
-        codes = np.array([code_of_word[word] for word in occurrences], dtype=np.intp)
-        return Tokens(rows, codes, words)
+            document = split(text)
+            numbers += map(number_of_word.__getitem__, document)
+            lengths.append(len(document))
+        rows = np.repeat(np.arange(len(lengths)), lengths)
+        words = sorted(number_of_word)
+        code_of_number = np.argsort([number_of_word[word] for word in words])
+        return Tokens(rows, code_of_number[np.fromiter(numbers, np.intp)], words)
 
     def read(self, table: Table, positions: Array) -> Tokens:
         return self.tokenise(table.values(positions[0]), table.name(positions[0]))

@@ -4,6 +4,8 @@ from unittest.mock import patch
 import numpy as np
 import pandas as pd
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from bayesnb import BayesianNB, Text
 from bayesnb._data import words
@@ -22,6 +24,11 @@ from bayesnb._data import words
 )
 def test_words_in_any_script(text, expected):
     assert words.split_words(text) == expected
+
+
+@given(st.text(st.characters(codec="ascii")))
+def test_the_short_cut_for_ascii_finds_the_same_words(text):
+    assert words.split_words(text) == words.split_words(f"{text} é")[:-1]
 
 
 @pytest.mark.parametrize(
