@@ -6,16 +6,12 @@ Each time is the best of a few calls, so it leaves out compiling. startup.py mea
 import sys
 import time
 import tracemalloc
-from functools import partial
-from pathlib import Path
-from tempfile import TemporaryDirectory
 
 import numpy as np
 import pandas as pd
 from scipy import sparse
 from scipy.special import softmax
 from sklearn import naive_bayes
-from sklearn.ensemble import HistGradientBoostingClassifier
 from sklearn.preprocessing import OrdinalEncoder
 
 import bayesnb
@@ -237,44 +233,7 @@ def scaling():
         )
 
 
-def semi_naive_tables():
-    """A name, rows and labels: mixed columns with blanks and two classes, and then 26 classes."""
-    X, y = measurements(30_000, 14, 2)
-    X = pd.DataFrame(np.where(rng.random(X.shape) < 0.01, np.nan, X)).add_prefix("x")
-    for name in X.columns[:8]:
-        X[name] = pd.cut(X[name], 8, labels=list("abcdefgh"))
-    yield "2 classes", X, y
-    X, y = measurements(10_000, 16, 26)
-    yield "26 classes", X + rng.normal(size=(26, 16))[y], y
-
-
-def semi_naive():
-    """Predictions against boosted trees, and intervals against the model's own predictions."""
-    for name, X, y in semi_naive_tables():
-        start = time.perf_counter()
-        model = bayesnb.SemiNaiveNB(random_state=0).fit(X, y)
-        print(f"  SemiNaiveNB, {name}: fit {time.perf_counter() - start:.1f} s")
-        boosted = HistGradientBoostingClassifier(early_stopping=False).fit(X, y)
-        theirs = partial(boosted.predict_proba, X)
-        row(f"SemiNaiveNB, {name}: predict_proba", theirs, partial(model.predict_proba, X), "1×", 2)
-        some = X[: len(X) // 5]
-        ratio = seconds(partial(model.predict_interval, some), 2)
-        ratio /= seconds(partial(model.predict_proba, some), 2)
-        print(f"  predict_interval takes {ratio:.1f} times as long as predict_proba")
-
-
-def saved():
-    """The size of a semi-naive model's file."""
-    for name, X, y in semi_naive_tables():
-        with TemporaryDirectory() as folder:
-            path = Path(folder, "model.nc")
-            bayesnb.SemiNaiveNB(random_state=0).fit(X, y).save(path)
-            print(f"  SemiNaiveNB, {name}: {path.stat().st_size / 1e6:.1f} MB")
-
-
-PARTS = [
-    gaussian, medium, codes, frame, counts, one_row, intervals, cliffs, scaling, semi_naive, saved,
-]  # fmt: skip
+PARTS = [gaussian, medium, codes, frame, counts, one_row, intervals, cliffs, scaling]
 
 if __name__ == "__main__":
     parts = {part.__name__: part for part in PARTS}
