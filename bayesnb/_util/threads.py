@@ -25,7 +25,7 @@ def _native_pools() -> Any:
 
 
 def _numba_limit() -> int:
-    if "numba" not in sys.modules:  # importing it only to ask would take a quarter of a second
+    if sys.modules.get("numba") is None:  # importing it only to ask would be slow
         return int(os.environ.get("NUMBA_NUM_THREADS") or os.cpu_count() or 1)
     import numba
 
