@@ -128,7 +128,7 @@ class Checking(Estimator):
         'petal width (cm)'
         """
         held_out = self.naive_estimator().held_out(X, y, sample_weight, method, groups)
-        return ranking.rank_columns(self.fit_.naive, held_out)
+        return ranking.rank_columns(self.fit_, held_out)
 
     def rank_words(self, most: int = 10, ci_prob: float = 0.95) -> pd.DataFrame:
         """For each text column and class, the words that point to that class most surely.

@@ -7,7 +7,7 @@ import pandas as pd
 from scipy.special import rel_entr
 
 from bayesnb._data import Target
-from bayesnb._util.arrays import Array
+from bayesnb._util.arrays import Array, divide
 from bayesnb._util.wording import class_name, quoted
 from bayesnb.model.posteriors import Posterior
 
@@ -28,6 +28,16 @@ def directions_of_levels(posterior: Posterior, shares: Array) -> Iterator[str]:
         column_starts = np.flatnonzero(np.diff(column_of_level)) + 1
     for places in np.split(np.arange(parameter.width), column_starts):
         yield _two_most_telling(information[:, places], names[places], block.classes)
+
+
+def directions_of_blanks(codes: Array, target: Target) -> Iterator[str]:
+    """For each column of (n, d) codes, in which 0 is a filled cell and 1 a blank."""
+    names = np.array(["filled", "blank"], dtype=object)
+    for column in codes.T:
+        counts = target.totals((column[:, None] == [0, 1]).astype(float))
+        joint = divide(counts, counts.sum(), 0)
+        if_independent = joint.sum(axis=1, keepdims=True) * joint.sum(axis=0)
+        yield _two_most_telling(rel_entr(joint, if_independent), names, target.classes)
 
 
 def _two_most_telling(information: Array, names: Array, classes: Array) -> str:

@@ -5,6 +5,7 @@ rows. Taking it out of the whole model would mislead: a naive model often gains 
 good columns that repeat each other.
 """
 
+from collections.abc import Hashable
 from functools import partial
 from typing import NamedTuple
 
@@ -19,12 +20,17 @@ from bayesnb._util.arrays import (
     Array,
     subtract_counts,
 )
-from bayesnb.evaluation.directions import directions_of_levels, directions_of_numbers
+from bayesnb.evaluation.directions import (
+    directions_of_blanks,
+    directions_of_levels,
+    directions_of_numbers,
+)
 from bayesnb.evaluation.gains import ColumnTerms, Gains
 from bayesnb.evaluation.held_out import HeldOut
 from bayesnb.evaluation.intervals import independent_rows
 from bayesnb.evaluation.scores import Scores
 from bayesnb.families.block import Block
+from bayesnb.model.base import Model
 from bayesnb.model.naive import NaiveModel
 from bayesnb.model.posteriors import Posterior
 
@@ -41,8 +47,9 @@ class RankedColumn(NamedTuple):
     direction: str
 
 
-def rank_columns(fit: NaiveModel, held_out: HeldOut) -> pd.DataFrame:
-    """A row for each column, the best first, from the held-out rows of a naive model."""
+def rank_columns(model: Model, held_out: HeldOut) -> pd.DataFrame:
+    """A row for each column, the best first, from the held-out rows of the model's naive one."""
+    fit = model.naive
     shares = fit.class_shares()
     picked = _rows_to_score(fit, held_out)
     rows = held_out.rows[picked]
@@ -74,8 +81,28 @@ def rank_columns(fit: NaiveModel, held_out: HeldOut) -> pd.DataFrame:
             ranked.append(RankedColumn(*fields))
 
     ranked += [RankedColumn(name, 0.0, 0.0, "") for name in fit.unused_columns()]
+    # A column whose blanks are evidence is worth the more of its values and its blanks.
+    if names := model.evident_blanks:
+        ranked += _ranked_by_blanks(names, table, rows.target, units, new_gains(len(names)))
     ranking = pd.DataFrame(ranked, columns=list(RankedColumn._fields))
-    return ranking.sort_values("worth", ascending=False, kind="stable", ignore_index=True)
+    ranking = ranking.sort_values("worth", ascending=False, kind="stable")
+    return ranking.drop_duplicates("feature", ignore_index=True)
+
+
+def _ranked_by_blanks(
+    names: list[Hashable], table: Table, target: Target, units: Units, gains: Gains
+) -> list[RankedColumn]:
+    """Each column as a categorical with two levels, filled and blank."""
+    if table.sparse:
+        return []
+    positions = np.array([table.columns.get_loc(name) for name in names])
+    codes = table.blanks()[:, positions].astype(int)
+    if table.unknown is not None:
+        codes[table.unknown[:, positions]] = 2  # which is neither
+    terms = _counted_terms(codes, 2, target, units)
+    gains.add(terms, np.arange(len(codes)), np.arange(len(names)))
+    fields = zip(names, *gains.worth(), directions_of_blanks(codes, target), strict=True)
+    return [RankedColumn(*of_column) for of_column in fields]
 
 
 def _rows_to_score(fit: NaiveModel, held_out: HeldOut) -> Array:
@@ -140,16 +167,20 @@ def _family_terms(
 
 
 def _bin_terms(values: pd.DataFrame, target: Target, units: Units) -> ColumnTerms:
-    """Each column as a categorical over quantile bins, counted in the other observations.
+    """Each column as a categorical over its quantile bins."""
+    rows_per_class = units.observations.sum() / len(target.classes)
+    n_bins = int(np.clip(np.sqrt(rows_per_class), 2, MOST_BINS))
+    bins = np.ceil(n_bins * values.rank(pct=True) - 1).fillna(n_bins).to_numpy(dtype=int)
+    return _counted_terms(bins, n_bins, target, units)
+
+
+def _counted_terms(bins: Array, n_bins: int, target: Target, units: Units) -> ColumnTerms:
+    """From (n, d) bins, counted in the other observations. The bin `n_bins` is no evidence.
 
     Single rows are scored by leave-one-out, and groups or runs by cross-validation.
     """
-    n_rows, n_columns = values.shape
+    n_rows, n_columns = bins.shape
     n_classes = len(target.classes)
-    n_bins = int(np.clip(np.sqrt(units.observations.sum() / n_classes), 2, MOST_BINS))
-    blank_bin = n_bins
-    bins = np.ceil(n_bins * values.rank(pct=True) - 1).fillna(blank_bin).to_numpy(dtype=int)
-
     leave_one_out = units.kind == "rows"
     folds = np.zeros(n_rows, dtype=int) if leave_one_out else deal_units(units)
     columns = np.arange(n_columns)
@@ -168,7 +199,7 @@ def _bin_terms(values: pd.DataFrame, target: Target, units: Units) -> ColumnTerm
             in_bin = np.maximum(in_bin - is_own_class, 0)
             in_column = np.maximum(in_column - is_own_class, 0)
         logs = np.log((in_bin + 1) / (in_column + n_bins))  # Laplace smoothing
-        is_blank = bins[places, :, None] == blank_bin
+        is_blank = bins[places, :, None] == n_bins
         return np.where(is_blank, 0, logs).mT
 
     return terms

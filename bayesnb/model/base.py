@@ -1,7 +1,7 @@
 """`Model`: what an estimator holds as `fit_`, whether it is naive, weighted or from given draws."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Hashable, Iterator
 from enum import IntEnum
 from functools import cached_property
 from typing import TYPE_CHECKING, ClassVar
@@ -70,6 +70,11 @@ class Model(Cached, ABC):
         for block in self.naive.column_blocks:
             columns += block.columns()
         return sorted(columns, key=lambda column: column.position)
+
+    @property
+    def evident_blanks(self) -> list[Hashable]:
+        """The columns in which it takes a blank as evidence. A naive model has none."""
+        return []
 
     def read(self, X: Rows) -> Table:
         """The user's rows as a `Table`, with its columns matched to the model's."""

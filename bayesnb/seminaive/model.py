@@ -1,6 +1,6 @@
 """`WeightedModel`: the terms of a fitted `SemiNaiveNB`, and the one place that weighs them."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from dataclasses import dataclass
 
 import numpy as np
@@ -51,6 +51,10 @@ class WeightedModel(Model):
     @property
     def naive(self) -> NaiveModel:
         return self._naive
+
+    @property
+    def evident_blanks(self) -> list[Hashable]:
+        return [term.feature for term in self.terms.descriptions if term.kind == "blanks"]
 
     def logits(self, values: Array) -> Array:
         """(n, K, the weights' draws): log π_k + b_k + Σ_t w_t · ℓ_tk, from the terms' values."""

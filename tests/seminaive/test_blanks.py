@@ -8,7 +8,7 @@ from scipy import stats
 from scipy.special import softmax
 
 import bayesnb
-from bayesnb import BayesNBWarning, SemiNaiveNB
+from bayesnb import BayesianNB, BayesNBWarning, SemiNaiveNB
 from bayesnb.population import NewRows
 from tests.support import Z
 
@@ -102,3 +102,13 @@ def test_unknown_cells_stay_unknown_across_batches(model):
     batches.add(rows[:20])
     batches.add(rows[20:])
     assert_allclose(batches.shares(shift=False), model.predict_shares(rows, shift=False))
+
+
+def test_a_tick_box_is_ranked_as_its_two_levels_would_be(model):
+    as_levels = X.fillna("blank").replace("Checked", "filled")
+    expected = BayesianNB().fit(as_levels, y).rank_columns(as_levels, y).set_index("feature")
+    found = model.rank_columns(X, y).set_index("feature").loc[expected.index]
+    assert (found.worth > 0.1).all()
+    assert_allclose(found[["worth", "error"]], expected[["worth", "error"]], rtol=1e-6)
+    for ours, theirs in zip(found.direction, expected.direction, strict=True):
+        assert set(ours.split("; ")) == set(theirs.split("; "))

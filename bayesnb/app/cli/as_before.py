@@ -12,7 +12,6 @@ from bayesnb.app.reading.columns import LEVELS, NUMBERS, TEXT, TRUTHS, Wanted
 from bayesnb.app.reading.formats import WORKBOOKS
 from bayesnb.app.reading.options import Earlier, Options
 from bayesnb.app.reading.reader import Reader
-from bayesnb.app.report.blanks import columns_with_telling_blanks
 from bayesnb.estimators.base import Classifier
 from bayesnb.model.base import Model, fit_of
 
@@ -48,7 +47,7 @@ def open_reader(model: Classifier, data: Path, given: dict[str, Any], labelled: 
 
 def _marked(wanted: dict[str, Wanted], model: Classifier) -> dict[str, Wanted]:
     """The same, saying which columns' blanks the model takes as evidence."""
-    telling = set(map(str, columns_with_telling_blanks(model)))
+    telling = set(map(str, fit_of(model).evident_blanks))
     return {name: replace(how, blanks_tell=name in telling) for name, how in wanted.items()}
 
 

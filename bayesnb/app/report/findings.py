@@ -13,7 +13,6 @@ from bayesnb._util.arrays import Array
 from bayesnb._util.errors import warnings_ignored
 from bayesnb._util.wording import counted, in_words, quoted
 from bayesnb.app.report.batch import Batch, closest_calls
-from bayesnb.app.report.blanks import columns_with_telling_blanks, rank_blanks
 from bayesnb.estimators import BayesianNB
 from bayesnb.estimators.base import Classifier
 from bayesnb.evaluation import diagnosis
@@ -141,20 +140,8 @@ class Findings:
     @cached_property
     def ranking(self) -> pd.DataFrame:
         """With `clear` for a worth beyond chance."""
-        table = rank_columns(fit_of(self.checked).naive, self.naive_held_out)
-        table = self._with_blanks(table)
+        table = rank_columns(fit_of(self.checked), self.naive_held_out)
         return table.assign(clear=is_beyond_chance(table, self.evaluation))
-
-    def _with_blanks(self, by_values: pd.DataFrame) -> pd.DataFrame:
-        """A column whose blanks are evidence is worth the more of its values and its blanks."""
-        columns = columns_with_telling_blanks(self.model)
-        rows = self.rows
-        if not columns or self.held_out.units.count() < 2:
-            return by_values
-        by_blanks = rank_blanks(rows.batch, columns, rows.weights, rows.groups)
-        both = pd.concat([by_values, by_blanks])
-        both = both.sort_values("worth", ascending=False, kind="stable")
-        return both.drop_duplicates("feature", ignore_index=True)
 
     @cached_property
     def words(self) -> pd.DataFrame:
