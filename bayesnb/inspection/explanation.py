@@ -245,8 +245,8 @@ class Explanation:
         return notes
 
     def _note_on(self, factor: Factor) -> str | None:
-        if factor.skipped == "blank":
-            return f"{factor.feature} is blank, so it is skipped."
+        if factor.skipped in ("blank", "unknown"):
+            return f"{factor.feature} is {factor.skipped}, so it is skipped."
         if factor.skipped == "unseen":
             return f"{factor_name(factor)} was not seen in training, so it is skipped."
         if factor.skipped:
@@ -279,7 +279,7 @@ def factor_name(factor: Factor) -> str:
     """Such as "P(class)", "colour = green", or for a word "review: tasty"."""
     if factor.feature is None:
         return "P(class)"
-    if factor.value is None or factor.skipped == "blank":
+    if factor.value is None or factor.skipped in ("blank", "unknown"):
         return str(factor.feature)
     value = f"{factor.value:.10g}" if isinstance(factor.value, float) else factor.value
     if factor.word:

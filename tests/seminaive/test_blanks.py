@@ -112,3 +112,9 @@ def test_a_tick_box_is_ranked_as_its_two_levels_would_be(model):
     assert_allclose(found[["worth", "error"]], expected[["worth", "error"]], rtol=1e-6)
     for ours, theirs in zip(found.direction, expected.direction, strict=True):
         assert set(ours.split("; ")) == set(theirs.split("; "))
+
+
+def test_the_working_does_not_call_an_unknown_cell_blank(model):
+    working = str(model.explain({"a": "Checked", "b": None}))
+    assert "c is unknown, so it is skipped." in working
+    assert "is blank, so it is skipped" not in working
