@@ -1,5 +1,5 @@
 """Short cuts for the draws behind an interval.
 
-Each has the distribution of the plain draws, except that `direct.py` and `many_classes.py` only come
-within their Monte Carlo error.
+Each has the distribution of the plain draws, except that `direct.py` and `many_classes.py` only
+come within their Monte Carlo error.
 """
