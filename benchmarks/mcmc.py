@@ -24,7 +24,7 @@ def data(rows, seed):
     return numbers, codes, y
 
 
-def as_builtin(numbers, codes, y, alpha):
+def plain(numbers, codes, y, alpha):
     import pymc as pm
 
     with pm.Model():
@@ -48,11 +48,14 @@ def bayesnb(numbers, codes, y, alpha):
     return BayesianNB(families, alpha=alpha, inference="mcmc", progress=False).fit(X, y).to_datatree
 
 
+CONTENDERS = {"plain": plain, "bayesnb": bayesnb}
+
+
 def measure(name):
     runs = [("first fit", 10_000, 1.0), ("refit", 10_000, 2.0), ("a million rows", 10**6, 1.0)]
     for seed, (title, rows, alpha) in enumerate(runs if name == "bayesnb" else runs[:2]):
         arguments, start = data(rows, seed), time.perf_counter()
-        tree = globals()[name](*arguments, alpha)
+        tree = CONTENDERS[name](*arguments, alpha)
         elapsed = time.perf_counter() - start
         import arviz as az
 
@@ -66,7 +69,7 @@ if __name__ == "__main__":
     if sys.argv[1:]:
         measure(sys.argv[1])
     else:
-        for contender in ("plain", "bayesnb"):
+        for contender in CONTENDERS:
             with tempfile.TemporaryDirectory() as cache:
                 caches = {"PYTENSOR_FLAGS": f"base_compiledir={cache}", "NUMBA_CACHE_DIR": cache}
                 subprocess.run(
