@@ -42,6 +42,7 @@ class Checking(Estimator):
             "test" for rows that the model has not seen. "loo" for the training rows, each of which
             is then predicted without its copies, its group or its run of neighbours. "forward" for
             training rows in order of time, each stretch of which is predicted from those before it.
+            Under "loo", a `SemiNaiveNB` of many thousands of rows scores only a share of them.
         groups
             Each row's group, such as its patient. None looks for runs of neighbouring rows that
             resemble each other, and False says that the rows are independent.
