@@ -283,3 +283,12 @@ def test_cross_validation_stops_once_enough_is_held_out(
     every_fold = model.held_out(X, y, None, method, groups)
     in_both = np.isin(every_fold.rows.positions, held_out.rows.positions)
     assert_allclose(held_out.log_proba("predictive"), every_fold.log_proba("predictive")[in_both])
+
+
+@pytest.mark.parametrize(("enough_units", "is_said"), [(300, True), (np.inf, False)])
+def test_the_choice_says_when_it_rests_on_some_of_the_rows(enough_units, is_said, monkeypatch):
+    monkeypatch.setattr(validation, "ENOUGH_UNITS", enough_units)
+    monkeypatch.setattr(validation, "ENOUGH_IN_A_CLASS", 30)
+    X, y = shifted(1000, 0.5)
+    reason = choice.compare_models(BayesianNB(), X, y, None, False, "loo").reason
+    assert reason.endswith("on the rows that both scored.") == is_said
