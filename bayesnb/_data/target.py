@@ -174,3 +174,8 @@ def _check_count(n_classes: int) -> None:
             f"y has {n_classes:,} different labels, past the limit of {limits.CLASSES:,} classes. "
             "Check that it is the target, and not an identifier or a measurement."
         )
+
+
+def class_codes(y: Labels, n_rows: int, classes: Array) -> Array:
+    """(n,): each label's place among the classes."""
+    return Target.of(y, None, n_rows).among(classes).codes
