@@ -8,9 +8,10 @@ from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 import pandas as pd
 
-from bayesnb._data import Labels, Rows, SampleWeights, Table, Target
+from bayesnb._data import Labels, Rows, SampleWeights, Table
 from bayesnb._data.labelled import Groups, LabelledRows
 from bayesnb._data.sample import RowSample
+from bayesnb._data.target import class_codes
 from bayesnb._data.units import Units, find_units
 from bayesnb._util import arguments as check
 from bayesnb._util.arguments import Alpha, ClassPrior, Seed
@@ -447,7 +448,7 @@ class SemiNaiveNB(Classifier):
         draws = self.predict_draws(X)
         tree["predictions"] = draws.to_dataset()
         if y is not None:
-            codes = Target.of(y, None, draws.sizes["row"]).among(self.classes_).codes
+            codes = class_codes(y, draws.sizes["row"], self.classes_)
             tree["observed_data"] = draws["row"].copy(data=codes).to_dataset(name="y")
         return tree
 

@@ -8,7 +8,8 @@ import pandas as pd
 from matplotlib.axes import Axes
 from scipy import stats
 
-from bayesnb._data import Labels, Rows, Target
+from bayesnb._data import Labels, Rows
+from bayesnb._data.target import class_codes
 from bayesnb._util.arguments import Alpha, is_keyed, is_sequence, whole_number
 from bayesnb._util.arrays import Array
 from bayesnb._util.errors import UndefinedError, show
@@ -129,7 +130,7 @@ def _updates(scalar: Scalar, X: Rows, y: Labels) -> tuple[int, BeliefAfter]:
     """How many rows bear on the value, and the belief after each number of them."""
     table = scalar.fit.read(X)
     block = scalar.block
-    in_class = Target.of(y, None, len(table)).among(scalar.fit.classes).codes == scalar.k
+    in_class = class_codes(y, len(table), scalar.fit.classes) == scalar.k
     x = block.encode(table)[np.flatnonzero(in_class)]
     if block is scalar.fit.class_block:
         learned = block.data[0].any()  # a class prior from elsewhere ignores the labels
