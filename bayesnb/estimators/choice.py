@@ -83,7 +83,8 @@ def compare_models(
     naive_loss = average(naive_rows, naive_rows.log_loss)
     semi_loss = average(semi_scores.rows, semi_scores.rows.log_loss)
     losses = f"held-out log loss is {score(naive_loss)}, against the other's {score(semi_loss)}"
-    if not in_both.all():  # so the verdict, which is on them all, may give another figure
+    # The naive model's own verdict uses all its rows, and so may give another log loss.
+    if not in_both.all():
         losses += ", on the rows that both scored"
     if naive_loss > (1 + TOLERANCE) * semi_loss + 1e-9:
         reason = f"Chose the semi-naive model: the naive one's {losses}."
