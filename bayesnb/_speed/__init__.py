@@ -17,6 +17,8 @@ from bayesnb._speed.draws.rounds import Rounds
 from bayesnb._speed.draws.weighted_intervals import summarise
 from bayesnb._util.arrays import Array
 
+STEPS_PER_PATH = 8  # down a tree, and each compares one cell
+
 
 def equal_tails_from_logits(
     uniform: Array, noise: Array, n_weight_draws: int, ci_prob: float
@@ -51,8 +53,17 @@ def descend(
     x: Array, rows: Array, nodes: Array, inputs: Array, thresholds: Array, left: Array
 ) -> Array | None:
     """`DecisionTrees.descend`, given the trees' arrays."""
-    if not jit_threshold.TREE_PATHS.is_reached_by(len(rows)):
+    if not jit_threshold.TREES.is_reached_by(STEPS_PER_PATH * len(rows)):
         return None
     from bayesnb._speed.kernels import trees
 
     return trees.descend(x, rows, nodes, inputs, thresholds, left)
+
+
+def split_leaves(work: int) -> Callable[..., tuple[Array, ...]] | None:
+    """The kernel for `splitting.split_leaves`, for trees that will compare so many cells."""
+    if not jit_threshold.TREES.is_reached_by(work):
+        return None
+    from bayesnb._speed.kernels import splitting
+
+    return splitting.split_leaves

@@ -26,4 +26,4 @@ class JitThreshold:
         self.work_left = float("inf")
 
 
-TREE_PATHS = JitThreshold(2_000_000)  # 20,000 rows down 100 trees
+TREES = JitThreshold(16_000_000)  # cells compared, in growing trees and walking down them

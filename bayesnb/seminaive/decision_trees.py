@@ -1,30 +1,22 @@
-"""Decision trees as plain arrays: how they are grown, and how a row finds its leaves.
+"""Decision trees as plain arrays, and how a row finds its leaves.
 
-They know nothing of priors. `terms/forest.py` puts counts in their nodes.
+They know nothing of priors. `growing.py` makes them, and `terms/forest.py` counts in their nodes.
 """
 
-import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple, Self
+from typing import NamedTuple
 
 import numpy as np
-import pandas as pd
 from scipy import sparse
-from sklearn import config_context
 
 from bayesnb import _speed
 from bayesnb._util.arrays import Array, Cached
 from bayesnb._util.tags import saved
-from bayesnb._util.threads import map_chunks, thread_count
 
 LEAF = 0  # as a node's left child, since node 0 is a root and so nobody's child
-# A split chooses from half of the inputs, so that trees differ. Past this multiple of their square
-# root, more choice only costs time: on 51 public tables it gave a slightly higher log loss.
-MAX_FEATURES_PER_ROOT = 3
 MIN_FRACTION = 1 / 8  # a path that carries less of its row stops at the next missing value
-CELLS_WORTH_THREADS = 100_000  # below this, starting the threads costs more than they save
 
 
 class Paths(NamedTuple):
@@ -126,79 +118,3 @@ class DecisionTrees(Cached):
             moving = moving[goes_on]
             nodes[moving] = nodes_below[goes_on]
         return nodes
-
-    @classmethod
-    def grow(cls, x: Array, labels: Array, weights: Array, max_leaves: int) -> Self:
-        """Extremely randomised trees: one for each row of the (trees, n) `weights`.
-
-        They are grown on the ranks of x, so that a random threshold is as likely to fall between
-        any two rows, however skewed the column.
-        """
-        from sklearn.tree import ExtraTreeClassifier  # slow to import, and only a fit needs it
-
-        scales = [RankScale.of(column) for column in x.T]
-        ranks = np.array([scale.ranks for scale in scales], dtype=np.float32).T
-        filled = _fill_at_random(ranks)
-        n_inputs = x.shape[1]
-        max_features = math.ceil(min(n_inputs / 2, MAX_FEATURES_PER_ROOT * math.sqrt(n_inputs)))
-
-        def grow_one(number: int) -> ExtraTreeClassifier:
-            tree = ExtraTreeClassifier(
-                max_features=max_features,
-                min_samples_split=3 if weights[number].max() <= 1 else 2,
-                max_leaf_nodes=max_leaves,
-                random_state=number,
-            )
-            with config_context(skip_parameter_validation=True):
-                return tree.fit(filled, labels, weights[number], check_input=False)
-
-        threads = thread_count() if x.size >= CELLS_WORTH_THREADS else 1
-        grown = [tree.tree_ for tree in map_chunks(grow_one, range(len(weights)), threads)]
-
-        sizes = np.array([tree.node_count for tree in grown])
-        roots = np.cumsum(sizes) - sizes
-        # With a limit on the leaves, scikit-learn numbers a right child straight after the left.
-        left = np.concatenate([tree.children_left for tree in grown])
-        is_split = left > 0
-        left = np.where(is_split, left + np.repeat(roots, sizes), LEAF)
-        inputs = np.where(is_split, np.concatenate([tree.feature for tree in grown]), 0)
-        counts = np.concatenate([tree.weighted_n_node_samples for tree in grown])
-        left_fraction = np.where(is_split, counts[left] / counts, 0)
-        at_rank = np.where(is_split, np.concatenate([tree.threshold for tree in grown]), np.nan)
-        thresholds = _in_own_units(at_rank, inputs, scales)
-        return cls(roots, inputs.astype(np.int32), thresholds, left.astype(np.int32), left_fraction)
-
-
-def _fill_at_random(ranks: Array) -> Array:
-    """Impute each missing value from a random row, so that no split can favour them."""
-    rng = np.random.default_rng(0)
-    filled = np.array(ranks, order="F")
-    for column in filled.T:
-        is_missing = np.isnan(column)
-        column[is_missing] = rng.choice(column[~is_missing], is_missing.sum())
-    return filled
-
-
-class RankScale(NamedTuple):
-    """One input's ranks. Tied values share their mean rank."""
-
-    ranks: Array  # (n,), with NaN if missing
-    values: Array  # the different values, in order
-    rank_of_value: Array
-
-    @classmethod
-    def of(cls, column: Array) -> Self:
-        codes, values = pd.factorize(column, sort=True)
-        counts = np.bincount(codes + 1)[1:]
-        rank_of_value = np.cumsum(counts) - (counts - 1) / 2
-        return cls(np.append(rank_of_value, np.nan)[codes], values, rank_of_value)
-
-
-def _in_own_units(at_rank: Array, inputs: Array, scales: list[RankScale]) -> Array:
-    """Thresholds between ranks, as thresholds between the values that have those ranks."""
-    thresholds = at_rank.copy()
-    splits = np.flatnonzero(~np.isnan(at_rank))
-    for j, places in pd.Series(splits).groupby(inputs[splits]).indices.items():
-        nodes = splits[places]
-        thresholds[nodes] = np.interp(at_rank[nodes], scales[j].rank_of_value, scales[j].values)
-    return thresholds

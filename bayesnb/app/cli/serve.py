@@ -30,7 +30,7 @@ def run(model: Path, host: str, port: int, allow_host: Sequence[str] = (), **giv
     with listen(host, port) as listener:
         server = server_of(model, access, given)
         # Otherwise numba would load at about the 10,000th row, with a pause and 100 MB more.
-        jit_threshold.TREE_PATHS.never_reach()
+        jit_threshold.TREES.never_reach()
         name = f"[{host}]" if ":" in host else host
         token = f" It asks for the token in {TOKEN_VARIABLE}." if access.token else ""
         address = f"http://{name}:{listener.getsockname()[1]}/"

@@ -29,6 +29,7 @@ from bayesnb._util.threads import map_chunks, thread_count
 from bayesnb.families.column import Column
 from bayesnb.model.naive import NaiveModel
 from bayesnb.seminaive.decision_trees import DecisionTrees, Paths
+from bayesnb.seminaive.growing import grow_trees
 from bayesnb.seminaive.terms.blanks import Blanks
 from bayesnb.seminaive.terms.codes import MISSING, Counts, level_codes, level_ranks
 from bayesnb.seminaive.terms.kind import HeldOutValues, Term, TermKind, TermSet
@@ -151,7 +152,7 @@ class Forest(TermKind[Counts]):
             return None
         weights = sample.target.weights * (1 - _held_out_fractions(sample))
         labels = pd.factorize(sample.grouping.labels)[0]  # so that their names cannot settle a tie
-        trees = DecisionTrees.grow(inputs.matrix(sample.table), labels, weights, max_leaves)
+        trees = grow_trees(inputs.matrix(sample.table), labels, weights, max_leaves)
         row_weight = sample.rows.target.weights.sum() / sample.target.weights.sum()
         forest = cls(inputs.sources, inputs.blanks, trees, row_weight)
         return forest, np.unique(inputs.position_of_input)

@@ -6,20 +6,20 @@ from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_array_equal
 
-from bayesnb._speed import jit_threshold
+from bayesnb._speed import STEPS_PER_PATH, jit_threshold
 from bayesnb._speed.kernels import trees as compiled
-from bayesnb.seminaive.decision_trees import DecisionTrees
+from bayesnb.seminaive.growing import grow_trees
 
 
 def walk_with_threshold(trees, x, limit):
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(jit_threshold, "TREE_PATHS", jit_threshold.JitThreshold(limit))
+        patch.setattr(jit_threshold, "TREES", jit_threshold.JitThreshold(limit))
         return trees.walk_every_tree(x)
 
 
 def grow(rng, n_columns, max_leaves):
     x = rng.integers(6, size=(80, n_columns)).astype(float)
-    return DecisionTrees.grow(x, rng.integers(3, size=80), np.ones((4, 80)), max_leaves)
+    return grow_trees(x, rng.integers(3, size=80), np.ones((4, 80)), max_leaves)
 
 
 @given(
@@ -52,8 +52,8 @@ def test_the_kernel_takes_over_once_enough_small_pieces_have_come(monkeypatch):
         return original(x, rows, *arguments)
 
     monkeypatch.setattr(compiled, "descend", spy)
-    monkeypatch.setattr(jit_threshold, "TREE_PATHS", jit_threshold.JitThreshold(100))
     trees = grow(np.random.default_rng(0), 2, 8)
+    monkeypatch.setattr(jit_threshold, "TREES", jit_threshold.JitThreshold(100 * STEPS_PER_PATH))
     for _ in range(2):
         trees.walk_every_tree(np.zeros((10, 2)))
     assert paths_done == []

@@ -128,10 +128,10 @@ def test_without_the_extra_one_line_says_how_to_install_it(run, monkeypatch):
 
 
 def test_a_server_never_pauses_to_load_numba(run, saved, monkeypatch):
-    monkeypatch.setattr(jit_threshold, "TREE_PATHS", jit_threshold.JitThreshold(1_000_000))
+    monkeypatch.setattr(jit_threshold, "TREES", jit_threshold.JitThreshold(1_000_000))
     monkeypatch.setattr("uvicorn.Server.run", lambda server, sockets: None)
     assert run("serve", saved, "--port", 0)[0] == 0
-    assert not jit_threshold.TREE_PATHS.is_reached_by(10**12)
+    assert not jit_threshold.TREES.is_reached_by(10**12)
 
 
 @pytest.mark.slow
