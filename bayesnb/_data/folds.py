@@ -74,18 +74,10 @@ def fold_fractions(grouping: Grouping, seed: int = 0) -> Array:
     counts = np.minimum(np.rint(groups.sizes), MAX_COUNT).astype(np.int64)
     in_folds = np.random.default_rng(seed).multinomial(counts - 1, np.full(FOLDS, 1 / FOLDS))
     shuffling_keys = scramble(np.arange(len(counts)) + (seed << 32))
-    order = np.lexsort((shuffling_keys, _strata(grouping)))
+    shuffled = np.argsort(shuffling_keys)
+    order = shuffled[np.argsort(grouping.strata[shuffled], kind="stable")]
     in_folds[order, np.arange(len(counts)) % FOLDS] += 1
     return (in_folds / counts[:, None])[groups.numbers]
-
-
-def _strata(grouping: Grouping) -> Array:
-    """For each group, its rarest class. Classes are numbered by size, and not by their names."""
-    classes = pd.factorize(grouping.labels)[0]
-    rarity_ranks = np.argsort(np.argsort(np.bincount(classes), kind="stable"))
-    strata = np.full(len(grouping.clusters.sizes), len(rarity_ranks))
-    np.minimum.at(strata, grouping.clusters.numbers, rarity_ranks[classes])
-    return strata
 
 
 def in_periods(rows: LabelledRows, times: Array) -> LabelledRows:

@@ -56,6 +56,15 @@ class Grouping:
         usual = pd.Series(self.observation_weight).groupby(self.labels).transform("median")
         return self.observations * np.minimum(self.observation_weight / usual.to_numpy(), 1)
 
+    @cached_property
+    def strata(self) -> Array:
+        """For each group, its rarest class. Classes are numbered by size, not by their names."""
+        classes = pd.factorize(self.labels)[0]
+        rarity_ranks = np.argsort(np.argsort(np.bincount(classes), kind="stable"))
+        strata = np.full(len(self.clusters.sizes), len(rarity_ranks))
+        np.minimum.at(strata, self.clusters.numbers, rarity_ranks[classes])
+        return strata.astype(np.min_scalar_type(len(rarity_ranks)))  # which sorts quickest
+
     # Samples
 
     def sample(self, max_rows: int, balanced: bool = False) -> tuple[Array, Self]:

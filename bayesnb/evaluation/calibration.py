@@ -12,10 +12,10 @@ from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
-import scipy
 from scipy.special import betainc, logit
 
 from bayesnb._util.arrays import Array, divide
+from bayesnb._util.tails import beta_quantile
 from bayesnb.evaluation.intervals import clopper_pearson
 from bayesnb.evaluation.scored_rows import ScoredRows
 
@@ -168,9 +168,9 @@ def reliability(scored: ScoredRows, positive: int | None) -> pd.DataFrame:
     edges = CONFIDENCE_BINS if positive is None else RISK_BINS
     bins = compare(scored, predicted, happened, _in_bins(predicted, edges))
     hits = bins.observed * bins.trials
-    jeffreys = scipy.stats.beta(hits + 0.5, bins.trials - hits + 0.5)
-    bins["lower"] = np.fmin(jeffreys.ppf(0.05), bins.observed)
-    bins["upper"] = np.fmax(jeffreys.ppf(0.95), bins.observed)
+    jeffreys = hits + 0.5, bins.trials - hits + 0.5
+    bins["lower"] = np.fmin(beta_quantile(0.05, *jeffreys), bins.observed)
+    bins["upper"] = np.fmax(beta_quantile(0.95, *jeffreys), bins.observed)
     return bins
 
 

@@ -9,12 +9,12 @@ from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
-import scipy
 from scipy.special import xlogy
 
 from bayesnb._data import Table
 from bayesnb._data.grouping import Grouping
 from bayesnb._util.arrays import Array, first_of_each
+from bayesnb._util.tails import chi2_upper_tail
 from bayesnb.model.naive import NaiveModel
 
 # These three bound the time, which grows with the rows, the classes and the square of the columns.
@@ -59,7 +59,7 @@ def dependent_pairs(table: Table, grouping: Grouping, positions: Array) -> pd.Da
     # A χ² variable's mean is its degrees of freedom. Related rows inflate G, so it is scaled back.
     degrees_of_freedom = np.maximum(shuffled, 1)
     chi_squared = observed * degrees_of_freedom / np.maximum(by_chance, 1)
-    p_value = scipy.stats.chi2.sf(chi_squared, degrees_of_freedom)
+    p_value = chi2_upper_tail(np.maximum(chi_squared, 0), degrees_of_freedom)
     is_significant = p_value * len(first) < ALPHA  # with Bonferroni's correction
 
     pairs = pd.DataFrame(

@@ -8,6 +8,7 @@ never in line with two others, and a class that was not oversampled shows how of
 import math
 
 import numpy as np
+import pandas as pd
 import scipy
 
 from bayesnb._data import Table, cells
@@ -72,7 +73,7 @@ def _bends(x: Array, scale: Array) -> Array:
 
 
 def _is_unique_in_column(x: Array) -> Array:
-    return scipy.stats.rankdata(x, "min", axis=0) == scipy.stats.rankdata(x, "max", axis=0)
+    return np.column_stack([~pd.Index(column).duplicated(keep=False) for column in x.T])
 
 
 def _has_more_in_line(bends: Array, control: Array) -> bool:

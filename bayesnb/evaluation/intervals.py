@@ -2,9 +2,9 @@
 
 import numpy as np
 import pandas as pd
-import scipy
 
 from bayesnb._util.arrays import Array, Values, equal_tails
+from bayesnb._util.tails import beta_quantile, normal_quantile
 from bayesnb.evaluation.scored_rows import Mean, ScoredRows
 
 CI_PROB = 0.95
@@ -22,8 +22,8 @@ def clopper_pearson(proportion: Values, n: Values, ci_prob: float) -> Array:
     """(2, …): the Clopper-Pearson interval of a proportion among n independent trials."""
     hits = np.asarray(proportion * n)
     low, high = equal_tails(ci_prob)
-    lower = np.where(hits > 0, scipy.stats.beta.ppf(low, np.maximum(hits, 1e-9), n - hits + 1), 0)
-    upper = np.where(hits < n, scipy.stats.beta.ppf(high, hits + 1, np.maximum(n - hits, 1e-9)), 1)
+    lower = np.where(hits > 0, beta_quantile(low, np.maximum(hits, 1e-9), n - hits + 1), 0)
+    upper = np.where(hits < n, beta_quantile(high, hits + 1, np.maximum(n - hits, 1e-9)), 1)
     return np.array([lower, upper])
 
 
@@ -36,7 +36,7 @@ def of_proportion(proportion: float, mean: Mean, max_trials: float) -> Array:
         return np.array([np.nan, np.nan])
     proportion = min(max(proportion, 0), 1)
     spread = mean.value * (1 - mean.value)
-    error = mean.half_width(CI_PROB) / scipy.stats.norm.ppf((1 + CI_PROB) / 2)
+    error = mean.half_width(CI_PROB) / float(normal_quantile((1 + CI_PROB) / 2))
     trials = min(spread / error**2, max_trials) if error > 1e-12 else max_trials
     return clopper_pearson(proportion, trials, CI_PROB)
 

@@ -8,11 +8,11 @@ from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
-import scipy
 
 from bayesnb._data.labelled import LabelledRows
 from bayesnb._data.sketch import Sketch, SmallestHashes, signatures
 from bayesnb._util.arrays import Array
+from bayesnb._util.tails import t_upper_tail
 
 MIN_OVERLAP = 0.02  # of the test rows; less would move a score by less than its standard error
 STANDARD_ERRORS = 4  # with 3, one of 204 honest splits of public tables was accused
@@ -99,4 +99,4 @@ def _correlation_p_value(centred: Array, n_means: int) -> float:
         return 1
     r = centred[:, 0] @ centred[:, 1] / norms
     t = r * np.sqrt(degrees_of_freedom / max(1 - r**2, 1e-12))
-    return float(scipy.stats.t.sf(t, degrees_of_freedom))
+    return float(t_upper_tail(t, degrees_of_freedom))

@@ -6,10 +6,10 @@ from typing import NamedTuple, Self
 
 import numpy as np
 import pandas as pd
-import scipy
 
 from bayesnb._data.grouping import Grouping
 from bayesnb._util.arrays import Array
+from bayesnb._util.tails import t_quantile, t_upper_tail
 from bayesnb.evaluation.held_out import HeldOut
 
 MAX_TESTED_ROWS = 100_000  # they find any material error, and more would only take longer
@@ -55,11 +55,11 @@ class Mean(NamedTuple):
         """Of the one-sided t test that the true mean is above zero."""
         if self.n_groups < 2 or not self.error > 0:
             return 1.0
-        return float(scipy.stats.t.sf(self.value / self.error, self.n_groups - 1))
+        return float(t_upper_tail(self.value / self.error, self.n_groups - 1))
 
     def half_width(self, ci_prob: float) -> float:
         """Half the width of an interval."""
-        return float(scipy.stats.t.ppf((1 + ci_prob) / 2, self.n_groups - 1) * self.error)
+        return float(t_quantile((1 + ci_prob) / 2, self.n_groups - 1) * self.error)
 
 
 @dataclass(frozen=True, eq=False)

@@ -7,10 +7,9 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-import sklearn
 
 from bayesnb._data.target import class_places
-from bayesnb._util.arrays import Array, log
+from bayesnb._util.arrays import Array, divide, log
 from bayesnb._util.errors import printable
 from bayesnb.decisions import Loss
 from bayesnb.evaluation import calibration, intervals
@@ -131,14 +130,16 @@ class Scores:
         """Precision and recall, which are NaN where they would be 0/0; and how many
         rows of the class the model `expected`, beside how many were `observed`."""
         decided = places_among(self.loss.decisions, self.classes)[self.rows.decision]
-        precision, recall, _, observed = sklearn.metrics.precision_recall_fscore_support(
-            self.rows.label,
-            decided,
-            labels=np.arange(len(self.classes)),
-            sample_weight=self.rows.weight,
-            average=None,
-            zero_division=np.nan,
-        )
+        labels = self.rows.label.to_numpy()
+        weights = self.rows.weight.to_numpy()
+
+        def by_class(places: Array, is_counted: Array) -> Array:
+            return np.bincount(places[is_counted], weights[is_counted], len(self.classes))
+
+        hits = by_class(labels, decided == labels)
+        observed = np.bincount(labels, weights, len(self.classes))
+        precision = divide(hits, by_class(decided, decided >= 0))
+        recall = divide(hits, observed)
         table = {"precision": precision, "recall": recall, "rows": observed}
         table |= {"expected": self.expected, "observed": observed}
         return pd.DataFrame(table, pd.Index(self.classes, name="label"))

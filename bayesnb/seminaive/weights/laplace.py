@@ -5,9 +5,9 @@ from typing import Self
 
 import numpy as np
 import pandas as pd
-import scipy
 
 from bayesnb._util.arrays import Array
+from bayesnb._util.tails import chi2_quantile
 from bayesnb.seminaive.weights.loss import LogLoss
 from bayesnb.seminaive.weights.newton import find_mode
 from bayesnb.seminaive.weights.prior import GaussianPrior
@@ -58,7 +58,7 @@ class Laplace:
 
         When the classes separate, the loss rises far faster than the approximation assumes.
         """
-        limit = self.loss(self.mode) + scipy.stats.chi2.ppf(0.99, self.is_free.sum()) / 2
+        limit = self.loss(self.mode) + chi2_quantile(0.99, self.is_free.sum()) / 2
         poor = np.flatnonzero(self.loss.at_many(self.mode + offsets) > limit)
         while len(poor):
             offsets[poor] /= 2

@@ -1,0 +1,32 @@
+"""Tail probabilities and quantiles, as `scipy.stats` gives them.
+
+That module takes a quarter of a second to import, and only wraps these functions.
+"""
+
+from scipy import special
+
+from bayesnb._util.arrays import Array, Values
+
+
+def normal_quantile(p: Values) -> Array:
+    return special.ndtri(p)
+
+
+def t_quantile(p: Values, degrees_of_freedom: Values) -> Array:
+    return special.stdtrit(degrees_of_freedom, p)
+
+
+def beta_quantile(p: Values, a: Values, b: Values) -> Array:
+    return special.betaincinv(a, b, p)
+
+
+def chi2_quantile(p: Values, degrees_of_freedom: Values) -> Array:
+    return special.chdtri(degrees_of_freedom, 1 - p)
+
+
+def t_upper_tail(t: Values, degrees_of_freedom: Values) -> Array:
+    return special.stdtr(degrees_of_freedom, -t)
+
+
+def chi2_upper_tail(x: Values, degrees_of_freedom: Values) -> Array:
+    return special.chdtrc(degrees_of_freedom, x)
