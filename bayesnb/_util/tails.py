@@ -3,6 +3,7 @@
 That module takes a quarter of a second to import, and only wraps these functions.
 """
 
+import numpy as np
 from scipy import special
 
 from bayesnb._util.arrays import Array, Values
@@ -17,7 +18,13 @@ def t_quantile(p: Values, degrees_of_freedom: Values) -> Array:
 
 
 def beta_quantile(p: Values, a: Values, b: Values) -> Array:
-    return special.betaincinv(a, b, p)
+    """NaN unless both shapes are positive."""
+    return np.where(np.minimum(a, b) > 0, special.betaincinv(a, b, p), np.nan)
+
+
+def inverse_gamma_quantile(p: Values, shape: Values) -> Array:
+    with np.errstate(divide="ignore", over="ignore"):  # a tiny shape has no finite upper quantile
+        return 1 / special.gammainccinv(shape, p)
 
 
 def chi2_quantile(p: Values, degrees_of_freedom: Values) -> Array:

@@ -70,6 +70,13 @@ class Distribution(ABC):
     def marginals(self) -> PerParameter:
         """Each parameter's marginal distribution, from `scipy.stats`."""
 
+    def quantiles(self, p: Array) -> PerParameter:
+        """Of each marginal. The common pairs override it, as `scipy.stats` is slow to import."""
+        marginals = self.marginals()
+        if isinstance(marginals, tuple):
+            return tuple(marginal.ppf(p) for marginal in marginals)
+        return marginals.ppf(p)
+
     def hyperparameters(self) -> dict[str, Array]:
         """The (K, L) numbers that define this distribution."""
         return {field.name: getattr(self, field.name) for field in fields(self)}

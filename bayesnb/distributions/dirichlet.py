@@ -26,6 +26,7 @@ from scipy import sparse
 from scipy.special import gammaln
 
 from bayesnb._util.arrays import Array, Values, divide, log, log_gamma_draws, log_rising, row_sums
+from bayesnb._util.tails import beta_quantile
 from bayesnb.distributions.base import Distribution
 
 if TYPE_CHECKING:
@@ -152,10 +153,16 @@ class Dirichlet(Distribution):
         return numerators - denominators
 
     def marginals(self) -> "rv_frozen":
+        return scipy.stats.beta(*self._beta_shapes())
+
+    def quantiles(self, p: Array) -> Array:
+        return beta_quantile(p, *self._beta_shapes())
+
+    def _beta_shapes(self) -> tuple[Array, Array]:
         """One level against the rest of its group is a Beta."""
         this_level = self.counts + self.alpha
         other_levels = self.total(this_level) - this_level
-        return scipy.stats.beta(this_level, other_levels)
+        return this_level, other_levels
 
     def aggregate(self, keep: Array) -> tuple[Self, Array]:
         """Merge each group's levels outside `keep` into one, which follows those that are kept.

@@ -19,6 +19,7 @@ import numpy as np
 import scipy
 
 from bayesnb._util.arrays import Array, divide, log_rising
+from bayesnb._util.tails import inverse_gamma_quantile, t_quantile
 from bayesnb.distributions.base import Elementwise
 
 if TYPE_CHECKING:
@@ -122,10 +123,18 @@ class NormalInverseGamma(Elementwise):
 
     def marginals(self) -> "tuple[rv_frozen, rv_frozen]":
         """μ alone is a Student t, and σ² an InverseGamma."""
-        scale_of_mu = np.sqrt(self.b / (self.a * self.kappa))
-        mu = scipy.stats.t(2 * self.a, self.m, scale_of_mu)
+        mu = scipy.stats.t(2 * self.a, self.m, self._scale_of_mu)
         sigma2 = scipy.stats.invgamma(self.a, scale=self.b)
         return mu, sigma2
+
+    def quantiles(self, p: Array) -> tuple[Array, Array]:
+        mu = self.m + self._scale_of_mu * t_quantile(p, 2 * self.a)
+        sigma2 = self.b * inverse_gamma_quantile(p, self.a)
+        return mu, sigma2
+
+    @property
+    def _scale_of_mu(self) -> Array:
+        return np.sqrt(self.b / (self.a * self.kappa))
 
 
 @dataclass(frozen=True, eq=False)

@@ -146,7 +146,7 @@ def _estimates(posterior: Dirichlet, ci_prob: float) -> dict[str, Array]:
 
 def _interval(posterior: Dirichlet, ci_prob: float) -> Array:
     """(2, K, L). The probability of a column's only level is certainly 1."""
-    ends = posterior.marginals().ppf(equal_tails(ci_prob)[:, None, None])
+    ends = posterior.quantiles(equal_tails(ci_prob)[:, None, None])
     n_levels = posterior.total(1.0)
     return np.where(n_levels == 1, 1.0, ends)
 

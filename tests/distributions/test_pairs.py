@@ -2,6 +2,8 @@
 
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 from scipy import integrate, optimize, sparse, stats
 from scipy.special import gammaln, softmax
@@ -72,6 +74,18 @@ def test_normal_inverse_gamma():
     best = optimize.minimize(lambda p: -np.log(joint(p[0], np.exp(p[1]))), [1, 0], tol=1e-9).x
     assert_allclose(np.ravel(posterior.mode()), [best[0], np.exp(best[1])], rtol=1e-6)
     assert_allclose(np.ravel(NORMAL.mle(*MOMENTS)), np.power(stats.norm.fit(VALUES), [1, 2]))
+
+
+@given(st.lists(st.floats(1e-6, 1e9) | st.just(0.0), min_size=4, max_size=4))
+def test_quantiles_are_those_of_the_marginals(numbers):
+    p = np.array([0.001, 0.3, 0.95])[:, None, None]
+    dirichlet = Dirichlet(np.zeros(4), np.array([numbers]), np.array([1, 3]))
+    assert_allclose(dirichlet.quantiles(p), dirichlet.marginals().ppf(p), rtol=1e-9, atol=1e-300)
+    normal = NormalInverseGamma(*np.reshape(numbers, (4, 1, 1)) + 1e-6)
+    with np.errstate(all="ignore"):
+        assert_allclose(
+            normal.quantiles(p), [each.ppf(p) for each in normal.marginals()], rtol=1e-9
+        )
 
 
 @pytest.mark.parametrize("belief", [DIRICHLET.update(COUNTS), GAMMA, NORMAL.update(*MOMENTS)])

@@ -16,7 +16,7 @@ from numpy.testing import assert_allclose
 from scipy import stats
 from sklearn.base import clone
 
-from bayesnb import BayesianNB, BayesNBWarning, Gaussian, SemiNaiveNB, Text, datasets
+from bayesnb import BayesianNB, BayesNBWarning, Gaussian, Text, datasets
 from bayesnb._data import table
 from bayesnb._speed.jit_threshold import JitThreshold
 from bayesnb._util.jit import can_use_numba
@@ -106,20 +106,20 @@ print({"pymc", "pytensor", "arviz", "matplotlib", "numba", "xarray", "dask"} & s
 
 
 @pytest.mark.slow
-def test_predicting_loads_nothing_that_only_a_fit_or_a_check_needs(tmp_path):
+def test_a_small_fit_and_prediction_load_no_slow_module(tmp_path):
     X, y = datasets.iris()
-    SemiNaiveNB().fit(X, y).save(tmp_path / "model.nc")
-    X.to_csv(tmp_path / "rows.csv", index=False)
+    X.assign(y=y).to_csv(tmp_path / "rows.csv", index=False)
     program = """
 import sys, scipy.special, sklearn.base
 needed_anyway = set(sys.modules)
 from bayesnb.app.cli import main
+assert main(["fit", "rows.csv", "--target=y", "--model=semi-naive", "--save=model.nc"]) == 0
 assert main(["predict", "model.nc", "rows.csv", "--output", "out.csv"]) == 0
 slow = {"scipy.stats", "sklearn.tree", "sklearn.metrics", "numba"}
 print(slow & set(sys.modules) - needed_anyway)
 """
     printed = subprocess.check_output([sys.executable, "-c", program], text=True, cwd=tmp_path)
-    assert printed.strip() == "set()"
+    assert printed.splitlines()[-1] == "set()"
 
 
 @pytest.mark.parametrize("error", ["ImportError", "OSError"])

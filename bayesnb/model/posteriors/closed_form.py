@@ -24,12 +24,12 @@ class ClosedForm(Posterior):
         return self.block.point(estimate)
 
     def interval(self, ci_prob: float) -> dict[str, Array]:
-        marginals = self.block.by_name(self.block.posterior.marginals())
+        tails = equal_tails(ci_prob)[:, None, None]
+        quantiles = self.block.by_name(self.block.posterior.quantiles(tails))
         means = self.point("mean")
-        quantiles = equal_tails(ci_prob)[:, None, None]
         intervals = {}
         for parameter in self.block.parameters:
-            ends = marginals[parameter.name].ppf(quantiles)
+            ends = quantiles[parameter.name]
             # The probability of a column's only level is certain, and has no Beta distribution.
             intervals[parameter.name] = np.where(parameter.certain, means[parameter.name], ends)
         return intervals
