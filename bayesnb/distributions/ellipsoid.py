@@ -5,11 +5,12 @@ a symmetric matrix M, such as a covariance. So the density needs only a row's `D
 """
 
 from collections.abc import Iterator
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
-from bayesnb._util.arrays import Array, Values, divide
+from bayesnb._util.arrays import Array, Cached, Values, divide
 
 FLAT = 1e-13  # a correlation matrix with a smaller eigenvalue is singular, but for rounding
 
@@ -34,7 +35,7 @@ class Distance(NamedTuple):
         return Distance(q, self.log_det + np.log(det_ratio), self.cells)
 
 
-class Ellipsoid:
+class Ellipsoid(Cached):
     """A centre (K, d) and a matrix M for each class, (K, d, d), or one for all, (1, d, d).
 
     Attributes
@@ -70,19 +71,32 @@ class Ellipsoid:
         """
         missing = np.isnan(x)
         gap = np.where(missing, 0, x - self.centre[:, None])
-        solved_gap = gap @ self.precision
         log_det = np.tile(self.log_det, (len(x), 1))
-        for rows, columns in _by_missingness_pattern(missing):
-            # With P the part of M⁻¹ for the missing columns, their conditional mean is −P⁻¹(M⁻¹δ),
-            # and the determinant for the other columns is |M|·|P|.
-            missing_precision = self.precision[:, columns[:, :, None], columns[:, None, :]]
-            cells = slice(None), rows[:, None, :], columns[:, :, None]
-            gap[cells] = -np.linalg.solve(missing_precision, solved_gap[cells])
-            log_det[rows] += np.linalg.slogdet(missing_precision).logabsdet.T[:, None]
-        log_det[missing.all(axis=1)] = 0
-        if missing.any():
-            solved_gap = gap @ self.precision
-        return gap, solved_gap, log_det
+        # Factorise whichever part of a row's matrix is smaller: the missing cells', or the others'.
+        is_sparse = missing.mean(axis=1) > 1 / 2
+        for fill, is_its_row in ((self._fill_few, ~is_sparse), (self._fill_many, is_sparse)):
+            rows = np.flatnonzero(is_its_row & missing.any(axis=1))
+            if len(rows):
+                gap[:, rows], log_det[rows] = fill(gap[:, rows], missing[rows])
+        return gap, gap @ self.precision, log_det
+
+    def _fill_few(self, gap: Array, missing: Array) -> tuple[Array, Array]:
+        """With P the part of M⁻¹ for the missing columns, their conditional mean is −P⁻¹(M⁻¹δ).
+
+        The determinant for the other columns is |M|·|P|.
+        """
+        solution, log_det = _solve_within(self.precision, gap @ self.precision, missing)
+        return gap - solution, self.log_det + log_det
+
+    def _fill_many(self, gap: Array, missing: Array) -> tuple[Array, Array]:
+        """With Q the part of M for the known columns, the conditional mean is M(Q⁻¹δ)."""
+        solution, log_det = _solve_within(self._invertible, gap, ~missing)
+        return np.where(missing, solution @ self._invertible, gap), log_det
+
+    @cached_property
+    def _invertible(self) -> Array:
+        """M itself, unless it is `flat`."""
+        return self.root @ self.root.mT
 
     def distance(self, x: Array) -> Distance:
         """Of (n, d) rows, with NaN for missing values."""
@@ -110,21 +124,36 @@ class Ellipsoid:
         return np.minimum(z[..., 0] ** 2, 1e300), log_det
 
 
-def _by_missingness_pattern(missing: Array) -> Iterator[tuple[Array, Array]]:
-    """(p, r) rows and (p, m) columns, for p patterns that r rows each have, with m values missing.
+def _solve_within(matrix: Array, right_sides: Array, is_used: Array) -> tuple[Array, Array]:
+    """Solve each row's equations in the columns that it uses, with the other unknowns at 0.
+
+    The results are the (K, n, d) solutions, and the (n, K or 1) log determinants of those parts.
+    """
+    solution = np.zeros_like(right_sides)
+    log_det = np.zeros((len(is_used), len(matrix)))
+    for rows, columns in _by_pattern(is_used):
+        part = matrix[:, columns[:, :, None], columns[:, None, :]]
+        cells = slice(None), rows[:, None, :], columns[:, :, None]
+        solution[cells] = np.linalg.solve(part, right_sides[cells])
+        log_det[rows] = np.linalg.slogdet(part).logabsdet.T[:, None]
+    return solution, log_det
+
+
+def _by_pattern(is_used: Array) -> Iterator[tuple[Array, Array]]:
+    """(p, r) rows and (p, m) columns, for p patterns that r rows each have, with m columns used.
 
     A pattern's matrix is then factorised once for all its rows, and those of one size together.
     """
-    rows = np.flatnonzero(missing.any(axis=1))
+    rows = np.flatnonzero(is_used.any(axis=1))
     if not len(rows):
         return
-    packed = np.packbits(missing[rows], axis=1)
+    packed = np.packbits(is_used[rows], axis=1)
     as_bytes = np.ascontiguousarray(packed).view(f"V{packed.shape[1]}")[:, 0]
     _, patterns, n_rows = np.unique(as_bytes, return_inverse=True, return_counts=True)
     order = np.argsort(patterns, kind="stable")
     rows = rows[order]
-    shapes = n_rows[patterns[order]] * (missing.shape[1] + 1) + missing[rows].sum(axis=1)
+    shapes = n_rows[patterns[order]] * (is_used.shape[1] + 1) + is_used[rows].sum(axis=1)
     for shape in np.unique(shapes):
-        by_pattern = rows[shapes == shape].reshape(-1, shape // (missing.shape[1] + 1))
-        _, columns = np.nonzero(missing[by_pattern[:, 0]])
+        by_pattern = rows[shapes == shape].reshape(-1, shape // (is_used.shape[1] + 1))
+        _, columns = np.nonzero(is_used[by_pattern[:, 0]])
         yield by_pattern, columns.reshape(len(by_pattern), -1)
