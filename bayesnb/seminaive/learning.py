@@ -153,7 +153,9 @@ def learn_weights(held_out: HeldOutTerms, expects_missing: bool) -> WeightsByMis
         of_masked = _mean_log_observed(terms, values)
         if of_masked < log_observed[0] - MIN_GAP:
             loss = log_loss_of(terms, values, grouping)
-            posteriors.insert(0, WeightPosterior.learn(loss, descriptions, classes, design_effect))
+            start = posteriors[0].mode
+            posterior = WeightPosterior.learn(loss, descriptions, classes, design_effect, start)
+            posteriors.insert(0, posterior)
             log_observed.insert(0, of_masked)
     return WeightsByMissingness(np.array(log_observed), tuple(posteriors))
 

@@ -9,8 +9,9 @@ from scipy import sparse
 from bayesnb._data import Target
 from bayesnb._util.arrays import WORKING_CELLS, Array, by_rows, log_sum_exp, softmax, spans
 
-# A class with less probability, times its row's weight, adds nothing to the Hessian.
-NEGLIGIBLE = 1e-8
+# Of the probability outside a row's likeliest class. A class with less is left out of the Hessian,
+# which changes that by at most 1% with 77 classes, and halves its cost.
+NEGLIGIBLE = 1e-4
 
 
 class LogLoss:
@@ -96,7 +97,7 @@ class LogLoss:
         observed_counts = np.bincount(self.labels[rows], row_weights, self.n_classes)
         gradient = np.append(row_weights @ means, expected_counts - observed_counts)
 
-        row, k = np.nonzero(weighted_proba > NEGLIGIBLE)
+        row, k = np.nonzero(proba > NEGLIGIBLE * (1 - proba.max(axis=1, keepdims=True)))
         centred = values[row, k]
         centred -= means[row]
         roots = np.sqrt(weighted_proba[row, k])

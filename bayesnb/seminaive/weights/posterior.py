@@ -48,12 +48,19 @@ class WeightPosterior:
         return cls(mode, mode[:, None], classes, np.ones(len(classes)), mode[:n_terms])
 
     @classmethod
-    def learn(cls, loss: LogLoss, terms: list[Term], classes: Array, design_effect: float) -> Self:
-        """Find the mode under the prior, and draw around it.
+    def learn(
+        cls,
+        loss: LogLoss,
+        terms: list[Term],
+        classes: Array,
+        design_effect: float,
+        start: Array | None = None,
+    ) -> Self:
+        """Find the mode under the prior, and draw around it. A `start` near the mode saves steps.
 
         A group's rows tell less than as many independent ones would, by the `design_effect`.
         """
-        laplace = Laplace.fit(loss.divided(design_effect), prior_of(terms, len(classes)))
+        laplace = Laplace.fit(loss.divided(design_effect), prior_of(terms, len(classes)), start)
         laplace = _with_wider_text_prior(laplace, terms)
         mode, draws = _under_mixture_prior(laplace, terms)
         # These two matter only to the intervals.
@@ -166,7 +173,7 @@ def _under_mixture_prior(usual: Laplace, terms: list[Term]) -> tuple[Array, Arra
     noise = _paired_noise(len(usual.mode))
     if loss.row_weights.sum() > MANY_ROWS:
         return usual.mode, usual.draws(noise)
-    shrunk = Laplace.fit(loss, prior_of(terms, loss.n_classes, SHRINKAGE))
+    shrunk = Laplace.fit(loss, prior_of(terms, loss.n_classes, SHRINKAGE), usual.mode)
     log_odds = shrunk.log_marginal_likelihood - usual.log_marginal_likelihood
     n_shrunk = 2 * round(DRAWS / 2 * expit(log_odds))
     draws = np.vstack([shrunk.draws(noise[:n_shrunk]), usual.draws(noise[n_shrunk:])])
