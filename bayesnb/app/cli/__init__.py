@@ -31,8 +31,6 @@ def command() -> NoReturn:
     # Once glibc has seen a large block freed, it keeps freed memory for the next array. Otherwise
     # it would hand it back each time, and fetching it again takes up to a fifth of the time.
     bytes(30_000_000)
-    # xarray imports Dask wherever it is installed, which takes longer than saving a model.
-    sys.modules["dask"] = None  # type: ignore[assignment]
     status = main()
     gc.freeze()
     sys.exit(status)
