@@ -10,6 +10,7 @@ import os
 from pathlib import Path
 from typing import Any
 
+import h5netcdf
 import numpy as np
 import xarray as xr
 
@@ -55,12 +56,19 @@ def write(path: PathLike, content: dict[str, object], fit: NaiveModel) -> None:
         for name, array in variables.items()
         if array.size > COMPRESSED_FROM
     }
-    # HDF5 crashes when a write fails, so it writes to memory.
-    memory = io.BytesIO()
-    tree.to_netcdf(memory, engine="h5netcdf", encoding={f"/{GROUP}": compression})
-    netcdf = memory.getvalue()
+    netcdf = _as_netcdf(tree, encoding={f"/{GROUP}": compression})
     with replacing(path) as draft, draft.open("wb") as file:
         file.writelines([netcdf, SEAL, hashlib.sha256(netcdf).digest()])
+
+
+def _as_netcdf(tree: xr.DataTree, encoding: dict[str, Any]) -> bytes:
+    """As `to_netcdf` would give. That imports Dask if it can, which takes longer than saving."""
+    memory = io.BytesIO()  # since HDF5 crashes when a write fails
+    with h5netcdf.File(memory, "w") as file:
+        for node in tree.subtree:
+            store = xr.backends.H5NetCDFStore(file, group=node.path, mode="w")
+            node.to_dataset(inherit=False).dump_to_store(store, encoding=encoding.get(node.path))
+    return memory.getvalue()
 
 
 def _draws_for_arviz(fit: NaiveModel) -> xr.DataTree:
