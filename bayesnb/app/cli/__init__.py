@@ -31,6 +31,8 @@ def command() -> NoReturn:
     # Once glibc has seen a large block freed, it keeps freed memory for the next array. Otherwise
     # it would hand it back each time, and fetching it again takes up to a fifth of the time.
     bytes(30_000_000)
+    # An idle OpenBLAS thread spins for 2²⁸ cycles, on a core that our own threads need.
+    os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "20")
     status = main()
     gc.freeze()
     sys.exit(status)
