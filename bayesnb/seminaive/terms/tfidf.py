@@ -98,10 +98,10 @@ class TfIdf:
         documents[is_known] = np.maximum(self.documents[places[is_known]] - leave_out, 0)
         idf = 1 + np.log((1 + max(self.n_documents - leave_out, 0)) / (1 + documents))
 
-        values = counts.x.data.astype(float)
-        is_repeated = values > 1  # a fraction stays as it is, since 1 + log would turn negative
-        values[is_repeated] = 1 + np.log(values[is_repeated])
-        values *= idf[counts.x.indices]
+        # A count under 1 stays as it is, since 1 + log would turn negative.
+        values = np.log(np.maximum(counts.x.data, 1.0, dtype=float))
+        values += np.minimum(counts.x.data, 1)
+        values *= idf.take(counts.x.indices)
         lengths = np.sqrt(counts.with_values(values**2).x.sum(axis=1))
         values *= np.repeat(divide(1, lengths, 0), np.diff(counts.x.indptr))
         return counts.with_values(values)

@@ -108,12 +108,9 @@ class TokenLookup(NamedTuple):
 
     def fractions(self) -> Iterator[tuple[Array, Array]]:
         """The (D, K) numerators and (m, K) denominators of θ, and then those of θ̃."""
-        sizes = np.maximum(self.vocabulary_sizes, 1)[:, None]
-        yield self.totals + ALPHA, self.class_totals + sizes * ALPHA
-        yield (
-            _over_classes(self.totals) - self.totals + COMPLEMENT_ALPHA,
-            _over_classes(self.class_totals) - self.class_totals + sizes * COMPLEMENT_ALPHA,
-        )
+        bottom, of_complement = _denominators(self.class_totals, self.vocabulary_sizes)
+        yield self.totals + ALPHA, bottom
+        yield _over_classes(self.totals) - self.totals + COMPLEMENT_ALPHA, of_complement
 
 
 class TokenTerms(TextTerms):
@@ -136,15 +133,9 @@ class TokenTerms(TextTerms):
         values = np.empty((len(table), self.n_classes, len(self.terms)))
         for rows, bags in self.chunks(table):
             if recount is None:
-                found = self._look_up(bags)
+                values[rows] = self._by_term(self._by_form(bags))
             else:
-                found = self._look_up_without_rows(bags, recount[rows])
-            x = found.x
-            by_form = [
-                sign * (x @ np.log(top) - x.sum(axis=1)[:, None] * np.log(bottom))
-                for sign, (top, bottom) in zip(SIGNS, found.fractions(), strict=True)
-            ]
-            values[rows] = self._by_term(by_form)
+                values[rows] = self._by_term(self._by_form_without_rows(bags, recount[rows]))
         return values
 
     def variance(self, table: Table, values: Array, once_more: Recount) -> Array:
@@ -205,25 +196,63 @@ class TokenTerms(TextTerms):
         class_totals = np.tile(self.class_totals, (len(bags), 1))
         return TokenLookup(x, totals, class_totals, np.tile(self.vocabulary_sizes, len(bags)))
 
-    def _look_up_without_rows(self, bags: Bags, recount: Recount) -> TokenLookup:
-        """Each row then has totals of its own, so each stored cell gets a column of its own."""
-        labels = recount.k[:, 0]
-        removed = bags.x.data * bags.for_cells(-recount.times[:, 0] / self.row_weight)
-        cells = np.arange(len(removed))
-        totals = self.totals.at(bags.ids).toarray().take(bags.x.indices, axis=0)
-        own = cells, bags.for_cells(labels)
-        totals[own] = subtract_counts(totals[own], removed)
+    def _by_form(self, bags: Bags) -> list[Array]:
+        """Each form's (m, K) values."""
+        found = self._look_up(bags)
+        lengths = found.x.sum(axis=1)[:, None]
+        return [
+            sign * (found.x @ np.log(top) - lengths * np.log(bottom))
+            for sign, (top, bottom) in zip(SIGNS, found.fractions(), strict=True)
+        ]
 
-        class_totals = np.tile(self.class_totals, (len(bags), 1))
-        own = np.arange(len(class_totals)), np.repeat(labels, self.n_views)
-        class_totals[own] = subtract_counts(class_totals[own], row_sums(bags.x, removed))
+    def _by_form_without_rows(self, bags: Bags, recount: Recount) -> list[Array]:
+        """The same, with each row's values taken from the totals of its own class."""
+        tokens = bags.x.indices
+        labels = recount.k[:, 0]
+        label_of_cell = bags.for_cells(labels)
+        own_class = np.arange(bags.x.shape[0]), np.repeat(labels, self.n_views)
+        removed = bags.x.data * bags.for_cells(-recount.times[:, 0] / self.row_weight)
+
+        # For each stored cell, its token's total in the row's own class, and in the others.
+        totals = self.totals.at(bags.ids).toarray()
+        in_own = totals[tokens, label_of_cell]
+        in_others = _over_classes(totals)[tokens, 0] - in_own
+        in_own = subtract_counts(in_own, removed)
+        in_all = in_own + in_others
 
         # A token that only this row has leaves the vocabulary with it.
-        is_seen = _over_classes(totals)[:, 0] > 0
-        sizes = np.tile(self.vocabulary_sizes, len(bags)) - row_sums(bags.x, ~is_seen)
-        entries = bags.x.data * is_seen, cells, bags.x.indptr
-        x = sparse.csr_array(entries, (len(class_totals), len(cells)))
-        return TokenLookup(x, totals, class_totals, sizes)
+        x = bags.with_values(bags.x.data * (in_all > 0)).x
+        sizes = np.tile(self.vocabulary_sizes, len(bags)) - row_sums(x, in_all == 0)
+        class_totals = np.tile(self.class_totals, (len(bags), 1))
+        class_totals[own_class] = subtract_counts(class_totals[own_class], row_sums(x, removed))
+
+        # θ changes only in the row's own class, and θ̃ in every other.
+        multinomial = x @ np.log(totals + ALPHA)
+        multinomial[own_class] = row_sums(x, x.data * np.log(in_own + ALPHA))
+        tops = totals.take(tokens, axis=0)  # (cells, K), which is large, and so changed in place
+        np.subtract(in_all[:, None] + COMPLEMENT_ALPHA, tops, out=tops)
+        tops[np.arange(len(tokens)), label_of_cell] = in_others + COMPLEMENT_ALPHA
+        np.maximum(tops, COMPLEMENT_ALPHA, out=tops)  # against rounding
+        complement = _by_cell(x) @ np.log(tops, out=tops)
+
+        lengths = x.sum(axis=1)[:, None]
+        bottom, of_complement = _denominators(class_totals, sizes)
+        return [
+            multinomial - lengths * np.log(bottom),
+            lengths * np.log(of_complement) - complement,
+        ]
+
+
+def _denominators(class_totals: Array, vocabulary_sizes: Array) -> tuple[Array, Array]:
+    """(m, K) each: those of θ, and of θ̃."""
+    sizes = np.maximum(vocabulary_sizes, 1)[:, None]
+    of_others = _over_classes(class_totals) - class_totals
+    return class_totals + sizes * ALPHA, of_others + sizes * COMPLEMENT_ALPHA
+
+
+def _by_cell(x: sparse.csr_array) -> sparse.csr_array:
+    """With a column of its own for each stored cell."""
+    return sparse.csr_array((x.data, np.arange(x.nnz), x.indptr), (x.shape[0], x.nnz))
 
 
 def _over_classes(totals: Array) -> Array:
