@@ -1,12 +1,13 @@
 """`Recount`: a prediction as if training had counted the row fewer times, or more."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from bayesnb._data.table import Table
 from bayesnb._data.target import Target
-from bayesnb._util.arrays import Array
+from bayesnb._util.arrays import Array, combine_codes, first_of_each
 
 
 @dataclass(frozen=True)
@@ -44,6 +45,26 @@ class Recount:
     def by_class(self, n_classes: int) -> Array:
         """(n, K): `times`, with 0 for the other classes."""
         return self.times * (self.k == np.arange(n_classes))
+
+    def at_levels(
+        self, function: Callable[[Array, Array], Array], levels: Array, shape: tuple[int, int]
+    ) -> Array:
+        """(n, d, K): `function(levels, change)`, for (n, d) places among (L, K) counts.
+
+        `change` is `by_class`, as (n, 1, K). Most rows share theirs with many others, and the
+        function is then found only once for each level and each different change.
+        """
+        n_levels, n_classes = shape
+        changes = self.by_class(n_classes)[:, None]
+        codes = combine_codes(self.k[:, 0], self.times[:, 0])
+        distinct = changes[first_of_each(codes)]
+        if len(distinct) * n_levels >= levels.size:
+            return function(levels, changes)
+        every_level = np.tile(np.arange(n_levels), (len(distinct), 1))
+        with np.errstate(all="ignore"):  # no row is taken from a count of 0, but these are
+            results = function(every_level, distinct)
+        places = codes[:, None] * n_levels + levels
+        return results.reshape(-1, n_classes).take(places, axis=0)
 
     def others(self, i: int | np.integer) -> tuple[Table, Target]:
         """The rows that are left in row i's class, once it is taken out."""

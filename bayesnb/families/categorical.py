@@ -16,7 +16,7 @@ which is Laplace smoothing with λ = α.
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import chain
 from typing import ClassVar
 
@@ -170,11 +170,14 @@ class CategoricalBlock(DirichletBlock):
         if recount is None:
             logs = self.log_probabilities(estimate)[x]
         else:
-            logs = self._recounted_logs(x, estimate, recount)
+            is_category = recount.table.are_categories()[self.positions]
+            is_declared = self._declared | np.repeat(is_category, self.prior.sizes)
+            recounted_logs = partial(self._recounted_logs, estimate, is_declared)
+            logs = recount.at_levels(recounted_logs, x, self.data[0].T.shape)
         is_known = x[..., None] >= 0
         return np.where(is_known, logs, 0.0).transpose(0, 2, 1)  # from (n, d, K) to (n, K, d)
 
-    def _recounted_logs(self, x: Array, estimate: str, recount: Recount) -> Array:
+    def _recounted_logs(self, estimate: str, is_declared: Array, x: Array, change: Array) -> Array:
         """(n, d, K): the cells' log probabilities, as a refit with the recounted row would give.
 
         Usually the level's top and the column's bottom change by the same amount. But if no other
@@ -182,16 +185,14 @@ class CategoricalBlock(DirichletBlock):
         then has one level fewer, and the cell is ignored, unless a nearby level stands in.
         """
         tops, bottoms = self.fraction(estimate)
-        change = recount.by_class(len(self.classes))[:, None]
         new_top, still_held = self.recounted(x, change, estimate)
-        declared_by_dtype = recount.table.are_categories()[self.positions, None]
-        level_stays = still_held | self._declared[x, None] | declared_by_dtype
+        level_stays = still_held | is_declared[x, None]
 
         stand_in = self.lookup.stand_ins[x]
         top = np.where(level_stays, new_top, tops[stand_in])
         removed = tops[x] - np.where(level_stays, new_top, 0)
         bottom = subtract_counts(bottoms[x], removed)
-        sizes = self.prior.sizes[:, None]
+        sizes = np.repeat(self.prior.sizes, self.prior.sizes)[x, None]
         n_levels = np.where(level_stays, sizes, np.maximum(sizes - 1, 1))
 
         logs = log_fraction(top, bottom, n_levels, self.floor)

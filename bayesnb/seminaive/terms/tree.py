@@ -195,12 +195,14 @@ class TreeTerms(Cached, TermSet):
     def values(self, places: Array, recount: Recount | None = None) -> Array:
         if recount is None:
             return look_up(self.log_ratios, places)
-        has_child = places != MISSING
-        added = recount.by_class(self.counts.pair.shape[1])[:, None] * has_child[..., None]
-        counts = EdgeCounts(*(subtract_counts(n[places], -added) for n in self.counts))
-        logs = counts.log_ratio(self.alphas[places])
-        has_both = has_child & self.has_parent[places]
-        return (logs * has_both[..., None]).mT  # from (n, T, K)
+        with np.errstate(all="ignore"):  # in what is not kept, below
+            logs = recount.at_levels(self._recounted, places, self.counts.pair.shape)
+        has_both = (places != MISSING) & self.has_parent[places]
+        return np.where(has_both[..., None], logs, 0).mT  # from (n, T, K)
+
+    def _recounted(self, places: Array, change: Array) -> Array:
+        counts = EdgeCounts(*(subtract_counts(n[places], -change) for n in self.counts))
+        return counts.log_ratio(self.alphas[places])
 
     def variance(self, places: Array, values: Array, once_more: Recount) -> Array:
         """It depends only on the place, so it can be looked up too."""
