@@ -104,7 +104,8 @@ def log_sum_exp(values: Array, axis: int) -> Array:
     """log Σ exp(values), without overflow and with the axis kept. SciPy's costs more per call."""
     peak = values.max(axis=axis, keepdims=True)
     peak[np.isinf(peak)] = 0
-    return log(np.exp(values - peak).sum(axis=axis, keepdims=True)) + peak
+    shifted = values - peak
+    return log(np.exp(shifted, out=shifted).sum(axis=axis, keepdims=True)) + peak
 
 
 def log_add(first: Array, second: Array) -> Array:

@@ -37,10 +37,10 @@ def grow_trees(x: Array, labels: Array, weights: Array, max_leaves: int) -> Deci
     n_trees = len(weights)
     scales = [RankScale.of(column) for column in x.T]
     unit = TOTAL_WEIGHT / weights.sum(axis=1).max()
-    growing = _growing_rows(scales, labels, weights * unit, rng)
-    splitter = Splitter(growing, rng)
+    weights = np.multiply(weights, unit, order="C")
+    splitter = Splitter(_growing_rows(scales, labels, weights, rng), rng)
 
-    leaves = Leaves.roots(weights * unit)
+    leaves = Leaves.roots(weights)
     splits_left = np.full(n_trees, max_leaves - 1)
     n_nodes = n_trees
     rounds: list[tuple[Leaves, Splits]] = []
@@ -87,14 +87,14 @@ def _growing_rows(
     scales: list[RankScale], labels: Array, weights: Array, rng: np.random.Generator
 ) -> GrowingRows:
     by_class = np.argsort(labels, kind="stable").astype(np.uint32)
-    weights = weights[:, by_class]
-    has_weight = weights > 0
+    weights = weights.take(by_class, axis=1)
+    with_weight = np.flatnonzero(weights > 0)
     return GrowingRows(
         np.array([scale.ranks(rng) for scale in scales], dtype=np.int32),
         np.array([len(scale.values) == 2 for scale in scales]),
         labels,
-        np.broadcast_to(by_class, weights.shape)[has_weight],
-        np.maximum(np.rint(weights[has_weight]), 1).astype(np.int64),
+        np.tile(by_class, len(weights)).take(with_weight),
+        np.maximum(np.rint(weights.take(with_weight)), 1).astype(np.int64),
     )
 
 

@@ -22,7 +22,6 @@ import pandas as pd
 from scipy import sparse
 
 from bayesnb._data import Level, Recount, Table, Target
-from bayesnb._data.folds import FOLDS, fold_fractions
 from bayesnb._util.arrays import Array, Cached, by_rows, divide, spans
 from bayesnb._util.tags import saved
 from bayesnb._util.threads import map_chunks, thread_count
@@ -215,8 +214,7 @@ def _held_out_fractions(sample: TrainingSample) -> Array:
 
     The fraction is 0 or 1, unless the row stands for several observations that are alike by chance.
     """
-    seeds = range(1, TREES, FOLDS)
-    return np.vstack([fold_fractions(sample.grouping, seed).T for seed in seeds])
+    return sample.repeated_folds[:TREES]
 
 
 class ForestTerm(Cached, TermSet):

@@ -9,6 +9,7 @@ import numpy as np
 
 from bayesnb._data import Level, Table, Target
 from bayesnb._data.fingerprints import hash_numbers, scramble
+from bayesnb._data.folds import FOLDS, fold_fractions
 from bayesnb._data.grouping import Grouping
 from bayesnb._data.labelled import LabelledRows
 from bayesnb._data.unlabelled import UnlabelledRows
@@ -29,6 +30,7 @@ from bayesnb.seminaive.terms.codes import (
 MAX_COLUMNS = 100  # that get terms of their own, since the tree's cost grows as their square
 MAX_COARSE_BINS = 4  # so that a pair of columns has at most 16 cells to fill
 MIN_WIDTH_RATIO = 0.95  # of posterior to prior, if the prior is worth ten times the cells
+FOLD_REPEATS = 20  # enough for each tree of the forest to have a fold of its own
 HASHING_ROUNDS = 3  # columns meet their counts in the first, classes next, and whole rows last
 
 
@@ -51,6 +53,12 @@ class TrainingSample:
     def target(self) -> Target:
         """The labels, weighted by how much each row tells: its duplicates add nothing."""
         return self.rows.with_weights(self.grouping.effective_counts()).target
+
+    @cached_property
+    def repeated_folds(self) -> Array:
+        """(repeats × folds, n): how much of each row is in each fold, of many different splits."""
+        seeds = range(1, FOLD_REPEATS * FOLDS, FOLDS)
+        return np.array([fold for seed in seeds for fold in fold_fractions(self.grouping, seed).T])
 
     @property
     def row_weight(self) -> float:
