@@ -60,9 +60,9 @@ def descend(
     return trees.descend(x, rows, nodes, inputs, thresholds, left)
 
 
-def split_leaves(work: int) -> Callable[..., tuple[Array, ...]] | None:
-    """The kernel for `splitting.split_leaves`, for trees that will compare so many cells."""
-    if not jit_threshold.TREES.is_reached_by(work):
+def split_leaves(n_cells: int) -> Callable[..., tuple[Array, ...]] | None:
+    """The kernel for `splitting.split_leaves`, if it should compare these cells."""
+    if not jit_threshold.TREES.is_reached_by(n_cells):
         return None
     from bayesnb._speed.kernels import splitting
 

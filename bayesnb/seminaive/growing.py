@@ -8,7 +8,6 @@ two rows, however skewed the column.
 """
 
 import math
-from functools import partial
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -28,7 +27,6 @@ CANDIDATE_LISTS = 1_000  # leaves share them, since a shuffle for each would out
 MIN_OBSERVATIONS = 3  # in a leaf that is split
 TOTAL_WEIGHT = 2**30  # of a tree's rows in whole numbers, so that its square fits in 64 bits
 PIECE_CELLS = 2 * WORKING_CELLS  # rows × candidates, in one call
-USUAL_ROUNDS = 8  # that a row takes part in
 
 
 def grow_trees(x: Array, labels: Array, weights: Array, max_leaves: int) -> DecisionTrees:
@@ -149,22 +147,22 @@ class Splitter:
         max_features = math.ceil(min(n_inputs / 3, MAX_FEATURES_PER_ROOT * math.sqrt(n_inputs)))
         shuffled = rng.permuted(np.tile(np.arange(n_inputs), (CANDIDATE_LISTS, 1)), axis=1)
         self.candidate_lists = shuffled[:, : CANDIDATES_PER_FEATURE * max_features]
+        self.max_features = max_features
+        self.growing = growing
         self.rng = rng
-        n_cells = len(growing.rows) * self.candidate_lists.shape[1]
-        fast = _speed.split_leaves(work=USUAL_ROUNDS * n_cells)
-        self.split_leaves = partial(fast or split_leaves, growing, max_features=max_features)
-        self.threads = thread_count() if fast and n_cells > PIECE_CELLS else 1
 
     def split(self, bounds: Array) -> Splits:
         candidates = self.candidate_lists[self.rng.integers(CANDIDATE_LISTS, size=len(bounds))]
         uniforms = self.rng.random(candidates.shape)
+        n_cells = int(np.diff(bounds).sum()) * candidates.shape[1]
+        split = _speed.split_leaves(n_cells) or split_leaves
 
         def of_piece(leaves: slice) -> Splits:
-            return Splits(*self.split_leaves(bounds[leaves], candidates[leaves], uniforms[leaves]))
+            arguments = bounds[leaves], candidates[leaves], uniforms[leaves], self.max_features
+            return Splits(*split(self.growing, *arguments))
 
-        cells_per_leaf = np.diff(bounds).mean() * candidates.shape[1]
-        pieces = spans(len(bounds), math.ceil(PIECE_CELLS / cells_per_leaf))
-        threads = self.threads if len(pieces) > 1 else 1
+        pieces = spans(len(bounds), math.ceil(len(bounds) * PIECE_CELLS / n_cells))
+        threads = thread_count() if len(pieces) > 1 else 1
         return Splits.join(list(map_chunks(of_piece, pieces, threads)))
 
 
