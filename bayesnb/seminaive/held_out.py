@@ -35,6 +35,8 @@ class HeldOutTerms(ABC):
         self.statistics = statistics
         self.terms = AllTerms(sample.naive, statistics)
         self.custom_held_out = self._custom_held_out()
+        self._last_rows = pd.Index([], dtype=np.intp)
+        self._last_values = np.empty((0, self.terms.n_classes, len(self.terms)))
 
     def _custom_held_out(self) -> dict[type[TermKind], HeldOutValues]:
         """For the kinds of term from which a row cannot simply be subtracted."""
@@ -44,6 +46,18 @@ class HeldOutTerms(ABC):
             if held_out_values := kind.held_out_values(self.sample, class_count):
                 by_kind[type(kind)] = held_out_values
         return by_kind
+
+    def of_rows(self, rows: Array) -> Array:
+        """(n, K, T), for the sample's own rows at these places.
+
+        The last result is kept, since the novelty reference mostly wants the weights' rows again.
+        """
+        known = self._last_rows.get_indexer(rows)
+        if (known >= 0).all():
+            return self._last_values[known]
+        self._last_rows = pd.Index(rows)
+        self._last_values = self.values(self.sample.table.rows(rows), rows)
+        return self._last_values
 
     def values(self, table: Table, rows: Array) -> Array:
         """(n, K, T), for a table whose rows are the sample's at the places `rows`."""

@@ -132,7 +132,7 @@ def learn_weights(held_out: HeldOutTerms, expects_missing: bool) -> WeightsByMis
     terms = held_out.terms
     classes = sample.naive.classes
     rows, grouping = rows_for_weights(sample, len(terms))
-    values = held_out.values(sample.table.rows(rows), rows)
+    values = held_out.of_rows(rows)
     loss = log_loss_of(terms, values, grouping)
     design_effect = find_design_effect(loss, terms.descriptions, grouping)
     posterior = WeightPosterior.learn(loss, terms.descriptions, classes, design_effect)

@@ -96,7 +96,7 @@ def held_out_reference(
         for span in spans(len(places), max_rows):
             chunk = rows[places[span]]
             table = sample.table.rows(chunk)
-            values = held_out.values(table, chunk)
+            values = held_out.of_rows(chunk)
             of_chunk = None if recount is None else recount[span]
             terms = _row_terms(scorer, all_terms, weights, table, values, of_chunk)
             priorities = np.empty(terms.is_known.shape)
