@@ -71,7 +71,10 @@ class Distribution(ABC):
         """Each parameter's marginal distribution, from `scipy.stats`."""
 
     def quantiles(self, p: Array) -> PerParameter:
-        """Of each marginal. The common pairs override it, as `scipy.stats` is slow to import."""
+        """(m, K, L) of each marginal, at (m, 1, 1) probabilities.
+
+        The common pairs override it, since `scipy.stats` is slow to import.
+        """
         marginals = self.marginals()
         if isinstance(marginals, tuple):
             return tuple(marginal.ppf(p) for marginal in marginals)

@@ -21,6 +21,7 @@ from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, ClassVar, Self
 
 import numpy as np
+import pandas as pd
 import scipy
 from scipy import sparse
 from scipy.special import gammaln
@@ -153,12 +154,17 @@ class Dirichlet(Distribution):
         return numerators - denominators
 
     def marginals(self) -> "rv_frozen":
-        return scipy.stats.beta(*self._beta_shapes())
+        return scipy.stats.beta(*self.beta_shapes())
 
     def quantiles(self, p: Array) -> Array:
-        return beta_quantile(p, *self._beta_shapes())
+        """Found once for each different Beta, since thousands of words share a few counts."""
+        a, b = self.beta_shapes()
+        places, distinct = pd.factorize((a + 1j * b).ravel(), use_na_sentinel=False)
+        tails = np.reshape(p, (-1, 1))
+        by_tail = beta_quantile(tails, distinct.real, distinct.imag)
+        return by_tail[:, places].reshape(len(tails), *a.shape)
 
-    def _beta_shapes(self) -> tuple[Array, Array]:
+    def beta_shapes(self) -> tuple[Array, Array]:
         """One level against the rest of its group is a Beta."""
         this_level = self.counts + self.alpha
         other_levels = self.total(this_level) - this_level
