@@ -27,6 +27,7 @@ LAYERS = [
     "bridges",
     "estimators",
     "datasets",
+    "explorer",
     "plots",
     "app",
     "__main__",
@@ -92,7 +93,7 @@ def test_no_imports_form_a_cycle():
 
 
 def test_presentation_uses_no_private_member_of_another_object():
-    found = [n for n in nodes("plots", "app") if isinstance(n, ast.Attribute)]
+    found = [n for n in nodes("explorer", "plots", "app") if isinstance(n, ast.Attribute)]
     private = [n for n in found if n.attr.startswith("_") and not n.attr.startswith("__")]
     assert [ast.unparse(n) for n in private if ast.unparse(n.value) != "self"] == []
 

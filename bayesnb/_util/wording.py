@@ -1,6 +1,9 @@
-"""Numbers as a reader should see them."""
+"""Numbers and labels, as a reader should see them."""
 
 import numpy as np
+from rich.cells import cell_len, set_cell_size
+
+from bayesnb._util.errors import printable
 
 
 def counted(number: float, noun: str) -> str:
@@ -14,6 +17,14 @@ def clipped(value: object, most: int) -> str:
     """The middle goes, since long labels often differ only at one end."""
     text = str(value)
     return text if len(text) <= most else f"{text[: most // 2]} … {text[-most // 2 :]}"
+
+
+def short(value: object, most: int = 24) -> str:
+    """A user's value as a label, cut to the width of `most` letters."""
+    text = printable(value)
+    if cell_len(text) <= most:
+        return text
+    return set_cell_size(text, most - 1).rstrip() + "…"
 
 
 def quoted(value: object) -> str:

@@ -4,6 +4,7 @@ They follow your Matplotlib style and font size. Each takes `figsize=`. To draw 
 your own, a one-panel plot takes `ax=`, and the others take `figure=`, which may be a subfigure.
 """
 
+from bayesnb.explorer.slider import explorer
 from bayesnb.plots.arriving import updating
 from bayesnb.plots.checks import learning_curves, reliability
 from bayesnb.plots.densities import prior_posterior
@@ -13,7 +14,6 @@ from bayesnb.plots.generative import novelty, value_of_information
 from bayesnb.plots.plane import decision_map
 from bayesnb.plots.rows import evidence, predictions
 from bayesnb.plots.shares import shares
-from bayesnb.plots.slider import explorer
 from bayesnb.plots.smoothing import smoothing_path
 from bayesnb.plots.triangle import simplex
 from bayesnb.plots.weights import term_weights

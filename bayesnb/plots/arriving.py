@@ -13,14 +13,14 @@ from bayesnb._data.target import class_codes
 from bayesnb._util.arguments import Alpha, is_keyed, is_sequence, whole_number
 from bayesnb._util.arrays import Array
 from bayesnb._util.errors import UndefinedError, show
-from bayesnb._util.wording import counted
+from bayesnb._util.wording import counted, short
 from bayesnb.distributions.normal_inverse_gamma import NormalInverseGamma
+from bayesnb.explorer.choosing import Scalar, choose, urn
 from bayesnb.families.shared.dirichlet_block import DirichletBlock
 from bayesnb.model.naive import naive_of
-from bayesnb.plots.choosing import Scalar, choose, urn
 from bayesnb.plots.densities import AWAY_FROM_ENDS, grid_for
 from bayesnb.plots.gaussian import regions
-from bayesnb.plots.style import COLOURS, Canvas, Size, legend, one_panel, short, styled
+from bayesnb.plots.style import COLOURS, Canvas, Size, legend, one_panel, styled
 
 REGION_PROBABILITY = 0.8  # inside each outline of a mean and variance
 

@@ -11,6 +11,7 @@ from bayesnb._data import Labels, Rows, Target
 from bayesnb._data.labelled import Groups
 from bayesnb._util.arguments import ESTIMATES, Seed, as_generator, whole_number
 from bayesnb._util.errors import BayesNBWarning, UndefinedError
+from bayesnb._util.wording import short
 from bayesnb.estimators import BayesianNB
 from bayesnb.estimators.base import Classifier, require_naive
 from bayesnb.estimators.holding_out import hold_out
@@ -30,7 +31,6 @@ from bayesnb.plots.style import (
     one_panel,
     panels,
     remark,
-    short,
     styled,
 )
 

@@ -9,10 +9,11 @@ from matplotlib.axes import Axes
 
 from bayesnb._data.target import class_places
 from bayesnb._util.arrays import Array
+from bayesnb._util.wording import short
 from bayesnb.estimators import BayesianNB
+from bayesnb.explorer.choosing import Scalar
 from bayesnb.inspection.explanation import TITLES
 from bayesnb.model.base import Stream
-from bayesnb.plots.choosing import Scalar
 from bayesnb.plots.style import (
     COLOURS,
     AnyFigure,
@@ -21,7 +22,6 @@ from bayesnb.plots.style import (
     one_panel,
     panels,
     remark,
-    short,
     shown_classes,
 )
 

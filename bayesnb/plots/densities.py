@@ -10,10 +10,11 @@ from scipy.stats.distributions import rv_frozen
 from bayesnb._util.arguments import Alpha
 from bayesnb._util.arrays import Array
 from bayesnb._util.errors import UndefinedError
+from bayesnb._util.wording import short
+from bayesnb.explorer.choosing import Scalar, choose, urn
 from bayesnb.inspection.explanation import TITLES
 from bayesnb.inspection.smoothing import plain_counts
 from bayesnb.model.naive import naive_of
-from bayesnb.plots.choosing import Scalar, choose, urn
 from bayesnb.plots.style import (
     COLOURS,
     DASHES,
@@ -23,7 +24,6 @@ from bayesnb.plots.style import (
     legend,
     one_panel,
     remark,
-    short,
     styled,
 )
 

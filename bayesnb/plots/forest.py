@@ -8,6 +8,7 @@ from matplotlib.axes import Axes
 
 from bayesnb._util.arguments import probability, whole_number
 from bayesnb._util.arrays import Array, spans
+from bayesnb._util.wording import short
 from bayesnb.bridges.coordinates import select
 from bayesnb.estimators import BayesianNB
 from bayesnb.families.block import Block
@@ -22,7 +23,6 @@ from bayesnb.plots.style import (
     Size,
     legend,
     panels,
-    short,
     shown_classes,
     styled,
 )

@@ -8,11 +8,12 @@ from scipy import stats
 
 from bayesnb._data import Labels, Rows
 from bayesnb._util.arrays import Array
+from bayesnb._util.wording import short
 from bayesnb.distributions.normal_inverse_gamma import NormalInverseGamma
 from bayesnb.estimators import BayesianNB
+from bayesnb.explorer.choosing import Scalar, choose
 from bayesnb.families.block import Block
 from bayesnb.model.naive import naive_of
-from bayesnb.plots.choosing import Scalar, choose
 from bayesnb.plots.class_panels import (
     REGIONS,
     block_draws,
@@ -22,7 +23,7 @@ from bayesnb.plots.class_panels import (
     shades,
 )
 from bayesnb.plots.densities import POINTS
-from bayesnb.plots.style import COLOURS, AnyFigure, Canvas, Size, ink, legend, remark, short, styled
+from bayesnb.plots.style import COLOURS, AnyFigure, Canvas, Size, ink, legend, remark, styled
 
 MAX_TICKS = 500  # more would merge into a bar
 MAX_AVERAGED_DRAWS = 4000  # more would not visibly change the curve

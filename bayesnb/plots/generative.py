@@ -6,18 +6,9 @@ from matplotlib.axes import Axes
 
 from bayesnb._data import Rows
 from bayesnb._util.arguments import Keyed, probability, whole_number
+from bayesnb._util.wording import short
 from bayesnb.estimators import BayesianNB
-from bayesnb.plots.style import (
-    CLASS_COLOURS,
-    Canvas,
-    Size,
-    ink,
-    legend,
-    log_x,
-    one_panel,
-    short,
-    styled,
-)
+from bayesnb.plots.style import CLASS_COLOURS, Canvas, Size, ink, legend, log_x, one_panel, styled
 
 MAX_BLAMED = 4  # columns with a colour of their own, which is as many as the legend has room for
 

@@ -10,6 +10,7 @@ from matplotlib.colors import to_rgb
 from bayesnb._data import Labels, Rows
 from bayesnb._util.arrays import Array
 from bayesnb._util.errors import listing, nearest, show
+from bayesnb._util.wording import short
 from bayesnb.estimators import BayesianNB
 from bayesnb.model.base import Model, fit_of
 from bayesnb.plots.style import (
@@ -18,7 +19,6 @@ from bayesnb.plots.style import (
     Size,
     legend,
     one_panel,
-    short,
     shown_classes,
     styled,
 )

@@ -5,19 +5,11 @@ from matplotlib.axes import Axes
 
 from bayesnb._data import Rows
 from bayesnb._util.arguments import whole_number
+from bayesnb._util.wording import short
 from bayesnb.estimators import BayesianNB
 from bayesnb.inspection.explanation import factor_name
 from bayesnb.model.base import fit_of
-from bayesnb.plots.style import (
-    CLASS_COLOURS,
-    Canvas,
-    Size,
-    ink,
-    one_panel,
-    short,
-    shown_classes,
-    styled,
-)
+from bayesnb.plots.style import CLASS_COLOURS, Canvas, Size, ink, one_panel, shown_classes, styled
 
 
 @styled

@@ -5,8 +5,8 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import PercentFormatter
 
 from bayesnb._util.arguments import whole_number
-from bayesnb._util.wording import counted, in_words
-from bayesnb.plots.style import COLOURS, Canvas, Size, ink, legend, one_panel, short, styled
+from bayesnb._util.wording import counted, in_words, short
+from bayesnb.plots.style import COLOURS, Canvas, Size, ink, legend, one_panel, styled
 from bayesnb.population import Shares
 
 

@@ -7,8 +7,10 @@ from matplotlib.axes import Axes
 
 from bayesnb._data import Rows
 from bayesnb._util.arrays import Array, equal_tails
+from bayesnb._util.wording import short
 from bayesnb.estimators import BayesianNB
 from bayesnb.estimators.base import require_naive
+from bayesnb.explorer.sweep import Sweep, sweep
 from bayesnb.inspection.explanation import TITLES
 from bayesnb.model.intervals import summarise
 from bayesnb.plots.style import (
@@ -21,10 +23,8 @@ from bayesnb.plots.style import (
     legend,
     log_x,
     panels,
-    short,
     styled,
 )
-from bayesnb.plots.sweep import Sweep, sweep
 
 
 @styled

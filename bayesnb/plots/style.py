@@ -20,10 +20,9 @@ from matplotlib.figure import Figure, SubFigure
 from matplotlib.legend import Legend
 from matplotlib.text import Text
 from matplotlib.ticker import FuncFormatter, NullFormatter
-from rich.cells import cell_len, set_cell_size
+from rich.cells import cell_len
 
 from bayesnb._util.arrays import Array
-from bayesnb._util.errors import printable
 
 # Okabe and Ito's colours, which colour-blind readers can tell apart.
 COLOURS = {
@@ -133,14 +132,6 @@ def styled[**P](draw: Callable[P, Canvas]) -> Callable[P, Figure]:
 def ink(strength: float = 1) -> tuple[float, float, float, float]:
     """The style's colour for text, which shows on its background."""
     return to_rgba(plt.rcParams["text.color"], strength)
-
-
-def short(value: Any, most: int = 24) -> str:
-    """A user's value as a label, cut to the width of `most` letters."""
-    text = printable(value)
-    if cell_len(text) <= most:
-        return text
-    return set_cell_size(text, most - 1).rstrip() + "…"
 
 
 def legend(canvas: Canvas, *axes: Any, columns: int = 4) -> None:

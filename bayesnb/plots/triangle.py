@@ -6,10 +6,11 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from bayesnb._util.arrays import Array
+from bayesnb._util.wording import short
 from bayesnb.estimators import BayesianNB
+from bayesnb.explorer.choosing import choose
 from bayesnb.families.block import Block
 from bayesnb.model.naive import naive_of
-from bayesnb.plots.choosing import choose
 from bayesnb.plots.class_panels import (
     REGIONS,
     block_draws,
@@ -19,7 +20,7 @@ from bayesnb.plots.class_panels import (
     shades,
 )
 from bayesnb.plots.densities import POINTS
-from bayesnb.plots.style import COLOURS, AnyFigure, Canvas, Size, ink, legend, short, styled
+from bayesnb.plots.style import COLOURS, AnyFigure, Canvas, Size, ink, legend, styled
 
 CORNERS = np.array([[0, 0], [1, 0], [0.5, np.sqrt(0.75)]])  # probabilities @ CORNERS is (x, y)
 STEPS = 120  # of the grid, along each side

@@ -9,8 +9,9 @@ from matplotlib.axes import Axes
 
 from bayesnb._util.arguments import whole_number
 from bayesnb._util.arrays import Array
+from bayesnb._util.wording import short
 from bayesnb.estimators import SemiNaiveNB
-from bayesnb.plots.style import CLASS_COLOURS, Canvas, Size, ink, legend, one_panel, short, styled
+from bayesnb.plots.style import CLASS_COLOURS, Canvas, Size, ink, legend, one_panel, styled
 from bayesnb.seminaive.terms import KINDS
 
 KIND_ORDER = [*KINDS, "unlabelled"]

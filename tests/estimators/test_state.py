@@ -107,15 +107,15 @@ print({"pymc", "pytensor", "arviz", "matplotlib", "numba", "xarray", "dask"} & s
 
 @pytest.mark.slow
 def test_a_small_fit_and_prediction_load_no_slow_module(tmp_path):
-    X, y = datasets.iris()
+    X, y = datasets.penguins()
     X.assign(y=y).to_csv(tmp_path / "rows.csv", index=False)
     program = """
 import sys, scipy.special, sklearn.base
 needed_anyway = set(sys.modules)
 from bayesnb.app.cli import main
-assert main(["fit", "rows.csv", "--target=y", "--model=semi-naive", "--save=model.nc"]) == 0
+assert main(["fit", "rows.csv", "--target=y", "--save=model.nc", "--report=r.html"]) == 0
 assert main(["predict", "model.nc", "rows.csv", "--output", "out.csv"]) == 0
-slow = {"scipy.stats", "sklearn.tree", "sklearn.metrics", "numba"}
+slow = {"scipy.stats", "sklearn.tree", "sklearn.metrics", "numba", "matplotlib", "dask"}
 print(slow & set(sys.modules) - needed_anyway)
 """
     printed = subprocess.check_output([sys.executable, "-c", program], text=True, cwd=tmp_path)

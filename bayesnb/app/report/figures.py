@@ -14,8 +14,8 @@ from bayesnb.app.report.tables import MAX_CLASSES
 from bayesnb.estimators.base import Classifier
 from bayesnb.evaluation import calibration
 from bayesnb.evaluation.evaluation import Evaluation
+from bayesnb.explorer.slider import class_colour
 from bayesnb.inspection.explanation import Explanation, decimal, factor_name
-from bayesnb.plots.slider import class_colour
 
 MAX_WORD_LISTS = 12  # about two screens
 MAX_FACTORS = 8  # about half a screen

@@ -10,9 +10,9 @@ from bayesnb._util.wording import clipped
 from bayesnb.app.report import figures, tables
 from bayesnb.app.report.calls import describe_calls
 from bayesnb.app.report.findings import Findings
+from bayesnb.explorer.slider import explorer
+from bayesnb.explorer.sweep import smooths_a_column
 from bayesnb.model.base import fit_of
-from bayesnb.plots.slider import explorer
-from bayesnb.plots.sweep import smooths_a_column
 
 CALLS = 8  # the close calls that are shown
 WORKED = 3  # those of them that have their working too

@@ -7,7 +7,7 @@ import pytest
 from matplotlib.colors import to_rgb
 
 import bayesnb
-from bayesnb.plots.slider import class_colour
+from bayesnb.explorer.slider import class_colour
 
 pytestmark = pytest.mark.slow
 

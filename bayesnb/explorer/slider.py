@@ -8,22 +8,23 @@ from typing import Any
 
 import numpy as np
 from jinja2 import Environment, PackageLoader
-from matplotlib.colors import to_hex
+from scipy.special import betainc
 
 from bayesnb._data import Rows, Table
 from bayesnb._util.arrays import Array, softmax
 from bayesnb._util.atomic import replacing
 from bayesnb._util.errors import UndefinedError, printable
+from bayesnb._util.tails import beta_quantile
 from bayesnb._util.wording import chance, counted
 from bayesnb.distributions.dirichlet import numerator
 from bayesnb.estimators import BayesianNB
 from bayesnb.estimators.base import Classifier
 from bayesnb.estimators.state import naive_estimator
+from bayesnb.explorer.choosing import Scalar
+from bayesnb.explorer.sweep import sweep
 from bayesnb.inspection.explanation import factor_name
 from bayesnb.model.intervals import summarise
 from bayesnb.model.naive import NaiveModel
-from bayesnb.plots.choosing import Scalar
-from bayesnb.plots.sweep import sweep
 
 CURVE_POINTS = 160  # smooth to the eye, and small to embed for every λ
 MAX_CLASSES_DRAWN = 6  # one for each colour
@@ -38,7 +39,7 @@ COLOURS = {
 }
 CLASS_COLOURS = ["#9d5bd2", "#1fa0b8", "#b5833c", "#e8596f", "#4a9e3a", "#5b7fe8"]
 LUMINANCE = 0.22  # which has a contrast of over 3 with both white and near black
-TEMPLATES = Environment(loader=PackageLoader("bayesnb.plots"), autoescape=True, trim_blocks=True)
+TEMPLATES = Environment(loader=PackageLoader("bayesnb.explorer"), autoescape=True, trim_blocks=True)
 
 
 def class_colour(k: int) -> str:
@@ -49,7 +50,8 @@ def class_colour(k: int) -> str:
     shades = np.array([hls_to_rgb(hue, light, 0.6) for light in np.linspace(0.2, 0.8, 121)])
     # The relative luminance of sRGB colours, by which contrast is measured.
     luminance = ((shades + 0.055) / 1.055) ** 2.4 @ [0.2126, 0.7152, 0.0722]
-    return to_hex(tuple(shades[np.abs(luminance - LUMINANCE).argmin()]))
+    shade = shades[np.abs(luminance - LUMINANCE).argmin()]
+    return "#" + bytes(round(255 * channel) for channel in shade).hex()
 
 
 @dataclass(frozen=True, repr=False)
@@ -125,9 +127,15 @@ def _finite(values: Iterable[float]) -> list[float | None]:
     return [float(f"{value:.6g}") if np.isfinite(value) else None for value in values]
 
 
+def _beta_shapes(scalar: Scalar, prior: bool = False) -> list[float]:
+    """Those of the probability's marginal. They are NaN if it is improper, or certain."""
+    shapes = [scalar.of(shape) for shape in scalar.belief(prior).beta_shapes()]
+    return shapes if min(shapes) > 0 else [np.nan, np.nan]
+
+
 def _curve(scalar: Scalar, edges: Array, prior: bool) -> list[float | None]:
     """The mean density between each pair of edges, so that no spike can slip between points."""
-    density = np.diff(scalar.marginal(prior).cdf(edges)) / np.diff(edges)
+    density = np.diff(betainc(*_beta_shapes(scalar, prior), edges)) / np.diff(edges)
     return _finite(density.round(3))
 
 
@@ -168,7 +176,8 @@ def _describe_row(naive: BayesianNB, row: Table) -> str:
 
 def _axis_range(scalars: list[Scalar]) -> tuple[float, float]:
     """The axis holds still as the slider moves, so it must suit the posterior at every λ."""
-    ends = np.nan_to_num([scalar.marginal().ppf([0.001, 0.999]) for scalar in scalars], nan=1)
+    tails = np.array([0.001, 0.999])
+    ends = np.nan_to_num([beta_quantile(tails, *_beta_shapes(each)) for each in scalars], nan=1)
     margin = 0.1 * np.ptp(ends)
     if margin == 0 or margin > 0.03:
         return 0, 1

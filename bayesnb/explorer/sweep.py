@@ -12,11 +12,11 @@ from bayesnb._data.one_row import one_row
 from bayesnb._util.arrays import Array, log
 from bayesnb.estimators.base import Classifier
 from bayesnb.estimators.state import naive_estimator
+from bayesnb.explorer.choosing import Scalar, choose, matching
 from bayesnb.families.block import Block
 from bayesnb.families.shared.dirichlet_block import DirichletBlock, dirichlet_blocks
 from bayesnb.model.naive import NaiveModel, naive_of
 from bayesnb.model.solution import Settings
-from bayesnb.plots.choosing import Scalar, choose, matching
 
 DRAWN_AT_EACH_ALPHA = 2_000_000  # random numbers, at most
 MIN_ALPHA = 0.01  # two powers of ten on either side of Laplace smoothing

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 from bayesnb import BayesianNB, Text, datasets, plots
-from bayesnb.plots.sweep import sweep
+from bayesnb.explorer.sweep import sweep
 
 pytestmark = pytest.mark.slow
 

@@ -2,15 +2,16 @@
 
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from scipy.stats.distributions import rv_frozen
+import scipy
 
 from bayesnb._data.target import class_places
 from bayesnb._util.arguments import Alpha
 from bayesnb._util.arrays import Array
 from bayesnb._util.errors import nearest, show
+from bayesnb._util.wording import short
 from bayesnb.estimators import BayesianNB
 from bayesnb.families.block import Block
 from bayesnb.families.categorical import Categorical
@@ -19,7 +20,9 @@ from bayesnb.inspection.smoothing import plain_prior
 from bayesnb.model.base import Stream
 from bayesnb.model.naive import NaiveModel
 from bayesnb.model.posteriors import Posterior
-from bayesnb.plots.style import short
+
+if TYPE_CHECKING:
+    from scipy.stats.distributions import rv_frozen
 
 type Suits = Callable[[Block], Array | bool]  # which of a block's places will do
 
@@ -97,14 +100,14 @@ class Scalar:
         """The posterior, or prior, of this one column of numbers in this one class."""
         return self.belief(prior)[np.array(self.k), np.array(self.j)]
 
-    def marginal(self, prior: bool = False) -> rv_frozen:
+    def marginal(self, prior: bool = False) -> "rv_frozen":
         """The posterior, or prior, of this value alone."""
         return self.marginal_under(self.belief(prior))
 
-    def marginal_under(self, belief: Any) -> rv_frozen:
+    def marginal_under(self, belief: Any) -> "rv_frozen":
         """This value's distribution, under a prior or posterior for its block or for its column."""
         marginal = self.block.by_name(belief.marginals())[self.parameter.name]
-        if not isinstance(marginal, rv_frozen):
+        if not isinstance(marginal, scipy.stats.distributions.rv_frozen):
             raise ValueError(
                 f"A {self.parameter.title} has no density in closed form. Plot its draws, with "
                 "az.plot_prior_posterior(model.to_datatree())."
