@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any
 
 import h5netcdf
+import h5py
 import numpy as np
 import xarray as xr
 
@@ -31,6 +32,7 @@ GROUP = "bayesnb"
 SEAL = b"bayesnb sha256:"  # after the netCDF, and before its digest
 DIGEST_BYTES = 32
 COMPRESSED_FROM = 1000  # values in an array
+ONLY_A_DIMENSION = "This is a netCDF dimension but not a netCDF variable."  # as the format words it
 
 # The draws that are saved for ArviZ. `load` needs none of them.
 MAX_SAVED_VALUES = 1_000_000  # with more, the columns' parameters are left out
@@ -45,30 +47,38 @@ def write(path: PathLike, content: dict[str, object], fit: NaiveModel) -> None:
     tree = _draws_for_arviz(fit)
     _refuse_nul(tree)
     variables = _as_flat_arrays(content)
-    tree[GROUP] = xr.Dataset({name: (f"{name}_size", array) for name, array in variables.items()})
     tree.attrs = {
         "bayesnb_format": FORMAT_VERSION,
         "bayesnb_version": __version__,
         "bayesnb_sha256": _checksum(list(variables.values())),
     }
-    compression = {
-        name: {"zlib": True, "complevel": 1}
-        for name, array in variables.items()
-        if array.size > COMPRESSED_FROM
-    }
-    netcdf = _as_netcdf(tree, encoding={f"/{GROUP}": compression})
+    memory = io.BytesIO()  # since HDF5 crashes when a write fails
+    _write_tree(memory, tree)
+    _append_arrays(memory, variables)
+    netcdf = memory.getvalue()
     with replacing(path) as draft, draft.open("wb") as file:
         file.writelines([netcdf, SEAL, hashlib.sha256(netcdf).digest()])
 
 
-def _as_netcdf(tree: xr.DataTree, encoding: dict[str, Any]) -> bytes:
-    """As `to_netcdf` would give. That imports Dask if it can, which takes longer than saving."""
-    memory = io.BytesIO()  # since HDF5 crashes when a write fails
+def _write_tree(memory: io.BytesIO, tree: xr.DataTree) -> None:
+    """As `to_netcdf` would. That imports Dask if it can, which takes longer than saving."""
     with h5netcdf.File(memory, "w") as file:
         for node in tree.subtree:
             store = xr.backends.H5NetCDFStore(file, group=node.path, mode="w")
-            node.to_dataset(inherit=False).dump_to_store(store, encoding=encoding.get(node.path))
-    return memory.getvalue()
+            node.to_dataset(inherit=False).dump_to_store(store)
+
+
+def _append_arrays(memory: io.BytesIO, variables: dict[str, Array]) -> None:
+    """In HDF5, which lies beneath netCDF. Through xarray, each would take five times as long."""
+    with h5py.File(memory, "r+") as file:
+        group = file.create_group(GROUP, track_order=True)
+        for name, array in variables.items():
+            stored = array.view(np.int8) if array.dtype == bool else array  # netCDF has no booleans
+            compression = 1 if array.size > COMPRESSED_FROM else None
+            variable = group.create_dataset(name, data=stored, compression=compression)
+            dimension = group.create_dataset(f"{name}_size", array.shape, "f4")
+            dimension.make_scale(f"{ONLY_A_DIMENSION}{array.size:10}")
+            variable.dims[0].attach_scale(dimension)
 
 
 def _draws_for_arviz(fit: NaiveModel) -> xr.DataTree:
@@ -154,11 +164,13 @@ def _check_seal(path: PathLike, file_bytes: bytes) -> None:
 def _open_netcdf(path: PathLike, file_bytes: bytes) -> tuple[dict[Any, Any], dict[Any, Array]]:
     """The file's attributes, and bayesnb's arrays if its version is one that can be read."""
     try:
-        with xr.open_datatree(io.BytesIO(file_bytes), engine="h5netcdf", phony_dims="sort") as tree:
-            attrs = dict(tree.attrs)
-            if attrs.get("bayesnb_format") not in READABLE_VERSIONS:
-                return attrs, {}
-            return attrs, {name: array.to_numpy() for name, array in tree[GROUP].data_vars.items()}
+        with h5netcdf.File(io.BytesIO(file_bytes), "r", phony_dims="sort") as file:
+            attrs = dict(file.attrs)
+        if attrs.get("bayesnb_format") not in READABLE_VERSIONS:
+            return attrs, {}
+        with h5py.File(io.BytesIO(file_bytes)) as file:  # ten times as fast for the arrays
+            group = file[GROUP]
+            return attrs, {name: group[name][()] for name in group if not name.endswith("_size")}
     except Exception as error:  # HDF5 reports damage under many names
         raise damaged(path, "it is truncated or damaged, or is not a netCDF file") from error
 

@@ -53,6 +53,17 @@ def test_types_survive(path, labels):
     assert_same_model(loaded, model, X)
 
 
+def test_any_netcdf_reader_finds_the_arrays(path):
+    model = bayesnb.load(path)
+    model.metadata_ = {"empty": np.zeros(0), "flags": np.array([True, False] * 1000)}
+    model.save(path)
+    np.testing.assert_equal(bayesnb.load(path).metadata_, model.metadata_)
+    with xr.open_dataset(path, group="bayesnb", engine="h5netcdf") as arrays:
+        assert all(array.dims == (f"{name}_size",) for name, array in arrays.items())
+        assert b'"flags"' in arrays["manifest"].to_numpy().tobytes()
+        assert not arrays.coords
+
+
 def test_a_preset_comes_back_as_itself(path):
     CategoricalNB(min_categories=4).fit([[0], [1]], [0, 1]).save(path)
     assert bayesnb.load(path).n_categories_.tolist() == [4]
@@ -142,7 +153,7 @@ def test_many_levels_make_a_small_file_that_has_every_parameter(path):
 @pytest.mark.slow
 def test_many_classes_make_a_small_file(path):
     X, y = [[i % 7 + 0.5] for i in range(4000)], [i // 2 for i in range(4000)]
-    model = BayesianNB().fit(X, y)
+    model = BayesianNB(draws=100).fit(X, y)  # the class probabilities' draws alone are 6 MB
     model.save(path)
     assert path.stat().st_size < 3e6
     assert az.from_netcdf(path)["posterior"]["class_prob"].shape == (4, 12, 2000)
