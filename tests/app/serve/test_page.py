@@ -9,13 +9,6 @@ from playwright.sync_api import expect
 
 from bayesnb import BayesianNB, Text
 from tests.app.serve.serving import MARKUP, TOKEN, serving, visits
-from tests.browser import launched_chromium
-
-
-@pytest.fixture(scope="module")
-def chromium():
-    with launched_chromium() as chromium:
-        yield chromium
 
 
 @pytest.fixture
