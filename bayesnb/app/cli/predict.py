@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from bayesnb import population
+from bayesnb._data.tokeniser import caching_tokens
 from bayesnb._util.arguments import probability, whole_number
 from bayesnb._util.arrays import Array
 from bayesnb._util.errors import show, warn
@@ -47,6 +48,7 @@ def run(
     gathered = population.NewRows(new.fit)
     unusual = UnusualRows(fitted)
 
+    @caching_tokens
     def predict(batch: Batch) -> pd.DataFrame:
         gathered.add(batch.inputs, new.reader.weights(batch.X.index))
         result = _table(fitted, batch, ci_prob, top)
