@@ -40,7 +40,7 @@ from bayesnb._util.arrays import (
 from bayesnb._util.errors import nearest, show
 from bayesnb._util.tags import saved
 from bayesnb.distributions.conditioners import Conditioner, multinomial
-from bayesnb.distributions.dirichlet import Dirichlet
+from bayesnb.distributions.dirichlet import Dirichlet, numerator
 from bayesnb.families.block import Context, Draws
 from bayesnb.families.column import Kind
 from bayesnb.families.factor import Factor, ratios
@@ -165,32 +165,36 @@ class MultinomialBlock(DirichletBlock):
         def some_rows(x: sparse.csr_array, recount: Recount | None) -> Array:
             if recount is None and self.proper:
                 return self.posterior.log_predictive(x)  # the Dirichlet-multinomial
-            change = None if recount is None else recount.by_class(len(self.classes))
-            return row_sums(x, self._word_terms(x, estimate, change))
+            return row_sums(x, self._word_terms(x, estimate, recount))
 
         words_per_row = 1 + x.nnz // max(x.shape[0], 1)
         return by_rows(some_rows, len(self.classes) * words_per_row, x, recount)
 
-    def _word_terms(self, x: sparse.csr_array, estimate: str, change: Array | None = None) -> Array:
-        """(stored cells, K): each word's part in its row's log likelihood.
-
-        With `change`, (n, K), it is as if each class had counted the row that many more times.
-        """
+    def _word_terms(
+        self, x: sparse.csr_array, estimate: str, recount: Recount | None = None
+    ) -> Array:
+        """(stored cells, K): each word's part in its row's log likelihood."""
         rows, words = x.tocoo().coords
         tops, bottoms = self.fraction(estimate)
         count = x.data[:, None]
-        top = tops[words]  # a
+        top = tops.take(words, axis=0)  # a
         # These two are (n, K), since a row's words all share them.
         bottom = np.broadcast_to(bottoms[0], (x.shape[0], len(self.classes)))  # A
         n_words = np.broadcast_to(len(self.used), bottom.shape)
-        if change is not None:
-            top, still_held = self.recounted(words, change[rows] * count, estimate)
+        if recount is not None:
+            classes = recount.k[rows]  # only these classes' counts change
+            new_top, stays = self._recounted_words(
+                words, classes, recount.times[rows] * count, estimate
+            )
             # A word that no other row holds leaves the vocabulary, and is then ignored.
-            stays = still_held | self.listed[words, None]
-            removed = row_sums(x, tops[words] - np.where(stays, top, 0))
+            leaving = with_values(x, 1.0 * ~stays[:, 0])
+            removed = leaving @ tops
+            lost = np.where(stays, np.take_along_axis(top, classes, axis=1) - new_top, 0)
+            removed[np.arange(x.shape[0])[:, None], recount.k] += row_sums(x, lost)
+            np.put_along_axis(top, classes, new_top, axis=1)
             bottom = subtract_counts(bottom, removed)
             count = np.where(stays, count, 0)
-            n_words = np.maximum(n_words - row_sums(x, ~stays), 1)
+            n_words = np.maximum(n_words - leaving.sum(axis=1)[:, None], 1)
 
         def plug_in() -> Array:
             logs = log_fraction(top, bottom[rows], n_words[rows], self.floor)
@@ -206,6 +210,23 @@ class MultinomialBlock(DirichletBlock):
         if bottom.all():
             return predictive
         return np.where(bottom[rows] > 0, predictive, plug_in())  # with A = 0 there is no Dirichlet
+
+    def _recounted_words(
+        self, words: Array, classes: Array, change: Array, estimate: str
+    ) -> tuple[Array, Array]:
+        """For m words: their new tops in the (m, c) `classes`, and (m, 1) whether each stays."""
+        counts = self.data[0]
+        cells = classes, words[:, None]
+        before = counts[cells]
+        after = subtract_counts(before, -change)
+        is_held_elsewhere = self._n_classes_holding[words] > np.count_nonzero(before, axis=1)
+        stays = after.any(axis=1) | is_held_elsewhere | self.listed[words]
+        alpha = np.broadcast_to(self.prior.alpha, counts.shape)[cells]
+        return numerator(after, alpha, estimate), stays[:, None]
+
+    @cached_property
+    def _n_classes_holding(self) -> Array:
+        return np.count_nonzero(self.data[0], axis=0)
 
     def factors(self, table: Table, estimate: str) -> list[Factor]:
         table = table.quiet()  # so that its count of unseen words is this block's alone

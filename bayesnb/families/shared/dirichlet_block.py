@@ -135,7 +135,7 @@ class DirichletBlock(Block):
         if estimate not in self._fractions:
             tops = numerator(self.data[0], self.prior.alpha, estimate)
             bottoms = self.prior.total(tops)
-            self._fractions[estimate] = (tops.T, bottoms.T)
+            self._fractions[estimate] = (np.ascontiguousarray(tops.T), bottoms.T)
         return self._fractions[estimate]
 
     # Two caches, by estimate. As cached properties, they start empty in a copy of the block.
