@@ -21,7 +21,7 @@ import numpy as np
 from scipy import sparse
 
 from bayesnb._data.words import TokenisedTexts, is_symbol
-from bayesnb._util.arrays import Array
+from bayesnb._util.arrays import Array, count_pairs
 
 VIEWS = ("words", "word pairs", "word pieces")
 WORDS, PAIRS, PIECES = range(len(VIEWS))
@@ -66,12 +66,9 @@ def _code_points(text: str) -> Array:
 
 
 def _count_in_run(run: TokenisedTexts, n_texts: int, n_views: int) -> Iterator[sparse.csr_array]:
-    first_words = np.searchsorted(run.rows, np.arange(n_texts + 1))
     for by_word in _tokens_by_word(run, n_views):
-        entries = by_word.data, by_word.indices, by_word.indptr[first_words]
-        counts = sparse.csr_array(entries, shape=(n_texts, N_IDS))
-        counts.sum_duplicates()
-        yield counts
+        rows = np.repeat(run.rows, np.diff(by_word.indptr))
+        yield count_pairs(rows, by_word.indices, (n_texts, N_IDS)).astype(np.int32)
 
 
 def parts_of_words(run: TokenisedTexts, n_views: int, ids: Array) -> sparse.csr_array:

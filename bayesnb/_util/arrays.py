@@ -70,6 +70,18 @@ def to_sparse(dense: Array) -> sparse.csr_array:
     return x
 
 
+def count_pairs(rows: Array, columns: Array, shape: tuple[int, int]) -> sparse.csr_array:
+    """How often each (row, column) occurs. SciPy's constructor takes several times as long."""
+    n_rows, n_columns = shape
+    cells, counts = np.unique(rows.astype(np.int64) * n_columns + columns, return_counts=True)
+    row_starts = np.searchsorted(cells, np.arange(n_rows + 1) * n_columns)
+    index_type = sparse.get_index_dtype(maxval=max(n_columns, len(cells)))
+    indices = cells % max(n_columns, 1)
+    x = sparse.csr_array((counts, indices.astype(index_type), row_starts.astype(index_type)), shape)
+    x.has_canonical_format = True
+    return x
+
+
 def with_values(x: sparse.csr_array, values: Array) -> sparse.csr_array:
     """A matrix with other values in x's stored cells, less any that are 0."""
     has_zeros = not values.all()

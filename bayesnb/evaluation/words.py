@@ -85,9 +85,10 @@ def _ratios_from_counts(
     # The log ratio's mean less about two standard deviations picks a shortlist without draws.
     mean_log_proportion = digamma(a) - digamma(a + b)
     mean_log_ratio = mean_log_proportion[0] - mean_log_proportion[1]
-    rough_lower = mean_log_ratio - 2 * np.sqrt(polygamma(1, a).sum(axis=0))
     candidates = np.flatnonzero((counts[k] > 0) & (mean_log_ratio > 0))
-    shortlist = candidates[np.argsort(-rough_lower[candidates], kind="stable")[:n_words]]
+    variance = polygamma(1, a[:, candidates]).sum(axis=0)
+    rough_lower = mean_log_ratio[candidates] - 2 * np.sqrt(variance)
+    shortlist = candidates[np.argsort(-rough_lower, kind="stable")[:n_words]]
 
     for j in shortlist:
         in_class, in_others = rng.beta(a[:, j], b[:, j], (RATIO_DRAWS, 2)).T

@@ -16,7 +16,7 @@ from bayesnb._data.unseen import UnseenCells, chance_of_unseen
 from bayesnb._data.words import TokenisedTexts, split_words
 from bayesnb._util import limits
 from bayesnb._util.arguments import Alpha
-from bayesnb._util.arrays import Array
+from bayesnb._util.arrays import Array, count_pairs
 from bayesnb._util.errors import listing, show
 from bayesnb._util.tags import saved
 from bayesnb.families.block import Context
@@ -156,7 +156,7 @@ def count_words(column: ColumnCounts) -> ColumnCounts:
     rows, codes, words = Text().tokeniser().tokens(list(texts))
     limits.check_parameters(len(text_counts), len(words))
     shape = (len(texts), len(words))
-    words_in_texts = sparse.csr_array((np.ones(len(rows)), (rows, codes)), shape=shape)
+    words_in_texts = count_pairs(rows, codes, shape)
     word_counts = text_counts @ words_in_texts
     used = word_counts.any(axis=0)  # a `category` may declare a text that no row holds
     return tuple(compress(words, used)), word_counts[:, used]
@@ -186,7 +186,7 @@ class TextBlock(MultinomialBlock):
 
     @cached_property
     def _places(self) -> dict[str, int]:
-        return {word: place for place, word in enumerate(self.words)}
+        return dict(zip(self.words.tolist(), range(len(self.words)), strict=True))
 
     def encode(self, table: Table) -> sparse.csr_array:
         tokens = self.family.read(table, self.positions)
@@ -195,9 +195,8 @@ class TextBlock(MultinomialBlock):
         table.unseen.append((self.positions[0], np.count_nonzero(~known)))
         if not known.all():
             table.unseen_cells.append(self._unseen(tokens, known, len(table)))
-        coordinates = (tokens.rows[known], places[known])  # SciPy adds up the repeats
         shape = (len(table), len(self.words))
-        return sparse.csr_array((np.ones(known.sum()), coordinates), shape=shape)
+        return count_pairs(tokens.rows[known], places[known], shape).astype(float)
 
     def unseen_once(self, table: Table) -> Array:
         rows, codes, words = self.family.read(table, self.positions)
