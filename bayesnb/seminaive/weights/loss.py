@@ -35,11 +35,14 @@ class LogLoss:
         # Only differences between classes matter. With the true class at 0, the gradient is simple.
         of_true_class = values[np.arange(self.n_rows), self.labels]
         self.values = values - of_true_class[:, None]
+        # By θ's bytes. A search under another prior starts where the last one ended.
+        self._last_derivatives: dict[bytes, tuple[Array, Array]] = {}
 
     def divided(self, divisor: float) -> Self:
         """The loss of rows that each count for less."""
         loss = copy(self)
         loss.row_weights = self.row_weights / divisor
+        loss._last_derivatives = {}
         return loss
 
     def __call__(self, theta: Array) -> float:
@@ -78,6 +81,8 @@ class LogLoss:
         As in any logistic regression, the Hessian adds up each row's covariance of its inputs, with
         the class drawn from the row's probabilities. A bias's input is 1 for its class, or else 0.
         """
+        if known := self._last_derivatives.get(theta.tobytes()):
+            return known
         cells_per_row = 16 * self.n_classes * max(self.n_terms, 1)  # so that they stay in the cache
         gradient = np.zeros(len(theta))
         hessian = np.zeros((len(theta), len(theta)))
@@ -85,6 +90,7 @@ class LogLoss:
             of_rows = self._derivatives_of_rows(theta, rows)
             gradient += of_rows[0]
             hessian += of_rows[1]
+        self._last_derivatives = {theta.tobytes(): (gradient, hessian)}
         return gradient, hessian
 
     def _derivatives_of_rows(self, theta: Array, rows: slice) -> tuple[Array, Array]:

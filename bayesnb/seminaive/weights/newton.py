@@ -24,8 +24,8 @@ def find_mode(
     current_cost = cost(theta)
     for _ in range(MAX_STEPS):
         gradient, hessian = loss.derivatives(theta)
-        gradient += prior.precision @ (theta - prior.mean)
-        hessian += prior.precision
+        gradient = gradient + prior.precision @ (theta - prior.mean)
+        hessian = hessian + prior.precision
         hessian += 1e-12 * np.diag(hessian.diagonal())  # or rounding could hide the prior's part
         step = _minimise_quadratic(theta, gradient, hessian, loss.n_classes) - theta
         promised_gain = -gradient @ step
