@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Literal, Self
 
 import numpy as np
@@ -22,7 +23,7 @@ from bayesnb._data.fingerprints import (
 from bayesnb._data.neighbours import cut_into_stretches, neighbours_are_alike
 from bayesnb._data.table import Table
 from bayesnb._data.target import Target, class_places, class_union
-from bayesnb._util.arrays import Array, combine_codes, first_of_each
+from bayesnb._util.arrays import Array, Cached, combine_codes, first_of_each
 from bayesnb._util.errors import show
 
 type Groups = ArrayLike | pd.Series | Literal[False, "neighbours"] | None  # as users give them
@@ -32,7 +33,7 @@ LAST_NUMBER = re.compile(r"(\d{1,18})\D{0,20}$")
 
 
 @dataclass(frozen=True, eq=False)
-class LabelledRows:
+class LabelledRows(Cached):
     """Rows that have a label and a positive weight. They may be a part of the data.
 
     Attributes
@@ -137,6 +138,7 @@ class LabelledRows:
 
     # These two are all that goes by the order of the rows.
 
+    @cached_property
     def neighbours_are_alike(self) -> bool:
         """Whether the order suggests groups that the user has said nothing of."""
         return self.checks_order and neighbours_are_alike(self.table, self.target.codes)
@@ -176,6 +178,7 @@ class LabelledRows:
         target = replace(rows.target, weights=np.bincount(codes, self.target.weights))
         return replace(rows, target=target, frequencies=np.bincount(codes, self.frequencies))
 
+    @cached_property
     def canonical(self) -> Self:
         """The merged rows, in an order that looks random and depends only on what they hold.
 

@@ -47,7 +47,7 @@ class Sample(NamedTuple):
 
     @classmethod
     def of_all(cls, rows: LabelledRows) -> Self:
-        rows = rows.canonical()
+        rows = rows.canonical
         return cls(rows, find_grouping(rows))
 
     def subsample(self, max_rows: int, balanced: bool = False) -> Self:

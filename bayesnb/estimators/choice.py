@@ -11,7 +11,7 @@ from bayesnb._util.arguments import is_keyed
 from bayesnb._util.arrays import Array
 from bayesnb._util.errors import warn
 from bayesnb._util.wording import score
-from bayesnb.estimators.holding_out import hold_out
+from bayesnb.estimators.holding_out import hold_out_rows, labelled_rows
 from bayesnb.estimators.naive import BayesianNB
 from bayesnb.estimators.semi_naive import NEIGHBOURS_WARNING, SemiNaiveNB
 from bayesnb.estimators.state import check_arguments
@@ -90,12 +90,11 @@ def compare_models(
     """Fit an unfitted naive model and its semi-naive twin, and keep one."""
     semi = semi_naive(naive)
     semi.fit(X, y, sample_weight, without_order_check(groups), unlabelled=unlabelled)
-    of_naive = hold_out(semi.naive_, X, y, sample_weight, method, groups, times=times)
+    rows = labelled_rows(semi, X, y, sample_weight, groups)
+    of_naive = hold_out_rows(semi.naive_, rows, method, times=times)
     if of_naive.grouping.count() < 2:
         return ModelChoice(semi.naive_, of_naive, "Chose the naive model, as the rows are too few.")
-    of_semi = hold_out(
-        semi, X, y, sample_weight, method, groups, "predictive", times, unlabelled, unlabelled_times
-    )
+    of_semi = hold_out_rows(semi, rows, method, "predictive", times, unlabelled, unlabelled_times)
     naive_scores = ScoredRows.of(of_naive, "predictive")
     semi_scores = ScoredRows.of(of_semi, "predictive")
     # Of a large table, the semi-naive model scores only a sample.

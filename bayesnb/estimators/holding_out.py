@@ -43,12 +43,26 @@ def hold_out(
     `estimate` is the one whose warnings are given. If the rows are known to be in order of time,
     `times` says which of them were recorded at once, and `unlabelled_times` is on the same scale.
     """
-    fit = fit_of(estimator)
-    is_test = one_of("method", method, METHODS) == "test"
-    if not is_test:
+    fit_of(estimator)
+    if one_of("method", method, METHODS) != "test":
         groups = estimator._groups_for_scoring(groups)
     rows = labelled_rows(estimator, X, y, sample_weight, groups)
-    are_alike = rows.neighbours_are_alike()
+    return hold_out_rows(estimator, rows, method, estimate, times, unlabelled, unlabelled_times)
+
+
+def hold_out_rows(
+    estimator: Estimator,
+    rows: LabelledRows,
+    method: str,
+    estimate: str = "predictive",
+    times: Array | None = None,
+    unlabelled: Rows | None = None,
+    unlabelled_times: Array | None = None,
+) -> HeldOut:
+    """The same, for rows that have been read. Several estimators can then share their sorting."""
+    fit = fit_of(estimator)
+    is_test = method == "test"
+    are_alike = rows.neighbours_are_alike
     predict: Callable[[LabelledRows], HeldOut]
     if is_test:
         predict = partial(on_test_rows, fit, warned=estimate)

@@ -214,7 +214,7 @@ class SemiNaiveNB(Classifier):
         learned = learn_from_batches(fit, first_pass.census, every_row, settings)
         if unlabelled is not None and not _uses_unlabelled(learned):
             warn(UNUSED_WARNING)
-        if first_pass.census.head.neighbours_are_alike():
+        if first_pass.census.head.neighbours_are_alike:
             warn(NEIGHBOURS_WARNING)
         return self._set_fitted_from(naive, learned)
 

@@ -54,7 +54,7 @@ class Reservoir:
         identities = rows.identities()
         draws = identities + scramble(rows.positions[:1].sum() + occurrence_numbers(identities))
         rows = replace(rows, table=rows.table.without_kernels())
-        return cls(rows, as_uniform(draws), rows.neighbours_are_alike()).bounded()
+        return cls(rows, as_uniform(draws), rows.neighbours_are_alike).bounded()
 
     def merge(self, later: Self) -> Self:
         rows = self.rows.followed_by(later.rows)

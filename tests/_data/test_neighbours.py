@@ -12,7 +12,7 @@ from tests.support import labelled, subjects
 
 
 def fires(X, y, groups=None):
-    return labelled(X, y, groups=groups).neighbours_are_alike()
+    return labelled(X, y, groups=groups).neighbours_are_alike
 
 
 @pytest.mark.parametrize(("n_subjects", "visits"), [(300, 2), (30, 20), (12, 300), (9000, 5)])
