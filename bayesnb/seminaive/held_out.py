@@ -35,8 +35,8 @@ class HeldOutTerms(ABC):
         self.statistics = statistics
         self.terms = AllTerms(sample.naive, statistics)
         self.custom_held_out = self._custom_held_out()
-        self._last_rows = pd.Index([], dtype=np.intp)
-        self._last_values = np.empty((0, self.terms.n_classes, len(self.terms)))
+        self._kept_rows = pd.Index([], dtype=np.intp)
+        self._kept_values = np.empty((0, self.terms.n_classes, len(self.terms)))
 
     def _custom_held_out(self) -> dict[type[TermKind], HeldOutValues]:
         """For the kinds of term from which a row cannot simply be subtracted."""
@@ -50,14 +50,18 @@ class HeldOutTerms(ABC):
     def of_rows(self, rows: Array) -> Array:
         """(n, K, T), for the sample's own rows at these places.
 
-        The last result is kept, since the novelty reference mostly wants the weights' rows again.
+        The first result is kept, since the novelty reference wants many of the weights' rows again.
         """
-        known = self._last_rows.get_indexer(rows)
-        if (known >= 0).all():
-            return self._last_values[known]
-        self._last_rows = pd.Index(rows)
-        self._last_values = self.values(self.sample.table.rows(rows), rows)
-        return self._last_values
+        if self._kept_rows.empty:
+            self._kept_rows = pd.Index(rows)
+            self._kept_values = self.values(self.sample.table.rows(rows), rows)
+            return self._kept_values
+        places = self._kept_rows.get_indexer(rows)
+        values = self._kept_values[places]
+        others = rows[places < 0]
+        if len(others):
+            values[places < 0] = self.values(self.sample.table.rows(others), others)
+        return values
 
     def values(self, table: Table, rows: Array) -> Array:
         """(n, K, T), for a table whose rows are the sample's at the places `rows`."""
