@@ -85,14 +85,16 @@ def _growing_rows(
     scales: list[RankScale], labels: Array, weights: Array, rng: np.random.Generator
 ) -> GrowingRows:
     by_class = np.argsort(labels, kind="stable").astype(np.uint32)
-    weights = weights.take(by_class, axis=1)
-    with_weight = np.flatnonzero(weights > 0)
+    rows = [by_class.compress(of_tree[by_class] > 0) for of_tree in weights]
+    whole_weights = [
+        np.rint(of_tree[its_rows]) for of_tree, its_rows in zip(weights, rows, strict=True)
+    ]
     return GrowingRows(
         np.array([scale.ranks(rng) for scale in scales], dtype=np.int32),
         np.array([len(scale.values) == 2 for scale in scales]),
         labels,
-        np.tile(by_class, len(weights)).take(with_weight),
-        np.maximum(np.rint(weights.take(with_weight)), 1).astype(np.int64),
+        np.concatenate(rows),
+        np.concatenate(whole_weights, dtype=np.int32, casting="unsafe").clip(min=1),
     )
 
 

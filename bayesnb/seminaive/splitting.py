@@ -60,7 +60,7 @@ def split_leaves(
     leaf_of_row = np.repeat(leaves, sizes)
     places = np.arange(sizes.sum()) + (starts - firsts)[leaf_of_row]
     rows = growing.rows[places]
-    weights = growing.weights[places]
+    weights = growing.weights[places].astype(np.int64)
 
     ranks = growing.ranks[np.repeat(candidates, sizes, axis=0), rows[:, None]]  # (rows, m)
     lows = np.minimum.reduceat(ranks, firsts)

@@ -166,15 +166,19 @@ class Forest(TermKind[Counts]):
     def count(self, x: Array, target: Target, fractions: Array | None = None) -> Array:
         """(K, nodes): how many rows end at each node. Each tree may count its own `fractions`."""
         counts = np.zeros((len(target.classes), self.trees.n_nodes))
-        pieces = spans(len(x), ROWS_AT_ONCE)
-        threads = thread_count() if len(pieces) > PIECES_WORTH_THREADS else 1
-        walked = map_chunks(self.trees.walk_every_tree, (x[span] for span in pieces), threads)
-        for span, ends in zip(pieces, walked, strict=True):
+
+        def places_and_weights(span: slice) -> tuple[Array, Array]:
+            ends = self.trees.walk_every_tree(x[span])
             rows = span.start + ends.rows
             weights = target.weights[rows] * ends.fractions
             if fractions is not None:
                 weights *= fractions[self.trees.tree_of_node[ends.nodes], rows]
-            np.add.at(counts.ravel(), target.codes[rows] * self.trees.n_nodes + ends.nodes, weights)
+            return target.codes[rows] * self.trees.n_nodes + ends.nodes, weights
+
+        pieces = spans(len(x), ROWS_AT_ONCE)
+        threads = thread_count() if len(pieces) > PIECES_WORTH_THREADS else 1
+        for places, weights in map_chunks(places_and_weights, pieces, threads):
+            np.add.at(counts.ravel(), places, weights)
         return counts
 
     def terms(self, statistics: Counts, positions: Array, naive: NaiveModel) -> list[TermSet]:
