@@ -9,9 +9,10 @@ from scipy import sparse
 from bayesnb._data import Target
 from bayesnb._util.arrays import WORKING_CELLS, Array, by_rows, log_sum_exp, softmax, spans
 
-# Of the probability outside a row's likeliest class. A class with less is left out of the Hessian,
-# which changes that by at most 1% with 77 classes, and halves its cost.
-NEGLIGIBLE = 1e-4
+# The Hessian leaves out a class in a row if it has less than these shares of both the row's doubt
+# and the class's mean doubt. With 77 classes, that changes it by about 1%, and halves its cost.
+NEGLIGIBLE_IN_ROW = 1e-4
+NEGLIGIBLE_IN_CLASS = 1e-2
 
 
 class LogLoss:
@@ -80,6 +81,7 @@ class LogLoss:
 
         As in any logistic regression, the Hessian adds up each row's covariance of its inputs, with
         the class drawn from the row's probabilities. A bias's input is 1 for its class, or else 0.
+        The arrays are kept, so a caller must not change them.
         """
         if known := self._last_derivatives.get(theta.tobytes()):
             return known
@@ -103,7 +105,10 @@ class LogLoss:
         observed_counts = np.bincount(self.labels[rows], row_weights, self.n_classes)
         gradient = np.append(row_weights @ means, expected_counts - observed_counts)
 
-        row, k = np.nonzero(proba > NEGLIGIBLE * (1 - proba.max(axis=1, keepdims=True)))
+        doubt = weighted_proba * (1 - proba)  # the variance of each row's count in each class
+        matters = weighted_proba > NEGLIGIBLE_IN_ROW * doubt.max(axis=1, keepdims=True)
+        matters |= weighted_proba > NEGLIGIBLE_IN_CLASS * doubt.sum(axis=0) / max(len(doubt), 1)
+        row, k = np.nonzero(matters)
         centred = values[row, k]
         centred -= means[row]
         roots = np.sqrt(weighted_proba[row, k])
