@@ -52,7 +52,8 @@ class Recount:
         """(n, d, K): `function(levels, change)`, for (n, d) places among (L, K) counts.
 
         `change` is `by_class`, as (n, 1, K). Most rows share theirs with many others, and the
-        function is then found only once for each level and each different change.
+        function is then found only once for each level and each different change. A missing cell,
+        whose place is −1, gets a value that means nothing.
         """
         n_levels, n_classes = shape
         changes = self.by_class(n_classes)[:, None]
@@ -61,7 +62,7 @@ class Recount:
         if len(distinct) * n_levels >= levels.size:
             return function(levels, changes)
         every_level = np.tile(np.arange(n_levels), (len(distinct), 1))
-        with np.errstate(all="ignore"):  # no row is taken from a count of 0, but these are
+        with np.errstate(all="ignore"):  # most pairs never occur, and some are impossible
             results = function(every_level, distinct)
         places = codes[:, None] * n_levels + levels
         return results.reshape(-1, n_classes).take(places, axis=0)

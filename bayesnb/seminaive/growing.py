@@ -34,7 +34,8 @@ def grow_trees(x: Array, labels: Array, weights: Array, max_leaves: int) -> Deci
     rng = np.random.default_rng(0)
     n_trees = len(weights)
     scales = [RankScale.of(column) for column in x.T]
-    unit = TOTAL_WEIGHT / weights.sum(axis=1).max()
+    # `splitting.py` adds whole numbers, so the weights are scaled up before they are rounded.
+    unit = TOTAL_WEIGHT / weights.sum(axis=1).max()  # what a weight of 1 becomes
     weights = np.multiply(weights, unit, order="C")
     splitter = Splitter(_growing_rows(scales, labels, weights, rng), rng)
 
@@ -109,7 +110,7 @@ class Leaves(NamedTuple):
 
     @classmethod
     def roots(cls, weights: Array) -> Self:
-        """A root holds all of its tree's impurity, whatever that is."""
+        """Only a leaf's share of its tree's impurity matters, so a root's can be taken as 1."""
         trees = np.arange(len(weights))
         sizes = np.count_nonzero(weights, axis=1)
         stops = np.cumsum(sizes)
@@ -183,7 +184,7 @@ def _assemble(
     for parents, splits in rounds:
         nodes = numbers[parents.nodes]
         inputs[nodes] = splits.inputs
-        at_rank[nodes] = splits.cuts + 0.5
+        at_rank[nodes] = splits.cuts + 0.5  # between the last rank that goes left and the next
         left[nodes] = numbers[first_child + 2 * np.arange(len(nodes))]
         left_fraction[nodes] = splits.weights[:, 0] / splits.weights.sum(axis=1)
         first_child += 2 * len(nodes)

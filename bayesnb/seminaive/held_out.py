@@ -51,6 +51,7 @@ class HeldOutTerms(ABC):
         """(n, K, T), for the sample's own rows at these places.
 
         The first result is kept, since the novelty reference wants many of the weights' rows again.
+        So a caller must not change it.
         """
         if self._kept_rows.empty:
             self._kept_rows = pd.Index(rows)

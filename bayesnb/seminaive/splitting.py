@@ -44,6 +44,8 @@ def split_leaves(
 ) -> Splits:
     """Cut each leaf's candidate inputs at random, and keep the cut with the least impurity.
 
+    Each leaf's stretch of `growing` is rearranged, so that its left child's rows come first.
+
     Parameters
     ----------
     bounds
@@ -53,6 +55,7 @@ def split_leaves(
     max_features
         Only so many candidates compete: the first that are not constant in the leaf.
     """
+    # Lay the leaves' rows end to end. `reduceat(…, firsts)` then reduces each leaf's rows.
     starts, stops = bounds.T
     leaves = np.arange(len(bounds))
     sizes = stops - starts
@@ -62,13 +65,14 @@ def split_leaves(
     rows = growing.rows[places]
     weights = growing.weights[places].astype(np.int64)
 
+    # Cut every candidate.
     ranks = growing.ranks[np.repeat(candidates, sizes, axis=0), rows[:, None]]  # (rows, m)
     lows = np.minimum.reduceat(ranks, firsts)
     ranges = np.maximum.reduceat(ranks, firsts) - lows
     cuts = lows + (uniforms * ranges).astype(ranks.dtype)
     goes_left = ranks <= np.repeat(cuts, sizes, axis=0)
 
-    # A run is the rows of one class in one leaf.
+    # Score the cuts. A run is the rows of one class in one leaf, and gives that class's weight.
     starts_run = np.diff(growing.labels[rows], prepend=-1) != 0
     starts_run[firsts] = True
     runs = np.flatnonzero(starts_run)
@@ -83,6 +87,7 @@ def split_leaves(
     competes = varies & (np.cumsum(varies, axis=1) <= max_features)
     best = np.where(competes, impurities.sum(axis=2), np.inf).argmin(axis=1)
 
+    # Divide each leaf by its best cut.
     goes_right = ~goes_left[np.arange(len(rows)), best[leaf_of_row]]
     order = np.argsort(2 * leaf_of_row + goes_right, kind="stable")
     growing.rows[places] = rows[order]

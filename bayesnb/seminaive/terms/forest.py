@@ -22,6 +22,7 @@ import pandas as pd
 from scipy import sparse
 
 from bayesnb._data import Level, Recount, Table, Target
+from bayesnb._data.folds import FOLDS
 from bayesnb._util.arrays import Array, Cached, by_rows, divide, spans
 from bayesnb._util.tags import saved
 from bayesnb._util.threads import map_chunks, thread_count
@@ -32,9 +33,9 @@ from bayesnb.seminaive.growing import grow_trees
 from bayesnb.seminaive.terms.blanks import Blanks
 from bayesnb.seminaive.terms.codes import MISSING, Counts, level_codes, level_ranks
 from bayesnb.seminaive.terms.kind import HeldOutValues, Term, TermKind, TermSet
-from bayesnb.seminaive.terms.sample import TrainingSample
+from bayesnb.seminaive.terms.sample import FOLD_REPEATS, TrainingSample
 
-TREES = 100  # as in scikit-learn; twenty of them score each held-out row
+TREES = FOLDS * FOLD_REPEATS  # 100, as in scikit-learn; twenty of them score each held-out row
 LEAVES = 256  # at most, unless there are many classes. It bounds the time and the file.
 LEAVES_PER_CLASS = 40  # so that each of many classes can still have regions of its own
 MIN_LEAVES = 8  # smaller trees would see no more than the pairs of the Chow-Liu tree do

@@ -30,7 +30,7 @@ from bayesnb.seminaive.terms.codes import (
 MAX_COLUMNS = 100  # that get terms of their own, since the tree's cost grows as their square
 MAX_COARSE_BINS = 4  # so that a pair of columns has at most 16 cells to fill
 MIN_WIDTH_RATIO = 0.95  # of posterior to prior, if the prior is worth ten times the cells
-FOLD_REPEATS = 20  # enough for each tree of the forest to have a fold of its own
+FOLD_REPEATS = 20  # each fold of each repeat gives the forest a tree
 HASHING_ROUNDS = 3  # columns meet their counts in the first, classes next, and whole rows last
 
 
