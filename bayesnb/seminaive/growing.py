@@ -1,7 +1,8 @@
 """Grow extremely randomised trees (Geurts, Ernst and Wehenkel, 2006), all of them together.
 
 Each round splits the leaves that hold their share of their tree's impurity: at least 1/R of it, if
-the tree has R splits left. So no tree passes its limit, and its splits go where it is least sure.
+the tree has R splits left. Once none does, the last splits go to the most impure. So no tree passes
+its limit, and its splits go where it is least sure.
 
 The trees are grown on the ranks of x, so that a random threshold is as likely to fall between any
 two rows, however skewed the column.
@@ -45,8 +46,9 @@ def grow_trees(x: Array, labels: Array, weights: Array, max_leaves: int) -> Deci
     rounds: list[tuple[Leaves, Splits]] = []
     while True:
         leaves = leaves.where(leaves.can_split(unit))
-        of_tree = np.bincount(leaves.trees, leaves.impurities)[leaves.trees]
-        is_due = leaves.impurities * splits_left[leaves.trees] >= of_tree
+        is_due = leaves.hold_their_share(splits_left)
+        if not is_due.any():
+            is_due = leaves.are_most_impure(splits_left)
         if not is_due.any():
             return _assemble(rounds, n_trees, scales)
         due = leaves.where(is_due)
@@ -122,6 +124,15 @@ class Leaves(NamedTuple):
         starts, stops = self.bounds.T
         observations = np.maximum(stops - starts, np.rint(self.weights / unit))
         return (self.impurities > 0) & (observations >= MIN_OBSERVATIONS)
+
+    def hold_their_share(self, splits_left: Array) -> Array:
+        of_tree = np.bincount(self.trees, self.impurities)[self.trees]
+        return self.impurities * splits_left[self.trees] >= of_tree
+
+    def are_most_impure(self, splits_left: Array) -> Array:
+        """True for as many leaves as each tree has splits left."""
+        ranks = pd.Series(self.impurities).groupby(self.trees).rank("first", ascending=False)
+        return ranks.to_numpy() <= splits_left[self.trees]
 
     def children(self, splits: Splits, first_node: int) -> Self:
         """Each leaf's left child, and then its right."""

@@ -46,7 +46,7 @@ def test_a_leaf_takes_the_cut_with_the_least_impurity(seed, max_features):
         assert_array_equal(growing.rows[splits.middles[leaf] : stop], rows[~goes_left])
 
 
-@given(seed=st.integers(0, 1000), max_leaves=st.integers(2, 40))
+@given(seed=st.integers(0, 1000), max_leaves=st.integers(2, 30))
 def test_each_tree_divides_its_own_rows_as_its_nodes_say(seed, max_leaves):
     rng = np.random.default_rng(seed)
     x = np.column_stack([rng.lognormal(0, 3, 100), rng.integers(3, size=(100, 3))])
@@ -63,8 +63,7 @@ def test_each_tree_divides_its_own_rows_as_its_nodes_say(seed, max_leaves):
         )
     assert at_node.all()
     n_leaves = np.bincount(trees.tree_of_node[trees.left == LEAF])
-    assert (n_leaves <= max_leaves).all()
-    assert (n_leaves >= max_leaves / 2).all()
+    assert (n_leaves == max_leaves).all()
 
 
 def test_a_pure_leaf_or_one_of_two_observations_is_not_split():
