@@ -6,7 +6,8 @@ Each term ℓ_t is a conjugate log predictive, or something made from several. w
 and b_k is a class's bias. This is stacking: a logistic regression on the terms' held-out values.
 
 Read `model.py` for that sum, `terms/` for the terms, and `learning.py` and `weights/` for how the
-weights are learned. `intervals.py` gives the credible intervals.
+weights are learned. `intervals.py` gives the credible intervals. The forest's trees are in
+`decision_trees.py`, `growing.py` and `splitting.py`.
 
 Some words that recur:
 
