@@ -18,8 +18,16 @@ def t_quantile(p: Values, degrees_of_freedom: Values) -> Array:
 
 
 def beta_quantile(p: Values, a: Values, b: Values) -> Array:
-    """NaN unless both shapes are positive."""
-    return np.where(np.minimum(a, b) > 0, special.betaincinv(a, b, p), np.nan)
+    return _if_proper(a, b, special.betaincinv(a, b, p))
+
+
+def beta_cdf(x: Values, a: Values, b: Values) -> Array:
+    return _if_proper(a, b, special.betainc(a, b, x))
+
+
+def _if_proper(a: Values, b: Values, values: Array) -> Array:
+    """NaN unless both of a Beta's shapes are positive."""
+    return np.where(np.minimum(a, b) > 0, values, np.nan)
 
 
 def inverse_gamma_quantile(p: Values, shape: Values) -> Array:
@@ -36,4 +44,4 @@ def t_upper_tail(t: Values, degrees_of_freedom: Values) -> Array:
 
 
 def chi2_upper_tail(x: Values, degrees_of_freedom: Values) -> Array:
-    return special.chdtrc(degrees_of_freedom, x)
+    return special.chdtrc(degrees_of_freedom, np.maximum(x, 0))

@@ -59,7 +59,7 @@ def dependent_pairs(table: Table, grouping: Grouping, positions: Array) -> pd.Da
     # A χ² variable's mean is its degrees of freedom. Related rows inflate G, so it is scaled back.
     degrees_of_freedom = np.maximum(shuffled, 1)
     chi_squared = observed * degrees_of_freedom / np.maximum(by_chance, 1)
-    p_value = chi2_upper_tail(np.maximum(chi_squared, 0), degrees_of_freedom)
+    p_value = chi2_upper_tail(chi_squared, degrees_of_freedom)
     is_significant = p_value * len(first) < ALPHA  # with Bonferroni's correction
 
     pairs = pd.DataFrame(

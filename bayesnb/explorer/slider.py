@@ -8,13 +8,12 @@ from typing import Any
 
 import numpy as np
 from jinja2 import Environment, PackageLoader
-from scipy.special import betainc
 
 from bayesnb._data import Rows, Table
 from bayesnb._util.arrays import Array, softmax
 from bayesnb._util.atomic import replacing
 from bayesnb._util.errors import UndefinedError, printable
-from bayesnb._util.tails import beta_quantile
+from bayesnb._util.tails import beta_cdf, beta_quantile
 from bayesnb._util.wording import chance, counted
 from bayesnb.distributions.dirichlet import numerator
 from bayesnb.estimators import BayesianNB
@@ -128,14 +127,14 @@ def _finite(values: Iterable[float]) -> list[float | None]:
 
 
 def _beta_shapes(scalar: Scalar, prior: bool = False) -> list[float]:
-    """Those of the probability's marginal. They are NaN if it is improper, or certain."""
-    shapes = [scalar.of(shape) for shape in scalar.belief(prior).beta_shapes()]
-    return shapes if min(shapes) > 0 else [np.nan, np.nan]
+    """Those of the probability's marginal."""
+    return [scalar.of(shape) for shape in scalar.belief(prior).beta_shapes()]
 
 
 def _curve(scalar: Scalar, edges: Array, prior: bool) -> list[float | None]:
     """The mean density between each pair of edges, so that no spike can slip between points."""
-    density = np.diff(betainc(*_beta_shapes(scalar, prior), edges)) / np.diff(edges)
+    cumulative = beta_cdf(edges, *_beta_shapes(scalar, prior))
+    density = np.diff(cumulative) / np.diff(edges)
     return _finite(density.round(3))
 
 
