@@ -187,11 +187,18 @@ def resample(values: Array, log_weights: Array) -> Array:
     return np.repeat(values.ravel(), repeats.ravel()).reshape(values.shape)
 
 
-def row_sums(x: sparse.csr_array, values: Array) -> Array:
-    """Add up, row by row, `values` given for each stored cell of x."""
-    entries = (np.ones(x.nnz), np.arange(x.nnz), x.indptr)
+def row_sums(x: sparse.csr_array, values: Array, weights: Array | None = None) -> Array:
+    """Add up, row by row, `values` given for each stored cell of x, times the cells' `weights`."""
+    if weights is None:
+        weights = np.ones(x.nnz)
+    entries = (weights, np.arange(x.nnz), x.indptr)
     row_has_cell = sparse.csr_array(entries, shape=(x.shape[0], x.nnz))
     return row_has_cell @ values
+
+
+def starts_of(sizes: Array | list[int]) -> Array:
+    """Where each piece starts, if pieces of these sizes are laid end to end."""
+    return np.cumsum(sizes) - sizes
 
 
 def spans(length: int, most: int) -> list[slice]:

@@ -43,7 +43,7 @@ def hold_out(
     `estimate` is the one whose warnings are given. If the rows are known to be in order of time,
     `times` says which of them were recorded at once, and `unlabelled_times` is on the same scale.
     """
-    fit_of(estimator)
+    fit_of(estimator)  # refuses an unfitted one
     if one_of("method", method, METHODS) != "test":
         groups = estimator._groups_for_scoring(groups)
     rows = labelled_rows(estimator, X, y, sample_weight, groups)

@@ -192,7 +192,7 @@ class CategoricalBlock(DirichletBlock):
         top = np.where(level_stays, new_top, tops[stand_in])
         removed = tops[x] - np.where(level_stays, new_top, 0)
         bottom = subtract_counts(bottoms[x], removed)
-        sizes = np.repeat(self.prior.sizes, self.prior.sizes)[x, None]
+        sizes = self.prior.by_level(self.prior.sizes)[x, None]
         n_levels = np.where(level_stays, sizes, np.maximum(sizes - 1, 1))
 
         logs = log_fraction(top, bottom, n_levels, self.floor)

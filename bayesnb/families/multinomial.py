@@ -183,14 +183,15 @@ class MultinomialBlock(DirichletBlock):
         n_words = np.broadcast_to(len(self.used), bottom.shape)
         if recount is not None:
             classes = recount.k[rows]  # only these classes' counts change
-            new_top, stays = self._recounted_words(
-                words, classes, recount.times[rows] * count, estimate
-            )
+            change = recount.times[rows] * count
+            new_top, stays = self._recounted_words(words, classes, change, estimate)
             # A word that no other row holds leaves the vocabulary, and is then ignored.
             leaving = with_values(x, 1.0 * ~stays[:, 0])
             removed = leaving @ tops
-            lost = np.where(stays, np.take_along_axis(top, classes, axis=1) - new_top, 0)
-            removed[np.arange(x.shape[0])[:, None], recount.k] += row_sums(x, lost)
+            old_top = np.take_along_axis(top, classes, axis=1)
+            lost = np.where(stays, old_top - new_top, 0)
+            every_row = np.arange(x.shape[0])[:, None]
+            removed[every_row, recount.k] += row_sums(x, lost)
             np.put_along_axis(top, classes, new_top, axis=1)
             bottom = subtract_counts(bottom, removed)
             count = np.where(stays, count, 0)

@@ -24,7 +24,7 @@ from scipy import sparse
 from scipy.special import entr
 
 from bayesnb._data import Level, Table
-from bayesnb._util.arrays import Array, by_rows, log, softmax
+from bayesnb._util.arrays import Array, by_rows, log, softmax, starts_of
 from bayesnb.distributions.normal_inverse_wishart import NormalInverseWishart
 from bayesnb.distributions.quadrature import QUANTILE_LEVELS, quadrature_rule
 from bayesnb.families.column import Scale
@@ -56,7 +56,7 @@ class StackedOutcomes(NamedTuple):
     def of(cls, by_column: list[Array]) -> Self:
         """From each column's (K, m) probabilities."""
         sizes = [probabilities.shape[1] for probabilities in by_column]
-        starts = np.cumsum(sizes) - sizes
+        starts = starts_of(sizes)
         probabilities = np.hstack(by_column)
         return cls(probabilities, starts, np.add.reduceat(entr(probabilities), starts, axis=1))
 
@@ -179,7 +179,7 @@ class LevelPredictive(DirichletPredictive):
 
     def _starts(self) -> Array:
         sizes = [len(levels) for levels in self.levels]
-        return np.cumsum(sizes) - sizes
+        return starts_of(sizes)
 
     def codes(self, table: Table) -> Array:
         """(n, d): each value's index among its column's levels, or `MISSING` or `UNSEEN`."""

@@ -16,7 +16,7 @@ import scipy
 
 from bayesnb._data import Table
 from bayesnb._data.tokeniser import caching_tokens
-from bayesnb._util.arrays import Array, divide
+from bayesnb._util.arrays import Array, divide, starts_of
 from bayesnb._util.errors import printable
 from bayesnb._util.wording import figure, in_words, percent, quoted
 from bayesnb.families.predictive import WordPredictive
@@ -62,7 +62,7 @@ class Comparison:
                 self.checks.append((part, start))
                 sizes.append(size)
         self.sizes = np.array(sizes)
-        self.starts = np.cumsum(sizes) - sizes
+        self.starts = starts_of(sizes)
         in_use = self.is_comparable & ((self.new.x != 0) | self.means.any(axis=0))
         self.degrees = np.maximum(self.by_check(in_use.astype(int)) - 1, 1)
 

@@ -15,7 +15,7 @@ import numpy as np
 import pandas as pd
 
 from bayesnb import _speed
-from bayesnb._util.arrays import WORKING_CELLS, Array, spans
+from bayesnb._util.arrays import WORKING_CELLS, Array, spans, starts_of
 from bayesnb._util.threads import map_chunks, thread_count
 from bayesnb.seminaive.decision_trees import LEAF, DecisionTrees
 from bayesnb.seminaive.splitting import NO_SPLIT, GrowingRows, Splits, split_leaves
@@ -43,7 +43,7 @@ def grow_trees(x: Array, labels: Array, weights: Array, max_leaves: int) -> Deci
     leaves = Leaves.roots(weights)
     splits_left = np.full(n_trees, max_leaves - 1)
     n_nodes = n_trees
-    rounds: list[tuple[Leaves, Splits]] = []
+    rounds: list[Round] = []
     while True:
         leaves = leaves.where(leaves.can_split(unit))
         is_due = leaves.hold_their_share(splits_left)
@@ -57,7 +57,7 @@ def grow_trees(x: Array, labels: Array, weights: Array, max_leaves: int) -> Deci
         parents = due.where(is_split)
         splits = Splits(*(field[is_split] for field in splits))
         children = parents.children(splits, first_node=n_nodes)
-        rounds.append((parents, splits))
+        rounds.append(Round(parents, splits, children))
         n_nodes += len(children.nodes)
         splits_left -= np.bincount(parents.trees, minlength=n_trees)
         leaves = leaves.where(~is_due).followed_by(children)
@@ -115,8 +115,8 @@ class Leaves(NamedTuple):
         """Only a leaf's share of its tree's impurity matters, so a root's can be taken as 1."""
         trees = np.arange(len(weights))
         sizes = np.count_nonzero(weights, axis=1)
-        stops = np.cumsum(sizes)
-        bounds = np.column_stack([stops - sizes, stops])
+        starts = starts_of(sizes)
+        bounds = np.column_stack([starts, starts + sizes])
         return cls(trees, trees, bounds, weights.sum(axis=1), np.ones(len(trees)))
 
     def can_split(self, unit: float) -> Array:
@@ -126,6 +126,7 @@ class Leaves(NamedTuple):
         return (self.impurities > 0) & (observations >= MIN_OBSERVATIONS)
 
     def hold_their_share(self, splits_left: Array) -> Array:
+        """True for a leaf with at least 1/R of the impurity of a tree that has R splits left."""
         of_tree = np.bincount(self.trees, self.impurities)[self.trees]
         return self.impurities * splits_left[self.trees] >= of_tree
 
@@ -180,27 +181,30 @@ class Splitter:
         return Splits.join(list(map_chunks(of_piece, pieces, threads)))
 
 
-def _assemble(
-    rounds: list[tuple[Leaves, Splits]], n_trees: int, scales: list[RankScale]
-) -> DecisionTrees:
+class Round(NamedTuple):
+    parents: Leaves
+    splits: Splits
+    children: Leaves
+
+
+def _assemble(rounds: list[Round], n_trees: int, scales: list[RankScale]) -> DecisionTrees:
     """The nodes are numbered again, so that those of a tree lie together."""
-    trees = np.concatenate([np.arange(n_trees), *(np.repeat(p.trees, 2) for p, _ in rounds)])
-    numbers = np.empty(len(trees), np.intp)
-    numbers[np.argsort(trees, kind="stable")] = np.arange(len(trees))
-    inputs = np.zeros(len(trees), np.int32)
-    at_rank = np.full(len(trees), np.nan)
-    left = np.full(len(trees), LEAF, np.int32)
-    left_fraction = np.zeros(len(trees))
-    first_child = n_trees
-    for parents, splits in rounds:
-        nodes = numbers[parents.nodes]
+    tree_of_node = np.concatenate([np.arange(n_trees), *(each.children.trees for each in rounds)])
+    n_nodes = len(tree_of_node)
+    new_numbers = np.empty(n_nodes, np.intp)
+    new_numbers[np.argsort(tree_of_node, kind="stable")] = np.arange(n_nodes)
+    inputs = np.zeros(n_nodes, np.int32)
+    at_rank = np.full(n_nodes, np.nan)
+    left = np.full(n_nodes, LEAF, np.int32)
+    left_fraction = np.zeros(n_nodes)
+    for parents, splits, children in rounds:
+        nodes = new_numbers[parents.nodes]
         inputs[nodes] = splits.inputs
         at_rank[nodes] = splits.cuts + 0.5  # between the last rank that goes left and the next
-        left[nodes] = numbers[first_child + 2 * np.arange(len(nodes))]
+        left[nodes] = new_numbers[children.nodes[::2]]
         left_fraction[nodes] = splits.weights[:, 0] / splits.weights.sum(axis=1)
-        first_child += 2 * len(nodes)
     thresholds = _in_own_units(at_rank, inputs, scales)
-    return DecisionTrees(numbers[:n_trees], inputs, thresholds, left, left_fraction)
+    return DecisionTrees(new_numbers[:n_trees], inputs, thresholds, left, left_fraction)
 
 
 def _in_own_units(at_rank: Array, inputs: Array, scales: list[RankScale]) -> Array:

@@ -7,7 +7,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from bayesnb._util.arrays import Array, divide
+from bayesnb._util.arrays import Array, divide, starts_of
 
 NO_SPLIT = -1  # as an input, where every candidate is constant in the leaf
 
@@ -59,7 +59,7 @@ def split_leaves(
     starts, stops = bounds.T
     leaves = np.arange(len(bounds))
     sizes = stops - starts
-    firsts = np.cumsum(sizes) - sizes
+    firsts = starts_of(sizes)
     leaf_of_row = np.repeat(leaves, sizes)
     places = np.arange(sizes.sum()) + (starts - firsts)[leaf_of_row]
     rows = growing.rows[places]

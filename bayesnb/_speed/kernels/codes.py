@@ -10,7 +10,7 @@ import numpy as np
 
 from bayesnb._data import Target
 from bayesnb._speed.kernels import kernel, row_major
-from bayesnb._util.arrays import WORKING_CELLS, Array
+from bayesnb._util.arrays import WORKING_CELLS, Array, starts_of
 
 WIDEST = 4096  # a wider window would be mostly empty, and overflow the cache
 LARGEST = 2**31  # so that the windows' arithmetic cannot overflow
@@ -24,7 +24,7 @@ def count_codes(x: Array, target: Target) -> list[tuple[tuple[int, ...], Array] 
     low, widths = _guess_windows(x[:256])
     if widths.sum() * n_classes > 8 * WORKING_CELLS:
         return [None] * x.shape[1]
-    starts = np.cumsum(widths) - widths
+    starts = starts_of(widths)
     counts = np.zeros((n_classes, widths.sum()))
     n_outside = np.zeros(len(low), np.int64)
     for rows, tile in row_major(x):
@@ -84,7 +84,7 @@ def windows(levels: Any) -> tuple[Array, ...] | None:
     widths = np.array([max(of_column) for of_column in levels]) + 1 - low
     if widths.max() > WIDEST:
         return None
-    starts = np.cumsum(widths) - widths
+    starts = starts_of(widths)
     shifts = starts - low
     slots = np.concatenate([np.add(of_column, shifts[j]) for j, of_column in enumerate(levels)])
     lookup = np.full(widths.sum(), -1)

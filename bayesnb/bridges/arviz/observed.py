@@ -8,7 +8,7 @@ import pandas as pd
 from scipy import sparse
 
 from bayesnb._data import Table
-from bayesnb._util.arrays import Array, draw_levels, log_softmax, log_sum_exp
+from bayesnb._util.arrays import Array, draw_levels, log_softmax, log_sum_exp, starts_of
 from bayesnb.bridges.coordinates import Dims, row_names, unique_names
 from bayesnb.evaluation.loo import untied
 from bayesnb.families.block import Block, Draws, Encoded, Selection
@@ -106,7 +106,7 @@ class Observed:
         block = part.block
         if block.kind != "number":
             n_levels = [len(column.levels) for column in block.columns()]
-            column_starts = np.cumsum(n_levels) - n_levels
+            column_starts = starts_of(n_levels)
             logs = draws[block.names[0]][:, self.y[:, None], column_starts + part.cells]
             return np.where(part.cells == MISSING, 0, logs)
         in_every_class = block.log_terms_at(self.encoded[part.number], draws)

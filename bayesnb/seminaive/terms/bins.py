@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 
 from bayesnb._data import Table, Target
-from bayesnb._util.arrays import Array
+from bayesnb._util.arrays import Array, starts_of
 from bayesnb._util.tags import saved
 from bayesnb.distributions.dirichlet import Dirichlet
 from bayesnb.model.naive import NaiveModel
@@ -17,7 +17,6 @@ from bayesnb.seminaive.terms.codes import (
     count_places,
     encode_columns,
     n_codes,
-    starts_of,
 )
 from bayesnb.seminaive.terms.kind import CountedTerms, Term, TermKind, TermSet, smoothing
 from bayesnb.seminaive.terms.sample import TrainingSample, positions_of

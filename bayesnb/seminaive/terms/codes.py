@@ -88,11 +88,6 @@ def _bins_of(numbers: Array, cuts: Array) -> Array:
     return np.where(np.isnan(numbers), MISSING, np.searchsorted(cuts, numbers))
 
 
-def starts_of(sizes: Array) -> Array:
-    """Where each piece starts, if pieces of these sizes are laid end to end."""
-    return np.cumsum(sizes) - sizes
-
-
 @saved("Tally", "counts")
 @dataclass(frozen=True, eq=False)
 class Counts(Sufficient):

@@ -21,12 +21,12 @@ from typing import ClassVar, NamedTuple, Self
 import numpy as np
 
 from bayesnb._data import Recount, Table
-from bayesnb._util.arrays import Array
+from bayesnb._util.arrays import Array, starts_of
 from bayesnb.families.block import Encoded
 from bayesnb.families.factor import Factor
 from bayesnb.families.family import Collector, Sufficient
 from bayesnb.model.naive import NaiveModel
-from bayesnb.seminaive.terms.codes import MISSING, look_up, starts_of
+from bayesnb.seminaive.terms.codes import MISSING, look_up
 from bayesnb.seminaive.terms.sample import TrainingSample
 
 USUAL_WEIGHT = 0.3  # what the prior expects of a term that is likely to be of use

@@ -233,7 +233,8 @@ class TokenTerms(TextTerms):
         np.subtract(in_all[:, None] + COMPLEMENT_ALPHA, tops, out=tops)
         tops[np.arange(len(tokens)), label_of_cell] = in_others + COMPLEMENT_ALPHA
         np.maximum(tops, COMPLEMENT_ALPHA, out=tops)  # against rounding
-        complement = _by_cell(x) @ np.log(tops, out=tops)
+        np.log(tops, out=tops)
+        complement = row_sums(x, tops, weights=x.data)
 
         lengths = x.sum(axis=1)[:, None]
         bottom, of_complement = _denominators(class_totals, sizes)
@@ -248,11 +249,6 @@ def _denominators(class_totals: Array, vocabulary_sizes: Array) -> tuple[Array, 
     sizes = np.maximum(vocabulary_sizes, 1)[:, None]
     of_others = _over_classes(class_totals) - class_totals
     return class_totals + sizes * ALPHA, of_others + sizes * COMPLEMENT_ALPHA
-
-
-def _by_cell(x: sparse.csr_array) -> sparse.csr_array:
-    """With a column of its own for each stored cell."""
-    return sparse.csr_array((x.data, np.arange(x.nnz), x.indptr), (x.shape[0], x.nnz))
 
 
 def _over_classes(totals: Array) -> Array:

@@ -17,7 +17,7 @@ from scipy import sparse
 from scipy.sparse import csgraph
 
 from bayesnb._data import Recount, Table, Target
-from bayesnb._util.arrays import Array, Cached, subtract_counts
+from bayesnb._util.arrays import Array, Cached, starts_of, subtract_counts
 from bayesnb._util.tags import saved
 from bayesnb.model.naive import NaiveModel
 from bayesnb.seminaive.terms.codes import (
@@ -31,7 +31,6 @@ from bayesnb.seminaive.terms.codes import (
     log_bayes_factors,
     look_up,
     n_codes,
-    starts_of,
 )
 from bayesnb.seminaive.terms.kind import USUAL_WEIGHT, Term, TermKind, TermSet, smoothing
 from bayesnb.seminaive.terms.sample import TrainingSample, positions_of
